@@ -1,0 +1,1 @@
+"""Benchmarks against the fastest peers. The method is in docs/performance.md."""

@@ -1,0 +1,81 @@
+"""Time a patternkit wheel against its peers. A full run rewrites docs/performance.md."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks import environments, report
+from benchmarks.environments import ROOT
+from benchmarks.results import Result
+
+# Each module in cases/, and the file in requirements/ that it runs under.
+AREAS = {"strings": "general", "vectors": "general", "series": "series"}
+THREAD_VARIABLES = (
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def run_area(python: Path, area: str, prefix: str, threads: int, *flags: str) -> list[Result]:
+    """Run the cases in a new process, since thread pools read their sizes as they load."""
+    command = [str(python), "-m", "benchmarks.worker", area, prefix, str(threads), *flags]
+    variables = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
+    results = []
+    with subprocess.Popen(command, cwd=ROOT, env=variables, stdout=subprocess.PIPE) as worker:
+        for line in worker.stdout or ():
+            results.append(Result(**json.loads(line)))
+            print(report.progress_line(results[-1], threads), flush=True)
+    if worker.returncode:
+        sys.exit(f"The {area} benchmarks failed.")
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--wheel", type=Path, required=True, help="a release build")
+    parser.add_argument(
+        "only",
+        nargs="?",
+        default="",
+        metavar="AREA[/PREFIX]",
+        help="run only these cases and leave the page alone, e.g. series or strings/pair",
+    )
+    arguments = parser.parse_args()
+    chosen, _, prefix = arguments.only.partition("/")
+    if arguments.only and chosen not in AREAS:
+        parser.error(f"unknown area {chosen!r}; choose from {', '.join(AREAS)}")
+    if not arguments.wheel.is_file():
+        parser.error(f"no wheel at {arguments.wheel}")
+
+    areas = [chosen] if chosen else list(AREAS)
+    needed = sorted({AREAS[area] for area in areas})
+    pythons = {name: environments.prepare(name, arguments.wheel) for name in needed}
+    cores = usable_cores()
+    all_cores: list[Result] = []
+    one_thread: list[Result] = []
+    for area in areas:
+        all_cores += run_area(pythons[AREAS[area]], area, prefix, cores, "--memory")
+        one_thread += run_area(pythons[AREAS[area]], area, prefix, 1)
+    if not all_cores:
+        parser.error(f"no case starts with {arguments.only!r}")
+
+    table = report.table(all_cores, one_thread, cores)
+    print(f"\n{table}")
+    if not arguments.only:
+        report.write_table(ROOT / "docs" / "performance.md", table)
+
+
+if __name__ == "__main__":
+    main()

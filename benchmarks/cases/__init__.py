@@ -1,0 +1,1 @@
+"""One module per area. Each defines `CASES`, and `PEERS`: the distributions to report."""

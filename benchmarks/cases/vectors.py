@@ -1,0 +1,148 @@
+"""Vector distance matrices and exact nearest neighbours."""
+
+# The peers are installed only in the benchmark environments.
+# mypy: disable-error-code="import-not-found, import-untyped"
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist as scipy_cdist
+from sklearn import config_context
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import ThreadpoolController
+
+from benchmarks.case import Case, Contender, Contest
+from patternkit.distance import cdist
+from patternkit.spatial import ScanIndex
+
+PEERS = ["numpy", "scipy", "scikit-learn", "faiss-cpu"]
+
+Matrix = NDArray[np.float64]
+
+# Small enough that a block's temporaries stay in cache.
+BLOCK_ROWS = 100
+THREAD_POOLS = ThreadpoolController()
+
+
+def points() -> tuple[Matrix, Matrix]:
+    rng = np.random.default_rng(0)
+    return rng.normal(size=(3_000, 64)), rng.normal(size=(3_000, 64))
+
+
+def in_blocks(fill: Callable[[Matrix, Matrix], object], a: Matrix, n: int, threads: int) -> Matrix:
+    """Call `fill(rows, out)` on all threads, for peers that release the GIL."""
+    out = np.empty((len(a), n))
+    blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, len(a), BLOCK_ROWS)]
+    with THREAD_POOLS.limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda block: fill(a[block], out[block]), blocks))
+    return out
+
+
+def scipy_matrix(a: Matrix, b: Matrix, threads: int, metric: str, **params: Any) -> Matrix:
+    def fill(rows: Matrix, out: Matrix) -> None:
+        scipy_cdist(rows, b, metric, out=out, **params)
+
+    return in_blocks(fill, a, len(b), threads)
+
+
+def sklearn_euclidean(a: Matrix, b: Matrix, threads: int) -> Matrix:
+    """Work in blocks: one call runs everything but the matrix product on a single thread."""
+    norms = np.einsum("ij,ij->i", b, b)
+
+    def fill(rows: Matrix, out: Matrix) -> None:
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            out[:] = euclidean_distances(rows, b, Y_norm_squared=norms)
+
+    return in_blocks(fill, a, len(b), threads)
+
+
+def matrix(threads: int, metric: str, **params: Any) -> Contest:
+    """Face SciPy alone: scikit-learn hands all but Euclidean distance over to it."""
+    a, b = points()
+    return Contest(
+        ours=Contender(lambda: cdist(a, b, metric=metric, n_jobs=threads, **params)),
+        peers={"SciPy": Contender(lambda: scipy_matrix(a, b, threads, metric, **params))},
+        tolerance=1e-9,
+    )
+
+
+def euclidean(threads: int) -> Contest:
+    a, b = points()
+    return Contest(
+        ours=Contender(lambda: cdist(a, b, metric="euclidean", n_jobs=threads)),
+        peers={
+            "scikit-learn": Contender(lambda: euclidean_distances(a, b)),
+            "scikit-learn in blocks": Contender(lambda: sklearn_euclidean(a, b, threads)),
+            "SciPy": Contender(lambda: scipy_matrix(a, b, threads, "euclidean")),
+        },
+        tolerance=1e-9,
+    )
+
+
+def inverse_covariance() -> Matrix:
+    return np.asarray(np.linalg.inv(np.cov(np.vstack(points()), rowvar=False)), dtype=np.float64)
+
+
+def mahalanobis(threads: int) -> Contest:
+    return matrix(threads, "mahalanobis", VI=inverse_covariance())
+
+
+def mahalanobis_whitened(threads: int) -> Contest:
+    """Face a caller who knows that this is Euclidean distance after a change of basis."""
+    a, b = points()
+    vi = inverse_covariance()
+
+    def whiten_then_euclidean() -> Matrix:
+        # A threaded product here would leave BLAS spinning against the block threads.
+        with THREAD_POOLS.limit(limits=1, user_api="blas"):
+            factor = np.linalg.cholesky(vi)
+            return sklearn_euclidean(a @ factor, b @ factor, threads)
+
+    return Contest(
+        ours=Contender(lambda: cdist(a, b, metric="mahalanobis", VI=vi, n_jobs=threads)),
+        peers={"scikit-learn in blocks": Contender(whiten_then_euclidean)},
+        tolerance=1e-9,
+    )
+
+
+def nearest_five(threads: int) -> Contest:
+    rng = np.random.default_rng(0)
+    stored = rng.random((4_000, 784), dtype=np.float32)
+    queries = rng.random((1_000, 784), dtype=np.float32)
+
+    def true_distances(result: tuple[Any, Any]) -> Any:
+        # float32 peers may swap near ties, so compare how far away the chosen rows really are.
+        return np.linalg.norm(stored[result[1]].astype(np.float64) - queries[:, None], axis=2)
+
+    def ours() -> Any:
+        return ScanIndex(stored, metric="euclidean").query(queries, k=5, n_jobs=threads)
+
+    def sklearn() -> Any:
+        return NearestNeighbors(n_neighbors=5, algorithm="brute").fit(stored).kneighbors(queries)
+
+    return Contest(
+        ours=Contender(ours, true_distances),
+        peers={
+            # faiss.knn is IndexFlatL2's search without the copy into an index.
+            "faiss": Contender(lambda: faiss.knn(queries, stored, 5), true_distances),
+            "scikit-learn": Contender(sklearn, true_distances),
+        },
+        tolerance=1e-5,
+    )
+
+
+SIZE = "3,000 x 3,000 x 64"
+CASES = [
+    Case("euclidean", f"Euclidean, {SIZE}", 2, euclidean),
+    Case("manhattan", f"Manhattan, {SIZE}", 3, partial(matrix, metric="cityblock")),
+    Case("minkowski", f"Minkowski p=3, {SIZE}", 10, partial(matrix, metric="minkowski", p=3)),
+    Case("mahalanobis", f"Mahalanobis, {SIZE}", 20, mahalanobis),
+    Case("whitened", "The same, with the peer's input whitened first", None, mahalanobis_whitened),
+    Case("knn", "Exact 5-NN, build and query, 1,000 x 4,000 x 784, float32", 2, nearest_five),
+]

@@ -1,0 +1,30 @@
+"""The virtual environments that hold the peers and the wheel under test."""
+
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def prepare(name: str, wheel: Path) -> Path:
+    """Bring the environment for `requirements/<name>.txt` up to date; return its Python."""
+    requirements = ROOT / "benchmarks" / "requirements" / f"{name}.txt"
+    home = ROOT / ".venv-bench" / name
+    python = home / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    stamp = home / "installed.txt"
+    wanted = f"# Python {sys.version}\n{requirements.read_text()}"
+    if not (python.exists() and stamp.exists() and stamp.read_text() == wanted):
+        print(f"Installing the {name} peers", flush=True)
+        venv.create(home, clear=True, with_pip=True, symlinks=sys.platform != "win32")
+        _install(python, "--requirement", requirements)
+        stamp.write_text(wanted)  # Last, so that an interrupted install starts again.
+    # Forced because a rebuilt wheel keeps its version; no dependencies, so the pins stand.
+    _install(python, "--force-reinstall", "--no-deps", wheel)
+    return python
+
+
+def _install(python: Path, *arguments: str | Path) -> None:
+    pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    subprocess.run([python, *pip, *arguments], check=True)

@@ -1,0 +1,95 @@
+"""Turn results into progress lines and the table in docs/performance.md."""
+
+import platform
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.results import Result
+
+START = "<!-- benchmarks:start -->"
+END = "<!-- benchmarks:end -->"
+COLUMNS = (
+    "Case",
+    "Work",
+    "patternkit",
+    "Fastest peer",
+    "Ratio",
+    "Target",
+    "Ratio, one thread",
+    "Memory, ours / peer's",
+)
+
+
+def progress_line(result: Result, threads: int) -> str:
+    """Show every peer's time; the table has room only for the fastest."""
+    peers = ", ".join(f"{name} {_time(seconds)}" for name, seconds in result.peer_seconds.items())
+    ours = _time(result.our_seconds)
+    return f"{result.name}, threads={threads}: {_ratio(result)} (ours {ours}; {peers})"
+
+
+def table(all_cores: Sequence[Result], one_thread: Sequence[Result], cores: int) -> str:
+    """Format the results as Markdown, after the hardware and versions that produced them."""
+    versions = {name: number for result in all_cores for name, number in result.versions.items()}
+    rows = [
+        COLUMNS,
+        ["---"] * len(COLUMNS),
+        *(_row(*pair) for pair in zip(all_cores, one_thread, strict=True)),
+    ]
+    return "\n".join(
+        [
+            f"{_cpu_model()}, {cores} cores, SIMD level `{all_cores[0].simd_level}`, "
+            f"{platform.system()}, Python {platform.python_version()}.",
+            "",
+            *(f"| {' | '.join(row)} |" for row in rows),
+            "",
+            f"Versions: {', '.join(f'{name} {number}' for name, number in versions.items())}.",
+        ]
+    )
+
+
+def write_table(page: Path, text: str) -> None:
+    """Replace whatever lies between the page's markers."""
+    before, _, rest = page.read_text(encoding="utf-8").partition(START)
+    _, found, after = rest.partition(END)
+    if not found:
+        raise ValueError(f"{page} needs the lines {START} and {END}, in that order")
+    page.write_text(f"{before}{START}\n{text}\n{END}{after}", encoding="utf-8")
+
+
+def _row(result: Result, one_thread: Result) -> list[str]:
+    return [
+        f"`{result.name}`",
+        result.work,
+        _time(result.our_seconds),
+        f"{result.fastest_peer}, {_time(result.peer_seconds[result.fastest_peer])}",
+        _ratio(result),
+        _verdict(result),
+        _ratio(one_thread),
+        f"{_megabytes(result.our_bytes)} / {_megabytes(result.peer_bytes)}",
+    ]
+
+
+def _verdict(result: Result) -> str:
+    if result.target is None:
+        return "none"
+    return f"{result.target:g}x, {'met' if result.ratio >= result.target else '**missed**'}"
+
+
+def _ratio(result: Result) -> str:
+    return f"{result.ratio:.2f}x"
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1e3:.1f} ms"
+
+
+def _megabytes(size: int | None) -> str:
+    return "n/a" if size is None else f"{size / 1e6:.0f} MB"
+
+
+def _cpu_model() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    text = cpuinfo.read_text() if cpuinfo.exists() else ""
+    match = re.search(r"^model name\s*: (.+)$", text, re.MULTILINE)
+    return match[1] if match else platform.processor() or platform.machine()
