@@ -1,0 +1,41 @@
+"""Collections whose items are not rows of numbers, and telling one item from many."""
+
+from collections.abc import Iterable, Mapping, Set
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+
+def as_items(collection: Any, name: str) -> list[Any]:
+    """The items of a list, array, column or other ordered iterable. A table gives its rows."""
+    if type(collection) is list:
+        return collection
+    found = type(collection).__name__
+    if isinstance(collection, str | bytes | bytearray):
+        raise TypeError(f"{name} must be a collection, not one {found}; write [{name}]")
+    if isinstance(collection, Set | Mapping):
+        raise TypeError(f"{name} is a {found}, which has no row numbers; pass a list")
+    if hasattr(collection, "columns"):
+        collection = np.asarray(collection)
+    if not isinstance(collection, Iterable) or getattr(collection, "ndim", 1) == 0:
+        raise TypeError(f"{name} must be a collection, not {found}")
+    for method in ("tolist", "to_list", "to_pylist"):
+        if hasattr(collection, method):
+            return list(getattr(collection, method)())
+    return list(collection)
+
+
+def is_one_item(X: Any) -> bool:
+    """Whether `X` is one string, or one flat sequence of numbers."""
+    if isinstance(X, str | bytes | bytearray):
+        return True
+    if isinstance(X, np.ndarray) and (X.ndim != 1 or X.dtype.kind not in "biufO"):
+        return False
+    if (
+        len(getattr(X, "shape", ())) > 1
+        or not hasattr(X, "__getitem__")
+        or not isinstance(X, Iterable)
+    ):
+        return False
+    return isinstance(next(iter(X), None), Number | np.bool_)

@@ -1,0 +1,112 @@
+"""Numbers of any dtype and layout, as the float arrays that kernels read."""
+
+from numbers import Complex, Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._native import first_non_finite
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
+    """An aligned, C-ordered array of float32 if that holds the dtype exactly, else of float64.
+
+    Missing values become NaN. An array that is already in that form is not copied unless asked.
+    """
+    array = values if type(values) is np.ndarray else _to_array(values, name)
+    kind = array.dtype.kind
+    if kind == "O":
+        return _from_objects(array, name)
+    if kind not in "biuf":
+        hint = '; for text, pass metric="levenshtein"' if kind in "SUT" else ""
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}{hint}")
+    if kind in "iu" and array.itemsize == 8 and array.size:
+        _require_exact_integers(array, name)
+    dtype = np.float32 if array.itemsize <= (4 if kind == "f" else 2) else np.float64
+    if array.itemsize > 8:
+        # An extended float out of range becomes infinite, which is then reported by position.
+        with np.errstate(over="ignore"):
+            return array.astype(dtype, order="C")
+    return np.array(array, dtype, order="C", copy=True if copy or not array.flags.aligned else None)
+
+
+def as_matrix(values: Any, name: str, *, copy: bool = False) -> Floats:
+    """Finite vectors, one in each row. An empty list has shape (0, 0)."""
+    matrix = as_floats(values, name, copy=copy)
+    if matrix.shape == (0,):
+        return matrix.reshape(0, 0)
+    if matrix.ndim != 2:
+        hint = "; reshape it to (1, -1) for one vector, or (-1, 1) for one feature"
+        raise ValueError(
+            f"{name} must be 2-D, with one vector in each row, but has shape {matrix.shape}"
+            + (hint if matrix.ndim == 1 else "")
+        )
+    if matrix.shape[1] == 0 and len(matrix):
+        raise ValueError(f"{name} has no features: its shape is {matrix.shape}")
+    require_finite(matrix, name)
+    return matrix
+
+
+def require_finite(matrix: Floats, name: str, axes: tuple[str, str] = ("row", "column")) -> None:
+    if position := first_non_finite(matrix):
+        fault = "NaN or a missing value" if np.isnan(matrix[position]) else "an infinite value"
+        raise ValueError(
+            f"{name} has {fault} at {axes[0]} {position[0]}, {axes[1]} {position[1]}; "
+            "drop or replace it"
+        )
+
+
+def _to_array(values: Any, name: str) -> NDArray[Any]:
+    if hasattr(values, "toarray"):
+        raise TypeError(f"{name} is sparse, which is not supported; pass {name}.toarray()")
+    if hasattr(values, "mask") and isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.nan, as_floats(values.data, name))
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} is not rectangular: its rows differ in length") from error
+
+
+def _from_objects(array: NDArray[Any], name: str) -> Floats:
+    """Mixed dataframes, nullable columns, huge integers and columns of lists arrive as objects."""
+    if array.ndim == 1 and array.size and np.ndim(array[0]) > 0:
+        return as_floats(array.tolist(), name)
+    kinds = set(map(type, array.flat))
+    missing = {kind for kind in kinds if kind.__name__ in ("NoneType", "NAType")}
+    for kind in kinds - missing:
+        is_complex = issubclass(kind, Complex) and not issubclass(kind, Real)
+        if is_complex or issubclass(kind, str | bytes) or not hasattr(kind, "__float__"):
+            position = next(at for at, value in np.ndenumerate(array) if type(value) is kind)
+            where = f" in row {position[0]}" if position else ""
+            hint = '; for text, pass metric="levenshtein"' if issubclass(kind, str) else ""
+            raise TypeError(f"{name} must hold real numbers, not {kind.__name__}{where}{hint}")
+    if missing:
+        is_missing = np.reshape([type(value) in missing for value in array.flat], array.shape)
+        array = np.where(is_missing, np.nan, array)
+    if any(issubclass(kind, Integral) for kind in kinds):
+        with np.errstate(invalid="ignore"):
+            _require_exact_integers(array, name)
+    return array.astype(np.float64, order="C")
+
+
+def _require_exact_integers(array: NDArray[Any], name: str) -> None:
+    """Refuse integers that float64 would round, since distinct ones could then coincide."""
+    limit = _LARGEST_EXACT_INTEGER
+    if array.dtype != object and -limit <= int(array.min()) and int(array.max()) <= limit:
+        return
+    for position in np.argwhere((array > limit) | (array < -limit)):
+        value = array[tuple(position)]
+        if isinstance(value, Integral) and not _is_exact(int(value)):
+            raise ValueError(
+                f"{name} holds the integer {value} at {position.tolist()}, which float64 would "
+                "round; subtract an offset first, or convert to float to accept the rounding"
+            )
+
+
+def _is_exact(integer: int) -> bool:
+    return integer.bit_length() <= 1023 and float(integer) == integer

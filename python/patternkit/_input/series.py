@@ -1,0 +1,75 @@
+"""Time series of equal or unequal lengths, laid end to end."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._native import first_non_finite
+from .collections import as_items
+from .numbers import Floats, as_floats, require_finite
+
+_AXES = ("time", "channel")
+
+
+@dataclass(frozen=True)
+class SeriesSet:
+    """Series ``i`` is ``steps[offsets[i]:offsets[i + 1]]``, with one column for each channel."""
+
+    steps: Floats
+    offsets: NDArray[np.uintp]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+
+def as_one_series(series: Any, name: str) -> SeriesSet:
+    steps = _as_steps(series, name)
+    require_finite(steps, name, _AXES)
+    return SeriesSet(steps, np.array((0, len(steps)), np.uintp))
+
+
+def as_series_set(collection: Any, name: str, *, copy: bool = False) -> SeriesSet:
+    """Read an array of shape (series, time) or (series, time, channels), or a list of series."""
+    is_rectangular = len(getattr(collection, "shape", ())) > 1
+    found = _from_array(collection, name, copy) if is_rectangular else _from_list(collection, name)
+    if position := first_non_finite(found.steps):
+        row = int(np.searchsorted(found.offsets, position[0], side="right")) - 1
+        require_finite(found.steps[found.offsets[row] :], f"{name}[{row}]", _AXES)
+    return found
+
+
+def _from_array(collection: Any, name: str, copy: bool) -> SeriesSet:
+    array = as_floats(collection, name, copy=copy)
+    if len(array) == 0:
+        return _from_list([], name)
+    length, channels = _as_steps(array[0], f"{name}[0]").shape
+    offsets = np.arange(0, (len(array) + 1) * length, length, dtype=np.uintp)
+    return SeriesSet(array.reshape(-1, channels), offsets)
+
+
+def _from_list(collection: Any, name: str) -> SeriesSet:
+    items = [
+        _as_steps(item, f"{name}[{row}]") for row, item in enumerate(as_items(collection, name))
+    ]
+    for row, steps in enumerate(items):
+        if steps.shape[1] != items[0].shape[1]:
+            raise ValueError(
+                f"{name}[{row}] has {steps.shape[1]} channels but {name}[0] has "
+                f"{items[0].shape[1]}; a series has shape (time,) or (time, channels)"
+            )
+    offsets = np.cumsum([0, *map(len, items)], dtype=np.uintp)
+    return SeriesSet(np.concatenate(items) if items else np.empty((0, 1)), offsets)
+
+
+def _as_steps(series: Any, name: str) -> Floats:
+    steps = as_floats(series, name)
+    if steps.ndim not in (1, 2):
+        raise ValueError(
+            f"{name} must be a series of shape (time,) or (time, channels), not {steps.shape}"
+            + ("; a collection holds one series in each row" if steps.ndim == 0 else "")
+        )
+    if steps.size == 0:
+        raise ValueError(f"{name} is an empty series, which has no distance to any other")
+    return steps.reshape(len(steps), -1)

@@ -1,0 +1,71 @@
+"""Turns ``metric=`` and its parameters into an object that reads patterns and scans them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from typing import Any, TypeAlias
+
+from .base import Metric
+from .function import FunctionMetric
+from .series import SeriesMetric
+from .strings import StringMetric
+from .vectors import VectorMetric
+
+__all__ = ["Metric", "MetricLike", "VectorMetric", "from_state", "resolve", "to_state"]
+
+MetricLike: TypeAlias = str | Callable[..., float]
+
+# Each name, with its parameters and its other spellings (SciPy's and scikit-learn's).
+_METRICS = {
+    "euclidean": (["w"], ["euclid", "eu", "e", "l2"]),
+    "sqeuclidean": (["w"], ["sqeuclid", "sqe"]),
+    "manhattan": (["w"], ["cityblock", "cblock", "cb", "c", "l1"]),
+    "chebyshev": (["w"], ["chebychev", "cheby", "cheb", "ch"]),
+    "minkowski": (["p", "w"], ["mi", "m", "pnorm"]),
+    "mahalanobis": (["VI"], ["mahal", "mah"]),
+    "cosine": (["w"], ["cos"]),
+    "hamming": (["w"], ["matching", "hamm", "ha", "h"]),
+    "kmedian": (["k"], []),
+    "levenshtein": (["weights"], []),
+    "dtw": (["band"], []),
+}
+_NAMES = {spelling: name for name, (_, others) in _METRICS.items() for spelling in [name, *others]}
+
+# Pickles hold these keys and the fields of these classes, so both are a stored format.
+_FAMILIES: dict[str, Any] = {
+    "vectors": VectorMetric,
+    "strings": StringMetric,
+    "series": SeriesMetric,
+    "function": FunctionMetric,
+}
+
+
+def resolve(metric: MetricLike, params: Mapping[str, Any]) -> Metric[Any]:
+    if callable(metric):
+        return FunctionMetric(metric, dict(params))
+    if not isinstance(metric, str):
+        raise TypeError(f"metric must be a name or a callable, not {metric!r}")
+    name = _NAMES.get(metric.lower())
+    if name is None:
+        raise ValueError(f"unknown metric {metric!r}; use a callable or {', '.join(_METRICS)}")
+    allowed = _METRICS[name][0]
+    for param in params:
+        if param not in allowed:
+            raise TypeError(
+                f"metric {metric!r} has no parameter {param!r}; it takes {' and '.join(allowed)}"
+            )
+    if name == "levenshtein":
+        return StringMetric.checked(**params)
+    if name == "dtw":
+        return SeriesMetric.checked(**params)
+    return VectorMetric.checked(name, **params)
+
+
+def to_state(metric: Any) -> tuple[str, dict[str, Any]]:
+    """A metric as plain data, which names no private class."""
+    family = next(key for key, kind in _FAMILIES.items() if type(metric) is kind)
+    return family, {field.name: getattr(metric, field.name) for field in fields(metric)}
+
+
+def from_state(family: str, values: Mapping[str, Any]) -> Metric[Any]:
+    metric: Metric[Any] = _FAMILIES[family](**values)
+    return metric

@@ -1,0 +1,95 @@
+"""Levenshtein distance: its costs, and the strings that it accepts."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from .._input import as_items
+from .._native import EditCosts, Scan, Strings, StringTargets
+from .base import Metric, Purpose, Role
+
+# How many blocks to pack the targets into, at least. A triangle can skip only whole blocks.
+_PIECES = {"paired": 0, "matrix": 1, "search": 1, "condensed": 4}
+
+
+@dataclass(frozen=True)
+class StringMetric(Metric[Strings]):
+    lanes: ClassVar[int] = 512
+
+    weights: tuple[float, float, float]
+    #: The number of each token that is not a single character.
+    vocabulary: dict[Hashable, int] = field(default_factory=dict)
+
+    @classmethod
+    def checked(cls, weights: Any = None) -> Self:
+        return cls(EditCosts(weights).weights)
+
+    def read(self, X: Any, name: str, role: Role) -> Strings:
+        shape = getattr(X, "shape", ())
+        if len(shape) == 2:
+            X = _from_table(X, name)
+        return Strings(as_items(X, name), name, self.vocabulary, role != "query")
+
+    def is_one_item(self, X: Any) -> bool:
+        # Anything that cannot be iterated is one item too: it is missing, or gets its own error.
+        if isinstance(X, str | bytes | bytearray) or not isinstance(X, Iterable):
+            return True
+        # A column may open with NaN for a missing string.
+        return super().is_one_item(X) and (first := next(iter(X))) == first
+
+    def require_comparable(self, first: Strings, second: Strings, names: tuple[str, str]) -> None:
+        if {first.are_bytes, second.are_bytes} == {True, False}:
+            holder, other = names if first.are_bytes else names[::-1]
+            raise TypeError(f"{holder} holds bytes but {other} does not; decode the bytes")
+
+    def require_present(self, patterns: Strings, name: str) -> None:
+        if (row := patterns.first_missing()) is not None:
+            raise ValueError(
+                f"{name}[{row}] is missing (None, NaN or NA), so it has no distance; "
+                "drop it or fill it in"
+            )
+
+    def require_symmetric(self, caller: str) -> None:
+        if self.weights[0] != self.weights[1]:
+            raise ValueError(
+                f"{caller} needs symmetric costs, but weights={self.weights} prices insertion and "
+                "deletion differently; make them equal, or compare in both directions"
+            )
+
+    def mirrored(self) -> Self:
+        insert, delete, substitute = self.weights
+        return replace(self, weights=(delete, insert, substitute))
+
+    def matrix_dtype(self, queries: Strings, targets: Strings, cutoff: float) -> type[Any]:
+        fit = EditCosts(self.weights).fit_int32(queries, targets, cutoff)
+        return np.int32 if fit else np.float64
+
+    def bind(
+        self, targets: Strings, purpose: Purpose, n_jobs: int | None
+    ) -> Callable[[Strings], Scan]:
+        bound = StringTargets(targets, EditCosts(self.weights), _PIECES[purpose], n_jobs)
+        return lambda queries: Scan.strings(queries, bound)
+
+    def export(self, patterns: Strings) -> dict[str, Any]:
+        symbols, lengths = patterns.to_arrays()
+        narrowed = symbols.astype(np.min_scalar_type(symbols.max(initial=0)))
+        return {"symbols": narrowed, "lengths": lengths, "are_bytes": patterns.are_bytes}
+
+    def restore(self, stored: Mapping[str, Any]) -> Strings:
+        symbols, lengths = stored["symbols"].astype(np.uint32), stored["lengths"].astype(np.int64)
+        return Strings.from_arrays(symbols, lengths, stored["are_bytes"])
+
+
+def _from_table(table: Any, name: str) -> Any:
+    """One column of text holds strings. The rows of any other array are sequences of tokens."""
+    array = np.asanyarray(table)
+    if array.shape[1] == 1 and array.dtype.kind in "OSUT":
+        return array[:, 0]
+    if hasattr(table, "columns") and array.dtype.kind in "OSUT":
+        raise ValueError(
+            f"{name} is a dataframe of {array.shape[1]} columns; pass the one that holds the "
+            f"strings, or {name}.to_numpy() if each row is a sequence of tokens"
+        )
+    return array

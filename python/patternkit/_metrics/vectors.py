@@ -1,0 +1,133 @@
+"""The vector metrics: their parameters, and the vectors that they accept."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._input import Floats, as_floats, as_integer, as_matrix
+from .._native import Scan, VectorTargets
+from .base import Metric, Purpose, Role
+from .whitening import factor_of_data, factor_of_inverse_covariance
+
+_ORDERS = {"manhattan": 1.0, "euclidean": 2.0, "chebyshev": math.inf}
+
+
+@dataclass(frozen=True)
+class VectorSet:
+    matrix: Floats
+    #: The column names of a dataframe.
+    columns: list[Any] | None
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+
+@dataclass(frozen=True)
+class VectorMetric(Metric[VectorSet]):
+    kind: str
+    order: float = 2.0
+    weights: NDArray[np.float64] | None = None
+    #: For Mahalanobis distance, a matrix F such that F.T @ F is the inverse covariance.
+    factor: NDArray[np.float64] | None = None
+    #: For the k-median distance, which difference to take, counting from 1.
+    k: int | None = None
+
+    @classmethod
+    def checked(cls, name: str, p: Any = 2, w: Any = None, VI: Any = None, k: Any = None) -> Self:
+        if not isinstance(p, Real):
+            raise TypeError(f"p must be a number, not {p!r}")
+        order = _ORDERS.get(name, float(p))
+        if not order > 0:
+            raise ValueError(f"p must be greater than 0, not {p}")
+        return cls(
+            kind="minkowski" if name in _ORDERS else name,
+            order=order,
+            weights=None if w is None else _as_weights(w, order),
+            factor=None if VI is None else factor_of_inverse_covariance(VI),
+            k=None if k is None else as_integer(k, "k", 1),
+        )
+
+    def read(self, X: Any, name: str, role: Role) -> VectorSet:
+        matrix = as_matrix(X, name, copy=role == "stored")
+        if len(matrix):
+            self._require_suited(matrix, name)
+        return VectorSet(matrix, list(X.columns) if hasattr(X, "columns") else None)
+
+    def _require_suited(self, matrix: Floats, name: str) -> None:
+        features = matrix.shape[1]
+        for param, values in (("w", self.weights), ("VI", self.factor)):
+            if values is not None and len(values) != features:
+                raise ValueError(
+                    f"{name} has {features} features, but {param} is for {len(values)}"
+                )
+        if self.k is not None and self.k > features:
+            raise ValueError(f"k must be at most the {features} features of {name}, not {self.k}")
+        if self.kind == "cosine":
+            counted = True if self.weights is None else self.weights > 0
+            has_direction = matrix.any(axis=1, where=counted)
+            if not has_direction.all():
+                raise ValueError(
+                    f"row {has_direction.argmin()} of {name} is all zeros, so it has no direction "
+                    "for cosine distance; drop it"
+                )
+
+    def require_comparable(
+        self, first: VectorSet, second: VectorSet, names: tuple[str, str]
+    ) -> None:
+        features = first.matrix.shape[1], second.matrix.shape[1]
+        if features[0] != features[1] and 0 not in features:
+            raise ValueError(
+                f"{names[0]} has {features[0]} features, but {names[1]} has {features[1]}"
+            )
+        if (
+            first.columns
+            and second.columns
+            and first.columns != second.columns
+            and set(first.columns) == set(second.columns)
+        ):
+            raise ValueError(
+                f"{names[0]} and {names[1]} have the same columns in different orders; "
+                f"select them from {names[0]} as {second.columns}"
+            )
+
+    def settle(self, collections: Mapping[str, VectorSet]) -> Self:
+        if self.kind != "mahalanobis" or self.factor is not None:
+            return self
+        matrices = [vectors.matrix for vectors in collections.values()]
+        return replace(self, factor=factor_of_data(matrices, " and ".join(collections)))
+
+    def bind(
+        self, targets: VectorSet, purpose: Purpose, n_jobs: int | None
+    ) -> Callable[[VectorSet], Scan]:
+        if not targets:
+            return lambda queries: Scan.precomputed(np.empty((len(queries), 0)))
+        number = self.order
+        if self.kind == "kmedian":
+            number = (self.k or (targets.matrix.shape[1] + 1) // 2) - 1
+        values = self.weights if self.factor is None else self.factor.ravel()
+        bound = VectorTargets(
+            targets.matrix, self.kind, number, values, purpose == "search", n_jobs
+        )
+        return lambda queries: Scan.vectors(queries.matrix, bound)
+
+    def export(self, patterns: VectorSet) -> dict[str, Any]:
+        return {"matrix": patterns.matrix, "columns": patterns.columns}
+
+    def restore(self, stored: Mapping[str, Any]) -> VectorSet:
+        return VectorSet(as_floats(stored["matrix"], "X"), stored["columns"])
+
+
+def _as_weights(w: Any, order: float) -> NDArray[np.float64]:
+    weights = as_floats(w, "w").astype(np.float64)
+    if weights.ndim != 1:
+        raise ValueError(f"w must hold one weight for each feature, but has shape {weights.shape}")
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not ((weights >= 0).all() and 0 < weights.sum() < math.inf):
+            raise ValueError("the weights in w must be finite and 0 or more, and not all 0")
+    # As the order grows, the root of every positive weight tends to 1.
+    return np.sign(weights) if order == math.inf else weights

@@ -1,0 +1,91 @@
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Literal, Self, SupportsFloat, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats: TypeAlias = NDArray[np.floating[Any]]
+_Series: TypeAlias = tuple[_Floats, NDArray[np.uintp]]
+_Settings: TypeAlias = tuple[float, int | None, Callable[[float], object] | None]
+_Found: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]
+_String: TypeAlias = str | bytes | bytearray | Sequence[Hashable] | NDArray[Any]
+
+NO_MATCH: int
+VERSION: str
+
+def simd_level() -> str: ...
+def simd_levels() -> list[str]: ...
+def set_simd_level(level: str) -> None: ...
+def as_cutoff(value: SupportsFloat | None, name: str) -> float: ...
+def first_non_finite(array: _Floats) -> tuple[int, int] | None: ...
+def levenshtein(
+    a: _String,
+    b: _String,
+    *,
+    max_distance: float | None = None,
+    weights: Sequence[float] | None = None,
+) -> float | None: ...
+
+@final
+class Strings:
+    def __new__(
+        cls, items: list[Any], name: str, vocabulary: dict[Hashable, int], can_grow: bool
+    ) -> Self: ...
+    def __len__(self) -> int: ...
+    @property
+    def are_bytes(self) -> bool | None: ...
+    def first_missing(self) -> int | None: ...
+    def to_arrays(self) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
+    @staticmethod
+    def from_arrays(
+        symbols: NDArray[np.uint32], lens: NDArray[np.int64], are_bytes: bool | None
+    ) -> Strings: ...
+
+@final
+class EditCosts:
+    def __new__(cls, weights: Sequence[float] | None) -> Self: ...
+    @property
+    def weights(self) -> tuple[float, float, float]: ...
+    def fit_int32(self, queries: Strings, targets: Strings, cutoff: float) -> bool: ...
+
+@final
+class StringTargets:
+    def __new__(
+        cls, strings: Strings, costs: EditCosts, pieces: int, n_jobs: int | None
+    ) -> Self: ...
+
+@final
+class VectorTargets:
+    def __new__(
+        cls,
+        array: _Floats,
+        kind: str,
+        number: float,
+        values: NDArray[np.float64] | None,
+        for_search: bool,
+        n_jobs: int | None,
+    ) -> Self: ...
+
+@final
+class Scan:
+    @staticmethod
+    def vectors(queries: _Floats, targets: VectorTargets) -> Scan: ...
+    @staticmethod
+    def strings(queries: Strings, targets: StringTargets) -> Scan: ...
+    @staticmethod
+    def series(queries: _Series, targets: _Series, band: int | None) -> Scan: ...
+    @staticmethod
+    def callable(function: Callable[[int, int], float], shape: tuple[int, int]) -> Scan: ...
+    @staticmethod
+    def precomputed(distances: _Floats) -> Scan: ...
+    def fill(
+        self,
+        layout: Literal["rows", "transposed", "condensed", "paired"],
+        out: NDArray[Any],
+        settings: _Settings,
+    ) -> None: ...
+    def nearest(
+        self, k: int, distances: NDArray[np.float64], ids: NDArray[np.int64], settings: _Settings
+    ) -> None: ...
+    def within(self, settings: _Settings) -> _Found: ...
+    def pairs(self, settings: _Settings) -> _Found: ...

@@ -1,0 +1,56 @@
+"""Runs a scan: allocates its output, and shows its progress."""
+
+import math
+import sys
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._native import Scan
+from ._results import Neighbors
+
+Settings: TypeAlias = tuple[float, int | None, Callable[[float], object] | None]
+T = TypeVar("T")
+
+
+def drive(driver: Callable[[Settings], T], cutoff: float, n_jobs: int | None, progress: bool) -> T:
+    """Call a driver of a scan, under a progress bar if one is wanted."""
+    if not progress:
+        return driver((cutoff, n_jobs, None))
+    from tqdm import tqdm
+
+    with tqdm(total=1.0, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+
+        def show(done: float) -> None:
+            bar.update(done - bar.n)
+
+        result = driver((cutoff, n_jobs, show))
+        bar.n = 1.0
+        return result
+
+
+def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """An uninitialised output, or a MemoryError that says what was asked for."""
+    size = math.prod(max(length, 1) for length in shape) * np.dtype(dtype).itemsize
+    try:
+        if size > sys.maxsize:
+            raise MemoryError
+        return np.empty(shape, dtype)
+    except MemoryError:
+        raise MemoryError(
+            f"a result of shape {shape} needs {size / 2**30:,.1f} GiB, more than is available; "
+            "work in batches, or keep only the nearest matches with spatial.ScanIndex"
+        ) from None
+
+
+def nearest(
+    scan: Scan, queries: int, k: int, cutoff: float, n_jobs: int | None, progress: bool
+) -> Neighbors:
+    """The `k` nearest targets of each query of a scan."""
+    # One allocation, so that the check for room covers both arrays.
+    distances, ids = allocate((2, queries, k), np.float64)
+    found = Neighbors(distances, ids.view(np.int64))
+    drive(lambda settings: scan.nearest(k, *found, settings), cutoff, n_jobs, progress)
+    return found

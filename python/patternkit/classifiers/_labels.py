@@ -1,0 +1,43 @@
+"""Class labels of any type, as numbers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import column_or_1d
+
+
+def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted classes, and the position among them of each of the `count` labels."""
+    if y is None:
+        raise ValueError(f"{owner} requires y to be passed, but the target y is None")
+    if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
+        # NumPy would turn a NaN or a number among strings into text.
+        y = np.array(y, dtype=object)
+    labels = column_or_1d(y, warn=True)
+    if len(labels) != count:
+        raise ValueError(f"X has {count} patterns, but y has {len(labels)} labels")
+    if labels.dtype.kind in "Of":
+        _require_present(labels)
+    try:
+        classes, positions = np.unique(labels, return_inverse=True)
+    except TypeError as error:
+        raise TypeError("y mixes labels of types that cannot be sorted; use one type") from error
+    if classes.dtype == object and all(isinstance(label, int | float) for label in classes):
+        classes = np.array(classes.tolist())
+    if classes.dtype.kind == "f" and (np.isinf(classes).any() or (classes % 1).any()):
+        raise ValueError("Unknown label type: y holds continuous values, but classes are discrete")
+    return classes, positions
+
+
+def _require_present(labels: NDArray[Any]) -> None:
+    if labels.dtype == object:
+        is_missing = np.array([_is_missing(label) for label in labels])
+    else:
+        is_missing = np.isnan(labels)
+    if is_missing.any():
+        raise ValueError(f"y[{is_missing.argmax()}] is missing (None, NaN or NA); drop that row")
+
+
+def _is_missing(label: Any) -> bool:
+    return type(label).__name__ in ("NoneType", "NAType") or bool(label != label)

@@ -1,0 +1,149 @@
+"""Distances between whole collections of vectors, strings or time series.
+
+==================  ===========  ==========================================================
+metric              parameters   meaning, where d is the difference in one feature
+==================  ===========  ==========================================================
+``"euclidean"``     w            sqrt(sum(w * d**2))
+``"sqeuclidean"``   w            sum(w * d**2)
+``"manhattan"``     w            sum(w * abs(d)); also ``"cityblock"``
+``"chebyshev"``     w            max(abs(d)) over the features of positive weight
+``"minkowski"``     p, w         sum(w * abs(d)**p) ** (1 / p), for any p > 0
+``"mahalanobis"``   VI           sqrt(d @ VI @ d); VI is estimated if it is not given
+``"cosine"``        w            1 - the cosine of the angle
+``"hamming"``       w            the share of features that differ
+``"kmedian"``       k            the k-th smallest abs(d); the lower median by default
+``"levenshtein"``   weights      edit distance, with costs (insert, delete, substitute)
+``"dtw"``           band         dynamic time warping
+a callable          its own      ``metric(a, b, **params)``
+==================  ===========  ==========================================================
+"""
+
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from ._input import as_jobs
+from ._metrics import Metric, MetricLike, resolve
+from ._native import as_cutoff
+from ._runtime import allocate, drive
+
+__all__ = ["cdist", "paired", "pdist"]
+
+
+def cdist(
+    A: Any,
+    B: Any,
+    metric: MetricLike = "euclidean",
+    *,
+    max_distance: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **params: Any,
+) -> NDArray[Any]:
+    """The distance from each pattern of `A` to each pattern of `B`.
+
+    Parameters
+    ----------
+    A, B : collections of vectors, strings or series
+    metric : str or callable
+        See the table in this module's docstring.
+    max_distance : float, optional
+        An inclusive cutoff. Past it, an integer matrix holds the next whole number and a float
+        matrix holds ``inf``. It makes edit distance and DTW faster.
+    n_jobs : int, optional
+        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+    progress : bool
+        Show a progress bar.
+    **params
+        The parameters of the metric.
+
+    Returns
+    -------
+    ndarray of shape (len(A), len(B))
+        int32 for edit distances with whole-number costs, if they fit; otherwise float64.
+
+    Examples
+    --------
+    >>> cdist([[0, 0]], [[3, 4], [6, 8]])
+    array([[ 5., 10.]])
+    >>> cdist(["train", "brain"], ["crane"], "levenshtein")
+    array([[3],
+           [3]], dtype=int32)
+    """
+    cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
+    rule, (a, b) = _read(metric, params, A=A, B=B)
+    out = allocate((len(a), len(b)), rule.matrix_dtype(a, b, cutoff))
+    layout: Literal["rows", "transposed"] = "rows"
+    if len(b) < min(len(a), rule.lanes):
+        rule, a, b, layout = rule.mirrored(), b, a, "transposed"
+    scan = rule.bind(b, "matrix", n_jobs)(a)
+    drive(lambda settings: scan.fill(layout, out, settings), cutoff, n_jobs, progress)
+    return out
+
+
+def pdist(
+    A: Any,
+    metric: MetricLike = "euclidean",
+    *,
+    max_distance: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **params: Any,
+) -> NDArray[Any]:
+    """The distance of each pair within `A`, in SciPy's condensed order: (0, 1), (0, 2), ...
+
+    The arguments and the dtype are those of `cdist`. Edit costs must be symmetric.
+
+    Examples
+    --------
+    >>> pdist([[0, 0], [3, 4], [0, 1]], "manhattan")
+    array([7., 1., 6.])
+    """
+    cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
+    rule, (a,) = _read(metric, params, A=A)
+    rule.require_symmetric("pdist")
+    out = allocate((len(a) * (len(a) - 1) // 2,), rule.matrix_dtype(a, a, cutoff))
+    scan = rule.bind(a, "condensed", n_jobs)(a)
+    drive(lambda settings: scan.fill("condensed", out, settings), cutoff, n_jobs, progress)
+    return out
+
+
+def paired(
+    A: Any,
+    B: Any,
+    metric: MetricLike = "euclidean",
+    *,
+    max_distance: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **params: Any,
+) -> NDArray[Any]:
+    """The distance from ``A[i]`` to ``B[i]``, for each ``i``.
+
+    The arguments and the dtype are those of `cdist`.
+
+    Examples
+    --------
+    >>> paired([[0, 0, 0], [2, 1, 5]], [[0, 0], [2, 2, 1, 7]], "dtw")
+    array([0., 2.])
+    """
+    cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
+    rule, (a, b) = _read(metric, params, A=A, B=B)
+    if len(a) != len(b):
+        raise ValueError(f"A has {len(a)} patterns but B has {len(b)}; for all pairs, use cdist")
+    out = allocate((len(a),), rule.matrix_dtype(a, b, cutoff))
+    scan = rule.bind(b, "paired", n_jobs)(a)
+    drive(lambda settings: scan.fill("paired", out, settings), cutoff, n_jobs, progress)
+    return out
+
+
+def _read(
+    metric: MetricLike, params: dict[str, Any], **collections: Any
+) -> tuple[Metric[Any], list[Any]]:
+    rule = resolve(metric, params)
+    patterns = {name: rule.read(X, name, "operand") for name, X in collections.items()}
+    for name, each in patterns.items():
+        rule.require_present(each, name)
+    if "B" in patterns:
+        rule.require_comparable(patterns["A"], patterns["B"], ("A", "B"))
+    return rule.settle(patterns), list(patterns.values())

@@ -1,0 +1,77 @@
+//! Runs core work without the GIL, while listening for Ctrl-C and reporting progress.
+
+use std::sync::OnceLock;
+
+use patternkit_core::error::{Error, Result};
+use patternkit_core::runtime::{Run, simd};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+/// `progress` is called now and then with the share of the work that is done.
+pub fn detached<R: Send>(
+    py: Python<'_>,
+    n_jobs: Option<isize>,
+    progress: Option<&Py<PyAny>>,
+    work: impl FnOnce(&Run) -> Result<R> + Send,
+) -> PyResult<R> {
+    let interruption = OnceLock::new();
+    let watcher = |done: f64| {
+        // An interpreter that is shutting down cannot be entered, and wants no result.
+        let outcome = Python::try_attach(|py| {
+            py.check_signals()?;
+            progress.map_or(Ok(()), |progress| progress.call1(py, (done,)).map(drop))
+        });
+        outcome.is_some_and(|outcome| outcome.map_err(|error| interruption.set(error)).is_ok())
+    };
+    let run = Run::new(n_jobs, &watcher);
+    let outcome = py.detach(|| work(&run));
+    match interruption.into_inner() {
+        Some(error) => Err(error),
+        None => outcome.map_err(to_python),
+    }
+}
+
+pub fn to_python(error: Error) -> PyErr {
+    match error {
+        Error::Overflow { .. } => PyValueError::new_err(error.to_string()),
+        Error::TooManyMatches { .. } => PyMemoryError::new_err(error.to_string()),
+        Error::Stopped => PyRuntimeError::new_err(error.to_string()),
+    }
+}
+
+/// Checks a cutoff or radius. `None` is no cutoff, and becomes infinity.
+#[pyfunction]
+pub fn as_cutoff(value: Option<&Bound<'_, PyAny>>, name: &str) -> PyResult<f64> {
+    let Some(value) = value else { return Ok(f64::INFINITY) };
+    match value.extract::<f64>() {
+        Ok(cutoff) if cutoff >= 0.0 => Ok(cutoff),
+        Ok(_) => Err(PyValueError::new_err(format!("{name} must be 0 or more, not {value}"))),
+        Err(_) => {
+            Err(PyTypeError::new_err(format!("{name} must be one real number, not {value:?}")))
+        }
+    }
+}
+
+/// The name of the SIMD level in use, such as ``"avx2"``.
+#[pyfunction]
+pub fn simd_level() -> &'static str {
+    simd::name()
+}
+
+/// The SIMD levels that this CPU has, widest first.
+#[pyfunction]
+pub fn simd_levels() -> Vec<&'static str> {
+    simd::available()
+}
+
+/// Make the whole process use one of ``simd_levels()``. This is for tests and benchmarks.
+#[pyfunction]
+pub fn set_simd_level(level: &str) -> PyResult<()> {
+    if simd::force(level) {
+        return Ok(());
+    }
+    Err(PyValueError::new_err(format!(
+        "level must be one of {:?} on this CPU, not {level:?}",
+        simd::available()
+    )))
+}

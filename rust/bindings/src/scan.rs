@@ -1,0 +1,187 @@
+//! Queries bound to targets under one distance, and the drivers that can run on them.
+
+use std::sync::OnceLock;
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArrayDyn};
+use patternkit_core::data::Series;
+use patternkit_core::distance::{self, dtw::Dtw, precomputed::Precomputed, vector::Vectors};
+use patternkit_core::error::Result;
+use patternkit_core::runtime::Run;
+use patternkit_core::search::{self, Layout};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::arrays::FloatArray;
+use crate::callable::Callable;
+use crate::edit::StringTargets;
+use crate::runtime::detached;
+use crate::strings::Strings;
+use crate::vector::VectorTargets;
+
+/// The steps of all series end to end, and where each series starts.
+type SeriesArrays = (FloatArray, Py<PyArray1<usize>>);
+
+/// Two arrays of ids and their distances.
+type Found<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f64>>);
+
+enum Source {
+    Vectors(FloatArray, Py<VectorTargets>),
+    Strings(Py<Strings>, Py<StringTargets>),
+    Series(SeriesArrays, SeriesArrays, Option<usize>),
+    Callable(Py<PyAny>, (usize, usize)),
+    Precomputed(FloatArray),
+}
+
+#[derive(FromPyObject)]
+enum Output<'py> {
+    Real(PyReadwriteArrayDyn<'py, f64>),
+    Whole(PyReadwriteArrayDyn<'py, i32>),
+}
+
+/// What every driver takes: the cutoff, `n_jobs` and a function that hears of progress.
+#[derive(FromPyObject)]
+struct Settings(f64, Option<isize>, Option<Py<PyAny>>);
+
+#[pyclass(frozen, module = "patternkit._native")]
+pub struct Scan(Source);
+
+#[pymethods]
+impl Scan {
+    #[staticmethod]
+    fn vectors(queries: FloatArray, targets: Py<VectorTargets>) -> Self {
+        Self(Source::Vectors(queries, targets))
+    }
+
+    #[staticmethod]
+    fn strings(queries: Py<Strings>, targets: Py<StringTargets>) -> Self {
+        Self(Source::Strings(queries, targets))
+    }
+
+    #[staticmethod]
+    fn series(queries: SeriesArrays, targets: SeriesArrays, band: Option<usize>) -> Self {
+        Self(Source::Series(queries, targets, band))
+    }
+
+    #[staticmethod]
+    fn callable(function: Py<PyAny>, shape: (usize, usize)) -> Self {
+        Self(Source::Callable(function, shape))
+    }
+
+    #[staticmethod]
+    fn precomputed(distances: FloatArray) -> Self {
+        Self(Source::Precomputed(distances))
+    }
+
+    fn fill(
+        &self,
+        py: Python<'_>,
+        layout: &str,
+        mut out: Output<'_>,
+        settings: Settings,
+    ) -> PyResult<()> {
+        let layout = match layout {
+            "rows" => Layout::Rows,
+            "transposed" => Layout::Transposed,
+            "condensed" => Layout::Condensed,
+            "paired" => Layout::Paired,
+            _ => return Err(PyValueError::new_err(format!("unknown layout: {layout}"))),
+        };
+        match &mut out {
+            Output::Real(out) => self.fill_cells(py, layout, out.as_slice_mut()?, settings),
+            Output::Whole(out) => self.fill_cells(py, layout, out.as_slice_mut()?, settings),
+        }
+    }
+
+    fn nearest(
+        &self,
+        py: Python<'_>,
+        k: usize,
+        mut distances: PyReadwriteArrayDyn<f64>,
+        mut ids: PyReadwriteArrayDyn<i64>,
+        settings: Settings,
+    ) -> PyResult<()> {
+        let (distances, ids) = (distances.as_slice_mut()?, ids.as_slice_mut()?);
+        self.drive(py, settings, |scan, cutoff, run| {
+            search::nearest(scan, k, cutoff, distances, ids, run)
+        })
+    }
+
+    fn within<'py>(&self, py: Python<'py>, settings: Settings) -> PyResult<Found<'py>> {
+        let found = self.drive(py, settings, search::within)?;
+        Ok((
+            found.indptr.into_pyarray(py),
+            found.ids.into_pyarray(py),
+            found.distances.into_pyarray(py),
+        ))
+    }
+
+    fn pairs<'py>(&self, py: Python<'py>, settings: Settings) -> PyResult<Found<'py>> {
+        let found = self.drive(py, settings, search::pairs_within)?;
+        Ok((
+            found.first.into_pyarray(py),
+            found.second.into_pyarray(py),
+            found.distances.into_pyarray(py),
+        ))
+    }
+}
+
+impl Scan {
+    fn fill_cells<T: search::Cell>(
+        &self,
+        py: Python<'_>,
+        layout: Layout,
+        out: &mut [T],
+        settings: Settings,
+    ) -> PyResult<()> {
+        self.drive(py, settings, |scan, cutoff, run| search::fill(scan, layout, cutoff, out, run))
+    }
+
+    /// Borrows the arrays behind the scan, and runs `driver` on it without the GIL.
+    fn drive<R: Send>(
+        &self,
+        py: Python<'_>,
+        Settings(cutoff, n_jobs, progress): Settings,
+        driver: impl FnOnce(&dyn distance::Scan, f64, &Run) -> Result<R> + Send,
+    ) -> PyResult<R> {
+        let start = |scan: &dyn distance::Scan, cutoff, n_jobs| {
+            detached(py, n_jobs, progress.as_ref(), |run| driver(scan, cutoff, run))
+        };
+        match &self.0 {
+            Source::Vectors(queries, targets) => {
+                let VectorTargets { array, space } = targets.get();
+                queries.view(py, |queries| {
+                    array.view(py, |targets| {
+                        start(&Vectors { space, queries, targets }, cutoff, n_jobs)
+                    })
+                })
+            }
+            Source::Strings(queries, targets) => {
+                start(&targets.get().scan(queries.get()), cutoff, n_jobs)
+            }
+            Source::Series(queries, targets, band) => view_series(py, queries, |queries| {
+                view_series(py, targets, |targets| {
+                    start(&Dtw { queries, targets, band: *band }, cutoff, n_jobs)
+                })
+            }),
+            Source::Precomputed(array) => {
+                array.view(py, |matrix| start(&Precomputed(matrix), cutoff, n_jobs))
+            }
+            Source::Callable(function, shape) => {
+                let scan = Callable { function, shape: *shape, raised: OnceLock::new() };
+                // An infinity from a function means "no match", not an overflow.
+                let outcome = start(&scan, cutoff.min(f64::MAX), Some(1));
+                scan.raised.into_inner().map_or(outcome, Err)
+            }
+        }
+    }
+}
+
+fn view_series<R>(
+    py: Python<'_>,
+    (steps, offsets): &SeriesArrays,
+    action: impl FnOnce(Series) -> PyResult<R>,
+) -> PyResult<R> {
+    let offsets: PyReadonlyArray1<usize> = offsets.extract(py)?;
+    let offsets = offsets.as_slice()?;
+    steps.view(py, |steps| action(Series { steps, offsets }))
+}

@@ -1,0 +1,219 @@
+//! Reads `str`, `bytes` and sequences of tokens as symbols.
+//!
+//! A character is its code point, whether in a `str` or as a token. Other tokens are numbered
+//! above the code points through a `dict`, so they are compared by equality.
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use patternkit_core::data::{self, Symbol};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyFloat, PyList, PyMapping, PyString};
+use pyo3::{ffi, intern};
+
+/// The symbol of every token that a fixed vocabulary lacks. It equals no stored symbol.
+const UNKNOWN_TOKEN: Symbol = char::MAX as Symbol + 1;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Text,
+    Bytes,
+    Missing,
+}
+
+/// Numbers tokens. The `dict` is made only when a token turns up.
+pub struct Vocabulary<'py> {
+    pub numbers: Option<Bound<'py, PyDict>>,
+    pub can_grow: bool,
+}
+
+impl<'py> Vocabulary<'py> {
+    /// Replaces the content of `symbols` with those of `item`. `name` describes it in errors.
+    #[inline]
+    pub fn read(
+        &mut self,
+        item: &Bound<'py, PyAny>,
+        symbols: &mut Vec<Symbol>,
+        name: &dyn Fn() -> String,
+    ) -> PyResult<Kind> {
+        symbols.clear();
+        let kind = match item.cast::<PyString>() {
+            Ok(text) => read_code_points(text, symbols).map(|()| Kind::Text)?,
+            Err(_) => self.read_other(item, symbols, name)?,
+        };
+        if symbols.len() > data::Strings::MAX_LEN {
+            return Err(PyValueError::new_err(format!(
+                "{} is longer than the limit of {} symbols",
+                name(),
+                data::Strings::MAX_LEN
+            )));
+        }
+        Ok(kind)
+    }
+
+    fn read_other(
+        &mut self,
+        item: &Bound<'py, PyAny>,
+        symbols: &mut Vec<Symbol>,
+        name: &dyn Fn() -> String,
+    ) -> PyResult<Kind> {
+        let py = item.py();
+        if item.is_instance_of::<PyBytes>() || item.is_instance_of::<PyByteArray>() {
+            symbols.extend(
+                item.extract::<std::borrow::Cow<[u8]>>()?.iter().map(|&byte| Symbol::from(byte)),
+            );
+            return Ok(Kind::Bytes);
+        }
+        if is_missing(item)? {
+            return Ok(Kind::Missing);
+        }
+        // Sets, mappings and iterators have no order, or none that can be read twice.
+        if item.len().is_err()
+            || !item.hasattr(intern!(py, "__getitem__"))?
+            || item.cast::<PyMapping>().is_ok()
+        {
+            let found = item.get_type().name()?;
+            return Err(PyTypeError::new_err(format!(
+                "{} must be a str, bytes or sequence of tokens, not {found}",
+                name()
+            )));
+        }
+        for token in item.try_iter()? {
+            let token = token?;
+            match token.cast::<PyString>() {
+                Ok(text) if text.code_point_len()? == 1 => read_code_points(text, symbols)?,
+                _ if token.hash().is_ok() => symbols.push(self.number(&token)?),
+                _ => {
+                    let found = token.get_type().name()?;
+                    return Err(PyTypeError::new_err(format!(
+                        "{} holds a {found}, but tokens must be hashable",
+                        name()
+                    )));
+                }
+            }
+        }
+        Ok(Kind::Text)
+    }
+
+    fn number(&mut self, token: &Bound<'py, PyAny>) -> PyResult<Symbol> {
+        let numbers = self.numbers.get_or_insert_with(|| PyDict::new(token.py()));
+        if let Some(number) = numbers.get_item(token)? {
+            return number.extract();
+        }
+        if !self.can_grow {
+            return Ok(UNKNOWN_TOKEN);
+        }
+        let number = Symbol::try_from(UNKNOWN_TOKEN as usize + 1 + numbers.len())?;
+        numbers.set_item(token, number)?;
+        Ok(number)
+    }
+}
+
+/// None, NaN, and the NA and NaT of pandas, which is recognised without importing it.
+fn is_missing(item: &Bound<'_, PyAny>) -> PyResult<bool> {
+    if item.is_none() || item.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan()) {
+        return Ok(true);
+    }
+    Ok(matches!(item.get_type().name()?.to_str()?, "NAType" | "NaTType"))
+}
+
+/// Appends the code points of `text`. Going through UTF-8 would be slower, would refuse lone
+/// surrogates, and would leave a copy cached in every string that is not ASCII.
+#[inline]
+fn read_code_points(text: &Bound<'_, PyString>, symbols: &mut Vec<Symbol>) -> PyResult<()> {
+    let len = text.code_point_len()?;
+    symbols.reserve(len + 1);
+    // SAFETY: `text` is a live `str` of `len` code points, and `symbols` has room for that many
+    // past its end. They are all written unless the call returns null.
+    unsafe {
+        let room = symbols.spare_capacity_mut().as_mut_ptr().cast();
+        if ffi::PyUnicode_AsUCS4(text.as_ptr(), room, len as ffi::Py_ssize_t, 0).is_null() {
+            return Err(PyErr::fetch(text.py()));
+        }
+        symbols.set_len(symbols.len() + len);
+    }
+    Ok(())
+}
+
+/// A copy of a collection of strings.
+#[pyclass(frozen, module = "patternkit._native")]
+pub struct Strings {
+    pub strings: data::Strings,
+    /// Whether they are `bytes`, or `None` if there are none to tell by.
+    #[pyo3(get)]
+    are_bytes: Option<bool>,
+}
+
+#[pymethods]
+impl Strings {
+    #[new]
+    fn new(
+        items: &Bound<'_, PyList>,
+        name: &str,
+        vocabulary: Bound<'_, PyDict>,
+        can_grow: bool,
+    ) -> PyResult<Self> {
+        let mut vocabulary = Vocabulary { numbers: Some(vocabulary), can_grow };
+        let (mut strings, mut are_bytes, mut symbols) =
+            (data::Strings::default(), None, Vec::new());
+        for (row, item) in items.iter().enumerate() {
+            if row % 1024 == 0 {
+                items.py().check_signals()?;
+            }
+            match vocabulary.read(&item, &mut symbols, &|| format!("{name}[{row}]"))? {
+                Kind::Missing => strings.push_missing(),
+                kind if *are_bytes.get_or_insert(kind == Kind::Bytes) == (kind == Kind::Bytes) => {
+                    strings.push(&symbols)
+                }
+                _ => {
+                    return Err(PyTypeError::new_err(format!(
+                        "{name} mixes bytes with other strings, from {name}[{row}] on; decode the bytes"
+                    )));
+                }
+            }
+        }
+        Ok(Self { strings, are_bytes })
+    }
+
+    fn __len__(&self) -> usize {
+        self.strings.count()
+    }
+
+    fn first_missing(&self) -> Option<usize> {
+        (0..self.strings.count()).find(|&row| self.strings.len_of(row).is_none())
+    }
+
+    /// All symbols end to end, and the length of each string, with -1 for a missing one.
+    fn to_arrays<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> (Bound<'py, PyArray1<Symbol>>, Bound<'py, PyArray1<i64>>) {
+        let (mut symbols, mut lens) = (Vec::with_capacity(self.strings.total_len()), Vec::new());
+        for row in 0..self.strings.count() {
+            self.strings.for_each(row, |symbol| symbols.push(symbol));
+            lens.push(self.strings.len_of(row).map_or(-1, |len| len as i64));
+        }
+        (symbols.into_pyarray(py), lens.into_pyarray(py))
+    }
+
+    #[staticmethod]
+    fn from_arrays(
+        symbols: PyReadonlyArray1<Symbol>,
+        lens: PyReadonlyArray1<i64>,
+        are_bytes: Option<bool>,
+    ) -> PyResult<Self> {
+        let (mut strings, mut rest) = (data::Strings::default(), symbols.as_slice()?);
+        for &len in lens.as_slice()? {
+            if len < 0 {
+                strings.push_missing();
+                continue;
+            }
+            let string = rest
+                .split_off(..len as usize)
+                .filter(|string| string.len() <= data::Strings::MAX_LEN);
+            strings.push(
+                string.ok_or_else(|| PyValueError::new_err("the stored strings are damaged"))?,
+            );
+        }
+        Ok(Self { strings, are_bytes })
+    }
+}

@@ -1,0 +1,47 @@
+//! Numbers stored as bit planes: vector `b` holds bit `b` of one number for each bit position.
+
+use fearless_simd::prelude::*;
+
+/// A vector of the level's full width, used as one bit for each string.
+pub type Bits<S> = <S as Simd>::u64s;
+
+/// Swaps the roles of vector number and bit number within each byte.
+///
+/// It turns eight vectors of bytes into eight bit planes, and back. Byte `i` of vector `v` then
+/// corresponds to bit `v` of byte `i` in each plane.
+#[inline(always)]
+pub fn transpose<S: Simd>(vectors: &mut [Bits<S>; 8]) {
+    for (step, mask) in
+        [(1, 0x5555_5555_5555_5555), (2, 0x3333_3333_3333_3333), (4, 0x0f0f_0f0f_0f0f_0f0f)]
+    {
+        for low in 0..8 {
+            if low & step == 0 {
+                let swapped = ((vectors[low] >> step as u32) ^ vectors[low + step]) & mask;
+                vectors[low + step] ^= swapped;
+                vectors[low] ^= swapped << step as u32;
+            }
+        }
+    }
+}
+
+/// Adds up `terms`, each worth 0 or 1 at every bit position, into `planes`, which must be zero.
+///
+/// Full adders fold the terms of one weight into a plane and half as many terms of twice that
+/// weight. The terms are overwritten.
+#[inline(always)]
+pub fn add_up<S: Simd>(terms: &mut [Bits<S>], planes: &mut [Bits<S>]) {
+    let mut count = terms.len();
+    for plane in planes {
+        if count == 0 {
+            break;
+        }
+        let mut sum = if count % 2 == 1 { terms[count - 1] } else { *plane };
+        count /= 2;
+        for pair in 0..count {
+            let (a, b) = (terms[2 * pair], terms[2 * pair + 1]);
+            terms[pair] = (a & b) | ((a ^ b) & sum);
+            sum ^= a ^ b;
+        }
+        *plane = sum;
+    }
+}

@@ -1,0 +1,182 @@
+//! Distances that fill an alignment table (DTW, weighted edit distance), many pairs at a time.
+//!
+//! This file deals sequences of similar length into SIMD lanes; `sweep` fills the table.
+
+mod sweep;
+
+use std::ops::Range;
+
+use fearless_simd::{Simd, dispatch, f64x2, f64x8, prelude::*};
+
+pub use sweep::{Lanes, Rule};
+use sweep::{Rows, Table};
+
+use super::{Plan, Sink, Tile, blocks};
+use crate::error::Result;
+use crate::runtime::{Pulse, simd};
+
+const WIDE: usize = 8;
+const NARROW: usize = 2;
+/// Sequences with more values than this take narrow lanes, which need a quarter of the memory.
+const MAX_WIDE_VALUES: usize = 1 << 16;
+/// How many targets are sorted by length together.
+const SORTED_TARGETS: usize = 1 << 12;
+
+/// A collection of sequences, as real numbers.
+pub trait Sequences {
+    fn count(&self) -> usize;
+    fn mean_len(&self) -> f64;
+    /// The number of positions in a sequence, or `None` if it is missing.
+    fn len_of(&self, row: usize) -> Option<usize>;
+    /// Replaces the content of `into` with a sequence, channels varying fastest.
+    fn read(&self, row: usize, into: &mut Vec<f64>);
+}
+
+/// Two collections, and how to align them.
+pub struct Grid<'a, R> {
+    pub rule: R,
+    pub band: usize,
+    pub queries: &'a dyn Sequences,
+    pub targets: &'a dyn Sequences,
+}
+
+pub fn plan(
+    queries: &dyn Sequences,
+    targets: &dyn Sequences,
+    band: usize,
+    channels: usize,
+) -> Plan {
+    let width = targets.mean_len().min(2.0 * band as f64 + 2.0);
+    let pair_cycles = 20.0 + queries.mean_len() * width * (0.25 + 0.25 * channels as f64);
+    Plan { queries: queries.count(), targets: targets.count(), block: WIDE, chunk: 64, pair_cycles }
+}
+
+/// Which queries meet the targets that share a vector.
+#[derive(Clone)]
+enum Opponents {
+    Each(Range<usize>),
+    SameRow,
+}
+
+impl<R: Rule> Grid<'_, R> {
+    /// Reports the last cell of the table of each pair in a tile.
+    pub fn measure(&self, tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+        for block in blocks(tile.targets, SORTED_TARGETS) {
+            let mut targets: Vec<_> =
+                block.filter(|&target| self.targets.len_of(target).is_some()).collect();
+            targets.sort_by_key(|&target| self.targets.len_of(target));
+            self.deal(&targets, Opponents::Each(tile.queries.clone()), sink, pulse)?;
+        }
+        Ok(())
+    }
+
+    pub fn paired(&self, rows: Range<usize>, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_by_key(|&row| (self.queries.len_of(row), self.targets.len_of(row)));
+        rows.chunk_by(|&a, &b| self.queries.len_of(a) == self.queries.len_of(b))
+            .try_for_each(|rows| self.deal(rows, Opponents::SameRow, sink, pulse))
+    }
+
+    /// Sends targets, sorted by length, through wide lanes or, if few or very long, narrow ones.
+    fn deal(
+        &self,
+        targets: &[usize],
+        opponents: Opponents,
+        sink: &mut dyn Sink,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let values = |target| self.targets.len_of(target).unwrap_or(0) * self.rule.channels();
+        let mut split = targets.partition_point(|&target| values(target) <= MAX_WIDE_VALUES);
+        if split % WIDE <= NARROW {
+            split -= split % WIDE;
+        }
+        let (wide, narrow) = targets.split_at(split);
+        dispatch!(simd::level(), simd => self.run_wide(simd, wide, opponents.clone(), sink, pulse))?;
+        dispatch!(simd::level(), simd => self.run::<_, f64x2<_>, 4>(simd, narrow, opponents, sink, pulse))
+    }
+
+    /// Takes as many rows at once as the level's registers hold.
+    #[inline(always)]
+    fn run_wide<S: Simd>(
+        &self,
+        simd: S,
+        targets: &[usize],
+        opponents: Opponents,
+        sink: &mut dyn Sink,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        match S::f64s::LEN {
+            8 => self.run::<S, f64x8<S>, 4>(simd, targets, opponents, sink, pulse),
+            4 => self.run::<S, f64x8<S>, 2>(simd, targets, opponents, sink, pulse),
+            _ => self.run::<S, f64x8<S>, 1>(simd, targets, opponents, sink, pulse),
+        }
+    }
+
+    #[inline(always)]
+    fn run<S: Simd, V: Lanes<S>, const ROWS: usize>(
+        &self,
+        simd: S,
+        targets: &[usize],
+        opponents: Opponents,
+        sink: &mut dyn Sink,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let mut table = Table::<V>::default();
+        let (mut values, mut lane_rows) = (Vec::new(), Vec::new());
+        for group in targets.chunks(V::LEN) {
+            interleave(simd, self.targets, group, &mut values, &mut table.columns);
+            table.lens.clear();
+            table.lens.extend(group.iter().filter_map(|&target| self.targets.len_of(target)));
+            let last = group.iter().copied().max().unwrap_or(0);
+            let queries = match &opponents {
+                Opponents::Each(queries) => queries.clone(),
+                Opponents::SameRow => last..last + 1,
+            };
+            for query in queries {
+                if self.queries.len_of(query).is_none() || last < sink.first_wanted(query) {
+                    continue;
+                }
+                let rows = if let Opponents::SameRow = opponents {
+                    interleave(simd, self.queries, group, &mut values, &mut lane_rows);
+                    Rows::PerLane(&lane_rows)
+                } else {
+                    self.queries.read(query, &mut values);
+                    Rows::Shared(&values)
+                };
+                let limit = sink.limit(query);
+                let totals =
+                    table.sweep::<S, R, ROWS>(simd, self.rule, rows, self.band, limit, pulse)?;
+                for (lane, &target) in group.iter().enumerate() {
+                    let query = if let Opponents::SameRow = opponents { target } else { query };
+                    sink.put_one(
+                        query,
+                        target,
+                        totals.map_or(f64::INFINITY, |totals| totals[lane]),
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Puts one sequence in each lane. Padding is infinite, so that it never looks like a cheap path.
+#[inline(always)]
+fn interleave<S: Simd, V: Lanes<S>>(
+    simd: S,
+    sequences: &dyn Sequences,
+    rows: &[usize],
+    values: &mut Vec<f64>,
+    into: &mut Vec<V>,
+) {
+    into.clear();
+    for lane in 0..V::LEN {
+        if let Some(&row) = rows.get(lane) {
+            sequences.read(row, values);
+        }
+        into.resize(into.len().max(values.len()), V::splat(simd, f64::INFINITY));
+        for (vector, &value) in into.iter_mut().zip(values.iter()) {
+            vector[lane] = value;
+        }
+    }
+}

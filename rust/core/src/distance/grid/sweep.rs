@@ -1,0 +1,231 @@
+//! The alignment table of many pairs at once, one pair in each SIMD lane.
+//!
+//! Idea: a cell needs its left, upper and upper-left neighbours, which defeats SIMD within a pair
+//! but not across pairs. Several rows advance together, so that their chains of dependent
+//! operations overlap. Lanes whose bands differ share one loop: an infinite barrier is added to
+//! each cell outside a lane's own band.
+//! Source: Sakoe and Chiba (1978) for the band; Rognes (2011) for one sequence in each lane.
+//! Cost: one step for each cell of the band, and memory for one row.
+
+use fearless_simd::prelude::*;
+
+use crate::error::Result;
+use crate::runtime::Pulse;
+
+/// Rows between looks at whether every lane has passed its limit.
+const ROWS_BETWEEN_CHECKS: usize = 16;
+
+pub trait Lanes<S: Simd>: SimdFloat<S, Element = f64> {}
+impl<S: Simd, V: SimdFloat<S, Element = f64>> Lanes<S> for V {}
+
+/// The recurrence of one kind of alignment. Its costs are never negative.
+pub trait Rule: Copy {
+    /// Whether a band confines the path.
+    const IS_BANDED: bool;
+
+    fn channels(self) -> usize;
+
+    /// What one step costs along the top border and down the left border. By default a path
+    /// cannot use them, and starts in the first cell.
+    #[inline(always)]
+    fn border_steps(self) -> (f64, f64) {
+        (f64::INFINITY, f64::INFINITY)
+    }
+
+    /// One cell, from the channels of both positions and from its three neighbours.
+    fn cell<S: Simd, V: Lanes<S>>(
+        self,
+        x: &[V],
+        y: &[V],
+        barrier: V,
+        diagonal: V,
+        up: V,
+        left: V,
+    ) -> V;
+}
+
+/// The row sequences, which all have the same length.
+#[derive(Clone, Copy)]
+pub enum Rows<'a, V> {
+    Shared(&'a [f64]),
+    PerLane(&'a [V]),
+}
+
+/// The column sequences, padded to the longest, and the memory that a sweep works in.
+pub struct Table<V> {
+    pub columns: Vec<V>,
+    /// The true length of the column sequence in each lane that is in use.
+    pub lens: Vec<usize>,
+    row: Vec<V>,
+    current: Vec<V>,
+    barriers: Vec<V>,
+    /// The widest band of any lane, as cells before and after the main diagonal.
+    reach: (usize, usize),
+}
+
+impl<V> Default for Table<V> {
+    fn default() -> Self {
+        let (columns, lens, row, current, barriers) = Default::default();
+        Self { columns, lens, row, current, barriers, reach: (0, 0) }
+    }
+}
+
+impl<V> Table<V> {
+    /// The last cell of each lane, or `None` once all of them must exceed `limit`.
+    #[inline(always)]
+    pub fn sweep<S: Simd, R: Rule, const ROWS: usize>(
+        &mut self,
+        simd: S,
+        rule: R,
+        rows: Rows<V>,
+        band: usize,
+        limit: f64,
+        pulse: &mut Pulse,
+    ) -> Result<Option<V>>
+    where
+        V: Lanes<S>,
+    {
+        let channels = rule.channels();
+        let width = self.columns.len() / channels;
+        let height = match rows {
+            Rows::Shared(values) => values.len(),
+            Rows::PerLane(values) => values.len(),
+        } / channels;
+        self.reach = (height, width);
+        if R::IS_BANDED {
+            self.raise_barriers(simd, height, band, ROWS);
+        }
+        let mut border = 0.0;
+        self.row.resize(width + 1, V::splat(simd, 0.0));
+        for cell in &mut self.row {
+            *cell = V::splat(simd, border);
+            border += rule.border_steps().0;
+        }
+        self.current.resize(ROWS * channels, V::splat(simd, 0.0));
+
+        let mut done = 0;
+        while done < height {
+            let count = if done + ROWS <= height { ROWS } else { 1 };
+            let span = done * channels..(done + count) * channels;
+            for (slot, position) in self.current.iter_mut().zip(span) {
+                *slot = match rows {
+                    Rows::Shared(values) => V::splat(simd, values[position]),
+                    Rows::PerLane(values) => values[position],
+                };
+            }
+            let (start, end) =
+                (done.saturating_sub(self.reach.0), width.min(done + count + self.reach.1));
+            if count == ROWS {
+                self.advance::<S, R, ROWS>(simd, rule, done, start, end, ROWS);
+            } else {
+                self.advance::<S, R, 1>(simd, rule, done, start, end, ROWS);
+            }
+            done += count;
+            if done % ROWS_BETWEEN_CHECKS == 0 {
+                pulse.spend(ROWS_BETWEEN_CHECKS * (end - start) * (2 + channels))?;
+                if limit < f64::INFINITY && self.lowest(simd, start, end) > limit {
+                    return Ok(None);
+                }
+            }
+        }
+        pulse.spend(ROWS_BETWEEN_CHECKS * width * channels)?;
+        let mut totals = V::splat(simd, 0.0);
+        for (lane, &len) in self.lens.iter().enumerate() {
+            totals[lane] = self.row[len][lane];
+        }
+        Ok(Some(totals))
+    }
+
+    /// Sets one barrier for each diagonal: zero inside a lane's band, infinity outside it.
+    #[inline(always)]
+    fn raise_barriers<S: Simd>(&mut self, simd: S, height: usize, band: usize, margin: usize)
+    where
+        V: Lanes<S>,
+    {
+        let (mut before, mut after) = (V::splat(simd, 0.0), V::splat(simd, 0.0));
+        self.reach = (0, 0);
+        for (lane, &len) in self.lens.iter().enumerate() {
+            let reach = (
+                band.saturating_add(height.saturating_sub(len)).min(height),
+                band.saturating_add(len.saturating_sub(height)).min(len),
+            );
+            (before[lane], after[lane]) = (-(reach.0 as f64), reach.1 as f64);
+            self.reach = (self.reach.0.max(reach.0), self.reach.1.max(reach.1));
+        }
+        let (open, closed) = (V::splat(simd, 0.0), V::splat(simd, f64::INFINITY));
+        let mut diagonal = V::splat(simd, -((self.reach.0 + margin) as f64));
+        self.barriers.resize(self.reach.0 + self.reach.1 + 2 * margin + 1, open);
+        for barrier in &mut self.barriers {
+            *barrier = (diagonal.simd_ge(before) & diagonal.simd_le(after)).select(open, closed);
+            diagonal += 1.0;
+        }
+    }
+
+    /// Moves `row` down by `ROWS` rows, over the columns `start..end`.
+    #[inline(always)]
+    fn advance<S: Simd, R: Rule, const ROWS: usize>(
+        &mut self,
+        simd: S,
+        rule: R,
+        done: usize,
+        start: usize,
+        end: usize,
+        margin: usize,
+    ) where
+        V: Lanes<S>,
+    {
+        let channels = rule.channels();
+        let (edge, cells) =
+            self.row[start..=end].split_first_mut().expect("the range is inclusive");
+        let mut corner = *edge;
+        let mut left = [corner; ROWS];
+        for cell in &mut left {
+            *edge += rule.border_steps().1;
+            *cell = *edge;
+        }
+        let count = cells.len();
+        let columns = &self.columns[start * channels..][..count * channels];
+        let barriers = if R::IS_BANDED {
+            &self.barriers[start + self.reach.0 + margin + 1 - done - ROWS..][..count + ROWS - 1]
+        } else {
+            &[]
+        };
+        // With one channel the row values are copied, so that they can stay in registers.
+        let held: [V; ROWS] = std::array::from_fn(
+            #[inline(always)]
+            |row| self.current[row],
+        );
+        let current = if channels == 1 { &held[..] } else { &self.current[..ROWS * channels] };
+        for column in 0..count {
+            let y = &columns[column * channels..][..channels];
+            let mut diagonal = corner;
+            let mut up = cells[column];
+            corner = up;
+            for row in 0..ROWS {
+                let barrier = if R::IS_BANDED {
+                    barriers[column + ROWS - 1 - row]
+                } else {
+                    V::splat(simd, 0.0)
+                };
+                let x = &current[row * channels..][..channels];
+                up = rule.cell(x, y, barrier, diagonal, up, left[row]);
+                diagonal = left[row];
+                left[row] = up;
+            }
+            cells[column] = up;
+        }
+    }
+
+    /// A lower bound on the result of every lane: each path crosses the current row.
+    #[inline(always)]
+    fn lowest<S: Simd>(&self, simd: S, start: usize, end: usize) -> f64
+    where
+        V: Lanes<S>,
+    {
+        let mut lowest = V::splat(simd, f64::INFINITY);
+        for &cell in &self.row[start..=end] {
+            lowest = lowest.min(cell);
+        }
+        lowest.reduce_min()
+    }
+}

@@ -1,0 +1,10 @@
+//! The distances. Each one offers itself to the drivers in `search` as a [`Scan`].
+
+pub mod dtw;
+pub mod edit;
+mod grid;
+pub mod precomputed;
+mod scan;
+pub mod vector;
+
+pub use scan::{Plan, Scan, Segment, Sink, Tile, blocks};

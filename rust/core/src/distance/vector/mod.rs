@@ -1,0 +1,101 @@
+//! Distances between vectors. This file chooses the kernel for a tile.
+//!
+//! `reference` defines each metric. `tiles` evaluates whole tiles for matrices, and `filter` spares
+//! a search most of its pairs.
+
+mod additive;
+mod embedding;
+mod filter;
+mod fold;
+mod median;
+mod metric;
+mod pair_dot;
+mod panel;
+mod power;
+mod product;
+mod reference;
+mod rescale;
+mod sketch;
+mod space;
+mod tiles;
+
+use std::ops::Range;
+
+pub use metric::Metric;
+use reference::Reference;
+pub use space::Space;
+
+use super::{Plan, Scan, Sink, Tile};
+use crate::data::Matrix;
+use crate::error::Result;
+use crate::runtime::Pulse;
+
+/// With fewer features or queries than these, the dot form saves nothing over the reference.
+const MIN_FEATURES_FOR_DOTS: usize = 12;
+const MIN_QUERIES_FOR_DOTS: usize = 8;
+/// The filter pays only when a search keeps less than one target in this many.
+const MIN_TARGETS_PER_KEPT: usize = 16;
+const CHUNK_BYTES: usize = 2 << 20;
+
+/// `space` was made for `targets`, and `queries` has as many features.
+pub struct Vectors<'a> {
+    pub space: &'a Space,
+    pub queries: Matrix<'a>,
+    pub targets: Matrix<'a>,
+}
+
+impl Scan for Vectors<'_> {
+    fn plan(&self) -> Plan {
+        let space = self.space;
+        let has_tiles = space.embedding.is_some() || space.direct().is_some();
+        Plan {
+            queries: self.queries.rows,
+            targets: self.targets.rows,
+            block: if space.sketches.is_empty() { panel::LANES } else { space.sketch_block() },
+            chunk: (CHUNK_BYTES / (8 * space.features))
+                .clamp(1, 512)
+                .next_multiple_of(sketch::SKETCH_LANES),
+            // Packing the targets is shared by all queries, so it matters when those are few.
+            pair_cycles: if has_tiles {
+                space.tile_cycles() + space.features as f64 / self.queries.rows.max(1) as f64
+            } else {
+                space.reference_cycles()
+            },
+        }
+    }
+
+    fn measure(&self, mut tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+        let space = self.space;
+        if let Some(embedding) = &space.embedding {
+            let is_small =
+                space.features < MIN_FEATURES_FOR_DOTS || self.queries.rows < MIN_QUERIES_FOR_DOTS;
+            match sink.keeps() {
+                None if is_small && space.direct().is_some() => {}
+                None => return tiles::by_dots(self, embedding, tile, sink, pulse),
+                Some(k)
+                    if k < usize::MAX
+                        && k > tile.targets.len() / MIN_TARGETS_PER_KEPT
+                        && space.direct().is_some() => {}
+                Some(k) => {
+                    tile.targets = filter::search(self, embedding, k, tile.clone(), sink, pulse)?
+                }
+            }
+        }
+        match space.direct() {
+            _ if tile.targets.is_empty() => Ok(()),
+            Some(additive) => tiles::direct(self, additive, tile, sink, pulse),
+            None => {
+                let mut reference = Reference::new(self);
+                tile.queries.try_for_each(|query| {
+                    let targets =
+                        tile.targets.start.max(sink.first_wanted(query))..tile.targets.end;
+                    reference.report(targets.map(|target| (query, target)), sink, pulse)
+                })
+            }
+        }
+    }
+
+    fn paired(&self, rows: Range<usize>, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+        Reference::new(self).report(rows.map(|row| (row, row)), sink, pulse)
+    }
+}

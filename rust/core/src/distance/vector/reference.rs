@@ -1,0 +1,147 @@
+//! The reference evaluation of every vector metric, for any list of pairs, eight at a time.
+//!
+//! It subtracts before it squares and sums the features in order, in float64. Searches rank and
+//! report by it, so their answers do not depend on the SIMD level, the threads or the filters.
+
+use std::ops::Range;
+
+use super::fold::{Operands, Term, fold};
+use super::metric::Metric;
+use super::panel::{LANES, Line, Panels, pack};
+use super::{Vectors, median, rescale};
+use crate::distance::{Sink, blocks};
+use crate::error::Result;
+use crate::runtime::Pulse;
+
+/// Very long vectors are packed this many features at a time.
+const SLAB: usize = 2048;
+
+/// A query and a target.
+pub type Pair = (usize, usize);
+
+pub struct Reference<'a> {
+    scan: &'a Vectors<'a>,
+    left: Panels,
+    right: Panels,
+    rows: [Vec<f64>; 2],
+}
+
+impl<'a> Reference<'a> {
+    pub fn new(scan: &'a Vectors<'a>) -> Self {
+        Self { scan, left: Panels::default(), right: Panels::default(), rows: Default::default() }
+    }
+
+    pub fn report(
+        &mut self,
+        pairs: impl Iterator<Item = Pair>,
+        sink: &mut dyn Sink,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        self.each(pairs, pulse, |(query, target), distance| sink.put_one(query, target, distance))
+    }
+
+    /// Replaces each NaN among the distances from a query to consecutive targets.
+    pub fn mend(
+        &mut self,
+        query: usize,
+        first_target: usize,
+        distances: &mut [f64],
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let gaps = (first_target..).zip(&*distances).filter(|(_, distance)| distance.is_nan());
+        let pairs: Vec<_> = gaps.map(|(target, _)| (query, target)).collect();
+        self.each(pairs.into_iter(), pulse, |(_, target), distance| {
+            distances[target - first_target] = distance;
+            Ok(())
+        })
+    }
+
+    fn each(
+        &mut self,
+        mut pairs: impl Iterator<Item = Pair>,
+        pulse: &mut Pulse,
+        mut emit: impl FnMut(Pair, f64) -> Result<()>,
+    ) -> Result<()> {
+        loop {
+            let mut batch = [(0, 0); LANES];
+            let count = batch.iter_mut().zip(&mut pairs).map(|(slot, pair)| *slot = pair).count();
+            if count == 0 {
+                return Ok(());
+            }
+            pulse.spend(LANES * self.scan.space.reference_cycles() as usize)?;
+            let distances = self.in_lanes(&batch[..count]);
+            for (&pair, distance) in batch[..count].iter().zip(distances) {
+                emit(pair, if distance.is_nan() { self.alone(pair) } else { distance })?;
+            }
+        }
+    }
+
+    /// The distances of up to eight pairs, with NaN for those that must be measured alone.
+    fn in_lanes(&mut self, pairs: &[Pair]) -> Line {
+        let space = self.scan.space;
+        let mut sums = [[0.0; LANES]; 3];
+        if let Metric::KMedian { .. } = space.metric {
+            let Some(network) = &space.network else { return [f64::NAN; LANES] };
+            self.pack(pairs, 0..space.features);
+            return network.select(&mut self.left, &self.right);
+        }
+        if let Metric::Mahalanobis { .. } = space.metric {
+            self.pack(pairs, 0..space.features);
+            self.left
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(self.right.as_flattened())
+                .for_each(|(x, y)| *x -= y);
+            space.transform(&self.left, &mut self.right, |operands| {
+                fold(Term::Product, None, operands)
+            });
+            fold(
+                Term::Product,
+                None,
+                Operands::Paired { left: &self.right, right: &self.right, sums: &mut sums[0] },
+            );
+        } else {
+            for features in blocks(0..space.features, SLAB) {
+                self.pack(pairs, features.clone());
+                let weights = space.metric.weights().map(|weights| &weights[features]);
+                let (x, y) = (&*self.left, &*self.right);
+                let (term, count) =
+                    space.additive.map_or((Term::Product, 3), |additive| (additive.term, 1));
+                for (sums, (left, right)) in sums[..count].iter_mut().zip([(x, y), (x, x), (y, y)])
+                {
+                    fold(term, weights, Operands::Paired { left, right, sums });
+                }
+            }
+        }
+        match space.additive {
+            Some(additive) => {
+                additive.finish(&mut sums[..1]);
+                sums[0]
+            }
+            None => std::array::from_fn(|lane| cosine(sums.map(|sum| sum[lane]), space.features)),
+        }
+    }
+
+    fn pack(&mut self, pairs: &[Pair], features: Range<usize>) {
+        pack(&self.scan.queries, pairs.iter().map(|pair| pair.0), features.clone(), &mut self.left);
+        pack(&self.scan.targets, pairs.iter().map(|pair| pair.1), features, &mut self.right);
+    }
+
+    fn alone(&mut self, (query, target): Pair) -> f64 {
+        let [x, y] = &mut self.rows;
+        self.scan.queries.read(query..query + 1, x);
+        self.scan.targets.read(target..target + 1, y);
+        match &self.scan.space.metric {
+            Metric::KMedian { rank } => median::quickselect(x, y, *rank),
+            metric => rescale::distance(metric, x, y),
+        }
+    }
+}
+
+/// The cosine distance, or NaN where rounding could cost it more than 4e-10 of its value.
+fn cosine([xy, xx, yy]: [f64; 3], features: usize) -> f64 {
+    let distance = 1.0 - xy / (xx * yy).sqrt();
+    let is_in_range = |square: f64| (1e-140..1e140).contains(&square);
+    let is_accurate = distance * 4e-10 > (features + 4) as f64 * f64::EPSILON;
+    if is_in_range(xx) && is_in_range(yy) && is_accurate { distance.min(2.0) } else { f64::NAN }
+}

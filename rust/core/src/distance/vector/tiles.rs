@@ -1,0 +1,191 @@
+//! Every distance of a tile, a panel of queries against a block of targets at a time.
+//!
+//! [`direct`] is the reference arithmetic in the shape of a matrix product. [`by_dots`] halves the
+//! work for Euclidean-like metrics with |x − y|² = |x|² + |y|² − 2x·y. That form cancels for close
+//! pairs, so a pair keeps it only within a checked error bound, and else takes the reference.
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+
+use super::Vectors;
+use super::additive::{Additive, SMALLEST_SAFE_SUM};
+use super::embedding::{Embedded, Embedding, Form};
+use super::fold::{Operands, fold, fused_dots};
+use super::panel::{LANES, Line, Panels, block_len, pack};
+use super::reference::Reference;
+use crate::data::Matrix;
+use crate::distance::{Segment, Sink, Tile, blocks};
+use crate::error::Result;
+use crate::runtime::{Pulse, simd};
+
+/// Half of the promised relative error, for the dot form. The embedding and the reference share
+/// the other half.
+const DOT_TOLERANCE: f64 = 5e-10;
+const EMBEDDING_TOLERANCE: f64 = 1e-10;
+
+/// How one method fills the rows of a tile.
+trait Method {
+    fn load_targets(&mut self, targets: Range<usize>);
+    /// Sums for the first `rows` queries of a panel against every loaded target.
+    fn sums(&self, panel: usize, rows: usize, sums: &mut [Line]);
+    /// Turns one query's sums into distances. Returns whether it left NaN for the reference.
+    fn finish(&self, query: usize, limit: f64, sums: &mut [Line]) -> bool;
+}
+
+fn sweep(
+    scan: &Vectors,
+    method: &mut impl Method,
+    tile: Tile,
+    sink: &mut dyn Sink,
+    pulse: &mut Pulse,
+) -> Result<()> {
+    let mut reference = Reference::new(scan);
+    let mut sums = Panels::default();
+    for targets in blocks(tile.targets, block_len(8 * scan.space.features)) {
+        method.load_targets(targets.clone());
+        let panels = targets.len().div_ceil(LANES);
+        sums.resize(LANES * panels);
+        for (panel, queries) in blocks(tile.queries.clone(), LANES).enumerate() {
+            if sink.first_wanted(queries.start) >= targets.end {
+                break;
+            }
+            method.sums(panel, queries.len(), &mut sums);
+            pulse.spend(LANES * targets.len() * scan.space.tile_cycles() as usize)?;
+            for (query, row) in queries.zip(sums.chunks_exact_mut(panels)) {
+                let has_gaps = method.finish(query - tile.queries.start, sink.limit(query), row);
+                let row = &mut row.as_flattened_mut()[..targets.len()];
+                if has_gaps {
+                    reference.mend(query, targets.start, row, pulse)?;
+                }
+                sink.put(query, targets.start, Segment::Real(row))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn direct(
+    scan: &Vectors,
+    additive: Additive,
+    tile: Tile,
+    sink: &mut dyn Sink,
+    pulse: &mut Pulse,
+) -> Result<()> {
+    let mut method =
+        Direct { scan, additive, queries: Panels::default(), targets: Panels::default() };
+    pack(&scan.queries, tile.queries.clone(), 0..scan.space.features, &mut method.queries);
+    sweep(scan, &mut method, tile, sink, pulse)
+}
+
+struct Direct<'a> {
+    scan: &'a Vectors<'a>,
+    additive: Additive,
+    queries: Panels,
+    targets: Panels,
+}
+
+impl Method for Direct<'_> {
+    fn load_targets(&mut self, targets: Range<usize>) {
+        pack(&self.scan.targets, targets, 0..self.scan.space.features, &mut self.targets);
+    }
+
+    fn sums(&self, panel: usize, rows: usize, sums: &mut [Line]) {
+        let space = self.scan.space;
+        let own = &self.queries[panel * space.features..][..space.features];
+        fold(
+            self.additive.term,
+            space.metric.weights(),
+            Operands::Crossed { own, rows, others: &self.targets, sums },
+        );
+    }
+
+    fn finish(&self, _: usize, _: f64, sums: &mut [Line]) -> bool {
+        self.additive.finish(sums)
+    }
+}
+
+pub fn by_dots(
+    scan: &Vectors,
+    embedding: &Embedding,
+    tile: Tile,
+    sink: &mut dyn Sink,
+    pulse: &mut Pulse,
+) -> Result<()> {
+    let mut method = Dots { scan, embedding, queries: Side::default(), targets: Side::default() };
+    method.queries.load(scan, embedding, &scan.queries, tile.queries.clone());
+    sweep(scan, &mut method, tile, sink, pulse)
+}
+
+struct Dots<'a> {
+    scan: &'a Vectors<'a>,
+    embedding: &'a Embedding,
+    queries: Side,
+    targets: Side,
+}
+
+#[derive(Default)]
+struct Side {
+    vectors: Embedded,
+    /// A squared distance is accurate if it exceeds the floors of its two vectors together.
+    floors: Vec<Line>,
+}
+
+impl Side {
+    fn load(&mut self, scan: &Vectors, embedding: &Embedding, matrix: &Matrix, rows: Range<usize>) {
+        embedding.embed(scan.space, matrix, rows, &mut self.vectors);
+        let cancellation = (scan.space.features + 4) as f64 * f64::EPSILON / DOT_TOLERANCE;
+        self.floors.clone_from(&self.vectors.squares);
+        for (floor, error) in
+            self.floors.as_flattened_mut().iter_mut().zip(self.vectors.errors.as_flattened())
+        {
+            *floor = *floor * cancellation
+                + 2.0 * (2.0 * error / EMBEDDING_TOLERANCE).powi(2)
+                + SMALLEST_SAFE_SUM;
+        }
+    }
+}
+
+impl Method for Dots<'_> {
+    fn load_targets(&mut self, targets: Range<usize>) {
+        self.targets.load(self.scan, self.embedding, &self.scan.targets, targets);
+    }
+
+    fn sums(&self, panel: usize, rows: usize, sums: &mut [Line]) {
+        let features = self.scan.space.features;
+        let own = &self.queries.vectors.panels[panel * features..][..features];
+        fused_dots(Operands::Crossed { own, rows, others: &self.targets.vectors.panels, sums });
+    }
+
+    fn finish(&self, query: usize, limit: f64, sums: &mut [Line]) -> bool {
+        dispatch!(simd::level(), simd => self.distances(simd, query, limit, sums))
+    }
+}
+
+impl Dots<'_> {
+    #[inline(always)]
+    fn distances<S: Simd>(&self, simd: S, query: usize, limit: f64, dots: &mut [Line]) -> bool {
+        let own_square = self.queries.vectors.squares.as_flattened()[query];
+        let own_floor = self.queries.floors.as_flattened()[query];
+        let mut all_sure = <f64x8<S> as SimdBase<S>>::Mask::splat(simd, true);
+        for ((line, &squares), &floors) in
+            dots.iter_mut().zip(&self.targets.vectors.squares).zip(&self.targets.floors)
+        {
+            let square = f64x8::load_array(simd, *line)
+                .mul_add(-2.0, f64x8::load_array(simd, squares) + own_square);
+            let mut is_sure = square.simd_gt(f64x8::load_array(simd, floors) + own_floor);
+            let distance = match self.embedding.form {
+                Form::Length => square.sqrt(),
+                Form::Square => square,
+                Form::Cosine => (square * 0.5).min(2.0),
+            };
+            // Only the reference may decide which side of the cutoff a pair is on.
+            if limit < f64::INFINITY {
+                is_sure &= (distance - limit).abs().simd_gt(4.0 * DOT_TOLERANCE * limit);
+            }
+            *line = is_sure.select(distance, f64x8::splat(simd, f64::NAN)).to_array();
+            all_sure &= is_sure;
+        }
+        all_sure.any_false()
+    }
+}

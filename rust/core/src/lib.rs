@@ -1,0 +1,10 @@
+//! The kernels and search drivers of patternkit. Nothing here knows of Python.
+//!
+//! Each module uses only those before it: [`error`], [`data`], [`runtime`], [`distance`],
+//! [`search`].
+
+pub mod data;
+pub mod distance;
+pub mod error;
+pub mod runtime;
+pub mod search;

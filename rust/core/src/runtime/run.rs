@@ -1,0 +1,118 @@
+//! Runs a list of tasks on the calling thread and, when it pays, on a pool beside it.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Mutex, OnceLock};
+
+use super::pool;
+use super::pulse::{Pulse, Status, WATCH_INTERVAL, Watcher};
+use crate::error::{Error, Result};
+
+/// Less work than this does not repay waking a thread.
+const CYCLES_PER_THREAD: f64 = 250_000.0;
+const MAX_THREADS: usize = 1024;
+
+/// The settings of one call.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    jobs: isize,
+    cap: usize,
+    watcher: Watcher<'a>,
+}
+
+impl<'a> Run<'a> {
+    /// `jobs` is a number of threads; -1 is every core, -2 all but one, and so on. `None` is every
+    /// core, capped by `OMP_NUM_THREADS`.
+    pub fn new(jobs: Option<isize>, watcher: Watcher<'a>) -> Self {
+        let cap = jobs.is_none().then(openmp_threads).flatten().unwrap_or(MAX_THREADS);
+        Self { jobs: jobs.unwrap_or(-1), cap: cap.min(MAX_THREADS), watcher }
+    }
+
+    /// How many threads to use for about `cycles` CPU cycles of work.
+    pub fn threads_for(&self, cycles: f64) -> usize {
+        let useful = self.cap.min((cycles / CYCLES_PER_THREAD) as usize);
+        if useful <= 1 {
+            return 1;
+        }
+        let allowed = usize::try_from(self.jobs).unwrap_or_else(|_| {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            cores.saturating_add_signed(self.jobs + 1)
+        });
+        allowed.clamp(1, useful)
+    }
+
+    /// Does one piece of work on the calling thread.
+    pub fn alone<R>(&self, work: impl FnOnce(&mut Pulse) -> Result<R>) -> Result<R> {
+        work(&mut Pulse::new(&Status::default(), Some(self.watcher)))
+    }
+
+    /// Does `work` for each of `count` tasks, handed out in order. The first error ends the job.
+    pub fn each<T>(
+        &self,
+        threads: usize,
+        count: usize,
+        tasks: impl Iterator<Item = T> + Send,
+        work: impl Fn(T, &mut Pulse) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let tasks = Mutex::new(tasks);
+        self.drain(threads.min(count), count, &|pulse| {
+            let task = tasks.lock().ok()?.next()?;
+            Some(work(task, pulse))
+        })
+    }
+
+    /// Calls `next_task` on every thread until it has no more to do.
+    fn drain(
+        &self,
+        threads: usize,
+        tasks: usize,
+        next_task: &(dyn Fn(&mut Pulse) -> Option<Result<()>> + Sync),
+    ) -> Result<()> {
+        let status = Status { tasks, ..Status::default() };
+        let failure = OnceLock::new();
+        let work = |pulse: &mut Pulse| {
+            while !status.stopped.load(Relaxed)
+                && let Some(outcome) = next_task(pulse)
+            {
+                status.finished_tasks.fetch_add(1, Relaxed);
+                if let Err(error) = outcome.and_then(|()| pulse.check()) {
+                    failure.get_or_init(|| error);
+                    status.stopped.store(true, Relaxed);
+                }
+            }
+        };
+        let mut own_pulse = Pulse::new(&status, Some(self.watcher));
+        match (threads > 1).then(|| pool::borrow(threads - 1)).flatten() {
+            None => work(&mut own_pulse),
+            Some(pool) => {
+                pool.in_place_scope(|scope| {
+                    let (alive, all_done) = channel::<()>();
+                    for alive in vec![alive; threads - 1] {
+                        scope.spawn(|_| {
+                            work(&mut Pulse::new(&status, None));
+                            drop(alive);
+                        });
+                    }
+                    work(&mut own_pulse);
+                    // Only this thread can hear Ctrl-C, so it keeps watch until the others end.
+                    while all_done.recv_timeout(WATCH_INTERVAL / 2)
+                        == Err(RecvTimeoutError::Timeout)
+                        && own_pulse.check().is_ok()
+                    {}
+                });
+                pool::give_back(pool);
+            }
+        }
+        match failure.into_inner() {
+            Some(error) => Err(error),
+            None if status.stopped.into_inner() => Err(Error::Stopped),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The variable may list one count for each level of nesting; the first applies.
+fn openmp_threads() -> Option<usize> {
+    let setting = std::env::var("OMP_NUM_THREADS").ok()?;
+    setting.split(',').next()?.trim().parse().ok().filter(|&threads| threads > 0)
+}

@@ -1,0 +1,30 @@
+//! The `k` nearest targets of each query.
+
+use super::collect::{Goal, collect};
+use super::tiling::Tiling;
+use crate::distance::Scan;
+use crate::error::Result;
+use crate::runtime::Run;
+
+/// The id of a place that no target fills. Indexing with it fails, unlike with -1.
+pub const NO_MATCH: i64 = i64::MAX;
+
+/// Fills `distances` and `ids`, which have `k` places for each query. `k` is at least 1.
+pub fn nearest(
+    scan: &dyn Scan,
+    k: usize,
+    cutoff: f64,
+    distances: &mut [f64],
+    ids: &mut [i64],
+    run: &Run,
+) -> Result<()> {
+    let tiling = Tiling::new(scan.plan(), false, run);
+    let goal = Goal { k, radius: cutoff, meter: &|_, _| Ok(()) };
+    collect(scan, &tiling, goal, run, &mut |query, matches| {
+        for place in 0..k {
+            let found = matches.get(place).map(|found| (found.distance, found.id as i64));
+            (distances[query * k + place], ids[query * k + place]) =
+                found.unwrap_or((f64::INFINITY, NO_MATCH));
+        }
+    })
+}
