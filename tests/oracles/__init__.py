@@ -1,0 +1,1 @@
+"""Textbook definitions, written for clarity. Nothing here imports the package."""

@@ -1,0 +1,68 @@
+"""Single pairs on either side of each machine-word size, and far beyond."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from patternkit.distance import cdist, paired
+from patternkit.strings import levenshtein
+from tests.oracles.bulk import levenshtein_matrix
+from tests.support.inputs import CJK, mutated, words
+
+pytestmark = pytest.mark.usefixtures("simd_level")
+
+
+@cache
+def pairs_of_length(length, alphabet):
+    """Unrelated, similar, shifted and lopsided pairs, each with its distance."""
+    rng = np.random.default_rng(length)
+    a, unrelated = words(rng, 2, length, length, alphabet)
+    others = [
+        unrelated,
+        "<" + mutated(rng, a, 1 + length // 40, alphabet)[1:-1] + ">",
+        a[length // 5 :] + unrelated[: length // 5],
+        unrelated[: length // 3],
+    ]
+    return [(a, b, int(levenshtein_matrix([b], [a])[0, 0])) for b in others]
+
+
+def assert_distance_at_each_cutoff(a, b, distance):
+    assert levenshtein(a, b) == levenshtein(b, a) == distance
+    for cutoff in {0, max(distance - 1, 0), distance, distance + 1}:
+        assert levenshtein(a, b, max_distance=cutoff) == (distance if distance <= cutoff else None)
+        for call in (cdist, paired):
+            found = call([b], [a], "levenshtein", max_distance=cutoff)
+            assert found.item() == min(distance, cutoff + 1)
+
+
+@pytest.mark.parametrize("alphabet", ["ab", CJK], ids=["binary", "CJK"])
+@pytest.mark.parametrize("edge", [8, 16, 32, 64, 128, 256, 512])
+def test_lengths_around_a_word_edge_follow_the_plain_recurrence(edge, alphabet):
+    for length in (edge - 1, edge, edge + 1):
+        for pair in pairs_of_length(length, alphabet):
+            assert_distance_at_each_cutoff(*pair)
+
+
+@pytest.mark.parametrize(("length", "alphabet"), [(1500, CJK), (4200, "ACGT")], ids=["CJK", "DNA"])
+def test_long_pairs_follow_the_plain_recurrence(length, alphabet):
+    for pair in pairs_of_length(length, alphabet):
+        assert_distance_at_each_cutoff(*pair)
+
+
+def test_a_very_long_similar_pair_counts_each_foreign_symbol(rng):
+    (a,) = words(rng, 1, 100_000, 100_000, "ACGT")
+    b = "".join("?" if at % 997 == 0 else symbol for at, symbol in enumerate(a)) + "?"
+    assert_distance_at_each_cutoff(a, b, b.count("?"))
+
+
+def test_a_long_pair_takes_fractional_costs(rng):
+    a, b = words(rng, 2, 600, 900)
+    weights = (0.5, 1.25, 1.5)
+    assert levenshtein(a, b, weights=weights) == levenshtein_matrix([a], [b], weights).item()
+
+
+def test_the_empty_string_respects_a_cutoff():
+    assert_distance_at_each_cutoff("", "abcde", 5)
+    assert levenshtein("", "abcde", max_distance=1) is None
+    assert cdist([""], ["abcde"], "levenshtein", max_distance=1).item() == 2

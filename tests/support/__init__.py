@@ -1,0 +1,1 @@
+"""Inputs and assertions that several test folders share."""
