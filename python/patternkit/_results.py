@@ -1,10 +1,11 @@
 """The named tuples that searches return."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._input import as_items
 from ._native import NO_MATCH
 
 if TYPE_CHECKING:
@@ -30,12 +31,12 @@ class Neighbors(NamedTuple):
         """Look up each neighbour in `values` by position. Unfilled places give None."""
         found = self.found
         ids = self.indices[found]
-        # Lists are indexed directly: NumPy would trim strings, and refuse ragged items.
-        if isinstance(values, list | tuple):
-            picked: Any = (values[i] for i in ids.tolist())
+        if isinstance(values, np.ndarray):
+            picked = values[ids].tolist() if values.dtype.kind in "biufSU" else values[ids]
         else:
-            array = np.asarray(values)
-            picked = array[ids].tolist() if array.dtype.kind in "biufSU" else array[ids]
+            # An array would trim strings, refuse ragged items and round integers beside a null.
+            items = as_items(values, "values")
+            picked = [items[i] for i in ids.tolist()]
         taken = np.full(self.indices.shape, None, dtype=object)
         taken[found] = np.fromiter(picked, dtype=object, count=len(ids))
         return taken

@@ -52,5 +52,6 @@ def nearest(
     # One allocation, so that the check for room covers both arrays.
     distances, ids = allocate((2, queries, k), np.float64)
     found = Neighbors(distances, ids.view(np.int64))
-    drive(lambda settings: scan.nearest(k, *found, settings), cutoff, n_jobs, progress)
+    if queries:
+        drive(lambda settings: scan.nearest(k, *found, settings), cutoff, n_jobs, progress)
     return found

@@ -35,8 +35,8 @@ BAD_DATA = {
 BAD_TABLES = {
     "ragged": ([[1, 2], [3]], ValueError, "[AX] is not rectangular"),
     "three axes": (np.ones((2, 2, 2)), ValueError, "[AX] must be 2-D"),
-    "no features": (np.ones((2, 0)), ValueError, "[AX] has no features"),
-    "complex": (X * 1j, TypeError, "[AX] must hold real numbers"),
+    "no features": (np.ones((2, 0)), ValueError, "[AX] has 0 feature"),
+    "complex": (X * 1j, ValueError, "[AX] must hold real numbers"),
     "text": (["a", "b"], TypeError, 'metric="levenshtein"'),
     "sparse": (csr_array(X), TypeError, "toarray"),
 }

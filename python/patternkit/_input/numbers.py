@@ -1,5 +1,6 @@
 """Numbers of any dtype and layout, as the float arrays that kernels read."""
 
+from collections.abc import Iterable, Sequence
 from numbers import Complex, Integral, Real
 from typing import Any, TypeAlias
 
@@ -11,6 +12,7 @@ from .._native import first_non_finite
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
 _LARGEST_EXACT_INTEGER = 2**53
+_TEXT_HINT = '; for text, pass metric="levenshtein"'
 
 
 def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
@@ -22,8 +24,10 @@ def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
     kind = array.dtype.kind
     if kind == "O":
         return _from_objects(array, name)
+    if kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers")
     if kind not in "biuf":
-        hint = '; for text, pass metric="levenshtein"' if kind in "SUT" else ""
+        hint = _TEXT_HINT if kind in "SUT" else ""
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}{hint}")
     if kind in "iu" and array.itemsize == 8 and array.size:
         _require_exact_integers(array, name)
@@ -38,16 +42,19 @@ def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
 def as_matrix(values: Any, name: str, *, copy: bool = False) -> Floats:
     """Finite vectors, one in each row. An empty list has shape (0, 0)."""
     matrix = as_floats(values, name, copy=copy)
+    # Some of the wording below is what scikit-learn's estimator checks look for.
     if matrix.shape == (0,):
         return matrix.reshape(0, 0)
     if matrix.ndim != 2:
-        hint = "; reshape it to (1, -1) for one vector, or (-1, 1) for one feature"
+        hint = ". Reshape your data to (1, -1) for one vector, or (-1, 1) for one feature"
         raise ValueError(
             f"{name} must be 2-D, with one vector in each row, but has shape {matrix.shape}"
             + (hint if matrix.ndim == 1 else "")
         )
     if matrix.shape[1] == 0 and len(matrix):
-        raise ValueError(f"{name} has no features: its shape is {matrix.shape}")
+        raise ValueError(
+            f"{name} has 0 feature(s) (shape={matrix.shape}) while a minimum of 1 is required."
+        )
     require_finite(matrix, name)
     return matrix
 
@@ -64,12 +71,35 @@ def require_finite(matrix: Floats, name: str, axes: tuple[str, str] = ("row", "c
 def _to_array(values: Any, name: str) -> NDArray[Any]:
     if hasattr(values, "toarray"):
         raise TypeError(f"{name} is sparse, which is not supported; pass {name}.toarray()")
-    if hasattr(values, "mask") and isinstance(values, np.ma.MaskedArray):
+    if _is_masked(values):
         return np.where(np.ma.getmaskarray(values), np.nan, as_floats(values.data, name))
+    if isinstance(values, list | tuple) and any(map(_is_masked, _one_of_each_type(values))):
+        values = [as_floats(row, name) for row in values]
     try:
-        return np.asarray(values)
+        array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} is not rectangular: its rows differ in length") from error
+    # Large integers beside another type have by now been rounded, so look at the originals.
+    if (
+        array.dtype == np.float64
+        and array.size
+        and max(-array.min(), array.max()) >= _LARGEST_EXACT_INTEGER
+    ):
+        if hasattr(values, "columns"):
+            for column in values.columns:
+                as_floats(values[column], f"column {column!r} of {name}")
+        elif isinstance(values, list | tuple):
+            _require_exact_integers(np.array(values, dtype=object), name)
+    return array
+
+
+def _is_masked(values: Any) -> bool:
+    # Naming `np.ma` imports it, which no other input should pay for.
+    return hasattr(values, "_mask") and isinstance(values, np.ma.MaskedArray)
+
+
+def _one_of_each_type(values: Sequence[Any]) -> Iterable[Any]:
+    return dict(zip(map(type, values), values, strict=True)).values()
 
 
 def _from_objects(array: NDArray[Any], name: str) -> Floats:
@@ -83,7 +113,13 @@ def _from_objects(array: NDArray[Any], name: str) -> Floats:
         if is_complex or issubclass(kind, str | bytes) or not hasattr(kind, "__float__"):
             position = next(at for at, value in np.ndenumerate(array) if type(value) is kind)
             where = f" in row {position[0]}" if position else ""
-            hint = '; for text, pass metric="levenshtein"' if issubclass(kind, str) else ""
+            hint = (
+                _TEXT_HINT
+                if issubclass(kind, str | bytes)
+                else ""
+                if is_complex
+                else _refusal(array[position])
+            )
             raise TypeError(f"{name} must hold real numbers, not {kind.__name__}{where}{hint}")
     if missing:
         is_missing = np.reshape([type(value) in missing for value in array.flat], array.shape)
@@ -92,6 +128,15 @@ def _from_objects(array: NDArray[Any], name: str) -> Floats:
         with np.errstate(invalid="ignore"):
             _require_exact_integers(array, name)
     return array.astype(np.float64, order="C")
+
+
+def _refusal(value: Any) -> str:
+    """Python's own reason for not taking a value as a number."""
+    try:
+        float(value)
+    except TypeError as error:
+        return f" ({error})"
+    return ""
 
 
 def _require_exact_integers(array: NDArray[Any], name: str) -> None:

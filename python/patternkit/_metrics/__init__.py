@@ -10,7 +10,7 @@ from .series import SeriesMetric
 from .strings import StringMetric
 from .vectors import VectorMetric
 
-__all__ = ["Metric", "MetricLike", "VectorMetric", "from_state", "resolve", "to_state"]
+__all__ = ["Metric", "MetricLike", "from_state", "resolve", "to_state"]
 
 MetricLike: TypeAlias = str | Callable[..., float]
 

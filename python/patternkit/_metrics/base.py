@@ -44,6 +44,10 @@ class Metric(ABC, Generic[Patterns]):
         """Whether a query is one pattern rather than a collection."""
         return is_one_item(X)
 
+    def shape(self, patterns: Patterns) -> tuple[int, ...]:
+        """The number of patterns and, if they are vectors, of features."""
+        return (len(patterns),)
+
     def settle(self, collections: Mapping[str, Patterns]) -> Self:
         """The metric, with whatever it learns from these named collections."""
         return self

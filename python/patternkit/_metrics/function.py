@@ -38,6 +38,9 @@ class FunctionMetric(Metric[Items]):
         items = as_items(X, name)
         return deepcopy(items) if role == "stored" else items
 
+    def shape(self, patterns: Items) -> tuple[int, ...]:
+        return (len(patterns),) if isinstance(patterns, list) else patterns.shape
+
     def bind(self, targets: Items, purpose: Purpose, n_jobs: int | None) -> Callable[[Items], Scan]:
         def scan(queries: Items) -> Scan:
             def measure(query: int, target: int) -> float:

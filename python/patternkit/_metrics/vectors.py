@@ -95,6 +95,9 @@ class VectorMetric(Metric[VectorSet]):
                 f"select them from {names[0]} as {second.columns}"
             )
 
+    def shape(self, patterns: VectorSet) -> tuple[int, ...]:
+        return patterns.matrix.shape
+
     def settle(self, collections: Mapping[str, VectorSet]) -> Self:
         if self.kind != "mahalanobis" or self.factor is not None:
             return self

@@ -14,7 +14,8 @@ def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray
     if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
         # NumPy would turn a NaN or a number among strings into text.
         y = np.array(y, dtype=object)
-    labels = column_or_1d(y, warn=True)
+    # Given a nullable column itself, scikit-learn would turn its integers into floats.
+    labels = column_or_1d(np.asarray(y), warn=True)
     if len(labels) != count:
         raise ValueError(f"X has {count} patterns, but y has {len(labels)} labels")
     if labels.dtype.kind in "Of":

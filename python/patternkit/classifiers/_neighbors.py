@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._input import as_integer, as_jobs, as_matrix
-from .._metrics import MetricLike, VectorMetric, resolve
+from .._input import Floats, as_integer, as_jobs, as_matrix
+from .._metrics import MetricLike
 from .._native import Scan
 from .._results import Neighbors
 from .._runtime import nearest
@@ -80,54 +80,65 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self._require_known_weights()
         if not isinstance(self.metric_params, Mapping | None):
             raise TypeError(f"metric_params must be a dict, not {self.metric_params!r}")
-        # A fit that fails must leave the last one whole, so its findings are gathered aside.
-        fitted = KNeighborsClassifier()
-        index, count = self._store(X, fitted)
-        if count == 0:
+        index, shape = self._store(X)
+        if shape[0] == 0:
             raise ValueError("X holds no patterns to learn from")
-        classes, labels = encode_labels(y, count, type(self).__name__)
-
-        for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
-            if hasattr(fitted, name):
-                setattr(self, name, getattr(fitted, name))
+        classes, labels = encode_labels(y, shape[0], type(self).__name__)
+        # Nothing is assigned before this line, so a fit that fails leaves the last one whole.
+        validate_data(self, X if len(shape) == 2 else [], skip_check_array=True, ensure_2d=False)
+        self.__dict__.pop("n_features_in_", None)
+        if len(shape) == 2:
+            self.n_features_in_ = shape[1]
         self._index, self._labels = index, labels
-        self.classes_, self.n_samples_fit_ = classes, count
+        self.classes_, self.n_samples_fit_ = classes, shape[0]
         return self
 
-    def _store(self, X: Any, fitted: "KNeighborsClassifier") -> tuple[ScanIndex | None, int]:
+    def _store(self, X: Any) -> tuple[ScanIndex | None, tuple[int, ...]]:
+        """The index of `X`, unless precomputed, and its number of patterns and any features."""
         params, n_jobs = self.metric_params or {}, as_jobs(self.n_jobs)
-        if self.metric == "precomputed":
-            distances = _as_distances(_validate_vectors(fitted, X, reset=True))
-            if distances.shape[0] != distances.shape[1]:
-                raise ValueError(f"precomputed distances must be square, not {distances.shape}")
-            return None, len(distances)
-        rule = resolve(self.metric, params)
-        if isinstance(rule, VectorMetric) or (callable(self.metric) and _is_numeric_table(X)):
-            X = _validate_vectors(fitted, X, reset=True)
-        index = ScanIndex(X, self.metric, n_jobs=n_jobs, **params)
-        index._metric.require_present(index._patterns, "X")
-        return index, len(index)
+        if self.metric != "precomputed":
+            index = ScanIndex(X, self.metric, n_jobs=n_jobs, **params)
+            index._metric.require_present(index._patterns, "X")
+            return index, index._metric.shape(index._patterns)
+        if params:
+            raise ValueError("precomputed distances take no metric_params")
+        shape = _as_distances(X).shape
+        if shape[0] != shape[1]:
+            raise ValueError(f"precomputed distances must be square, not {shape}")
+        return None, shape
 
     def kneighbors(self, X: Any, n_neighbors: int | None = None) -> Neighbors:
         """The distances and training rows of the nearest neighbours of each pattern."""
         check_is_fitted(self)
         k = as_integer(self.n_neighbors if n_neighbors is None else n_neighbors, "n_neighbors", 1)
-        if hasattr(self, "n_features_in_"):
-            X = _validate_vectors(self, X, reset=False)
+        scan, count = self._scan(X)
         if k > self.n_samples_fit_:
             raise ValueError(
                 f"n_neighbors={k} is more than the {self.n_samples_fit_} training patterns "
                 f"(n_samples_fit = {self.n_samples_fit_}); lower it"
             )
+        return nearest(scan, count, k, math.inf, as_jobs(self.n_jobs), progress=False)
+
+    def _scan(self, X: Any) -> tuple[Scan, int]:
+        if hasattr(self, "n_features_in_"):
+            validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
         if self._index is None:
-            queries = _as_distances(X)
-            scan = Scan.precomputed(queries)
-        else:
-            queries = self._index._read_queries(X)
-            self._index._metric.require_present(queries, "X")
-            scan = self._index._scan(queries)
-        return nearest(scan, len(queries), k, math.inf, as_jobs(self.n_jobs), progress=False)
+            distances = _as_distances(X)
+            self._require_same_features(distances.shape)
+            return Scan.precomputed(distances), len(distances)
+        metric = self._index._metric
+        queries = metric.read(X, "X", "query")
+        metric.require_present(queries, "X")
+        self._require_same_features(metric.shape(queries))
+        return self._index._scan_patterns(queries), len(queries)
+
+    def _require_same_features(self, shape: tuple[int, ...]) -> None:
+        expected = getattr(self, "n_features_in_", None)
+        if expected and shape[0] and len(shape) == 2 and shape[1] != expected:
+            raise ValueError(
+                f"X has {shape[1]} features, but {type(self).__name__} is expecting {expected} "
+                "features as input"
+            )
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes for each pattern."""
@@ -170,17 +181,8 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             raise ValueError(f'weights must be "uniform" or "distance", not {self.weights!r}')
 
 
-def _is_numeric_table(X: Any) -> bool:
-    return len(getattr(X, "shape", ())) == 2 and np.asarray(X).dtype.kind in "biuf"
-
-
-def _validate_vectors(estimator: KNeighborsClassifier, X: Any, *, reset: bool) -> Any:
-    """Apply scikit-learn's checks of shape and feature names. The index checks the values."""
-    return validate_data(estimator, X, reset=reset, dtype=None, ensure_all_finite=False)
-
-
-def _as_distances(X: Any) -> Any:
+def _as_distances(X: Any) -> Floats:
     distances = as_matrix(X, "X")
-    if distances.min() < 0:
+    if distances.min(initial=0) < 0:
         raise ValueError("Negative values in data: precomputed distances must be 0 or more")
     return distances

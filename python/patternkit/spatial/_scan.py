@@ -97,13 +97,12 @@ class ScanIndex:
     def _scan_queries(self, X: Any) -> tuple[Scan, int | None]:
         """The scan, and the number of queries, which is None for a lone item."""
         is_lone = self._metric.is_one_item(X)
-        queries = self._read_queries([X] if is_lone else X)
-        return self._scan(queries), None if is_lone else len(queries)
+        queries = self._metric.read([X] if is_lone else X, "X", "query")
+        return self._scan_patterns(queries), None if is_lone else len(queries)
 
-    def _read_queries(self, X: Any) -> Any:
-        queries = self._metric.read(X, "X", "query")
+    def _scan_patterns(self, queries: Any) -> Scan:
         self._metric.require_comparable(queries, self._patterns, ("X", "the index"))
-        return queries
+        return self._scan(queries)
 
     def __getstate__(self) -> dict[str, Any]:
         return {

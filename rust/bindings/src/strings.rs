@@ -7,7 +7,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use patternkit_core::data::{self, Symbol};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyDict, PyFloat, PyList, PyMapping, PyString};
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyList, PyMapping, PyString};
 use pyo3::{ffi, intern};
 
 /// The symbol of every token that a fixed vocabulary lacks. It equals no stored symbol.
@@ -63,14 +63,14 @@ impl<'py> Vocabulary<'py> {
             );
             return Ok(Kind::Bytes);
         }
-        if is_missing(item)? {
-            return Ok(Kind::Missing);
-        }
         // Sets, mappings and iterators have no order, or none that can be read twice.
         if item.len().is_err()
             || !item.hasattr(intern!(py, "__getitem__"))?
             || item.cast::<PyMapping>().is_ok()
         {
+            if is_missing(item)? {
+                return Ok(Kind::Missing);
+            }
             let found = item.get_type().name()?;
             return Err(PyTypeError::new_err(format!(
                 "{} must be a str, bytes or sequence of tokens, not {found}",
@@ -108,12 +108,9 @@ impl<'py> Vocabulary<'py> {
     }
 }
 
-/// None, NaN, and the NA and NaT of pandas, which is recognised without importing it.
+/// None, any NaN or NaT, and the NA of pandas, which is recognised without importing it.
 fn is_missing(item: &Bound<'_, PyAny>) -> PyResult<bool> {
-    if item.is_none() || item.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan()) {
-        return Ok(true);
-    }
-    Ok(matches!(item.get_type().name()?.to_str()?, "NAType" | "NaTType"))
+    Ok(item.is_none() || item.get_type().name()? == "NAType" || item.ne(item)?)
 }
 
 /// Appends the code points of `text`. Going through UTF-8 would be slower, would refuse lone

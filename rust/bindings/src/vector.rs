@@ -36,7 +36,9 @@ impl VectorTargets {
             ("mahalanobis", Some(factor)) => Metric::Mahalanobis { factor },
             ("kmedian", None) => Metric::KMedian { rank: number as usize },
             _ => {
-                return Err(PyValueError::new_err(format!("unknown kind of vector metric: {kind}")));
+                return Err(PyValueError::new_err(format!(
+                    "unknown kind of vector metric: {kind}"
+                )));
             }
         };
         let space = array.view(py, |targets| {

@@ -6,13 +6,13 @@
 
 use std::ops::Range;
 
-use fearless_simd::Simd;
+use fearless_simd::{Simd, dispatch};
 
 use super::grid::{self, Grid, Lanes, Rule, Sequences};
 use super::{Plan, Scan, Segment, Sink, Tile};
 use crate::data::Series;
 use crate::error::Result;
-use crate::runtime::Pulse;
+use crate::runtime::{Pulse, simd};
 
 /// A smaller sum may have lost terms to underflow.
 const SMALLEST_SAFE_SUM: f64 = 1e-280;
@@ -56,7 +56,8 @@ impl Scan for Dtw<'_> {
 
 impl Dtw<'_> {
     fn distances(&self, pairs: Pairs, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
-        let mut roots = Roots { dtw: self, sink, scale: 1.0, out_of_range: Vec::new() };
+        let mut roots =
+            Roots { dtw: self, sink, scale: 1.0, roots: Vec::new(), out_of_range: Vec::new() };
         match (self.targets.steps.columns, self.band) {
             (1, None) => self.sums(OneChannel::<false>, pairs, &mut roots, pulse),
             (1, Some(_)) => self.sums(OneChannel::<true>, pairs, &mut roots, pulse),
@@ -95,7 +96,9 @@ impl Dtw<'_> {
 struct Roots<'a> {
     dtw: &'a Dtw<'a>,
     sink: &'a mut dyn Sink,
+    /// Not 1 only while a single pair is measured again.
     scale: f64,
+    roots: Vec<f64>,
     out_of_range: Vec<(usize, usize, f64)>,
 }
 
@@ -116,23 +119,42 @@ impl Sink for Roots<'_> {
 
     fn put(&mut self, query: usize, first_target: usize, sums: Segment) -> Result<()> {
         let Segment::Real(sums) = sums else { unreachable!("a grid reports real numbers") };
-        (first_target..).zip(sums).try_for_each(|(target, &sum)| self.put_one(query, target, sum))
+        if self.scale != 1.0 {
+            return self.put_one(query, first_target, sums[0]);
+        }
+        let largest = if self.limit(query) == f64::INFINITY { f64::MAX } else { f64::INFINITY };
+        let is_ordinary = |sum: f64| (SMALLEST_SAFE_SUM <= sum) & (sum <= largest);
+        let roots = &mut self.roots;
+        let are_ordinary = dispatch!(simd::level(), _ => {
+            // An overflow is capped here, and replaced below.
+            roots.resize(sums.len(), 0.0);
+            for (root, &sum) in roots.as_mut_slice().iter_mut().zip(sums) {
+                *root = if sum < largest { sum } else { largest }.sqrt();
+            }
+            sums.iter().fold(true, |all, &sum| all & is_ordinary(sum))
+        });
+        self.sink.put(query, first_target, Segment::Real(roots))?;
+        if are_ordinary {
+            return Ok(());
+        }
+        let mut others = (first_target..).zip(sums).filter(|(_, sum)| !is_ordinary(**sum));
+        others.try_for_each(|(target, &sum)| self.put_one(query, target, sum))
     }
 
     fn put_one(&mut self, query: usize, target: usize, sum: f64) -> Result<()> {
-        if self.scale == 1.0 {
-            if sum == f64::INFINITY && self.limit(query) == f64::INFINITY {
-                self.out_of_range.push((query, target, RESCALE.recip()));
-                return Ok(());
-            }
-            if sum < SMALLEST_SAFE_SUM
-                && (has_tiny_values(&self.dtw.queries, query)
-                    || has_tiny_values(&self.dtw.targets, target))
-            {
-                self.out_of_range.push((query, target, RESCALE));
-                return Ok(());
-            }
-            return self.sink.put_one(query, target, sum.sqrt());
+        let Dtw { queries, targets, .. } = self.dtw;
+        let has_overflowed = || sum == f64::INFINITY && self.limit(query) == f64::INFINITY;
+        let may_have_underflowed = || {
+            sum < SMALLEST_SAFE_SUM
+                && (has_tiny_values(queries, query) || has_tiny_values(targets, target))
+        };
+        if self.scale == 1.0 && (has_overflowed() || may_have_underflowed()) {
+            self.out_of_range.push((
+                query,
+                target,
+                if sum < 1.0 { RESCALE } else { RESCALE.recip() },
+            ));
+            return Ok(());
         }
         self.sink.put_one(query, target, sum.sqrt() / self.scale)
     }
@@ -149,6 +171,7 @@ struct OneChannel<const IS_BANDED: bool>;
 
 impl<const IS_BANDED: bool> Rule for OneChannel<IS_BANDED> {
     const IS_BANDED: bool = IS_BANDED;
+    const CAN_SLIDE: bool = IS_BANDED;
 
     #[inline(always)]
     fn channels(self) -> usize {

@@ -49,10 +49,18 @@ pub trait Sink {
         0
     }
 
-    fn put(&mut self, query: usize, first_target: usize, distances: Segment) -> Result<()>;
+    fn put_one(&mut self, query: usize, target: usize, distance: f64) -> Result<()>;
 
-    fn put_one(&mut self, query: usize, target: usize, distance: f64) -> Result<()> {
-        self.put(query, target, Segment::Real(&[distance]))
+    /// A matrix takes the last value put for a pair. A search must be given each pair only once.
+    fn put(&mut self, query: usize, first_target: usize, distances: Segment) -> Result<()> {
+        match distances {
+            Segment::Real(reals) => (first_target..)
+                .zip(reals)
+                .try_for_each(|(target, &real)| self.put_one(query, target, real)),
+            Segment::Counts(counts) => (first_target..)
+                .zip(counts)
+                .try_for_each(|(target, &count)| self.put_one(query, target, count.into())),
+        }
     }
 }
 

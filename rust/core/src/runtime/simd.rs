@@ -47,3 +47,24 @@ pub fn force(name: &str) -> bool {
     let position = AVAILABLE.iter().position(|&(known, _)| known == name);
     position.inspect(|&position| CHOSEN.store(position, Ordering::Relaxed)).is_some()
 }
+
+/// Hints that `values[position]` will be read soon. It is safe with any position.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T], position: usize) {
+    let address = values.as_ptr().wrapping_add(position).cast::<i8>();
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn hint(_token: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        if let Some(token) = Level::baseline().as_sse2() {
+            hint(token, address);
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

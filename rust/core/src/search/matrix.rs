@@ -178,6 +178,10 @@ impl<T: Cell> Sink for RowSink<'_, T> {
         self.rows[query - self.first_query].0
     }
 
+    fn put_one(&mut self, query: usize, target: usize, distance: f64) -> Result<()> {
+        self.put(query, target, Segment::Real(&[distance]))
+    }
+
     fn put(&mut self, query: usize, first_target: usize, distances: Segment) -> Result<()> {
         let (first_wanted, row) = &mut self.rows[query - self.first_query];
         let skip = first_wanted.saturating_sub(first_target);
@@ -204,6 +208,10 @@ impl<T: Cell> Sink for StridedSink<'_, T> {
 
     fn keeps(&self) -> Option<usize> {
         None
+    }
+
+    fn put_one(&mut self, query: usize, target: usize, distance: f64) -> Result<()> {
+        self.put(query, target, Segment::Real(&[distance]))
     }
 
     fn put(&mut self, query: usize, first_target: usize, distances: Segment) -> Result<()> {

@@ -11,16 +11,18 @@ pub type Bits<S> = <S as Simd>::u64s;
 /// corresponds to bit `v` of byte `i` in each plane.
 #[inline(always)]
 pub fn transpose<S: Simd>(vectors: &mut [Bits<S>; 8]) {
-    for (step, mask) in
-        [(1, 0x5555_5555_5555_5555), (2, 0x3333_3333_3333_3333), (4, 0x0f0f_0f0f_0f0f_0f0f)]
-    {
-        for low in 0..8 {
-            if low & step == 0 {
-                let swapped = ((vectors[low] >> step as u32) ^ vectors[low + step]) & mask;
-                vectors[low + step] ^= swapped;
-                vectors[low] ^= swapped << step as u32;
-            }
-        }
+    swap_bits::<S, 1>(vectors, 0x5555_5555_5555_5555);
+    swap_bits::<S, 2>(vectors, 0x3333_3333_3333_3333);
+    swap_bits::<S, 4>(vectors, 0x0f0f_0f0f_0f0f_0f0f);
+}
+
+#[inline(always)]
+fn swap_bits<S: Simd, const GAP: usize>(vectors: &mut [Bits<S>; 8], mask: u64) {
+    for pair in 0..4 {
+        let low = pair / GAP * 2 * GAP + pair % GAP;
+        let swapped = ((vectors[low] >> GAP as u32) ^ vectors[low + GAP]) & mask;
+        vectors[low + GAP] ^= swapped;
+        vectors[low] ^= swapped << GAP as u32;
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::band::Band;
-use super::packed::{Block, MAX_SLICED_LEN};
+use super::packed::{Block, MAX_BLOCK, MAX_SLICED_LEN};
 use super::pair::PairCounter;
 use super::sliced::Slicer;
 use crate::data::{Strings, Symbol};
@@ -78,6 +78,8 @@ pub fn measure<S: Simd>(
     let (short, long) =
         queries.split_at(queries.partition_point(|&(len, _)| len <= MAX_SLICED_LEN));
     let is_search = sink.keeps().is_some();
+    let cutoff =
+        short.first().filter(|_| !is_search).map(|&(_, query)| pairwise.limit(sink, query));
     let mut slicer = Slicer::new(simd);
     let (mut codes, mut counts, mut row) = (Vec::new(), Vec::new(), Row::default());
     for block in blocks {
@@ -96,7 +98,7 @@ pub fn measure<S: Simd>(
                 (query_codes, rest) = rest.split_at(len);
                 let start = if is_search { 0 } else { number * stride + group.members.start };
                 let counts = &mut counts[start..][..Slicer::<S>::LANES];
-                let limit = pairwise.limit(sink, query);
+                let limit = cutoff.unwrap_or_else(|| pairwise.limit(sink, query));
                 match Band::new(len, group.shortest..=group.longest, limit) {
                     Some(band) => slicer.count(group, query_codes, band, counts),
                     None if is_search => continue,
@@ -142,6 +144,7 @@ pub fn measure<S: Simd>(
 
 #[derive(Default)]
 struct Row {
+    by_rank: Vec<u16>,
     counts: Vec<u16>,
     costs: Vec<f64>,
 }
@@ -150,8 +153,14 @@ impl Row {
     /// Puts counts that are in order of length back into the order of the targets.
     #[inline(always)]
     fn restore_order(&mut self, block: &Block, by_rank: &[u16], unit: f64) -> Segment<'_> {
-        self.counts.clear();
-        self.counts.extend(block.ranks.iter().map(|&rank| by_rank[usize::from(rank)]));
+        // Copying streams the row into cache, and a fixed size frees the lookups of bounds checks.
+        self.by_rank.resize(MAX_BLOCK, 0);
+        self.by_rank[..block.order.len()].copy_from_slice(&by_rank[..block.order.len()]);
+        let by_rank = &self.by_rank[..MAX_BLOCK];
+        self.counts.resize(block.ranks.len(), 0);
+        for (count, &rank) in self.counts.iter_mut().zip(&block.ranks) {
+            *count = by_rank[usize::from(rank) % MAX_BLOCK];
+        }
         if unit == 1.0 {
             return Segment::Counts(&self.counts);
         }

@@ -2,6 +2,7 @@
 //!
 //! This file deals sequences of similar length into SIMD lanes; `sweep` fills the table.
 
+mod narrow;
 mod sweep;
 
 use std::ops::Range;
@@ -11,7 +12,7 @@ use fearless_simd::{Simd, dispatch, f64x2, f64x8, prelude::*};
 pub use sweep::{Lanes, Rule};
 use sweep::{Rows, Table};
 
-use super::{Plan, Sink, Tile, blocks};
+use super::{Plan, Segment, Sink, Tile, blocks};
 use crate::error::Result;
 use crate::runtime::{Pulse, simd};
 
@@ -20,7 +21,9 @@ const NARROW: usize = 2;
 /// Sequences with more values than this take narrow lanes, which need a quarter of the memory.
 const MAX_WIDE_VALUES: usize = 1 << 16;
 /// How many targets are sorted by length together.
-const SORTED_TARGETS: usize = 1 << 12;
+const SORTED_TARGETS: usize = 1 << 10;
+/// About how many values the queries of a tile may hold.
+const CHUNK_VALUES: f64 = 250_000.0;
 
 /// A collection of sequences, as real numbers.
 pub trait Sequences {
@@ -48,24 +51,67 @@ pub fn plan(
 ) -> Plan {
     let width = targets.mean_len().min(2.0 * band as f64 + 2.0);
     let pair_cycles = 20.0 + queries.mean_len() * width * (0.25 + 0.25 * channels as f64);
-    Plan { queries: queries.count(), targets: targets.count(), block: WIDE, chunk: 64, pair_cycles }
+    let chunk =
+        ((CHUNK_VALUES / (queries.mean_len() * channels as f64 + 1.0)) as usize).clamp(1, 64);
+    Plan { queries: queries.count(), targets: targets.count(), block: WIDE, chunk, pair_cycles }
+}
+
+struct Query {
+    row: usize,
+    values: Vec<f64>,
+    first_wanted: usize,
+    limit: f64,
+    /// In a matrix, the results for the current block of targets. A search reports at once.
+    totals: Option<Vec<f64>>,
 }
 
 /// Which queries meet the targets that share a vector.
-#[derive(Clone)]
-enum Opponents {
-    Each(Range<usize>),
+enum Opponents<'a> {
+    Each { queries: &'a mut [Query], first_target: usize },
     SameRow,
 }
 
 impl<R: Rule> Grid<'_, R> {
     /// Reports the last cell of the table of each pair in a tile.
     pub fn measure(&self, tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+        let present = tile.queries.filter(|&row| self.queries.len_of(row).is_some());
+        let mut queries: Vec<_> = present
+            .map(|row| {
+                let mut values = Vec::new();
+                self.queries.read(row, &mut values);
+                let totals = sink
+                    .keeps()
+                    .is_none()
+                    .then(|| vec![0.0; tile.targets.len().min(SORTED_TARGETS)]);
+                Query {
+                    row,
+                    values,
+                    first_wanted: sink.first_wanted(row),
+                    limit: sink.limit(row),
+                    totals,
+                }
+            })
+            .collect();
         for block in blocks(tile.targets, SORTED_TARGETS) {
             let mut targets: Vec<_> =
-                block.filter(|&target| self.targets.len_of(target).is_some()).collect();
+                block.clone().filter(|&target| self.targets.len_of(target).is_some()).collect();
             targets.sort_by_key(|&target| self.targets.len_of(target));
-            self.deal(&targets, Opponents::Each(tile.queries.clone()), sink, pulse)?;
+            self.deal(
+                &targets,
+                &mut Opponents::Each { queries: &mut queries, first_target: block.start },
+                sink,
+                pulse,
+            )?;
+            for query in queries.iter().filter(|query| query.first_wanted < block.end) {
+                if let Some(totals) = &query.totals {
+                    let first = query.first_wanted.max(block.start);
+                    sink.put(
+                        query.row,
+                        first,
+                        Segment::Real(&totals[first - block.start..block.len()]),
+                    )?;
+                }
+            }
         }
         Ok(())
     }
@@ -74,14 +120,14 @@ impl<R: Rule> Grid<'_, R> {
         let mut rows: Vec<_> = rows.collect();
         rows.sort_by_key(|&row| (self.queries.len_of(row), self.targets.len_of(row)));
         rows.chunk_by(|&a, &b| self.queries.len_of(a) == self.queries.len_of(b))
-            .try_for_each(|rows| self.deal(rows, Opponents::SameRow, sink, pulse))
+            .try_for_each(|rows| self.deal(rows, &mut Opponents::SameRow, sink, pulse))
     }
 
     /// Sends targets, sorted by length, through wide lanes or, if few or very long, narrow ones.
     fn deal(
         &self,
         targets: &[usize],
-        opponents: Opponents,
+        opponents: &mut Opponents,
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
     ) -> Result<()> {
@@ -91,7 +137,7 @@ impl<R: Rule> Grid<'_, R> {
             split -= split % WIDE;
         }
         let (wide, narrow) = targets.split_at(split);
-        dispatch!(simd::level(), simd => self.run_wide(simd, wide, opponents.clone(), sink, pulse))?;
+        dispatch!(simd::level(), simd => self.run_wide(simd, wide, opponents, sink, pulse))?;
         dispatch!(simd::level(), simd => self.run::<_, f64x2<_>, 4>(simd, narrow, opponents, sink, pulse))
     }
 
@@ -101,7 +147,7 @@ impl<R: Rule> Grid<'_, R> {
         &self,
         simd: S,
         targets: &[usize],
-        opponents: Opponents,
+        opponents: &mut Opponents,
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
     ) -> Result<()> {
@@ -117,7 +163,7 @@ impl<R: Rule> Grid<'_, R> {
         &self,
         simd: S,
         targets: &[usize],
-        opponents: Opponents,
+        opponents: &mut Opponents,
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
     ) -> Result<()> {
@@ -125,35 +171,56 @@ impl<R: Rule> Grid<'_, R> {
         let (mut values, mut lane_rows) = (Vec::new(), Vec::new());
         for group in targets.chunks(V::LEN) {
             interleave(simd, self.targets, group, &mut values, &mut table.columns);
-            table.lens.clear();
-            table.lens.extend(group.iter().filter_map(|&target| self.targets.len_of(target)));
+            table.set_lens(group.iter().filter_map(|&target| self.targets.len_of(target)));
             let last = group.iter().copied().max().unwrap_or(0);
-            let queries = match &opponents {
-                Opponents::Each(queries) => queries.clone(),
-                Opponents::SameRow => last..last + 1,
-            };
-            for query in queries {
-                if self.queries.len_of(query).is_none() || last < sink.first_wanted(query) {
-                    continue;
+            let count = match opponents {
+                Opponents::Each { queries, .. } => {
+                    queries.partition_point(|query| query.first_wanted <= last)
                 }
-                let rows = if let Opponents::SameRow = opponents {
+                Opponents::SameRow => {
                     interleave(simd, self.queries, group, &mut values, &mut lane_rows);
-                    Rows::PerLane(&lane_rows)
-                } else {
-                    self.queries.read(query, &mut values);
-                    Rows::Shared(&values)
+                    1
+                }
+            };
+            for number in 0..count {
+                let (rows, limit) = match opponents {
+                    Opponents::Each { queries, .. } => {
+                        (Rows::Shared(&queries[number].values), queries[number].limit)
+                    }
+                    Opponents::SameRow => (Rows::PerLane(&lane_rows), sink.limit(last)),
                 };
-                let limit = sink.limit(query);
                 let totals =
                     table.sweep::<S, R, ROWS>(simd, self.rule, rows, self.band, limit, pulse)?;
-                for (lane, &target) in group.iter().enumerate() {
-                    let query = if let Opponents::SameRow = opponents { target } else { query };
-                    sink.put_one(
-                        query,
-                        target,
-                        totals.map_or(f64::INFINITY, |totals| totals[lane]),
-                    )?;
-                }
+                opponents.report(number, group, totals.as_slice(), sink)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Opponents<'_> {
+    #[inline(always)]
+    fn report(
+        &mut self,
+        number: usize,
+        targets: &[usize],
+        totals: &[f64],
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let mut results = targets.iter().zip(totals);
+        let Self::Each { queries, first_target } = self else {
+            return results.try_for_each(|(&row, &total)| sink.put_one(row, row, total));
+        };
+        let query = &mut queries[number];
+        if let Some(totals) = &mut query.totals {
+            let (totals, first_target) = (&mut totals[..], *first_target);
+            results.for_each(|(&target, &total)| totals[target - first_target] = total);
+            return Ok(());
+        }
+        for (&target, &total) in results {
+            if total <= query.limit {
+                sink.put_one(query.row, target, total)?;
+                query.limit = sink.limit(query.row);
             }
         }
         Ok(())

@@ -9,11 +9,12 @@
 
 use fearless_simd::prelude::*;
 
+use super::narrow::MAX_DIAGONALS;
 use crate::error::Result;
 use crate::runtime::Pulse;
 
 /// Rows between looks at whether every lane has passed its limit.
-const ROWS_BETWEEN_CHECKS: usize = 16;
+pub const ROWS_BETWEEN_CHECKS: usize = 16;
 
 pub trait Lanes<S: Simd>: SimdFloat<S, Element = f64> {}
 impl<S: Simd, V: SimdFloat<S, Element = f64>> Lanes<S> for V {}
@@ -22,6 +23,9 @@ impl<S: Simd, V: SimdFloat<S, Element = f64>> Lanes<S> for V {}
 pub trait Rule: Copy {
     /// Whether a band confines the path.
     const IS_BANDED: bool;
+    /// Whether the rule has a band, one channel, closed borders, and no preference between the
+    /// upper and left neighbours.
+    const CAN_SLIDE: bool = false;
 
     fn channels(self) -> usize;
 
@@ -51,27 +55,75 @@ pub enum Rows<'a, V> {
     PerLane(&'a [V]),
 }
 
+impl<V> Rows<'_, V> {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Shared(values) => values.len(),
+            Self::PerLane(values) => values.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get<S: Simd>(&self, simd: S, position: usize) -> V
+    where
+        V: Lanes<S>,
+    {
+        match self {
+            Self::Shared(values) => V::splat(simd, values[position]),
+            Self::PerLane(values) => values[position],
+        }
+    }
+}
+
 /// The column sequences, padded to the longest, and the memory that a sweep works in.
 pub struct Table<V> {
     pub columns: Vec<V>,
     /// The true length of the column sequence in each lane that is in use.
-    pub lens: Vec<usize>,
+    pub(super) lens: Vec<usize>,
     row: Vec<V>,
     current: Vec<V>,
-    barriers: Vec<V>,
+    /// For `narrow`: the columns with margins, and the diagonal on which each lane ends.
+    pub(super) padded: Vec<V>,
+    pub(super) end_diagonals: Option<V>,
+    pub(super) barriers: Vec<V>,
     /// The widest band of any lane, as cells before and after the main diagonal.
-    reach: (usize, usize),
+    pub(super) reach: (usize, usize),
+    /// The number of rows that the barriers were set for.
+    barred_height: Option<usize>,
 }
 
 impl<V> Default for Table<V> {
     fn default() -> Self {
-        let (columns, lens, row, current, barriers) = Default::default();
-        Self { columns, lens, row, current, barriers, reach: (0, 0) }
+        let (columns, lens, row, current, padded, barriers) = Default::default();
+        Self {
+            columns,
+            lens,
+            row,
+            current,
+            padded,
+            barriers,
+            reach: (0, 0),
+            end_diagonals: None,
+            barred_height: None,
+        }
     }
 }
 
 impl<V> Table<V> {
-    /// The last cell of each lane, or `None` once all of them must exceed `limit`.
+    /// Closed diagonals on either side of the band, for rows that advance together to overhang.
+    pub(super) const BARRIER_MARGIN: usize = 4;
+
+    pub(super) fn diagonals(&self) -> usize {
+        self.reach.0 + 1 + self.reach.1
+    }
+
+    pub fn set_lens(&mut self, lens: impl Iterator<Item = usize>) {
+        self.lens.clear();
+        self.lens.extend(lens);
+        self.barred_height = None;
+    }
+
+    /// The last cell of each lane, or infinity once all of them must exceed `limit`.
     #[inline(always)]
     pub fn sweep<S: Simd, R: Rule, const ROWS: usize>(
         &mut self,
@@ -81,25 +133,32 @@ impl<V> Table<V> {
         band: usize,
         limit: f64,
         pulse: &mut Pulse,
-    ) -> Result<Option<V>>
+    ) -> Result<V>
     where
         V: Lanes<S>,
     {
         let channels = rule.channels();
         let width = self.columns.len() / channels;
-        let height = match rows {
-            Rows::Shared(values) => values.len(),
-            Rows::PerLane(values) => values.len(),
-        } / channels;
-        self.reach = (height, width);
-        if R::IS_BANDED {
-            self.raise_barriers(simd, height, band, ROWS);
+        let height = rows.len() / channels;
+        if !R::IS_BANDED {
+            self.reach = (height, width);
+        } else if self.barred_height.replace(height) != Some(height) {
+            self.raise_barriers(simd, height, band);
+            if R::CAN_SLIDE && self.diagonals() <= MAX_DIAGONALS {
+                self.pad_columns(simd, height);
+            }
         }
-        let mut border = 0.0;
+        if R::CAN_SLIDE
+            && self.diagonals() <= MAX_DIAGONALS
+            && let Rows::Shared(rows) = rows
+        {
+            return self.slide(rule, rows, limit, pulse);
+        }
+        let (mut border, step) = (0.0, rule.border_steps().0);
         self.row.resize(width + 1, V::splat(simd, 0.0));
         for cell in &mut self.row {
             *cell = V::splat(simd, border);
-            border += rule.border_steps().0;
+            border = if step == f64::INFINITY { step } else { border + step };
         }
         self.current.resize(ROWS * channels, V::splat(simd, 0.0));
 
@@ -108,37 +167,35 @@ impl<V> Table<V> {
             let count = if done + ROWS <= height { ROWS } else { 1 };
             let span = done * channels..(done + count) * channels;
             for (slot, position) in self.current.iter_mut().zip(span) {
-                *slot = match rows {
-                    Rows::Shared(values) => V::splat(simd, values[position]),
-                    Rows::PerLane(values) => values[position],
-                };
+                *slot = rows.get(simd, position);
             }
             let (start, end) =
                 (done.saturating_sub(self.reach.0), width.min(done + count + self.reach.1));
             if count == ROWS {
-                self.advance::<S, R, ROWS>(simd, rule, done, start, end, ROWS);
+                self.advance::<S, R, ROWS>(simd, rule, done, start, end);
             } else {
-                self.advance::<S, R, 1>(simd, rule, done, start, end, ROWS);
+                self.advance::<S, R, 1>(simd, rule, done, start, end);
             }
             done += count;
             if done % ROWS_BETWEEN_CHECKS == 0 {
                 pulse.spend(ROWS_BETWEEN_CHECKS * (end - start) * (2 + channels))?;
-                if limit < f64::INFINITY && self.lowest(simd, start, end) > limit {
-                    return Ok(None);
+                if limit < f64::INFINITY && Self::lowest(simd, &self.row[start..=end]) > limit {
+                    return Ok(V::splat(simd, f64::INFINITY));
                 }
             }
         }
         pulse.spend(ROWS_BETWEEN_CHECKS * width * channels)?;
-        let mut totals = V::splat(simd, 0.0);
-        for (lane, &len) in self.lens.iter().enumerate() {
+        // The lengths ascend, so those that end before the last column come first.
+        let mut totals = self.row[width];
+        for (lane, &len) in self.lens.iter().take_while(|&&len| len < width).enumerate() {
             totals[lane] = self.row[len][lane];
         }
-        Ok(Some(totals))
+        Ok(totals)
     }
 
     /// Sets one barrier for each diagonal: zero inside a lane's band, infinity outside it.
     #[inline(always)]
-    fn raise_barriers<S: Simd>(&mut self, simd: S, height: usize, band: usize, margin: usize)
+    fn raise_barriers<S: Simd>(&mut self, simd: S, height: usize, band: usize)
     where
         V: Lanes<S>,
     {
@@ -153,8 +210,8 @@ impl<V> Table<V> {
             self.reach = (self.reach.0.max(reach.0), self.reach.1.max(reach.1));
         }
         let (open, closed) = (V::splat(simd, 0.0), V::splat(simd, f64::INFINITY));
-        let mut diagonal = V::splat(simd, -((self.reach.0 + margin) as f64));
-        self.barriers.resize(self.reach.0 + self.reach.1 + 2 * margin + 1, open);
+        let mut diagonal = V::splat(simd, -((self.reach.0 + Self::BARRIER_MARGIN) as f64));
+        self.barriers.resize(self.reach.0 + self.reach.1 + 2 * Self::BARRIER_MARGIN + 1, open);
         for barrier in &mut self.barriers {
             *barrier = (diagonal.simd_ge(before) & diagonal.simd_le(after)).select(open, closed);
             diagonal += 1.0;
@@ -170,7 +227,6 @@ impl<V> Table<V> {
         done: usize,
         start: usize,
         end: usize,
-        margin: usize,
     ) where
         V: Lanes<S>,
     {
@@ -186,7 +242,8 @@ impl<V> Table<V> {
         let count = cells.len();
         let columns = &self.columns[start * channels..][..count * channels];
         let barriers = if R::IS_BANDED {
-            &self.barriers[start + self.reach.0 + margin + 1 - done - ROWS..][..count + ROWS - 1]
+            &self.barriers[start + self.reach.0 + Self::BARRIER_MARGIN + 1 - done - ROWS..]
+                [..count + ROWS - 1]
         } else {
             &[]
         };
@@ -218,12 +275,12 @@ impl<V> Table<V> {
 
     /// A lower bound on the result of every lane: each path crosses the current row.
     #[inline(always)]
-    fn lowest<S: Simd>(&self, simd: S, start: usize, end: usize) -> f64
+    pub(super) fn lowest<S: Simd>(simd: S, row: &[V]) -> f64
     where
         V: Lanes<S>,
     {
         let mut lowest = V::splat(simd, f64::INFINITY);
-        for &cell in &self.row[start..=end] {
+        for &cell in row {
             lowest = lowest.min(cell);
         }
         lowest.reduce_min()

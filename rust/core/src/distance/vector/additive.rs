@@ -54,6 +54,10 @@ impl Additive {
         })
     }
 
+    pub fn is_in_range(self, sum: f64) -> bool {
+        (self.smallest_safe_sum..=f64::MAX).contains(&sum)
+    }
+
     /// Turns sums into distances. A sum out of range becomes NaN; returns whether any did.
     pub fn finish(self, sums: &mut [Line]) -> bool {
         dispatch!(simd::level(), simd => match self.finish {

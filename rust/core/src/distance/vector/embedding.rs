@@ -7,15 +7,15 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::fold::fused_dots;
+use super::fold::FusedProduct;
 use super::metric::Metric;
 use super::panel::{LANES, Line, Panels, pack};
 use super::space::Space;
 use crate::data::Matrix;
 use crate::runtime::simd;
 
-/// Rows whose median is the centre. A median of data values keeps whole numbers whole.
-const CENTRE_SAMPLE: usize = 9;
+/// The centre is the median of at most this many rows. A median keeps whole numbers whole.
+const MAX_SAMPLE: usize = 31;
 
 /// How a distance follows from the Euclidean distance `e` between embedded vectors.
 #[derive(Clone, Copy, PartialEq)]
@@ -92,14 +92,18 @@ impl Embedding {
         };
         let (mut centre, mut typical_size) = (vec![0.0; features], 0.0_f64);
         if form != Form::Cosine && targets.rows > 0 {
+            let count = (targets.rows / 64).clamp(targets.rows.min(5), MAX_SAMPLE);
+            let rows: Vec<_> =
+                (0..count).map(|number| (2 * number + 1) * targets.rows / (2 * count)).collect();
+            let mut sample = Vec::new();
             for (feature, centre) in centre.iter_mut().enumerate() {
-                let mut sample: [f64; CENTRE_SAMPLE] = std::array::from_fn(|number| {
-                    targets.get((2 * number + 1) * targets.rows / (2 * CENTRE_SAMPLE), feature)
-                });
+                sample.clear();
+                sample.extend(rows.iter().map(|&row| targets.get(row, feature)));
                 sample.sort_unstable_by(f64::total_cmp);
-                *centre = sample[CENTRE_SAMPLE / 2];
+                *centre = sample[count / 2];
                 let gain = gains.as_ref().map_or(stretch[feature], |gains| gains[feature]);
-                typical_size = typical_size.max((sample[CENTRE_SAMPLE - 2] - sample[1]) * gain);
+                typical_size =
+                    typical_size.max((sample[count - 1 - count / 4] - sample[count / 4]) * gain);
             }
         }
         let typical_size = if typical_size.is_normal() { typical_size } else { 1.0 };
@@ -137,7 +141,7 @@ impl Embedding {
         }
         let mut error = square.sqrt() * (2.0 * f64::EPSILON);
         if let Some(gains) = &self.gains {
-            space.transform(panel, spare, fused_dots);
+            space.transform(panel, spare, |panels| dispatch!(simd::level(), simd => panels.multiply(simd, FusedProduct, |sum, _, _| sum)));
             (square, error) = (zero, zero);
             for ((line, &whitened), &gain) in panel.iter_mut().zip(spare.iter()).zip(gains) {
                 error += f64x8::load_array(simd, *line).abs() * (gain * rounding);

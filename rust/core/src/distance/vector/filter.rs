@@ -1,230 +1,183 @@
-//! Exact search under Euclidean-like metrics, with nearly all pairs ruled out in 16-bit integers.
+//! Exact search under Euclidean-like metrics, with nearly all pairs ruled out in small integers.
 //!
 //! Idea: rounding moves each vector by a known amount, so the triangle inequality brackets every
 //! true distance. The k-th least upper bound rules out each pair whose lower bound exceeds it. The
-//! few that remain at the end take the reference.
+//! few that remain take the reference; after bytes, which leave more, an estimate comes first.
 //! Source: the filter-and-refine plan of the VA-file (Weber, Schek and Blott, 1998).
-//! Cost: a 16-bit matrix product, which runs at twice the speed of a float32 one.
+//! Cost: an 8-bit or 16-bit matrix product, a third or two thirds of a float32 one.
 
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
+use fearless_simd::dispatch;
 
 use super::Vectors;
 use super::embedding::{Embedded, Embedding};
-use super::pair_dot::PairDot;
-use super::product::product;
-use super::reference::{Pair, Reference};
-use super::sketch::{Facts, SKETCH_LANES, Sketch};
+use super::estimate::Estimator;
+use super::product::Crossed;
+use super::reference::Reference;
+use super::shortlist::{SLOP, Shortlist};
+use super::sketch::{Precision, SKETCH_LANES, Sketch};
 use crate::data::Lines;
-use crate::distance::{Sink, Tile, blocks};
+use crate::distance::{Sink, blocks};
 use crate::error::Result;
 use crate::runtime::{Pulse, simd};
 
-/// Covers the handful of float32 roundings in a bound, each at most 6e-8 relative.
-const SLOP: f32 = 1e-6;
 /// With fewer queries than this, sketching targets on the fly costs more than it saves.
 const MIN_QUERIES_TO_SKETCH: usize = 6;
 /// The rough cost in cycles of noting one candidate.
 const CANDIDATE_CYCLES: f64 = 30.0;
+/// Candidates are many while bounds are loose, so a filter is credited this many targets at first.
+const HEAD_START: usize = 4096;
 
-/// The candidates of one query. Distances are in the units of the sketch.
-struct Shortlist {
-    /// Nothing farther can be in the answer.
-    reach: f32,
-    /// The bits of the `k` least upper bounds so far.
-    upper_bounds: BinaryHeap<u32>,
-    /// Lower bounds and targets.
-    candidates: Vec<(f32, usize)>,
-}
-
-struct Filter<'a> {
+pub struct Filter<'a> {
+    scan: &'a Vectors<'a>,
     embedding: &'a Embedding,
-    k: usize,
     first_query: usize,
     queries: Sketch,
     shortlists: Vec<Shortlist>,
     reference: Reference<'a>,
-    survivors: Vec<Pair>,
+    estimator: Estimator<'a>,
+    /// How many pairs have reached each stage.
     noted: usize,
+    pub estimated: usize,
     refined: usize,
 }
 
-/// Searches a tile for as long as filtering pays. Returns the targets that it has not searched.
-pub fn search(
-    scan: &Vectors,
-    embedding: &Embedding,
-    k: usize,
-    tile: Tile,
-    sink: &mut dyn Sink,
-    pulse: &mut Pulse,
-) -> Result<Range<usize>> {
-    let space = scan.space;
-    let (mut embedded, mut drawn, mut dots) =
-        (Embedded::default(), Sketch::default(), Lines::default());
-    let mut filter = Filter::new(scan, embedding, k, tile.queries.clone(), &mut embedded, sink);
-    let depth = Sketch::depth(space.features);
-    let mut searched = tile.targets.start;
-    for targets in blocks(tile.targets.clone(), space.sketch_block()) {
-        let kept = space.sketches.get(targets.start / space.sketch_block());
-        let spent = filter.noted as f64 * CANDIDATE_CYCLES
-            + filter.refined as f64 * space.reference_cycles();
-        // Early candidates are many while the bounds are loose, so a filter gets a head start.
-        let pairs = tile.queries.len() * (searched - tile.targets.start + 8192);
-        let is_losing = spent > pairs as f64 * space.exact_cycles();
-        let is_overkill = kept.is_none()
-            && tile.queries.len() < MIN_QUERIES_TO_SKETCH
-            && space.direct().is_some();
-        if is_losing || is_overkill {
-            break;
-        }
-        let sketch = kept.unwrap_or_else(|| {
-            drawn.draw(space, embedding, &scan.targets, targets.clone(), &mut embedded);
-            &drawn
-        });
-        dots.resize(SKETCH_LANES * sketch.facts.len());
-        for (panel, queries) in blocks(0..tile.queries.len(), SKETCH_LANES).enumerate() {
-            let own = &filter.queries.panels[panel * depth..][..depth];
-            dispatch!(simd::level(), simd => product::<_, i32x16<_>, _, _, _>(simd, PairDot, own, queries.len(), &sketch.panels, &mut dots));
-            pulse.spend(targets.len() * (space.features + 16))?;
-            for (query, dots) in queries.zip(dots.chunks_exact(sketch.facts.len())) {
-                let first = sink.first_wanted(filter.first_query + query).max(targets.start);
-                dispatch!(simd::level(), simd => filter.sift(simd, query, dots, &sketch.facts, targets.start, first..targets.end));
-                filter.relieve(query, sink, pulse)?;
-            }
-        }
-        searched = targets.end;
-    }
-    filter.refine(0..tile.queries.len(), sink, pulse)?;
-    Ok(searched..tile.targets.end)
-}
-
 impl<'a> Filter<'a> {
-    fn new(
+    pub fn new(
         scan: &'a Vectors<'a>,
         embedding: &'a Embedding,
+        precision: Precision,
         k: usize,
         rows: Range<usize>,
-        embedded: &mut Embedded,
         sink: &dyn Sink,
     ) -> Self {
-        let mut queries = Sketch::default();
-        queries.draw(scan.space, embedding, &scan.queries, rows.clone(), embedded);
-        let shortlist = |query| Shortlist {
-            reach: reach_of(embedding, sink.limit(query)),
-            upper_bounds: BinaryHeap::new(),
-            candidates: Vec::new(),
-        };
+        let mut queries = Sketch::new(precision);
+        queries.draw(scan.space, embedding, &scan.queries, rows.clone(), &mut Embedded::default());
+        queries.raise();
+        let shortlists = rows.clone().enumerate().map(|(number, query)| {
+            let facts = &queries.facts[number / SKETCH_LANES];
+            Shortlist::new(k, facts, number % SKETCH_LANES, reach_of(embedding, sink.limit(query)))
+        });
+        let (shortlists, reference) = (shortlists.collect(), Reference::new(scan));
         Self {
+            scan,
             embedding,
-            k,
             first_query: rows.start,
             queries,
-            shortlists: rows.map(shortlist).collect(),
-            reference: Reference::new(scan),
-            survivors: Vec::new(),
+            shortlists,
+            reference,
+            estimator: Estimator::new(scan, embedding.form),
             noted: 0,
+            estimated: 0,
             refined: 0,
         }
     }
 
-    /// Notes each of the `wanted` targets that one query's dot products cannot rule out.
-    #[inline(always)]
-    fn sift<S: Simd>(
+    /// Searches some targets for as long as filtering pays. Returns those that it has not searched.
+    pub fn search(
         &mut self,
-        simd: S,
-        query: usize,
-        dots: &[[i32; SKETCH_LANES]],
-        targets: &[Facts],
-        first_target: usize,
-        wanted: Range<usize>,
-    ) {
-        let (own, lane) = (&self.queries.facts[query / SKETCH_LANES], query % SKETCH_LANES);
-        let (own_step, own_square, own_error) =
-            (own.steps[lane], own.squares[lane], own.errors[lane]);
-        let shortlist = &mut self.shortlists[query];
-        let mut reach = (shortlist.reach + own_error) * (1.0 + SLOP);
-        for (panel, (&dots, facts)) in dots.iter().zip(targets).enumerate() {
-            let dots: f32x16<S> = i32x16::load_array(simd, dots).to_float();
-            let lengths = f32x16::load_array(simd, facts.squares)
-                .mul_add(1.0 - SLOP, own_square * (1.0 - SLOP));
-            let least_squares =
-                (dots * f32x16::load_array(simd, facts.steps)).mul_add(-2.0 * own_step, lengths);
-            let reaches = f32x16::load_array(simd, facts.errors).mul_add(1.0 + SLOP, reach);
-            let is_candidate = least_squares.simd_le(reaches * reaches);
-            if !is_candidate.any_true() {
-                continue;
+        all: Range<usize>,
+        sink: &mut dyn Sink,
+        pulse: &mut Pulse,
+    ) -> Result<Range<usize>> {
+        let (space, precision) = (self.scan.space, self.queries.precision);
+        let (mut embedded, mut drawn, mut dots) =
+            (Embedded::default(), Sketch::new(precision), Lines::default());
+        let block_len = precision.block_len(space.features);
+        let mut searched = all.start;
+        for targets in blocks(all.clone(), block_len) {
+            let kept = space
+                .sketches
+                .get(targets.start / block_len)
+                .filter(|kept| kept.precision == precision);
+            let spent = self.noted as f64 * CANDIDATE_CYCLES
+                + self.estimated as f64 * space.tile_cycles()
+                + self.refined as f64 * space.reference_cycles();
+            let pairs = self.shortlists.len() * (searched - all.start + HEAD_START);
+            let is_losing = spent > pairs as f64 * space.exact_cycles();
+            let is_overkill = kept.is_none()
+                && self.shortlists.len() < MIN_QUERIES_TO_SKETCH
+                && space.direct().is_some();
+            if is_losing || is_overkill {
+                break;
             }
-            let errors = (f32x16::load_array(simd, facts.errors) + own_error) * (1.0 + SLOP);
-            let lower = least_squares.max(0.0).sqrt() * (1.0 - SLOP) - errors;
-            let upper =
-                lengths.mul_add(2.0 * SLOP, least_squares).max(0.0).sqrt() * (1.0 + SLOP) + errors;
-            let mut lanes = is_candidate.to_bitmask();
-            while lanes != 0 {
-                let lane = lanes.trailing_zeros() as usize;
-                lanes &= lanes - 1;
-                let target = first_target + panel * SKETCH_LANES + lane;
-                if wanted.contains(&target) && lower[lane] <= shortlist.reach {
-                    shortlist.note(self.k, target, lower[lane], upper[lane]);
-                    self.noted += 1;
-                }
-            }
-            reach = (shortlist.reach + own_error) * (1.0 + SLOP);
+            let sketch = kept.unwrap_or_else(|| {
+                drawn.draw(
+                    space,
+                    self.embedding,
+                    &self.scan.targets,
+                    targets.clone(),
+                    &mut embedded,
+                );
+                &drawn
+            });
+            searched = targets.end;
+            self.sift(sketch, targets, &mut dots, sink, pulse)?;
         }
+        (0..self.shortlists.len()).try_for_each(|number| self.refine(number, sink, pulse))?;
+        Ok(searched..all.end)
     }
 
-    /// Keeps a shortlist short. If bounds cannot thin it out, the reference does.
-    fn relieve(&mut self, query: usize, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
-        let room = 64 + if self.k == usize::MAX { 0 } else { 4 * self.k };
-        let Shortlist { candidates, reach, .. } = &mut self.shortlists[query];
-        if candidates.len() > room {
-            candidates.retain(|(lower, _)| lower <= reach);
-            if candidates.len() > room / 2 {
-                return self.refine(query..query + 1, sink, pulse);
-            }
-        }
-        Ok(())
-    }
-
-    fn refine(
+    fn sift(
         &mut self,
-        queries: Range<usize>,
+        sketch: &Sketch,
+        targets: Range<usize>,
+        dots: &mut Lines<i32, SKETCH_LANES>,
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
     ) -> Result<()> {
-        for query in queries.clone() {
-            let Shortlist { candidates, reach, .. } = &mut self.shortlists[query];
-            let survivors = candidates.drain(..).filter(|(lower, _)| lower <= reach);
-            self.survivors.extend(survivors.map(|(_, target)| (self.first_query + query, target)));
-        }
-        self.refined += self.survivors.len();
-        self.reference.report(self.survivors.drain(..), sink, pulse)?;
-        for query in queries {
-            let reach = &mut self.shortlists[query].reach;
-            *reach = reach.min(reach_of(self.embedding, sink.limit(self.first_query + query)));
+        let features = self.scan.space.features;
+        let depth = sketch.precision.depth(features);
+        dots.resize(SKETCH_LANES * sketch.facts.len());
+        for (panel, numbers) in blocks(0..self.shortlists.len(), SKETCH_LANES).enumerate() {
+            let own = &self.queries.panels[panel * depth..][..depth];
+            sketch.precision.multiply(Crossed {
+                own,
+                rows: numbers.len(),
+                others: &sketch.panels,
+                sums: dots,
+            });
+            pulse.spend(targets.len() * (features + 16))?;
+            for (number, dots) in numbers.zip(dots.chunks_exact(sketch.facts.len())) {
+                let wanted =
+                    sink.first_wanted(self.first_query + number).max(targets.start)..targets.end;
+                let shortlist = &mut self.shortlists[number];
+                let before = shortlist.candidates.len();
+                dispatch!(simd::level(), simd => match sketch.precision {
+                Precision::Byte => shortlist.sift::<_, true>(simd, dots, &sketch.facts, targets.start, wanted),
+                Precision::Short => shortlist.sift::<_, false>(simd, dots, &sketch.facts, targets.start, wanted),
+                });
+                self.noted += shortlist.candidates.len() - before;
+                if shortlist.is_crowded() {
+                    self.refine(number, sink, pulse)?;
+                }
+            }
         }
         Ok(())
     }
-}
 
-impl Shortlist {
-    #[inline]
-    fn note(&mut self, k: usize, target: usize, lower: f32, upper: f32) {
-        self.candidates.push((lower, target));
-        if k == usize::MAX || upper >= self.reach {
-            return;
+    fn refine(&mut self, number: usize, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+        let (query, shortlist) = (self.first_query + number, &mut self.shortlists[number]);
+        shortlist.prune();
+        if self.queries.precision == Precision::Byte && !shortlist.candidates.is_empty() {
+            let (unit, estimated) = (self.embedding.typical_size, &mut self.estimated);
+            self.estimator.set_query(query);
+            shortlist.narrow(|target, next| {
+                *estimated += 1;
+                let bounds =
+                    self.estimator.bounds(target, next)?.map(|bound| (bound / unit) as f32);
+                bounds[1].is_normal().then_some(bounds)
+            });
         }
-        if self.upper_bounds.len() < k {
-            self.upper_bounds.push(upper.to_bits());
-        } else if let Some(mut worst) = self.upper_bounds.peek_mut() {
-            *worst = upper.to_bits();
-        }
-        if self.upper_bounds.len() == k
-            && let Some(&worst) = self.upper_bounds.peek()
-        {
-            self.reach = self.reach.min(f32::from_bits(worst));
-        }
+        self.refined += shortlist.candidates.len();
+        self.reference.report(
+            shortlist.candidates.drain(..).map(|(_, target)| (query, target)),
+            sink,
+            pulse,
+        )?;
+        shortlist.reach = shortlist.reach.min(reach_of(self.embedding, sink.limit(query)));
+        Ok(())
     }
 }
 

@@ -2,9 +2,9 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::panel::Line;
+use super::panel::{LANES, Line};
 use super::power;
-use super::product::{Step, product};
+use super::product::{Crossed, Step};
 use crate::runtime::simd;
 
 /// What one feature contributes. With Δ for x − y:
@@ -70,10 +70,13 @@ impl Term {
 
 /// The pairs of vectors to sum over.
 pub enum Operands<'a> {
-    /// The first `rows` vectors of one panel against whole panels; see [`product`].
-    Crossed { own: &'a [Line], rows: usize, others: &'a [Line], sums: &'a mut [Line] },
+    Crossed(Crossed<'a, f64, LANES>),
     /// Two panels lane by lane, continuing the sums.
-    Paired { left: &'a [Line], right: &'a [Line], sums: &'a mut Line },
+    Paired {
+        left: &'a [Line],
+        right: &'a [Line],
+        sums: &'a mut Line,
+    },
 }
 
 /// Sums a term over the features in order, without fusing: the same bits at every SIMD level.
@@ -89,11 +92,6 @@ pub fn fold(term: Term, weights: Option<&[f64]>, operands: Operands) {
         Term::Unequal => weigh::<false>(|| Term::Unequal, weights, operands),
         Term::Product => weigh::<false>(|| Term::Product, weights, operands),
     }
-}
-
-/// Dot products with fused multiply-adds. The last bits vary by level, so no reference uses it.
-pub fn fused_dots(operands: Operands) {
-    dispatch!(simd::level(), simd => run(simd, FusedProduct, operands));
 }
 
 fn weigh<const IS_HEAVY: bool>(
@@ -115,9 +113,7 @@ fn weigh<const IS_HEAVY: bool>(
 #[inline(always)]
 fn run<S: Simd>(simd: S, step: impl Step<S, f64x8<S>>, operands: Operands) {
     match operands {
-        Operands::Crossed { own, rows, others, sums } => {
-            product(simd, step, own, rows, others, sums)
-        }
+        Operands::Crossed(panels) => panels.multiply(simd, step, |sum, _, _| sum),
         Operands::Paired { left, right, sums } => {
             let mut sum = f64x8::load_array(simd, *sums);
             for (feature, (&x, &y)) in left.iter().zip(right).enumerate() {
@@ -149,8 +145,9 @@ where
     }
 }
 
+/// Dot products with fused multiply-adds. The last bits vary by level, so no reference uses it.
 #[derive(Clone, Copy)]
-struct FusedProduct;
+pub struct FusedProduct;
 
 impl<S: Simd> Step<S, f64x8<S>> for FusedProduct {
     #[inline(always)]

@@ -5,22 +5,26 @@
 
 mod additive;
 mod embedding;
+mod estimate;
 mod filter;
 mod fold;
+mod integer_dot;
 mod median;
 mod metric;
-mod pair_dot;
 mod panel;
 mod power;
+mod prepare;
 mod product;
 mod reference;
 mod rescale;
+mod shortlist;
 mod sketch;
 mod space;
 mod tiles;
 
 use std::ops::Range;
 
+use filter::Filter;
 pub use metric::Metric;
 use reference::Reference;
 pub use space::Space;
@@ -51,7 +55,10 @@ impl Scan for Vectors<'_> {
         Plan {
             queries: self.queries.rows,
             targets: self.targets.rows,
-            block: if space.sketches.is_empty() { panel::LANES } else { space.sketch_block() },
+            block: space
+                .sketches
+                .first()
+                .map_or(panel::LANES, |kept| kept.precision.block_len(space.features)),
             chunk: (CHUNK_BYTES / (8 * space.features))
                 .clamp(1, 512)
                 .next_multiple_of(sketch::SKETCH_LANES),
@@ -77,7 +84,10 @@ impl Scan for Vectors<'_> {
                         && k > tile.targets.len() / MIN_TARGETS_PER_KEPT
                         && space.direct().is_some() => {}
                 Some(k) => {
-                    tile.targets = filter::search(self, embedding, k, tile.clone(), sink, pulse)?
+                    let precision = space.precision(k, self.targets.rows);
+                    let mut filter =
+                        Filter::new(self, embedding, precision, k, tile.queries.clone(), sink);
+                    tile.targets = filter.search(tile.targets, sink, pulse)?;
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f64x4, prelude::*};
+use fearless_simd::{dispatch, f32x8, f64x4, f64x8, prelude::*};
 
 use crate::data::{Lines, Matrix, Values};
 use crate::runtime::simd;
@@ -30,8 +30,28 @@ pub fn pack(
     });
 }
 
+/// A float type that kernels read.
+pub trait Widen: Copy + Into<f64> {
+    fn widen<S: Simd>(simd: S, values: &[Self; LANES]) -> f64x8<S>;
+}
+
+impl Widen for f64 {
+    #[inline(always)]
+    fn widen<S: Simd>(simd: S, values: &[Self; LANES]) -> f64x8<S> {
+        f64x8::load_array_ref(simd, values)
+    }
+}
+
+impl Widen for f32 {
+    #[inline(always)]
+    fn widen<S: Simd>(simd: S, values: &[Self; LANES]) -> f64x8<S> {
+        let (low, high) = f32x8::load_array_ref(simd, values).widen();
+        low.combine(high)
+    }
+}
+
 #[inline(always)]
-fn transpose<S: Simd, T: Copy + Into<f64>>(
+fn transpose<S: Simd, T: Widen>(
     simd: S,
     values: &[T],
     mut starts: impl Iterator<Item = usize>,
@@ -40,32 +60,33 @@ fn transpose<S: Simd, T: Copy + Into<f64>>(
 ) {
     let mut start = 0;
     for panel in panels.chunks_exact_mut(depth) {
-        let (squares, rest) = panel.as_chunks_mut::<4>();
-        for half in 0..2 {
-            let mut rows = [(&[][..], &[][..]); 4];
-            for row in &mut rows {
-                start = starts.next().unwrap_or(start);
-                let (whole, rest) = values[start..][..depth].as_chunks::<4>();
-                *row = (&whole[..squares.len()], rest);
+        let mut rows = [&values[..0]; LANES];
+        for row in &mut rows {
+            start = starts.next().unwrap_or(start);
+            *row = &values[start..][..depth];
+        }
+        let (squares, rest) = panel.as_chunks_mut::<LANES>();
+        for (number, square) in squares.iter_mut().enumerate() {
+            for half in 0..2 {
+                let mut loaded = [[f64x4::splat(simd, 0.0); 4]; 2];
+                for row in 0..4 {
+                    (loaded[0][row], loaded[1][row]) =
+                        T::widen(simd, &rows[4 * half + row].as_chunks().0[number]).split();
+                }
+                for (lines, [a, b, c, d]) in square.as_chunks_mut::<4>().0.iter_mut().zip(loaded) {
+                    let (even, odd) = (a.interleave(c), b.interleave(d));
+                    let (first, second) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+                    for (line, vector) in
+                        lines.iter_mut().zip([first.0, first.1, second.0, second.1])
+                    {
+                        vector.store_array(&mut line.as_chunks_mut().0[half]);
+                    }
+                }
             }
-            for (number, square) in squares.iter_mut().enumerate() {
-                let mut loaded = [f64x4::splat(simd, 0.0); 4];
-                for (vector, (whole, _)) in loaded.iter_mut().zip(rows) {
-                    let [a, b, c, d] = whole[number];
-                    *vector = f64x4::load_array(simd, [a.into(), b.into(), c.into(), d.into()]);
-                }
-                let (even, odd) =
-                    (loaded[0].interleave(loaded[2]), loaded[1].interleave(loaded[3]));
-                let (first, second) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
-                for (line, vector) in square.iter_mut().zip([first.0, first.1, second.0, second.1])
-                {
-                    vector.store_array(&mut line.as_chunks_mut().0[half]);
-                }
-            }
-            for (feature, line) in rest.iter_mut().enumerate() {
-                for (value, (_, rest)) in line.as_chunks_mut::<4>().0[half].iter_mut().zip(rows) {
-                    *value = rest[feature].into();
-                }
+        }
+        for (feature, line) in (depth - depth % LANES..depth).zip(rest) {
+            for (value, row) in line.iter_mut().zip(rows) {
+                *value = row[feature].into();
             }
         }
     }

@@ -23,12 +23,20 @@ pub struct Reference<'a> {
     scan: &'a Vectors<'a>,
     left: Panels,
     right: Panels,
+    /// The query that fills every lane of `left`, if one does.
+    packed_query: Option<usize>,
     rows: [Vec<f64>; 2],
 }
 
 impl<'a> Reference<'a> {
     pub fn new(scan: &'a Vectors<'a>) -> Self {
-        Self { scan, left: Panels::default(), right: Panels::default(), rows: Default::default() }
+        Self {
+            scan,
+            left: Panels::default(),
+            right: Panels::default(),
+            packed_query: None,
+            rows: Default::default(),
+        }
     }
 
     pub fn report(
@@ -48,6 +56,9 @@ impl<'a> Reference<'a> {
         distances: &mut [f64],
         pulse: &mut Pulse,
     ) -> Result<()> {
+        if !distances.iter().fold(false, |any, distance| any | distance.is_nan()) {
+            return Ok(());
+        }
         let gaps = (first_target..).zip(&*distances).filter(|(_, distance)| distance.is_nan());
         let pairs: Vec<_> = gaps.map(|(target, _)| (query, target)).collect();
         self.each(pairs.into_iter(), pulse, |(_, target), distance| {
@@ -92,8 +103,8 @@ impl<'a> Reference<'a> {
                 .iter_mut()
                 .zip(self.right.as_flattened())
                 .for_each(|(x, y)| *x -= y);
-            space.transform(&self.left, &mut self.right, |operands| {
-                fold(Term::Product, None, operands)
+            space.transform(&self.left, &mut self.right, |panels| {
+                fold(Term::Product, None, Operands::Crossed(panels))
             });
             fold(
                 Term::Product,
@@ -123,7 +134,23 @@ impl<'a> Reference<'a> {
     }
 
     fn pack(&mut self, pairs: &[Pair], features: Range<usize>) {
-        pack(&self.scan.queries, pairs.iter().map(|pair| pair.0), features.clone(), &mut self.left);
+        // Sums leave `left` as it is, so a run of pairs with one query packs that only once.
+        let is_reusable = features.len() == self.scan.space.features
+            && !matches!(
+                self.scan.space.metric,
+                Metric::KMedian { .. } | Metric::Mahalanobis { .. }
+            );
+        let query = Some(pairs[0].0)
+            .filter(|&query| is_reusable && pairs.iter().all(|pair| pair.0 == query));
+        if query.is_none() || query != self.packed_query {
+            pack(
+                &self.scan.queries,
+                pairs.iter().map(|pair| pair.0),
+                features.clone(),
+                &mut self.left,
+            );
+            self.packed_query = query;
+        }
         pack(&self.scan.targets, pairs.iter().map(|pair| pair.1), features, &mut self.right);
     }
 

@@ -1,21 +1,17 @@
 //! A metric together with what is worked out once for a set of targets.
 
 use super::additive::Additive;
-use super::embedding::{Embedded, Embedding, Form};
-use super::fold::Operands;
+use super::embedding::{Embedding, Form};
 use super::median::{MAX_NETWORK_FEATURES, Network};
 use super::metric::Metric;
-use super::panel::{LANES, Line, Panels, block_len, pack};
-use super::sketch::Sketch;
+use super::panel::{LANES, Line, Panels, pack};
+use super::product::Crossed;
+use super::sketch::{Precision, Sketch};
 use crate::data::{Matrix, Values};
-use crate::distance::blocks;
-use crate::error::Result;
-use crate::runtime::Run;
 
 /// Longer vectors are never packed whole: their panels would outgrow the memory allowance.
 const MAX_PANEL_FEATURES: usize = 1 << 15;
-/// The memory for kept sketches. Targets beyond it are sketched again for each chunk of queries.
-const KEPT_SKETCH_BYTES: usize = 32 << 20;
+const MIN_TARGETS_PER_KEPT_FOR_BYTES: usize = 200;
 
 pub struct Space {
     pub(super) metric: Metric,
@@ -55,29 +51,14 @@ impl Space {
         }
     }
 
-    /// Does ahead of time the work that every search would repeat.
-    pub fn prepare_search(&mut self, targets: &Matrix, run: &Run) -> Result<()> {
-        let Some(embedding) = &self.embedding else { return Ok(()) };
-        let kept =
-            KEPT_SKETCH_BYTES / (self.sketch_block() * Sketch::bytes_per_vector(self.features));
-        let rows = blocks(0..targets.rows.min(kept * self.sketch_block()), self.sketch_block());
-        let mut sketches: Vec<_> = rows.clone().map(|_| Sketch::default()).collect();
-        let cycles = self.sketch_block() as f64 * self.reference_cycles();
-        run.each(
-            run.threads_for(rows.len() as f64 * cycles),
-            rows.len(),
-            rows.zip(&mut sketches),
-            |(rows, sketch), _| {
-                sketch.draw(self, embedding, targets, rows, &mut Embedded::default());
-                Ok(())
-            },
-        )?;
-        self.sketches = sketches;
-        Ok(())
-    }
-
-    pub(super) fn sketch_block(&self) -> usize {
-        block_len(Sketch::bytes_per_vector(self.features))
+    /// The precision of the filter for a search that keeps `k` of `targets`.
+    pub(super) fn precision(&self, k: usize, targets: usize) -> Precision {
+        // Bytes let several targets through for each one kept.
+        let is_selective = k == usize::MAX || k <= targets / MIN_TARGETS_PER_KEPT_FOR_BYTES;
+        self.sketches
+            .first()
+            .filter(|_| is_selective)
+            .map_or(Precision::Short, |kept| kept.precision)
     }
 
     /// The sum, if the reference can be evaluated a whole tile at a time.
@@ -86,10 +67,15 @@ impl Space {
     }
 
     /// Applies the Mahalanobis transform to one panel, with `dots` for the arithmetic.
-    pub(super) fn transform(&self, panel: &[Line], into: &mut Panels, dots: impl Fn(Operands)) {
+    pub(super) fn transform(
+        &self,
+        panel: &[Line],
+        into: &mut Panels,
+        dots: impl Fn(Crossed<f64, LANES>),
+    ) {
         into.resize(self.features);
         for (own, sums) in self.factor.chunks_exact(self.features).zip(into.chunks_mut(LANES)) {
-            dots(Operands::Crossed { own, rows: sums.len(), others: panel, sums });
+            dots(Crossed { own, rows: sums.len(), others: panel, sums });
         }
     }
 
@@ -103,7 +89,7 @@ impl Space {
         let per_feature = match self.metric {
             Metric::Mahalanobis { .. } => 1.5 + 0.3 * self.features as f64,
             Metric::KMedian { .. } => 6.0,
-            _ => 1.5,
+            _ => 0.8,
         };
         20.0 + self.tile_cycles() + per_feature * self.features as f64
     }

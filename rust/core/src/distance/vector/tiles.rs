@@ -11,8 +11,9 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use super::Vectors;
 use super::additive::{Additive, SMALLEST_SAFE_SUM};
 use super::embedding::{Embedded, Embedding, Form};
-use super::fold::{Operands, fold, fused_dots};
+use super::fold::{FusedProduct, Operands, fold};
 use super::panel::{LANES, Line, Panels, block_len, pack};
+use super::product::Crossed;
 use super::reference::Reference;
 use crate::data::Matrix;
 use crate::distance::{Segment, Sink, Tile, blocks};
@@ -27,10 +28,9 @@ const EMBEDDING_TOLERANCE: f64 = 1e-10;
 /// How one method fills the rows of a tile.
 trait Method {
     fn load_targets(&mut self, targets: Range<usize>);
-    /// Sums for the first `rows` queries of a panel against every loaded target.
-    fn sums(&self, panel: usize, rows: usize, sums: &mut [Line]);
-    /// Turns one query's sums into distances. Returns whether it left NaN for the reference.
-    fn finish(&self, query: usize, limit: f64, sums: &mut [Line]) -> bool;
+    /// Distances from the first `rows` queries of a panel to every loaded target, with NaN for
+    /// those that are left to the reference. Returns whether there may be any such.
+    fn distances(&self, panel: usize, rows: usize, into: &mut [Line]) -> bool;
 }
 
 fn sweep(
@@ -50,10 +50,10 @@ fn sweep(
             if sink.first_wanted(queries.start) >= targets.end {
                 break;
             }
-            method.sums(panel, queries.len(), &mut sums);
+            let has_gaps =
+                method.distances(panel, queries.len(), &mut sums[..queries.len() * panels]);
             pulse.spend(LANES * targets.len() * scan.space.tile_cycles() as usize)?;
             for (query, row) in queries.zip(sums.chunks_exact_mut(panels)) {
-                let has_gaps = method.finish(query - tile.queries.start, sink.limit(query), row);
                 let row = &mut row.as_flattened_mut()[..targets.len()];
                 if has_gaps {
                     reference.mend(query, targets.start, row, pulse)?;
@@ -90,17 +90,11 @@ impl Method for Direct<'_> {
         pack(&self.scan.targets, targets, 0..self.scan.space.features, &mut self.targets);
     }
 
-    fn sums(&self, panel: usize, rows: usize, sums: &mut [Line]) {
+    fn distances(&self, panel: usize, rows: usize, sums: &mut [Line]) -> bool {
         let space = self.scan.space;
         let own = &self.queries[panel * space.features..][..space.features];
-        fold(
-            self.additive.term,
-            space.metric.weights(),
-            Operands::Crossed { own, rows, others: &self.targets, sums },
-        );
-    }
-
-    fn finish(&self, _: usize, _: f64, sums: &mut [Line]) -> bool {
+        let panels = Crossed { own, rows, others: &self.targets, sums };
+        fold(self.additive.term, space.metric.weights(), Operands::Crossed(panels));
         self.additive.finish(sums)
     }
 }
@@ -112,7 +106,13 @@ pub fn by_dots(
     sink: &mut dyn Sink,
     pulse: &mut Pulse,
 ) -> Result<()> {
-    let mut method = Dots { scan, embedding, queries: Side::default(), targets: Side::default() };
+    let mut method = Dots {
+        scan,
+        embedding,
+        cutoff: sink.limit(tile.queries.start),
+        queries: Side::default(),
+        targets: Side::default(),
+    };
     method.queries.load(scan, embedding, &scan.queries, tile.queries.clone());
     sweep(scan, &mut method, tile, sink, pulse)
 }
@@ -120,6 +120,7 @@ pub fn by_dots(
 struct Dots<'a> {
     scan: &'a Vectors<'a>,
     embedding: &'a Embedding,
+    cutoff: f64,
     queries: Side,
     targets: Side,
 }
@@ -151,41 +152,54 @@ impl Method for Dots<'_> {
         self.targets.load(self.scan, self.embedding, &self.scan.targets, targets);
     }
 
-    fn sums(&self, panel: usize, rows: usize, sums: &mut [Line]) {
+    fn distances(&self, panel: usize, rows: usize, sums: &mut [Line]) -> bool {
         let features = self.scan.space.features;
         let own = &self.queries.vectors.panels[panel * features..][..features];
-        fused_dots(Operands::Crossed { own, rows, others: &self.targets.vectors.panels, sums });
-    }
-
-    fn finish(&self, query: usize, limit: f64, sums: &mut [Line]) -> bool {
-        dispatch!(simd::level(), simd => self.distances(simd, query, limit, sums))
+        let panels = Crossed { own, rows, others: &self.targets.vectors.panels, sums };
+        let has_gaps = dispatch!(simd::level(), simd => self.multiply(simd, panel, panels));
+        if self.cutoff == f64::INFINITY {
+            return has_gaps;
+        }
+        // Only the reference may decide which side of the cutoff a pair is on.
+        let margin = 4.0 * DOT_TOLERANCE * self.cutoff;
+        sums.as_flattened_mut().iter_mut().fold(has_gaps, |has_gaps, distance| {
+            let is_near = (*distance - self.cutoff).abs() <= margin;
+            *distance = if is_near { f64::NAN } else { *distance };
+            has_gaps | is_near
+        })
     }
 }
 
 impl Dots<'_> {
     #[inline(always)]
-    fn distances<S: Simd>(&self, simd: S, query: usize, limit: f64, dots: &mut [Line]) -> bool {
-        let own_square = self.queries.vectors.squares.as_flattened()[query];
-        let own_floor = self.queries.floors.as_flattened()[query];
+    fn multiply<S: Simd>(&self, simd: S, own: usize, panels: Crossed<f64, LANES>) -> bool {
+        let (own_squares, own_floors) =
+            (self.queries.vectors.squares[own], self.queries.floors[own]);
+        let squares = &self.targets.vectors.squares[..];
+        let (floors, form) = (&self.targets.floors[..squares.len()], self.embedding.form);
         let mut all_sure = <f64x8<S> as SimdBase<S>>::Mask::splat(simd, true);
-        for ((line, &squares), &floors) in
-            dots.iter_mut().zip(&self.targets.vectors.squares).zip(&self.targets.floors)
-        {
-            let square = f64x8::load_array(simd, *line)
-                .mul_add(-2.0, f64x8::load_array(simd, squares) + own_square);
-            let mut is_sure = square.simd_gt(f64x8::load_array(simd, floors) + own_floor);
-            let distance = match self.embedding.form {
-                Form::Length => square.sqrt(),
-                Form::Square => square,
-                Form::Cosine => (square * 0.5).min(2.0),
-            };
-            // Only the reference may decide which side of the cutoff a pair is on.
-            if limit < f64::INFINITY {
-                is_sure &= (distance - limit).abs().simd_gt(4.0 * DOT_TOLERANCE * limit);
-            }
-            *line = is_sure.select(distance, f64x8::splat(simd, f64::NAN)).to_array();
-            all_sure &= is_sure;
-        }
+        panels.multiply(
+            simd,
+            FusedProduct,
+            #[inline(always)]
+            |dots: f64x8<S>, row, panel| {
+                let square = dots.mul_add(
+                    -2.0,
+                    f64x8::load_array(simd, squares[panel]) + own_squares[row % LANES],
+                );
+                let is_sure = square
+                    .simd_gt(f64x8::load_array(simd, floors[panel]) + own_floors[row % LANES]);
+                all_sure &= is_sure;
+                let square = is_sure.select(square, f64x8::splat(simd, f64::NAN));
+                match form {
+                    Form::Length => square.sqrt(),
+                    Form::Square => square,
+                    Form::Cosine => {
+                        square.simd_gt(4.0).select(f64x8::splat(simd, 2.0), square * 0.5)
+                    }
+                }
+            },
+        );
         all_sure.any_false()
     }
 }
