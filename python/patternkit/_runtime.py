@@ -1,7 +1,6 @@
 """Runs a scan: allocates its output, and shows its progress."""
 
 import math
-import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
@@ -33,14 +32,12 @@ def drive(driver: Callable[[Settings], T], cutoff: float, n_jobs: int | None, pr
 
 def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """An uninitialised output, or a MemoryError that says what was asked for."""
-    size = math.prod(max(length, 1) for length in shape) * np.dtype(dtype).itemsize
     try:
-        if size > sys.maxsize:
-            raise MemoryError
         return np.empty(shape, dtype)
-    except MemoryError:
+    except (MemoryError, ValueError):  # NumPy calls a size past the address space a ValueError.
+        size = math.prod(shape) * np.dtype(dtype).itemsize
         raise MemoryError(
-            f"a result of shape {shape} needs {size / 2**30:,.1f} GiB, more than is available; "
+            f"a result of shape {shape} needs {size >> 30:,} GiB, more than is available; "
             "work in batches, or keep only the nearest matches with spatial.ScanIndex"
         ) from None
 

@@ -71,7 +71,7 @@ def cdist(
            [3]], dtype=int32)
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
-    rule, (a, b) = _read(metric, params, A=A, B=B)
+    rule, (a, b) = _read(metric, params, n_jobs, A=A, B=B)
     out = allocate((len(a), len(b)), rule.matrix_dtype(a, b, cutoff))
     layout: Literal["rows", "transposed"] = "rows"
     if len(b) < min(len(a), rule.lanes):
@@ -100,7 +100,7 @@ def pdist(
     array([7., 1., 6.])
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
-    rule, (a,) = _read(metric, params, A=A)
+    rule, (a,) = _read(metric, params, n_jobs, A=A)
     rule.require_symmetric("pdist")
     out = allocate((len(a) * (len(a) - 1) // 2,), rule.matrix_dtype(a, a, cutoff))
     scan = rule.bind(a, "condensed", n_jobs)(a)
@@ -128,7 +128,7 @@ def paired(
     array([0., 2.])
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
-    rule, (a, b) = _read(metric, params, A=A, B=B)
+    rule, (a, b) = _read(metric, params, n_jobs, A=A, B=B)
     if len(a) != len(b):
         raise ValueError(f"A has {len(a)} patterns but B has {len(b)}; for all pairs, use cdist")
     out = allocate((len(a),), rule.matrix_dtype(a, b, cutoff))
@@ -138,10 +138,10 @@ def paired(
 
 
 def _read(
-    metric: MetricLike, params: dict[str, Any], **collections: Any
+    metric: MetricLike, params: dict[str, Any], n_jobs: int | None, **collections: Any
 ) -> tuple[Metric[Any], list[Any]]:
     rule = resolve(metric, params)
-    patterns = {name: rule.read(X, name, "operand") for name, X in collections.items()}
+    patterns = {name: rule.read(X, name, "operand", n_jobs) for name, X in collections.items()}
     for name, each in patterns.items():
         rule.require_present(each, name)
     if "B" in patterns:

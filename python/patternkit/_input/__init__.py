@@ -2,7 +2,7 @@
 
 from .arguments import as_integer, as_jobs
 from .collections import as_items, is_one_item
-from .numbers import Floats, as_floats, as_matrix, require_finite
+from .numbers import Floats, as_floats, as_matrix
 from .series import SeriesSet, as_one_series, as_series_set
 
 __all__ = [
@@ -16,5 +16,4 @@ __all__ = [
     "as_one_series",
     "as_series_set",
     "is_one_item",
-    "require_finite",
 ]

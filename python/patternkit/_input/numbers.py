@@ -12,6 +12,7 @@ from .._native import first_non_finite
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
 _LARGEST_EXACT_INTEGER = 2**53
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _TEXT_HINT = '; for text, pass metric="levenshtein"'
 
 
@@ -20,6 +21,9 @@ def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
 
     Missing values become NaN. An array that is already in that form is not copied unless asked.
     """
+    if not copy and _is_ready(values):
+        ready: Floats = values
+        return ready
     array = values if type(values) is np.ndarray else _to_array(values, name)
     kind = array.dtype.kind
     if kind == "O":
@@ -39,9 +43,9 @@ def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
     return np.array(array, dtype, order="C", copy=True if copy or not array.flags.aligned else None)
 
 
-def as_matrix(values: Any, name: str, *, copy: bool = False) -> Floats:
+def as_matrix(values: Any, name: str, *, copy: bool = False, n_jobs: int | None = 1) -> Floats:
     """Finite vectors, one in each row. An empty list has shape (0, 0)."""
-    matrix = as_floats(values, name, copy=copy)
+    matrix = as_floats(values, name, copy=copy and not _is_ready(values))
     # Some of the wording below is what scikit-learn's estimator checks look for.
     if matrix.shape == (0,):
         return matrix.reshape(0, 0)
@@ -55,17 +59,25 @@ def as_matrix(values: Any, name: str, *, copy: bool = False) -> Floats:
         raise ValueError(
             f"{name} has 0 feature(s) (shape={matrix.shape}) while a minimum of 1 is required."
         )
-    require_finite(matrix, name)
-    return matrix
+    # Copying while checking reads the data once, and on every thread.
+    own = np.empty_like(matrix) if copy and matrix is values else None
+    if position := first_non_finite(matrix, own, n_jobs):
+        raise non_finite_error(matrix, position, name, ("row", "column"))
+    return matrix if own is None else own
 
 
-def require_finite(matrix: Floats, name: str, axes: tuple[str, str] = ("row", "column")) -> None:
-    if position := first_non_finite(matrix):
-        fault = "NaN or a missing value" if np.isnan(matrix[position]) else "an infinite value"
-        raise ValueError(
-            f"{name} has {fault} at {axes[0]} {position[0]}, {axes[1]} {position[1]}; "
-            "drop or replace it"
-        )
+def non_finite_error(
+    matrix: Floats, position: tuple[int, int], name: str, axes: tuple[str, str]
+) -> ValueError:
+    fault = "NaN or a missing value" if np.isnan(matrix[position]) else "an infinite value"
+    return ValueError(
+        f"{name} has {fault} at {axes[0]} {position[0]}, {axes[1]} {position[1]}; "
+        "drop or replace it"
+    )
+
+
+def _is_ready(values: Any) -> bool:
+    return type(values) is np.ndarray and values.dtype in _FLOATS and values.flags.carray
 
 
 def _to_array(values: Any, name: str) -> NDArray[Any]:

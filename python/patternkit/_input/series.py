@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from .._native import first_non_finite
 from .collections import as_items
-from .numbers import Floats, as_floats, require_finite
+from .numbers import Floats, as_floats, non_finite_error
 
 _AXES = ("time", "channel")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class SeriesSet:
     """Series ``i`` is ``steps[offsets[i]:offsets[i + 1]]``, with one column for each channel."""
 
@@ -26,17 +26,20 @@ class SeriesSet:
 
 def as_one_series(series: Any, name: str) -> SeriesSet:
     steps = _as_steps(series, name)
-    require_finite(steps, name, _AXES)
+    if position := first_non_finite(steps, None, 1):
+        raise non_finite_error(steps, position, name, _AXES)
     return SeriesSet(steps, np.array((0, len(steps)), np.uintp))
 
 
-def as_series_set(collection: Any, name: str, *, copy: bool = False) -> SeriesSet:
+def as_series_set(collection: Any, name: str, *, copy: bool, n_jobs: int | None) -> SeriesSet:
     """Read an array of shape (series, time) or (series, time, channels), or a list of series."""
     is_rectangular = len(getattr(collection, "shape", ())) > 1
     found = _from_array(collection, name, copy) if is_rectangular else _from_list(collection, name)
-    if position := first_non_finite(found.steps):
+    if position := first_non_finite(found.steps, None, n_jobs):
         row = int(np.searchsorted(found.offsets, position[0], side="right")) - 1
-        require_finite(found.steps[found.offsets[row] :], f"{name}[{row}]", _AXES)
+        start = int(found.offsets[row])
+        within = position[0] - start, position[1]
+        raise non_finite_error(found.steps[start:], within, f"{name}[{row}]", _AXES)
     return found
 
 

@@ -30,6 +30,11 @@ _METRICS = {
 }
 _NAMES = {spelling: name for name, (_, others) in _METRICS.items() for spelling in [name, *others]}
 
+# Made once, because making one takes as long as a small matrix does.
+_PLAIN = {
+    name: VectorMetric.checked(name) for name, (params, _) in _METRICS.items() if "w" in params
+}
+
 # Pickles hold these keys and the fields of these classes, so both are a stored format.
 _FAMILIES: dict[str, Any] = {
     "vectors": VectorMetric,
@@ -47,6 +52,8 @@ def resolve(metric: MetricLike, params: Mapping[str, Any]) -> Metric[Any]:
     name = _NAMES.get(metric.lower())
     if name is None:
         raise ValueError(f"unknown metric {metric!r}; use a callable or {', '.join(_METRICS)}")
+    if not params and name in _PLAIN:
+        return _PLAIN[name]
     allowed = _METRICS[name][0]
     for param in params:
         if param not in allowed:

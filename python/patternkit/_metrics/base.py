@@ -24,7 +24,7 @@ class Metric(ABC, Generic[Patterns]):
     lanes: ClassVar[int] = 8
 
     @abstractmethod
-    def read(self, X: Any, name: str, role: Role) -> Patterns:
+    def read(self, X: Any, name: str, role: Role, n_jobs: int | None) -> Patterns:
         """Check and convert a collection."""
 
     @abstractmethod

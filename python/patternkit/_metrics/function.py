@@ -1,9 +1,9 @@
 """A Python callable as a metric, on vectors or on patterns of any other kind."""
 
-import math
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -23,7 +23,7 @@ class FunctionMetric(Metric[Items]):
     function: Callable[..., float]
     params: dict[str, Any]
 
-    def read(self, X: Any, name: str, role: Role) -> Items:
+    def read(self, X: Any, name: str, role: Role, n_jobs: int | None) -> Items:
         """A rectangular collection of numbers becomes a float array. Anything else stays itself."""
         try:
             array = as_floats(X, name, copy=role == "stored")
@@ -42,14 +42,8 @@ class FunctionMetric(Metric[Items]):
         return (len(patterns),) if isinstance(patterns, list) else patterns.shape
 
     def bind(self, targets: Items, purpose: Purpose, n_jobs: int | None) -> Callable[[Items], Scan]:
-        def scan(queries: Items) -> Scan:
-            def measure(query: int, target: int) -> float:
-                result = self.function(_item(queries, query), _item(targets, target), **self.params)
-                return _as_distance(result, query, target)
-
-            return Scan.callable(measure, (len(queries), len(targets)))
-
-        return scan
+        function = partial(self.function, **self.params) if self.params else self.function
+        return lambda queries: Scan.callable(function, _in_blocks(queries), _in_blocks(targets))
 
     def export(self, patterns: Items) -> dict[str, Any]:
         return {"items": patterns}
@@ -59,17 +53,8 @@ class FunctionMetric(Metric[Items]):
         return items
 
 
-def _item(items: Items, row: int) -> Any:
-    """A row of numbers is a float64 copy: the function can neither wrap it round nor change it."""
-    return items[row] if isinstance(items, list) else items[row].astype(np.float64)
-
-
-def _as_distance(result: Any, query: int, target: int) -> float:
-    try:
-        if not math.isnan(result) and result != -math.inf:
-            return float(result)
-    except TypeError:
-        fault: type[Exception] = TypeError
-    else:
-        fault = ValueError
-    raise fault(f"metric returned {result!r} for rows {query} and {target}, which is no distance")
+def _in_blocks(items: Items) -> tuple[int, Callable[[int, int], list[Any]]]:
+    if isinstance(items, list):
+        return len(items), lambda start, stop: items[start:stop]
+    # As float64 copies, rows cannot wrap round, and the function cannot change the originals.
+    return len(items), lambda start, stop: list(items[start:stop].astype(np.float64))

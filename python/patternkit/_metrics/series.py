@@ -20,8 +20,8 @@ class SeriesMetric(Metric[SeriesSet]):
     def checked(cls, band: Any = None) -> Self:
         return cls(None if band is None else min(as_integer(band, "band", 0), sys.maxsize))
 
-    def read(self, X: Any, name: str, role: Role) -> SeriesSet:
-        return as_series_set(X, name, copy=role == "stored")
+    def read(self, X: Any, name: str, role: Role, n_jobs: int | None) -> SeriesSet:
+        return as_series_set(X, name, copy=role == "stored", n_jobs=n_jobs)
 
     def require_comparable(
         self, first: SeriesSet, second: SeriesSet, names: tuple[str, str]

@@ -26,7 +26,7 @@ class StringMetric(Metric[Strings]):
     def checked(cls, weights: Any = None) -> Self:
         return cls(EditCosts(weights).weights)
 
-    def read(self, X: Any, name: str, role: Role) -> Strings:
+    def read(self, X: Any, name: str, role: Role, n_jobs: int | None) -> Strings:
         shape = getattr(X, "shape", ())
         if len(shape) == 2:
             X = _from_table(X, name)

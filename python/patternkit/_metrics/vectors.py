@@ -17,7 +17,7 @@ from .whitening import factor_of_data, factor_of_inverse_covariance
 _ORDERS = {"manhattan": 1.0, "euclidean": 2.0, "chebyshev": math.inf}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class VectorSet:
     matrix: Floats
     #: The column names of a dataframe.
@@ -52,8 +52,8 @@ class VectorMetric(Metric[VectorSet]):
             k=None if k is None else as_integer(k, "k", 1),
         )
 
-    def read(self, X: Any, name: str, role: Role) -> VectorSet:
-        matrix = as_matrix(X, name, copy=role == "stored")
+    def read(self, X: Any, name: str, role: Role, n_jobs: int | None) -> VectorSet:
+        matrix = as_matrix(X, name, copy=role == "stored", n_jobs=n_jobs)
         if len(matrix):
             self._require_suited(matrix, name)
         return VectorSet(matrix, list(X.columns) if hasattr(X, "columns") else None)

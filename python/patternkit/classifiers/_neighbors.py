@@ -127,7 +127,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             self._require_same_features(distances.shape)
             return Scan.precomputed(distances), len(distances)
         metric = self._index._metric
-        queries = metric.read(X, "X", "query")
+        queries = metric.read(X, "X", "query", as_jobs(self.n_jobs))
         metric.require_present(queries, "X")
         self._require_same_features(metric.shape(queries))
         return self._index._scan_patterns(queries), len(queries)

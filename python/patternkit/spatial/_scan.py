@@ -42,7 +42,7 @@ class ScanIndex:
     ) -> None:
         n_jobs = as_jobs(n_jobs)
         rule = resolve(metric, params)
-        patterns = rule.read(X, "X", "stored")
+        patterns = rule.read(X, "X", "stored", n_jobs)
         self._build(rule.settle({"X": patterns}), patterns, n_jobs)
 
     def _build(self, metric: Metric[Any], patterns: Any, n_jobs: int | None) -> None:
@@ -70,19 +70,18 @@ class ScanIndex:
         leading axis. Unfilled places hold ``inf`` and ``NO_MATCH``.
         """
         k, cutoff = as_integer(k, "k", 1), as_cutoff(max_distance, "max_distance")
-        scan, count = self._scan_queries(X)
-        found = nearest(
-            scan, 1 if count is None else count, k, cutoff, self._jobs(n_jobs), progress
-        )
+        n_jobs = self._jobs(n_jobs)
+        scan, count = self._scan_queries(X, n_jobs)
+        found = nearest(scan, 1 if count is None else count, k, cutoff, n_jobs, progress)
         return Neighbors(found.distances[0], found.indices[0]) if count is None else found
 
     def query_radius(
         self, X: Any, r: float, *, n_jobs: int | None = None, progress: bool = False
     ) -> Matches:
         """Every pattern within `r` of each query, inclusive. One query gives one row."""
-        radius = _as_radius(r)
-        scan, _ = self._scan_queries(X)
-        return Matches(*drive(scan.within, radius, self._jobs(n_jobs), progress))
+        radius, n_jobs = _as_radius(r), self._jobs(n_jobs)
+        scan, _ = self._scan_queries(X, n_jobs)
+        return Matches(*drive(scan.within, radius, n_jobs, progress))
 
     def query_pairs(self, r: float, *, n_jobs: int | None = None, progress: bool = False) -> Pairs:
         """Every pair of indexed patterns within `r` of each other, inclusive."""
@@ -94,10 +93,10 @@ class ScanIndex:
     def _jobs(self, n_jobs: int | None) -> int | None:
         return self._n_jobs if n_jobs is None else as_jobs(n_jobs)
 
-    def _scan_queries(self, X: Any) -> tuple[Scan, int | None]:
+    def _scan_queries(self, X: Any, n_jobs: int | None) -> tuple[Scan, int | None]:
         """The scan, and the number of queries, which is None for a lone item."""
         is_lone = self._metric.is_one_item(X)
-        queries = self._metric.read([X] if is_lone else X, "X", "query")
+        queries = self._metric.read([X] if is_lone else X, "X", "query", n_jobs)
         return self._scan_patterns(queries), None if is_lone else len(queries)
 
     def _scan_patterns(self, queries: Any) -> Scan:

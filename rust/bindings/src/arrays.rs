@@ -1,14 +1,30 @@
 //! NumPy matrices as the core sees them. Python has already made them C-ordered and aligned.
 
-use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{
+    Element, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods,
+};
 use patternkit_core::data::{Matrix, Values};
+use patternkit_core::distance::screen;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-#[derive(FromPyObject)]
+use crate::runtime::detached;
+
 pub enum FloatArray {
     F64(Py<PyArray2<f64>>),
     F32(Py<PyArray2<f32>>),
+}
+
+// By hand, because the derived version builds an exception for each variant that does not match.
+impl FromPyObject<'_, '_> for FloatArray {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        match array.cast() {
+            Ok(array) => Ok(Self::F64(array.to_owned().unbind())),
+            Err(_) => Ok(Self::F32(array.cast()?.to_owned().unbind())),
+        }
+    }
 }
 
 impl FloatArray {
@@ -39,8 +55,33 @@ fn as_matrix<'a, T: Element>(
     })
 }
 
-/// The row and column of the first NaN or infinity.
+/// The row and column of the first NaN or infinity. It also fills `copy`, an array like `array`.
 #[pyfunction]
-pub fn first_non_finite(py: Python<'_>, array: FloatArray) -> PyResult<Option<(usize, usize)>> {
-    array.view(py, |matrix| Ok(matrix.first_non_finite()))
+pub fn first_non_finite(
+    py: Python<'_>,
+    array: FloatArray,
+    copy: Option<&Bound<'_, PyAny>>,
+    n_jobs: Option<isize>,
+) -> PyResult<Option<(usize, usize)>> {
+    array.view(py, |matrix| {
+        let position = match matrix.values {
+            Values::F32(values) => screen(py, values, copy, n_jobs),
+            Values::F64(values) => screen(py, values, copy, n_jobs),
+        }?;
+        Ok(position.map(|position| (position / matrix.columns, position % matrix.columns)))
+    })
+}
+
+fn screen<T>(
+    py: Python<'_>,
+    values: &[T],
+    copy: Option<&Bound<'_, PyAny>>,
+    n_jobs: Option<isize>,
+) -> PyResult<Option<usize>>
+where
+    T: Element + Copy + Into<f64>,
+{
+    let mut copy = copy.map(|copy| copy.extract::<PyReadwriteArray2<T>>()).transpose()?;
+    let copy = copy.as_mut().map(PyReadwriteArray2::as_slice_mut).transpose()?;
+    detached(py, n_jobs, None, |run| screen::first_non_finite(values, copy, run))
 }

@@ -1,67 +1,109 @@
-//! A Python function of two row numbers, offered to the drivers as a scan.
+//! A Python function of two patterns, offered to the drivers as a scan.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use patternkit_core::distance::{Plan, Scan, Sink, Tile};
+use patternkit_core::distance::{Plan, Scan, Sink, Tile, blocks};
 use patternkit_core::error::{Error, Result};
 use patternkit_core::runtime::Pulse;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-const CYCLES_PER_CALL: usize = 1 << 19;
+/// Python code checks for Ctrl-C itself, so this only paces the progress bar.
+const CYCLES_PER_CALL: usize = 1 << 14;
+const BLOCK: usize = 64;
+
+/// A collection: its length, and a function from a start and a stop to those of its items.
+#[derive(FromPyObject)]
+pub struct Items(usize, Py<PyAny>);
 
 pub struct Callable<'a> {
     pub function: &'a Py<PyAny>,
-    pub shape: (usize, usize),
+    pub queries: &'a Items,
+    pub targets: &'a Items,
     /// The exception that stopped the scan.
     pub raised: OnceLock<PyErr>,
 }
 
 impl Callable<'_> {
+    /// Reports the pairs of a small tile that are `wanted`.
     fn report(
         &self,
-        mut pairs: impl Iterator<Item = (usize, usize)>,
+        tile: Tile,
+        wanted: impl Fn(usize, &dyn Sink) -> Range<usize>,
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
     ) -> Result<()> {
         Python::attach(|py| {
-            pairs.try_for_each(|(query, target)| {
-                pulse.spend(CYCLES_PER_CALL)?;
-                match self
-                    .function
-                    .call1(py, (query, target))
-                    .and_then(|distance| distance.extract(py))
+            let fetch = |items: &Items, rows: &Range<usize>| -> Result<Vec<Bound<PyAny>>> {
+                self.caught(
+                    items.1.call1(py, (rows.start, rows.end)).and_then(|items| items.extract(py)),
+                )
+            };
+            let (queries, targets) =
+                (fetch(self.queries, &tile.queries)?, fetch(self.targets, &tile.targets)?);
+            for (query, a) in tile.queries.zip(&queries) {
+                let wanted = wanted(query, sink);
+                for (target, b) in
+                    tile.targets.clone().zip(&targets).filter(|(target, _)| wanted.contains(target))
                 {
-                    Ok(distance) => sink.put_one(query, target, distance),
-                    Err(error) => {
-                        self.raised.get_or_init(|| error);
-                        Err(Error::Stopped)
-                    }
+                    let result =
+                        py.check_signals().and_then(|()| self.function.bind(py).call1((a, b)));
+                    let distance =
+                        self.caught(result.and_then(|result| as_distance(&result, query, target)))?;
+                    sink.put_one(query, target, distance)?;
+                    pulse.spend(CYCLES_PER_CALL)?;
                 }
-            })
+            }
+            Ok(())
         })
+    }
+
+    fn caught<T>(&self, outcome: PyResult<T>) -> Result<T> {
+        outcome.map_err(|error| {
+            self.raised.get_or_init(|| error);
+            Error::Stopped
+        })
+    }
+}
+
+fn as_distance(result: &Bound<'_, PyAny>, query: usize, target: usize) -> PyResult<f64> {
+    let complaint = || {
+        format!("metric returned {result:?} for rows {query} and {target}, which is no distance")
+    };
+    match result.extract::<f64>() {
+        Ok(distance) if distance > f64::NEG_INFINITY => Ok(distance),
+        Ok(_) => Err(PyValueError::new_err(complaint())),
+        Err(_) => Err(PyTypeError::new_err(complaint())),
     }
 }
 
 impl Scan for Callable<'_> {
     fn plan(&self) -> Plan {
         Plan {
-            queries: self.shape.0,
-            targets: self.shape.1,
+            queries: self.queries.0,
+            targets: self.targets.0,
             block: 1,
-            chunk: 16,
-            pair_cycles: CYCLES_PER_CALL as f64,
+            chunk: BLOCK,
+            pair_cycles: 16.0 * CYCLES_PER_CALL as f64,
         }
     }
 
     fn measure(&self, tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
-        tile.queries.into_iter().try_for_each(|query| {
-            let targets = tile.targets.start.max(sink.first_wanted(query))..tile.targets.end;
-            self.report(targets.map(|target| (query, target)), sink, pulse)
+        blocks(tile.targets, BLOCK).try_for_each(|targets| {
+            let tile = Tile { queries: tile.queries.clone(), targets };
+            self.report(tile, |query, sink| sink.first_wanted(query)..usize::MAX, sink, pulse)
         })
     }
 
     fn paired(&self, rows: Range<usize>, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
-        self.report(rows.map(|row| (row, row)), sink, pulse)
+        blocks(rows, BLOCK).try_for_each(|rows| {
+            self.report(
+                Tile { queries: rows.clone(), targets: rows },
+                |query, _| query..query + 1,
+                sink,
+                pulse,
+            )
+        })
     }
 }

@@ -174,6 +174,10 @@ fn mismatch(kinds: (Kind, Kind)) -> PyErr {
 
 #[inline]
 fn count_inline(Scratch { a, b, counter }: &mut Scratch, cutoff: f64) -> PyResult<usize> {
+    let gap = a.len().abs_diff(b.len());
+    if gap as f64 > cutoff {
+        return Ok(gap);
+    }
     count_short(a, b).or_else(|[a, b]| {
         let limit = (cutoff as usize).min(MAX_INLINE_LEN);
         Run::new(Some(1), &|_| true)

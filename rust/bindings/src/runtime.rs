@@ -6,6 +6,7 @@ use patternkit_core::error::{Error, Result};
 use patternkit_core::runtime::{Run, simd};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyInt;
 
 /// `progress` is called now and then with the share of the work that is done.
 pub fn detached<R: Send>(
@@ -43,7 +44,9 @@ pub fn to_python(error: Error) -> PyErr {
 #[pyfunction]
 pub fn as_cutoff(value: Option<&Bound<'_, PyAny>>, name: &str) -> PyResult<f64> {
     let Some(value) = value else { return Ok(f64::INFINITY) };
-    match value.extract::<f64>() {
+    // An int is read directly: the general route would first make a float object of it.
+    let whole = value.cast_exact::<PyInt>().ok().and_then(|value| value.extract::<i64>().ok());
+    match whole.map_or_else(|| value.extract::<f64>(), |whole| Ok(whole as f64)) {
         Ok(cutoff) if cutoff >= 0.0 => Ok(cutoff),
         Ok(_) => Err(PyValueError::new_err(format!("{name} must be 0 or more, not {value}"))),
         Err(_) => {

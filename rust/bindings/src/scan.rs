@@ -2,7 +2,10 @@
 
 use std::sync::OnceLock;
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArrayDyn};
+use numpy::{
+    Element, IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1,
+    PyReadwriteArrayDyn,
+};
 use patternkit_core::data::Series;
 use patternkit_core::distance::{self, dtw::Dtw, precomputed::Precomputed, vector::Vectors};
 use patternkit_core::error::Result;
@@ -12,7 +15,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::FloatArray;
-use crate::callable::Callable;
+use crate::callable::{Callable, Items};
 use crate::edit::StringTargets;
 use crate::runtime::detached;
 use crate::strings::Strings;
@@ -28,14 +31,8 @@ enum Source {
     Vectors(FloatArray, Py<VectorTargets>),
     Strings(Py<Strings>, Py<StringTargets>),
     Series(SeriesArrays, SeriesArrays, Option<usize>),
-    Callable(Py<PyAny>, (usize, usize)),
+    Callable(Py<PyAny>, Items, Items),
     Precomputed(FloatArray),
-}
-
-#[derive(FromPyObject)]
-enum Output<'py> {
-    Real(PyReadwriteArrayDyn<'py, f64>),
-    Whole(PyReadwriteArrayDyn<'py, i32>),
 }
 
 /// What every driver takes: the cutoff, `n_jobs` and a function that hears of progress.
@@ -63,8 +60,8 @@ impl Scan {
     }
 
     #[staticmethod]
-    fn callable(function: Py<PyAny>, shape: (usize, usize)) -> Self {
-        Self(Source::Callable(function, shape))
+    fn callable(function: Py<PyAny>, queries: Items, targets: Items) -> Self {
+        Self(Source::Callable(function, queries, targets))
     }
 
     #[staticmethod]
@@ -76,7 +73,7 @@ impl Scan {
         &self,
         py: Python<'_>,
         layout: &str,
-        mut out: Output<'_>,
+        out: &Bound<'_, PyAny>,
         settings: Settings,
     ) -> PyResult<()> {
         let layout = match layout {
@@ -86,9 +83,9 @@ impl Scan {
             "paired" => Layout::Paired,
             _ => return Err(PyValueError::new_err(format!("unknown layout: {layout}"))),
         };
-        match &mut out {
-            Output::Real(out) => self.fill_cells(py, layout, out.as_slice_mut()?, settings),
-            Output::Whole(out) => self.fill_cells(py, layout, out.as_slice_mut()?, settings),
+        match out.cast::<PyArrayDyn<i32>>() {
+            Ok(out) => self.fill_cells(py, layout, out, settings),
+            Err(_) => self.fill_cells(py, layout, out.cast::<PyArrayDyn<f64>>()?, settings),
         }
     }
 
@@ -126,13 +123,15 @@ impl Scan {
 }
 
 impl Scan {
-    fn fill_cells<T: search::Cell>(
+    fn fill_cells<T: search::Cell + Element>(
         &self,
         py: Python<'_>,
         layout: Layout,
-        out: &mut [T],
+        out: &Bound<'_, PyArrayDyn<T>>,
         settings: Settings,
     ) -> PyResult<()> {
+        let mut out = out.try_readwrite()?;
+        let out = out.as_slice_mut()?;
         self.drive(py, settings, |scan, cutoff, run| search::fill(scan, layout, cutoff, out, run))
     }
 
@@ -166,8 +165,8 @@ impl Scan {
             Source::Precomputed(array) => {
                 array.view(py, |matrix| start(&Precomputed(matrix), cutoff, n_jobs))
             }
-            Source::Callable(function, shape) => {
-                let scan = Callable { function, shape: *shape, raised: OnceLock::new() };
+            Source::Callable(function, queries, targets) => {
+                let scan = Callable { function, queries, targets, raised: OnceLock::new() };
                 // An infinity from a function means "no match", not an overflow.
                 let outcome = start(&scan, cutoff.min(f64::MAX), Some(1));
                 scan.raised.into_inner().map_or(outcome, Err)

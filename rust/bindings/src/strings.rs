@@ -5,6 +5,7 @@
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use patternkit_core::data::{self, Symbol};
+use patternkit_core::runtime::simd;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyList, PyMapping, PyString};
@@ -12,6 +13,7 @@ use pyo3::{ffi, intern};
 
 /// The symbol of every token that a fixed vocabulary lacks. It equals no stored symbol.
 const UNKNOWN_TOKEN: Symbol = char::MAX as Symbol + 1;
+const PREFETCH_DISTANCE: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -131,6 +133,19 @@ fn read_code_points(text: &Bound<'_, PyString>, symbols: &mut Vec<Symbol>) -> Py
     Ok(())
 }
 
+/// The objects of a long list are scattered in memory, and waiting for each would take most of
+/// the time.
+#[inline]
+fn prefetch_item(items: &Bound<'_, PyList>, row: usize) {
+    if row < items.len() {
+        // SAFETY: `items` is a live list and `row` is within it. The pointer is never followed.
+        let item = unsafe { ffi::PyList_GetItem(items.as_ptr(), row as ffi::Py_ssize_t) };
+        // A short string lies within the two cache lines at which its object starts.
+        simd::prefetch(item.cast::<u8>());
+        simd::prefetch(item.cast::<u8>().wrapping_add(64));
+    }
+}
+
 /// A copy of a collection of strings.
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct Strings {
@@ -153,6 +168,7 @@ impl Strings {
         let (mut strings, mut are_bytes, mut symbols) =
             (data::Strings::default(), None, Vec::new());
         for (row, item) in items.iter().enumerate() {
+            prefetch_item(items, row + PREFETCH_DISTANCE);
             if row % 1024 == 0 {
                 items.py().check_signals()?;
             }

@@ -5,6 +5,7 @@ pub mod edit;
 mod grid;
 pub mod precomputed;
 mod scan;
+pub mod screen;
 pub mod vector;
 
 pub use scan::{Plan, Scan, Segment, Sink, Tile, blocks};

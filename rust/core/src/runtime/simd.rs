@@ -48,10 +48,10 @@ pub fn force(name: &str) -> bool {
     position.inspect(|&position| CHOSEN.store(position, Ordering::Relaxed)).is_some()
 }
 
-/// Hints that `values[position]` will be read soon. It is safe with any position.
+/// Hints that memory will be read soon. The address is never followed, so any is safe.
 #[inline(always)]
-pub fn prefetch<T>(values: &[T], position: usize) {
-    let address = values.as_ptr().wrapping_add(position).cast::<i8>();
+pub fn prefetch<T>(address: *const T) {
+    let address = address.cast::<i8>();
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};

@@ -125,7 +125,8 @@ impl Collectors<'_> {
         narrow: impl Fn(f64) -> T,
     ) -> Result<()> {
         const RUN: usize = 32;
-        let mut limit = narrow(self.limit(query));
+        let own = query - self.first_query;
+        let mut limit = narrow(self.collectors[own].limit_from(first_target));
         for (number, run) in distances.chunks(RUN).enumerate() {
             let is_hopeless = <&[T; RUN]>::try_from(run).is_ok_and(|run| {
                 !run.iter().fold(false, |any, &distance| any | (distance <= limit))
@@ -136,7 +137,7 @@ impl Collectors<'_> {
             for (target, &distance) in (first_target + number * RUN..).zip(run) {
                 if distance <= limit {
                     self.put_one(query, target, distance.into())?;
-                    limit = narrow(self.limit(query));
+                    limit = narrow(self.collectors[own].limit_from(target + 1));
                 }
             }
         }

@@ -11,8 +11,18 @@ pub struct Match {
 }
 
 impl Ord for Match {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        self.distance.total_cmp(&other.distance).then(self.id.cmp(&other.id))
+        self.key().cmp(&other.key())
+    }
+}
+
+impl Match {
+    /// One integer in the order of the matches, which sorts without branches.
+    #[inline]
+    fn key(&self) -> i128 {
+        let bits = self.distance.to_bits() as i64;
+        i128::from(if bits < 0 { bits ^ i64::MAX } else { bits }) << 64 | self.id as i128
     }
 }
 
@@ -35,12 +45,14 @@ impl Eq for Match {}
 pub struct Collector {
     k: usize,
     limit: f64,
+    /// Matches are only listed until there are `k`; then they move to the heap.
+    listed: Vec<Match>,
     worst_on_top: BinaryHeap<Match>,
 }
 
 impl Collector {
     pub fn new(k: usize, radius: f64) -> Self {
-        Self { k, limit: radius, worst_on_top: BinaryHeap::new() }
+        Self { k, limit: radius, listed: Vec::new(), worst_on_top: BinaryHeap::new() }
     }
 
     /// No match farther than this can be kept.
@@ -49,27 +61,38 @@ impl Collector {
         self.limit
     }
 
+    /// Like `limit`, for matches from `id` on: a later one cannot win by a tie.
+    #[inline]
+    pub fn limit_from(&self, id: usize) -> f64 {
+        match self.worst_on_top.peek() {
+            Some(worst) if worst.id < id => self.limit.next_down(),
+            _ => self.limit,
+        }
+    }
+
     /// Offers a match that lies within the limit.
     #[inline]
     pub fn offer(&mut self, distance: f64, id: usize) {
         // Adding zero turns -0.0 into 0.0, so that the two tie.
         let candidate = Match { distance: distance + 0.0, id };
-        if self.worst_on_top.len() < self.k {
-            self.worst_on_top.push(candidate);
-        } else if let Some(mut worst) = self.worst_on_top.peek_mut()
-            && candidate < *worst
-        {
-            *worst = candidate;
+        if let Some(mut worst) = self.worst_on_top.peek_mut() {
+            if candidate < *worst {
+                *worst = candidate;
+            }
+        } else if self.k > 0 {
+            self.listed.push(candidate);
         }
-        if self.worst_on_top.len() == self.k
-            && let Some(worst) = self.worst_on_top.peek()
-        {
+        if self.listed.len() == self.k {
+            self.worst_on_top = std::mem::take(&mut self.listed).into();
+        }
+        if let Some(worst) = self.worst_on_top.peek() {
             self.limit = worst.distance;
         }
     }
 
     pub fn into_sorted(self) -> Vec<Match> {
-        let mut matches = self.worst_on_top.into_vec();
+        let mut matches =
+            if self.listed.is_empty() { self.worst_on_top.into_vec() } else { self.listed };
         matches.sort_unstable();
         matches
     }

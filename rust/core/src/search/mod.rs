@@ -7,6 +7,7 @@ mod nearest;
 mod tiling;
 mod within;
 
+pub use collector::{Collector, Match};
 pub use matrix::{Cell, Layout, fill};
 pub use nearest::{NO_MATCH, nearest};
 pub use within::{Matches, Pairs, pairs_within, within};

@@ -10,6 +10,8 @@ const TASKS_PER_THREAD: usize = 4;
 /// A long job gets a task for each this many cycles, so that its progress can be shown.
 const CYCLES_PER_PROGRESS_STEP: f64 = 1e9;
 const MAX_PROGRESS_STEPS: usize = 100;
+/// This many targets repay the cost of starting a search of them.
+const AMPLE_SHARE: usize = 1 << 14;
 /// Kernels take queries in groups that divide this.
 const QUERY_GROUP: usize = 16;
 
@@ -35,8 +37,13 @@ impl Tiling {
         let (threads, tasks) = threads_and_tasks(cycles, run);
         // A tile on the diagonal wastes half its pairs, so a triangle gets thinner ones.
         let chunks = if is_triangular { tasks.max(16) } else { tasks };
-        let can_share = plan.targets >= tasks * plan.block;
-        let smallest = if can_share && !is_triangular { plan.chunk / 4 } else { 0 };
+        // Sharing out the targets repeats less set-up than thinning the chunks, if they are many.
+        let smallest = match plan.targets / tasks {
+            _ if is_triangular => 0,
+            share if share < plan.block => 0,
+            share if share < AMPLE_SHARE => plan.chunk / 4,
+            _ => plan.queries.div_ceil(plan.queries.div_ceil(plan.chunk).max(1)),
+        };
         let mut chunk = plan.queries.div_ceil(chunks).max(smallest).max(1);
         if chunk > QUERY_GROUP / 2 {
             chunk = chunk.next_multiple_of(QUERY_GROUP);

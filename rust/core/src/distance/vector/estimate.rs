@@ -82,7 +82,7 @@ fn along<S: Simd, T: Widen, const N: usize>(
     let (xs, ys) = (x.as_chunks::<{ 2 * LANES }>().0, y.as_chunks::<{ 2 * LANES }>().0);
     for (number, (x, y)) in xs.iter().zip(ys).enumerate() {
         for line in (0..2 * LANES).step_by(64 / size_of::<T>()) {
-            simd::prefetch(next, 2 * LANES * number + line);
+            simd::prefetch(next.as_ptr().wrapping_add(2 * LANES * number + line));
         }
         for (half, sums) in sums.iter_mut().enumerate() {
             let pairs = factors(

@@ -115,7 +115,7 @@ impl<'a> Filter<'a> {
             searched = targets.end;
             self.sift(sketch, targets, &mut dots, sink, pulse)?;
         }
-        (0..self.shortlists.len()).try_for_each(|number| self.refine(number, sink, pulse))?;
+        self.refine(0..self.shortlists.len(), sink, pulse)?;
         Ok(searched..all.end)
     }
 
@@ -150,14 +150,38 @@ impl<'a> Filter<'a> {
                 });
                 self.noted += shortlist.candidates.len() - before;
                 if shortlist.is_crowded() {
-                    self.refine(number, sink, pulse)?;
+                    self.refine(number..number + 1, sink, pulse)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn refine(&mut self, number: usize, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+    /// Empties some shortlists into the reference together, which keeps its lanes full.
+    fn refine(
+        &mut self,
+        numbers: Range<usize>,
+        sink: &mut dyn Sink,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        for number in numbers.clone() {
+            self.narrow(number);
+            pulse.spend(64 * self.scan.space.features)?;
+        }
+        let queries = self.first_query + numbers.start..;
+        let shortlists = &mut self.shortlists[numbers];
+        let pairs = queries.clone().zip(&*shortlists).flat_map(|(query, shortlist)| {
+            shortlist.candidates.iter().map(move |&(_, target)| (query, target))
+        });
+        self.reference.report(pairs, sink, pulse)?;
+        for (query, shortlist) in queries.zip(shortlists) {
+            self.refined += shortlist.candidates.drain(..).len();
+            shortlist.reach = shortlist.reach.min(reach_of(self.embedding, sink.limit(query)));
+        }
+        Ok(())
+    }
+
+    fn narrow(&mut self, number: usize) {
         let (query, shortlist) = (self.first_query + number, &mut self.shortlists[number]);
         shortlist.prune();
         if self.queries.precision == Precision::Byte && !shortlist.candidates.is_empty() {
@@ -170,14 +194,6 @@ impl<'a> Filter<'a> {
                 bounds[1].is_normal().then_some(bounds)
             });
         }
-        self.refined += shortlist.candidates.len();
-        self.reference.report(
-            shortlist.candidates.drain(..).map(|(_, target)| (query, target)),
-            sink,
-            pulse,
-        )?;
-        shortlist.reach = shortlist.reach.min(reach_of(self.embedding, sink.limit(query)));
-        Ok(())
     }
 }
 

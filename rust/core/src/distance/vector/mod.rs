@@ -39,7 +39,9 @@ const MIN_FEATURES_FOR_DOTS: usize = 12;
 const MIN_QUERIES_FOR_DOTS: usize = 8;
 /// The filter pays only when a search keeps less than one target in this many.
 const MIN_TARGETS_PER_KEPT: usize = 16;
+/// A chunk of queries should stay in cache, but must be long enough to repay packing the targets.
 const CHUNK_BYTES: usize = 2 << 20;
+const MAX_CHUNK_BYTES: usize = 12 << 20;
 
 /// `space` was made for `targets`, and `queries` has as many features.
 pub struct Vectors<'a> {
@@ -51,6 +53,7 @@ pub struct Vectors<'a> {
 impl Scan for Vectors<'_> {
     fn plan(&self) -> Plan {
         let space = self.space;
+        let rows_in = |bytes| bytes / (8 * space.features);
         let has_tiles = space.embedding.is_some() || space.direct().is_some();
         Plan {
             queries: self.queries.rows,
@@ -59,8 +62,10 @@ impl Scan for Vectors<'_> {
                 .sketches
                 .first()
                 .map_or(panel::LANES, |kept| kept.precision.block_len(space.features)),
-            chunk: (CHUNK_BYTES / (8 * space.features))
-                .clamp(1, 512)
+            chunk: rows_in(CHUNK_BYTES)
+                .clamp(128, 512)
+                .min(rows_in(MAX_CHUNK_BYTES))
+                .max(1)
                 .next_multiple_of(sketch::SKETCH_LANES),
             // Packing the targets is shared by all queries, so it matters when those are few.
             pair_cycles: if has_tiles {

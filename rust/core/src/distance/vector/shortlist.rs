@@ -63,6 +63,9 @@ impl Shortlist {
         wanted: Range<usize>,
     ) {
         let (own_square, own_factor) = (self.square * (1.0 - SLOP), -2.0 * self.step);
+        if self.reach == f32::INFINITY && self.k <= SKETCH_LANES {
+            self.guess_reach(simd, &dots[..wanted.len() / SKETCH_LANES], targets);
+        }
         let mut least_squares = [[0.0; SKETCH_LANES]; PANELS_PER_TEST];
         for (number, (dots, targets)) in
             dots.chunks(PANELS_PER_TEST).zip(targets.chunks(PANELS_PER_TEST)).enumerate()
@@ -104,6 +107,26 @@ impl Shortlist {
                 }
             }
         }
+    }
+
+    /// Spares the first targets from all being noted. The best of each lane is a different
+    /// target, so the `k`-th least of their upper bounds is a reach.
+    #[inline(always)]
+    fn guess_reach<S: Simd>(&mut self, simd: S, dots: &[Words], targets: &[Facts]) {
+        let mut best = f32x16::splat(simd, f32::INFINITY);
+        for (&dots, facts) in dots.iter().zip(targets) {
+            let dots: f32x16<S> = i32x16::load_array(simd, dots).to_float();
+            let lengths = (f32x16::load_array(simd, facts.squares) + self.square) * (1.0 + SLOP);
+            let greatest =
+                (dots * f32x16::load_array(simd, facts.steps)).mul_add(-2.0 * self.step, lengths);
+            best = best.min(greatest.max(0.0).sqrt() + f32x16::load_array(simd, facts.errors));
+        }
+        let kth = if self.k == 1 {
+            best.reduce_min()
+        } else {
+            *best.select_nth_unstable_by_key(self.k - 1, |bound| bound.to_bits()).1
+        };
+        self.reach = (kth + self.error) * (1.0 + SLOP);
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use super::Vectors;
 use super::additive::{Additive, SMALLEST_SAFE_SUM};
 use super::embedding::{Embedded, Embedding, Form};
-use super::fold::{FusedProduct, Operands, fold};
+use super::fold::{FusedProduct, Operands, Term, fold};
 use super::panel::{LANES, Line, Panels, block_len, pack};
 use super::product::Crossed;
 use super::reference::Reference;
@@ -30,7 +30,7 @@ trait Method {
     fn load_targets(&mut self, targets: Range<usize>);
     /// Distances from the first `rows` queries of a panel to every loaded target, with NaN for
     /// those that are left to the reference. Returns whether there may be any such.
-    fn distances(&self, panel: usize, rows: usize, into: &mut [Line]) -> bool;
+    fn distances(&mut self, panel: usize, rows: usize, into: &mut [Line]) -> bool;
 }
 
 fn sweep(
@@ -72,8 +72,13 @@ pub fn direct(
     sink: &mut dyn Sink,
     pulse: &mut Pulse,
 ) -> Result<()> {
-    let mut method =
-        Direct { scan, additive, queries: Panels::default(), targets: Panels::default() };
+    let mut method = Direct {
+        scan,
+        additive,
+        queries: Panels::default(),
+        targets: Panels::default(),
+        largest: Panels::default(),
+    };
     pack(&scan.queries, tile.queries.clone(), 0..scan.space.features, &mut method.queries);
     sweep(scan, &mut method, tile, sink, pulse)
 }
@@ -83,6 +88,7 @@ struct Direct<'a> {
     additive: Additive,
     queries: Panels,
     targets: Panels,
+    largest: Panels,
 }
 
 impl Method for Direct<'_> {
@@ -90,12 +96,30 @@ impl Method for Direct<'_> {
         pack(&self.scan.targets, targets, 0..self.scan.space.features, &mut self.targets);
     }
 
-    fn distances(&self, panel: usize, rows: usize, sums: &mut [Line]) -> bool {
+    fn distances(&mut self, panel: usize, rows: usize, sums: &mut [Line]) -> bool {
         let space = self.scan.space;
         let own = &self.queries[panel * space.features..][..space.features];
         let panels = Crossed { own, rows, others: &self.targets, sums };
         fold(self.additive.term, space.metric.weights(), Operands::Crossed(panels));
-        self.additive.finish(sums)
+        if !self.additive.finish(sums) {
+            return false;
+        }
+        // A sum of zero may have underflowed. If there are many, they are duplicates, and their
+        // largest differences confirm that faster than the reference could.
+        let gaps = sums.as_flattened().iter().filter(|sum| sum.is_nan()).count();
+        if gaps < sums.len() / 4 {
+            return true;
+        }
+        self.largest.resize(sums.len());
+        let panels = Crossed { own, rows, others: &self.targets, sums: &mut self.largest };
+        fold(Term::Largest, None, Operands::Crossed(panels));
+        sums.as_flattened_mut().iter_mut().zip(self.largest.as_flattened()).fold(
+            false,
+            |has_gaps, (sum, &largest)| {
+                *sum = if largest == 0.0 { 0.0 } else { *sum };
+                has_gaps | sum.is_nan()
+            },
+        )
     }
 }
 
@@ -152,7 +176,7 @@ impl Method for Dots<'_> {
         self.targets.load(self.scan, self.embedding, &self.scan.targets, targets);
     }
 
-    fn distances(&self, panel: usize, rows: usize, sums: &mut [Line]) -> bool {
+    fn distances(&mut self, panel: usize, rows: usize, sums: &mut [Line]) -> bool {
         let features = self.scan.space.features;
         let own = &self.queries.vectors.panels[panel * features..][..features];
         let panels = Crossed { own, rows, others: &self.targets.vectors.panels, sums };
