@@ -9,8 +9,8 @@ use patternkit_core::runtime::Pulse;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-/// Python code checks for Ctrl-C itself, so this only paces the progress bar.
-const CYCLES_PER_CALL: usize = 1 << 14;
+/// A call may take any time at all, so it is priced high enough for a check after each.
+const CYCLES_PER_CALL: usize = 1 << 19;
 const BLOCK: usize = 64;
 
 /// A collection: its length, and a function from a start and a stop to those of its items.
@@ -47,8 +47,7 @@ impl Callable<'_> {
                 for (target, b) in
                     tile.targets.clone().zip(&targets).filter(|(target, _)| wanted.contains(target))
                 {
-                    let result =
-                        py.check_signals().and_then(|()| self.function.bind(py).call1((a, b)));
+                    let result = self.function.bind(py).call1((a, b));
                     let distance =
                         self.caught(result.and_then(|result| as_distance(&result, query, target)))?;
                     sink.put_one(query, target, distance)?;
@@ -85,7 +84,7 @@ impl Scan for Callable<'_> {
             targets: self.targets.0,
             block: 1,
             chunk: BLOCK,
-            pair_cycles: 16.0 * CYCLES_PER_CALL as f64,
+            pair_cycles: CYCLES_PER_CALL as f64,
         }
     }
 
