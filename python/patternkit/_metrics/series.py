@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._input import SeriesSet, as_floats, as_integer, as_series_set
+from .._input import SeriesSet, as_integer, as_matrix, as_series_set
 from .._native import Scan
 from .base import Metric, Purpose, Role
 
@@ -43,4 +43,7 @@ class SeriesMetric(Metric[SeriesSet]):
         return {"steps": patterns.steps, "offsets": patterns.offsets}
 
     def restore(self, stored: Mapping[str, Any]) -> SeriesSet:
-        return SeriesSet(as_floats(stored["steps"], "X"), stored["offsets"].astype(np.uintp))
+        steps, offsets = as_matrix(stored["steps"], "X"), stored["offsets"].astype(np.uintp)
+        if (offsets[0], offsets[-1]) != (0, len(steps)) or (offsets[1:] <= offsets[:-1]).any():
+            raise ValueError("the stored series overlap or are empty")
+        return SeriesSet(steps, offsets)

@@ -7,16 +7,15 @@ from .._metrics import Metric, MetricLike, from_state, resolve, to_state
 from .._native import Scan, as_cutoff
 from .._results import Matches, Neighbors, Pairs
 from .._runtime import drive, nearest
+from .._storage import Stored
 
-_FORMAT = 1
 
-
-class ScanIndex:
+class ScanIndex(Stored):
     """Exact top-k, radius and pair search over vectors, strings or series.
 
     It compares each query with every pattern, a block at a time, and never holds the matrix of
     distances. Results are ordered by (distance, id), where an id is a row number of `X`. The index
-    owns a copy of `X`, can be pickled, and can be queried from many threads at once.
+    owns a copy of `X`, can be pickled or saved, and can be queried from many threads at once.
 
     Parameters
     ----------
@@ -103,22 +102,13 @@ class ScanIndex:
         self._metric.require_comparable(queries, self._patterns, ("X", "the index"))
         return self._scan(queries)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {
-            "format": _FORMAT,
-            "metric": to_state(self._metric),
-            "patterns": self._metric.export(self._patterns),
-            "n_jobs": self._n_jobs,
-        }
+    def _export(self) -> dict[str, Any]:
+        patterns = self._metric.export(self._patterns)
+        return {"metric": to_state(self._metric), "patterns": patterns, "n_jobs": self._n_jobs}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["format"] > _FORMAT:
-            raise ValueError(
-                f"this ScanIndex was stored in format {state['format']}, but this patternkit reads "
-                f"only up to {_FORMAT}; upgrade patternkit"
-            )
+    def _restore(self, state: dict[str, Any]) -> None:
         metric = from_state(*state["metric"])
-        self._build(metric, metric.restore(state["patterns"]), state["n_jobs"])
+        self._build(metric, metric.restore(state["patterns"]), as_jobs(state["n_jobs"]))
 
 
 def _as_radius(r: float) -> float:
