@@ -12,12 +12,13 @@ from benchmarks.environments import ROOT
 from benchmarks.results import Result
 
 # Each module in cases/, and the file in requirements/ that it runs under.
-AREAS = {"strings": "general", "vectors": "general", "series": "series"}
+AREAS = {"strings": "general", "matching": "general", "vectors": "general", "series": "series"}
 THREAD_VARIABLES = (
     "MKL_NUM_THREADS",
     "NUMBA_NUM_THREADS",
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
+    "RAYON_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
 

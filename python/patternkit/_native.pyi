@@ -1,4 +1,4 @@
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Literal, Self, SupportsFloat, TypeAlias, final
 
 import numpy as np
@@ -10,6 +10,7 @@ _Settings: TypeAlias = tuple[float, int | None, Callable[[float], object] | None
 _Items: TypeAlias = tuple[int, Callable[[int, int], list[Any]]]
 _Found: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]
 _String: TypeAlias = str | bytes | bytearray | Sequence[Hashable] | NDArray[Any]
+_Substitutions: TypeAlias = Mapping[tuple[str, str], float] | Mapping[tuple[bytes, bytes], float]
 
 NO_MATCH: int
 VERSION: str
@@ -27,7 +28,17 @@ def levenshtein(
     *,
     max_distance: float | None = None,
     weights: Sequence[float] | None = None,
+    substitutions: _Substitutions | None = None,
+    transpose: bool | float | None = None,
+    normalize: bool = False,
 ) -> float | None: ...
+def edit_script(a: _String, b: _String, costs: EditCosts) -> tuple[float, str]: ...
+def find_hits(
+    pattern: Strings, text: str | NDArray[Any], strands: int, settings: _Settings
+) -> NDArray[np.int64]: ...
+def call_barcodes(
+    barcodes: Strings, reads: Strings, both_strands: bool, settings: _Settings
+) -> NDArray[np.int64]: ...
 
 @final
 class Strings:
@@ -38,7 +49,8 @@ class Strings:
     @property
     def are_bytes(self) -> bool | None: ...
     def first_missing(self) -> int | None: ...
-    def to_arrays(self) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
+    def symbols(self) -> NDArray[np.uint32]: ...
+    def lengths(self) -> NDArray[np.int64]: ...
     @staticmethod
     def from_arrays(
         symbols: NDArray[np.uint32], lens: NDArray[np.int64], are_bytes: bool | None
@@ -46,7 +58,17 @@ class Strings:
 
 @final
 class EditCosts:
-    def __new__(cls, weights: Sequence[float] | None) -> Self: ...
+    def __new__(
+        cls,
+        weights: Sequence[float] | None,
+        substitutions: _Substitutions | None,
+        transpose: bool | float | None,
+        normalize: bool,
+    ) -> Self: ...
+    @property
+    def substitutions(self) -> list[tuple[int, int, float]]: ...
+    @property
+    def transpose(self) -> float | None: ...
     @property
     def weights(self) -> tuple[float, float, float]: ...
     def fit_int32(self, queries: Strings, targets: Strings, cutoff: float) -> bool: ...
@@ -56,6 +78,21 @@ class StringTargets:
     def __new__(
         cls, strings: Strings, costs: EditCosts, pieces: int, n_jobs: int | None
     ) -> Self: ...
+
+@final
+class IndexedStrings:
+    def __new__(cls, costs: EditCosts) -> Self: ...
+    def __len__(self) -> int: ...
+    def first(self, ids: NDArray[np.uintp], is_present: bool) -> int | None: ...
+    def changed(
+        self,
+        removed: NDArray[np.uintp],
+        strings: Strings,
+        ids: NDArray[np.uintp],
+        n_jobs: int | None,
+    ) -> IndexedStrings: ...
+    def content(self, are_bytes: bool | None) -> tuple[Strings, NDArray[np.uintp]]: ...
+    def pairs(self, settings: _Settings) -> _Found: ...
 
 @final
 class VectorTargets:
@@ -75,6 +112,8 @@ class Scan:
     def vectors(queries: _Floats, targets: VectorTargets) -> Scan: ...
     @staticmethod
     def strings(queries: Strings, targets: StringTargets) -> Scan: ...
+    @staticmethod
+    def indexed(queries: Strings, index: IndexedStrings) -> Scan: ...
     @staticmethod
     def series(queries: _Series, targets: _Series, band: int | None) -> Scan: ...
     @staticmethod

@@ -12,7 +12,7 @@ metric              parameters   meaning, where d is the difference in one featu
 ``"cosine"``        w            1 - the cosine of the angle
 ``"hamming"``       w            the share of features that differ
 ``"kmedian"``       k            the k-th smallest abs(d); the lower median by default
-``"levenshtein"``   weights      edit distance, with costs (insert, delete, substitute)
+``"levenshtein"``   weights ...  edit distance, with the costs of `strings.levenshtein`
 ``"dtw"``           band         dynamic time warping
 a callable          its own      ``metric(a, b, **params)``
 ==================  ===========  ==========================================================

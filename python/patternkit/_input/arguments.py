@@ -3,6 +3,8 @@
 import sys
 from numbers import Integral
 
+from .._native import as_cutoff
+
 
 def as_integer(value: object, name: str, minimum: int) -> int:
     """An integer of at least `minimum`. A float is refused even if whole: it may mean a share."""
@@ -20,3 +22,9 @@ def as_jobs(n_jobs: object) -> int | None:
     if jobs == 0:
         raise ValueError("n_jobs cannot be 0; pass a number of threads, or None or -1 for all")
     return min(jobs, sys.maxsize)
+
+
+def as_radius(r: float) -> float:
+    if r is None:
+        raise TypeError("r must be one real number, not None")
+    return as_cutoff(r, "r")

@@ -39,3 +39,8 @@ def is_one_item(X: Any) -> bool:
     ):
         return False
     return isinstance(next(iter(X), None), Number | np.bool_)
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, NaT, or the NA of pandas, which is recognised without importing it."""
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)

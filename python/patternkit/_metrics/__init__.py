@@ -1,6 +1,7 @@
 """Turns ``metric=`` and its parameters into an object that reads patterns and scans them."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import fields
 from typing import Any, TypeAlias
 
@@ -25,7 +26,7 @@ _METRICS = {
     "cosine": (["w"], ["cos"]),
     "hamming": (["w"], ["matching", "hamm", "ha", "h"]),
     "kmedian": (["k"], []),
-    "levenshtein": (["weights"], []),
+    "levenshtein": (["weights", "substitutions", "transpose", "normalize"], []),
     "dtw": (["band"], []),
 }
 _NAMES = {spelling: name for name, (_, others) in _METRICS.items() for spelling in [name, *others]}
@@ -58,7 +59,7 @@ def resolve(metric: MetricLike, params: Mapping[str, Any]) -> Metric[Any]:
     for param in params:
         if param not in allowed:
             raise TypeError(
-                f"metric {metric!r} has no parameter {param!r}; it takes {' and '.join(allowed)}"
+                f"metric {metric!r} has no parameter {param!r}; it takes {', '.join(allowed)}"
             )
     if name == "levenshtein":
         return StringMetric.checked(**params)
@@ -70,7 +71,8 @@ def resolve(metric: MetricLike, params: Mapping[str, Any]) -> Metric[Any]:
 def to_state(metric: Any) -> tuple[str, dict[str, Any]]:
     """A metric as plain data, which names no private class."""
     family = next(key for key, kind in _FAMILIES.items() if type(metric) is kind)
-    return family, {field.name: getattr(metric, field.name) for field in fields(metric)}
+    # Copied, because another thread may add to a vocabulary while the state is written out.
+    return family, {field.name: copy(getattr(metric, field.name)) for field in fields(metric)}
 
 
 def from_state(family: str, values: Mapping[str, Any]) -> Metric[Any]:

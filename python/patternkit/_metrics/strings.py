@@ -1,8 +1,9 @@
 """Levenshtein distance: its costs, and the strings that it accepts."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from functools import cached_property
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
@@ -14,6 +15,11 @@ from .base import Metric, Purpose, Role
 _PIECES = {"paired": 0, "matrix": 1, "search": 1, "condensed": 4}
 
 
+class Texts(Protocol):
+    @property
+    def are_bytes(self) -> bool | None: ...
+
+
 @dataclass(frozen=True)
 class StringMetric(Metric[Strings]):
     lanes: ClassVar[int] = 512
@@ -21,16 +27,29 @@ class StringMetric(Metric[Strings]):
     weights: tuple[float, float, float]
     #: The number of each token that is not a single character.
     vocabulary: dict[Hashable, int] = field(default_factory=dict)
+    #: Two code points and a cost for each substitution that has a price of its own.
+    substitutions: Sequence[tuple[int, int, float]] = ()
+    transpose: float | None = None
+    normalize: bool = False
 
     @classmethod
-    def checked(cls, weights: Any = None) -> Self:
-        return cls(EditCosts(weights).weights)
+    def checked(
+        cls,
+        weights: Any = None,
+        substitutions: Any = None,
+        transpose: Any = None,
+        normalize: Any = False,
+    ) -> Self:
+        costs = EditCosts(weights, substitutions, transpose, normalize)
+        return cls(costs.weights, {}, costs.substitutions, costs.transpose, bool(normalize))
+
+    @cached_property
+    def costs(self) -> EditCosts:
+        table = {(chr(old), chr(new)): cost for old, new, cost in self.substitutions}
+        return EditCosts(self.weights, table or None, self.transpose, self.normalize)
 
     def read(self, X: Any, name: str, role: Role, n_jobs: int | None) -> Strings:
-        shape = getattr(X, "shape", ())
-        if len(shape) == 2:
-            X = _from_table(X, name)
-        return Strings(as_items(X, name), name, self.vocabulary, role != "query")
+        return Strings(string_items(X, name), name, self.vocabulary, role != "query")
 
     def is_one_item(self, X: Any) -> bool:
         # Anything that cannot be iterated is one item too: it is missing, or gets its own error.
@@ -39,7 +58,7 @@ class StringMetric(Metric[Strings]):
         # A column may open with NaN for a missing string.
         return super().is_one_item(X) and (first := next(iter(X))) == first
 
-    def require_comparable(self, first: Strings, second: Strings, names: tuple[str, str]) -> None:
+    def require_comparable(self, first: Texts, second: Texts, names: tuple[str, str]) -> None:
         if {first.are_bytes, second.are_bytes} == {True, False}:
             holder, other = names if first.are_bytes else names[::-1]
             raise TypeError(f"{holder} holds bytes but {other} does not; decode the bytes")
@@ -57,29 +76,40 @@ class StringMetric(Metric[Strings]):
                 f"{caller} needs symmetric costs, but weights={self.weights} prices insertion and "
                 "deletion differently; make them equal, or compare in both directions"
             )
+        table = {(old, new): cost for old, new, cost in self.substitutions}
+        for (old, new), cost in table.items():
+            if table.get((new, old), self.weights[2]) != cost:
+                raise ValueError(
+                    f"{caller} needs symmetric costs, but substitutions prices "
+                    f"{(chr(old), chr(new))} and {(chr(new), chr(old))} differently; list both"
+                )
 
     def mirrored(self) -> Self:
         insert, delete, substitute = self.weights
-        return replace(self, weights=(delete, insert, substitute))
+        substitutions = [(new, old, cost) for old, new, cost in self.substitutions]
+        return replace(self, weights=(delete, insert, substitute), substitutions=substitutions)
 
     def matrix_dtype(self, queries: Strings, targets: Strings, cutoff: float) -> type[Any]:
-        fit = EditCosts(self.weights).fit_int32(queries, targets, cutoff)
-        return np.int32 if fit else np.float64
+        return np.int32 if self.costs.fit_int32(queries, targets, cutoff) else np.float64
 
     def bind(
         self, targets: Strings, purpose: Purpose, n_jobs: int | None
     ) -> Callable[[Strings], Scan]:
-        bound = StringTargets(targets, EditCosts(self.weights), _PIECES[purpose], n_jobs)
+        bound = StringTargets(targets, self.costs, _PIECES[purpose], n_jobs)
         return lambda queries: Scan.strings(queries, bound)
 
     def export(self, patterns: Strings) -> dict[str, Any]:
-        symbols, lengths = patterns.to_arrays()
+        symbols, lengths = patterns.symbols(), patterns.lengths()
         narrowed = symbols.astype(np.min_scalar_type(symbols.max(initial=0)))
         return {"symbols": narrowed, "lengths": lengths, "are_bytes": patterns.are_bytes}
 
     def restore(self, stored: Mapping[str, Any]) -> Strings:
         symbols, lengths = stored["symbols"].astype(np.uint32), stored["lengths"].astype(np.int64)
         return Strings.from_arrays(symbols, lengths, stored["are_bytes"])
+
+
+def string_items(X: Any, name: str) -> list[Any]:
+    return as_items(_from_table(X, name) if len(getattr(X, "shape", ())) == 2 else X, name)
 
 
 def _from_table(table: Any, name: str) -> Any:

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from .._input import as_integer, as_jobs
+from .._index import MetricIndex
+from .._input import as_jobs
 from .._metrics import Metric, MetricLike, from_state, resolve, to_state
-from .._native import Scan, as_cutoff
-from .._results import Matches, Neighbors, Pairs
-from .._runtime import drive, nearest
-from .._storage import Stored
+from .._native import Scan
+from .._runtime import Settings
 
 
-class ScanIndex(Stored):
+class ScanIndex(MetricIndex):
     """Exact top-k, radius and pair search over vectors, strings or series.
 
     It compares each query with every pattern, a block at a time, and never holds the matrix of
@@ -51,52 +50,8 @@ class ScanIndex(Stored):
     def __len__(self) -> int:
         return len(self._patterns)
 
-    def __repr__(self) -> str:
-        return f"<ScanIndex of {len(self):,} patterns>"
-
-    def query(
-        self,
-        X: Any,
-        k: int = 1,
-        *,
-        max_distance: float | None = None,
-        n_jobs: int | None = None,
-        progress: bool = False,
-    ) -> Neighbors:
-        """The `k` nearest patterns of each query that lie within `max_distance`, inclusive.
-
-        `X` is a collection, or one string or 1-D numeric sequence; for one, the result has no
-        leading axis. Unfilled places hold ``inf`` and ``NO_MATCH``.
-        """
-        k, cutoff = as_integer(k, "k", 1), as_cutoff(max_distance, "max_distance")
-        n_jobs = self._jobs(n_jobs)
-        scan, count = self._scan_queries(X, n_jobs)
-        found = nearest(scan, 1 if count is None else count, k, cutoff, n_jobs, progress)
-        return Neighbors(found.distances[0], found.indices[0]) if count is None else found
-
-    def query_radius(
-        self, X: Any, r: float, *, n_jobs: int | None = None, progress: bool = False
-    ) -> Matches:
-        """Every pattern within `r` of each query, inclusive. One query gives one row."""
-        radius, n_jobs = _as_radius(r), self._jobs(n_jobs)
-        scan, _ = self._scan_queries(X, n_jobs)
-        return Matches(*drive(scan.within, radius, n_jobs, progress))
-
-    def query_pairs(self, r: float, *, n_jobs: int | None = None, progress: bool = False) -> Pairs:
-        """Every pair of indexed patterns within `r` of each other, inclusive."""
-        radius = _as_radius(r)
-        self._metric.require_symmetric("query_pairs")
-        scan = self._scan(self._patterns)
-        return Pairs(*drive(scan.pairs, radius, self._jobs(n_jobs), progress))
-
-    def _jobs(self, n_jobs: int | None) -> int | None:
-        return self._n_jobs if n_jobs is None else as_jobs(n_jobs)
-
-    def _scan_queries(self, X: Any, n_jobs: int | None) -> tuple[Scan, int | None]:
-        """The scan, and the number of queries, which is None for a lone item."""
-        is_lone = self._metric.is_one_item(X)
-        queries = self._metric.read([X] if is_lone else X, "X", "query", n_jobs)
-        return self._scan_patterns(queries), None if is_lone else len(queries)
+    def _pairs(self, settings: Settings) -> tuple[Any, Any, Any]:
+        return self._scan(self._patterns).pairs(settings)
 
     def _scan_patterns(self, queries: Any) -> Scan:
         self._metric.require_comparable(queries, self._patterns, ("X", "the index"))
@@ -109,9 +64,3 @@ class ScanIndex(Stored):
     def _restore(self, state: dict[str, Any]) -> None:
         metric = from_state(*state["metric"])
         self._build(metric, metric.restore(state["patterns"]), as_jobs(state["n_jobs"]))
-
-
-def _as_radius(r: float) -> float:
-    if r is None:
-        raise TypeError("r must be one real number, not None")
-    return as_cutoff(r, "r")

@@ -1,61 +1,20 @@
-//! Edit costs, strings packed as targets, and the distance of one pair.
+//! Strings as the targets of a scan: packed for matrices, or indexed.
 
-use std::cell::Cell;
-
-use patternkit_core::data::{self, Symbol};
-use patternkit_core::distance::edit::{Costs, Edit, Packed, PairCounter, count_short};
-use patternkit_core::runtime::Run;
-use patternkit_core::search::{Layout, fill};
-use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use patternkit_core::distance::edit::{Edit, Packed};
+use patternkit_core::strings::{self, MAX_STRINGS, Search};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::runtime::{as_cutoff, detached, to_python};
-use crate::strings::{Kind, Strings, Vocabulary};
-
-/// A pair this short takes under a millisecond, too little to release the GIL for.
-const MAX_INLINE_LEN: usize = 4096;
-
-/// Checked costs of an insertion, a deletion and a substitution.
-#[pyclass(frozen, module = "patternkit._native")]
-pub struct EditCosts(Costs);
-
-#[pymethods]
-impl EditCosts {
-    #[new]
-    fn new(weights: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
-        let Some(weights) = weights else { return Ok(Self(Costs::UNIT)) };
-        let complaint = |expected: &str| {
-            format!("weights must be {expected} (insert, delete, substitute), not {weights:?}")
-        };
-        let costs: Vec<f64> =
-            weights.extract().map_err(|_| PyTypeError::new_err(complaint("three numbers")))?;
-        match costs[..] {
-            [insert, delete, substitute]
-                if costs.iter().all(|cost| (0.0..f64::INFINITY).contains(cost)) =>
-            {
-                Ok(Self(Costs { insert, delete, substitute }))
-            }
-            _ => Err(PyValueError::new_err(complaint("three finite numbers of 0 or more"))),
-        }
-    }
-
-    #[getter]
-    fn weights(&self) -> (f64, f64, f64) {
-        (self.0.insert, self.0.delete, self.0.substitute)
-    }
-
-    /// Whether every entry of a matrix is a whole number that int32 holds.
-    fn fit_int32(&self, queries: &Strings, targets: &Strings, cutoff: f64) -> bool {
-        let bound = self.0.bound(queries.strings.max_len(), targets.strings.max_len());
-        self.0.are_whole() && bound.min(cutoff + 1.0) <= i32::MAX.into()
-    }
-}
+use crate::costs::EditCosts;
+use crate::runtime::detached;
+use crate::scan::{Found, Settings};
+use crate::strings::Strings;
 
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct StringTargets {
     strings: Py<Strings>,
-    costs: Costs,
+    costs: Py<EditCosts>,
     packed: Packed,
 }
 
@@ -66,17 +25,17 @@ impl StringTargets {
     fn new(
         py: Python<'_>,
         strings: Py<Strings>,
-        costs: &EditCosts,
+        costs: Py<EditCosts>,
         pieces: usize,
         n_jobs: Option<isize>,
     ) -> PyResult<Self> {
         let packed = match pieces {
             0 => Packed::none(),
-            _ => detached(py, n_jobs, None, |run| {
-                Packed::new(&strings.get().strings, costs.0, pieces, run)
-            })?,
+            _ => {
+                detached(py, n_jobs, None, |run| Packed::new(&strings.get().strings, pieces, run))?
+            }
         };
-        Ok(Self { strings, costs: costs.0, packed })
+        Ok(Self { strings, costs, packed })
     }
 }
 
@@ -86,114 +45,87 @@ impl StringTargets {
             queries: &queries.strings,
             targets: &self.strings.get().strings,
             packed: &self.packed,
-            costs: self.costs,
+            costs: &self.costs.get().costs,
         }
     }
 }
 
-/// Kept between calls: for a short pair, allocating would cost more than the distance.
-#[derive(Default)]
-struct Scratch {
-    a: Vec<Symbol>,
-    b: Vec<Symbol>,
-    counter: PairCounter,
+/// One state of a `StringIndex`. A change makes another.
+#[pyclass(frozen, module = "patternkit._native")]
+pub struct IndexedStrings {
+    index: strings::StringIndex,
+    costs: Py<EditCosts>,
 }
 
-thread_local! {
-    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
-}
+#[pymethods]
+impl IndexedStrings {
+    #[new]
+    fn new(costs: Py<EditCosts>) -> Self {
+        Self { index: strings::StringIndex::default(), costs }
+    }
 
-/// The least total cost of the insertions, deletions and substitutions that turn `a` into `b`.
-///
-/// Parameters
-/// ----------
-/// a, b : str, bytes or sequence of hashable tokens
-/// max_distance : float, optional
-///     Return None if the distance is greater than this.
-/// weights : (insert, delete, substitute)
-///     The cost of each edit. The result is an int if all three are whole numbers, else a float.
-///
-/// Examples
-/// --------
-/// >>> levenshtein("kitten", "sitting")
-/// 3
-/// >>> levenshtein("kitten", "sitting", max_distance=2) is None
-/// True
-/// >>> levenshtein("a", "b", weights=(1, 1, 0.5))
-/// 0.5
-#[pyfunction]
-#[pyo3(signature = (a, b, *, max_distance=None, weights=None))]
-pub fn levenshtein<'py>(
-    a: &Bound<'py, PyAny>,
-    b: &Bound<'py, PyAny>,
-    max_distance: Option<&Bound<'py, PyAny>>,
-    weights: Option<&Bound<'py, PyAny>>,
-) -> PyResult<Bound<'py, PyAny>> {
-    let py = a.py();
-    let cutoff = as_cutoff(max_distance, "max_distance")?;
-    let EditCosts(costs) = EditCosts::new(weights)?;
-    let mut scratch = SCRATCH.take().unwrap_or_default();
-    let mut vocabulary = Vocabulary { numbers: None, can_grow: true };
-    let kinds = (
-        vocabulary.read(a, &mut scratch.a, &|| "a".into())?,
-        vocabulary.read(b, &mut scratch.b, &|| "b".into())?,
-    );
-    if kinds.0 != kinds.1 || kinds.0 == Kind::Missing {
-        return Err(mismatch(kinds));
+    fn __len__(&self) -> usize {
+        self.index.count()
     }
-    let is_short = scratch.a.len().max(scratch.b.len()) <= MAX_INLINE_LEN;
-    let counts_edits = weights.is_none() || costs.common() == Some(1.0);
-    let distance = if is_short && counts_edits {
-        count_inline(&mut scratch, cutoff)? as f64
-    } else {
-        measure_detached(py, &scratch, costs, cutoff)?
-    };
-    if is_short {
-        SCRATCH.set(Some(scratch));
-    }
-    if distance > cutoff {
-        Ok(py.None().into_bound(py))
-    } else if counts_edits || (costs.are_whole() && distance <= Costs::MAX_WHOLE) {
-        (distance as i64).into_bound_py_any(py)
-    } else {
-        distance.into_bound_py_any(py)
-    }
-}
 
-#[cold]
-fn mismatch(kinds: (Kind, Kind)) -> PyErr {
-    let missing = |name| {
-        PyValueError::new_err(format!("{name} is missing (None, NaN or NA), so it has no distance"))
-    };
-    match kinds {
-        (Kind::Missing, _) => missing("a"),
-        (_, Kind::Missing) => missing("b"),
-        _ => PyTypeError::new_err("only one of a and b is bytes; decode it, or encode the other"),
+    /// The first of `ids` that is present, or else that is absent.
+    fn first(&self, ids: PyReadonlyArray1<usize>, is_present: bool) -> PyResult<Option<usize>> {
+        Ok(ids.as_slice()?.iter().copied().find(|&id| self.index.contains(id) == is_present))
+    }
+
+    /// The index without `removed`, and then with one of `strings` for each of `ids`.
+    fn changed(
+        &self,
+        py: Python<'_>,
+        removed: PyReadonlyArray1<usize>,
+        strings: &Strings,
+        ids: PyReadonlyArray1<usize>,
+        n_jobs: Option<isize>,
+    ) -> PyResult<Self> {
+        let (removed, ids) = (removed.as_slice()?, ids.as_slice()?);
+        if ids.len() != strings.strings.count() {
+            return Err(PyValueError::new_err(format!(
+                "there are {} strings but {} ids",
+                strings.strings.count(),
+                ids.len()
+            )));
+        }
+        if self.index.count() + ids.len() > MAX_STRINGS + removed.len() {
+            return Err(PyValueError::new_err(format!(
+                "an index holds at most {MAX_STRINGS} strings"
+            )));
+        }
+        let index = detached(py, n_jobs, None, |run| {
+            self.index.changed(removed, &strings.strings, ids, run)
+        })?;
+        Ok(Self { index, costs: self.costs.clone_ref(py) })
+    }
+
+    /// Every string and its id, in order of id.
+    fn content<'py>(
+        &self,
+        py: Python<'py>,
+        are_bytes: Option<bool>,
+    ) -> (Strings, Bound<'py, PyArray1<usize>>) {
+        let (strings, ids) = py.detach(|| self.index.content());
+        (Strings { strings, are_bytes }, ids.into_pyarray(py))
+    }
+
+    fn pairs<'py>(&self, py: Python<'py>, settings: Settings) -> PyResult<Found<'py>> {
+        let Settings(radius, n_jobs, progress) = settings;
+        let found = detached(py, n_jobs, progress.as_ref(), |run| {
+            self.index.pairs_within(&self.costs.get().costs, radius, run)
+        })?;
+        Ok((
+            found.first.into_pyarray(py),
+            found.second.into_pyarray(py),
+            found.distances.into_pyarray(py),
+        ))
     }
 }
 
-#[inline]
-fn count_inline(Scratch { a, b, counter }: &mut Scratch, cutoff: f64) -> PyResult<usize> {
-    let gap = a.len().abs_diff(b.len());
-    if gap as f64 > cutoff {
-        return Ok(gap);
+impl IndexedStrings {
+    pub fn scan<'a>(&'a self, queries: &'a Strings) -> Search<'a> {
+        self.index.search(&queries.strings, &self.costs.get().costs)
     }
-    count_short(a, b).or_else(|[a, b]| {
-        let limit = (cutoff as usize).min(MAX_INLINE_LEN);
-        Run::new(Some(1), &|_| true)
-            .alone(|pulse| counter.count(a, b, limit, pulse))
-            .map_err(to_python)
-    })
-}
-
-fn measure_detached(py: Python<'_>, scratch: &Scratch, costs: Costs, cutoff: f64) -> PyResult<f64> {
-    let [queries, targets] = [&scratch.a, &scratch.b].map(|symbols| {
-        let mut strings = data::Strings::default();
-        strings.push(symbols);
-        strings
-    });
-    let scan = Edit { queries: &queries, targets: &targets, packed: &Packed::none(), costs };
-    let mut distance = [0.0];
-    detached(py, Some(1), None, |run| fill(&scan, Layout::Paired, cutoff, &mut distance, run))?;
-    Ok(distance[0])
 }

@@ -2,10 +2,13 @@
 
 mod arrays;
 mod callable;
+mod costs;
 mod edit;
 mod runtime;
 mod scan;
+mod string_pair;
 mod strings;
+mod text;
 mod vector;
 
 use pyo3::prelude::*;
@@ -15,10 +18,13 @@ mod _native {
     #[pymodule_export]
     use crate::{
         arrays::first_non_finite,
-        edit::{EditCosts, StringTargets, levenshtein},
+        costs::EditCosts,
+        edit::{IndexedStrings, StringTargets},
         runtime::{as_cutoff, set_simd_level, simd_level, simd_levels},
         scan::Scan,
+        string_pair::{edit_script, levenshtein},
         strings::Strings,
+        text::{call_barcodes, find_hits},
         vector::VectorTargets,
     };
 

@@ -16,7 +16,7 @@ use pyo3::prelude::*;
 
 use crate::arrays::FloatArray;
 use crate::callable::{Callable, Items};
-use crate::edit::StringTargets;
+use crate::edit::{IndexedStrings, StringTargets};
 use crate::runtime::detached;
 use crate::strings::Strings;
 use crate::vector::VectorTargets;
@@ -25,11 +25,13 @@ use crate::vector::VectorTargets;
 type SeriesArrays = (FloatArray, Py<PyArray1<usize>>);
 
 /// Two arrays of ids and their distances.
-type Found<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f64>>);
+pub type Found<'py> =
+    (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f64>>);
 
 enum Source {
     Vectors(FloatArray, Py<VectorTargets>),
     Strings(Py<Strings>, Py<StringTargets>),
+    Indexed(Py<Strings>, Py<IndexedStrings>),
     Series(SeriesArrays, SeriesArrays, Option<usize>),
     Callable(Py<PyAny>, Items, Items),
     Precomputed(FloatArray),
@@ -37,7 +39,7 @@ enum Source {
 
 /// What every driver takes: the cutoff, `n_jobs` and a function that hears of progress.
 #[derive(FromPyObject)]
-struct Settings(f64, Option<isize>, Option<Py<PyAny>>);
+pub struct Settings(pub f64, pub Option<isize>, pub Option<Py<PyAny>>);
 
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct Scan(Source);
@@ -52,6 +54,11 @@ impl Scan {
     #[staticmethod]
     fn strings(queries: Py<Strings>, targets: Py<StringTargets>) -> Self {
         Self(Source::Strings(queries, targets))
+    }
+
+    #[staticmethod]
+    fn indexed(queries: Py<Strings>, index: Py<IndexedStrings>) -> Self {
+        Self(Source::Indexed(queries, index))
     }
 
     #[staticmethod]
@@ -156,6 +163,9 @@ impl Scan {
             }
             Source::Strings(queries, targets) => {
                 start(&targets.get().scan(queries.get()), cutoff, n_jobs)
+            }
+            Source::Indexed(queries, index) => {
+                start(&index.get().scan(queries.get()), cutoff, n_jobs)
             }
             Source::Series(queries, targets, band) => view_series(py, queries, |queries| {
                 view_series(py, targets, |targets| {

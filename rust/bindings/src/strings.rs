@@ -152,7 +152,7 @@ pub struct Strings {
     pub strings: data::Strings,
     /// Whether they are `bytes`, or `None` if there are none to tell by.
     #[pyo3(get)]
-    are_bytes: Option<bool>,
+    pub are_bytes: Option<bool>,
 }
 
 #[pymethods]
@@ -195,17 +195,19 @@ impl Strings {
         (0..self.strings.count()).find(|&row| self.strings.len_of(row).is_none())
     }
 
-    /// All symbols end to end, and the length of each string, with -1 for a missing one.
-    fn to_arrays<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> (Bound<'py, PyArray1<Symbol>>, Bound<'py, PyArray1<i64>>) {
-        let (mut symbols, mut lens) = (Vec::with_capacity(self.strings.total_len()), Vec::new());
-        for row in 0..self.strings.count() {
-            self.strings.for_each(row, |symbol| symbols.push(symbol));
-            lens.push(self.strings.len_of(row).map_or(-1, |len| len as i64));
-        }
-        (symbols.into_pyarray(py), lens.into_pyarray(py))
+    /// All symbols end to end.
+    fn symbols<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<Symbol>> {
+        let mut symbols = Vec::with_capacity(self.strings.total_len());
+        (0..self.strings.count())
+            .for_each(|row| self.strings.for_each(row, |symbol| symbols.push(symbol)));
+        symbols.into_pyarray(py)
+    }
+
+    /// The length of each string, with -1 for a missing one.
+    fn lengths<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        let lens = (0..self.strings.count())
+            .map(|row| self.strings.len_of(row).map_or(-1, |len| len as i64));
+        PyArray1::from_iter(py, lens)
     }
 
     #[staticmethod]

@@ -8,3 +8,4 @@ pub mod distance;
 pub mod error;
 pub mod runtime;
 pub mod search;
+pub mod strings;

@@ -47,6 +47,28 @@ impl Strings {
         self.entries.push(Entry { start: 0, len: 0, storage: Storage::Missing });
     }
 
+    /// Appends a string of another collection, or its absence.
+    pub fn push_from(&mut self, other: &Self, row: usize) {
+        let entry = other.entries[row];
+        let span = entry.start..entry.start + entry.len as usize;
+        let start = match entry.storage {
+            Storage::Missing => 0,
+            Storage::Narrow => append(&mut self.narrow, &other.narrow[span]),
+            Storage::Wide => append(&mut self.wide, &other.wide[span]),
+        };
+        self.entries.push(Entry { start, ..entry });
+    }
+
+    /// A value that is equal, and hashes equal, for equal strings. `None` if the string is missing.
+    pub fn identity(&self, row: usize) -> Option<(&[u8], &[Symbol])> {
+        let Entry { start, len, storage } = self.entries[row];
+        match storage {
+            Storage::Missing => None,
+            Storage::Narrow => Some((&self.narrow[start..][..len as usize], &[])),
+            Storage::Wide => Some((&[], &self.wide[start..][..len as usize])),
+        }
+    }
+
     pub fn count(&self) -> usize {
         self.entries.len()
     }
@@ -60,6 +82,10 @@ impl Strings {
 
     pub fn total_len(&self) -> usize {
         self.narrow.len() + self.wide.len()
+    }
+
+    pub fn mean_len(&self) -> f64 {
+        self.total_len() as f64 / self.count().max(1) as f64
     }
 
     pub fn max_len(&self) -> usize {
@@ -89,4 +115,10 @@ impl Strings {
             Storage::Wide => into.extend(self.wide[span].iter().map(|&s| T::from(s))),
         }
     }
+}
+
+/// Returns where the new items start.
+fn append<T: Copy>(all: &mut Vec<T>, items: &[T]) -> usize {
+    all.extend_from_slice(items);
+    all.len() - items.len()
 }

@@ -2,7 +2,6 @@
 
 pub mod dtw;
 pub mod edit;
-mod grid;
 pub mod precomputed;
 mod scan;
 pub mod screen;

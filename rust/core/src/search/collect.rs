@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::runtime::{Run, simd};
 
 /// A tile reports its matches to the meter in batches of this size.
-const METER_BATCH: usize = 1 << 12;
+pub const METER_BATCH: usize = 1 << 12;
 
 /// Hears of a batch of matches, and of how many queries have been begun. It may end the search.
 pub type Meter<'a> = &'a (dyn Fn(usize, usize) -> Result<()> + Sync);

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::collect::{Goal, collect};
+use super::collect::{Goal, Meter, collect};
 use super::collector::Match;
 use super::tiling::Tiling;
 use crate::distance::Scan;
@@ -36,22 +36,29 @@ pub fn within(scan: &dyn Scan, radius: f64, run: &Run) -> Result<Matches> {
 
 /// The close pairs of a scan whose queries are its targets.
 pub fn pairs_within(scan: &dyn Scan, radius: f64, run: &Run) -> Result<Pairs> {
-    const PIECE: usize = 1 << 18;
-    let mut found = gather(scan, true, radius, run, Vec::new, |all, id, matches| {
+    let found = gather(scan, true, radius, run, Vec::new, |all, id, matches| {
         all.extend(matches.iter().map(|found| (Match { distance: found.distance, id }, found.id)));
     })?;
-    sort_descending(&mut found, PIECE, run)?;
-    let mut pairs = Pairs::default();
-    // Moving a piece at a time from the end frees memory as fast as the result takes it.
-    while !found.is_empty() {
-        for (first, second) in found.drain(found.len().saturating_sub(PIECE)..).rev() {
-            pairs.first.push(first.id as i64);
-            pairs.second.push(second as i64);
-            pairs.distances.push(first.distance);
+    Pairs::sorted(found, run)
+}
+
+impl Pairs {
+    /// Orders pairs that are given as the distance and first id, and the second id.
+    pub fn sorted(mut found: Vec<(Match, usize)>, run: &Run) -> Result<Self> {
+        const PIECE: usize = 1 << 18;
+        sort_descending(&mut found, PIECE, run)?;
+        let mut pairs = Self::default();
+        // Moving a piece at a time from the end frees memory as fast as the result takes it.
+        while !found.is_empty() {
+            for (first, second) in found.drain(found.len().saturating_sub(PIECE)..).rev() {
+                pairs.first.push(first.id as i64);
+                pairs.second.push(second as i64);
+                pairs.distances.push(first.distance);
+            }
+            found.shrink_to_fit();
         }
-        found.shrink_to_fit();
+        Ok(pairs)
     }
-    Ok(pairs)
 }
 
 /// Sorts in place, in steps short enough to be interrupted and spread over threads.
@@ -75,10 +82,7 @@ fn sort_descending<T: Ord + Send>(items: &mut [T], piece: usize, run: &Run) -> R
     })
 }
 
-/// Collects all matches into an output, or fails before they exhaust memory.
-///
-/// If the first matches project to more than fits, the search is repeated to count without
-/// storing. Only a true count refuses it, so dense early rows cannot cause a false alarm.
+/// Collects all the matches of a scan into an output.
 fn gather<Output: Send>(
     scan: &dyn Scan,
     is_triangular: bool,
@@ -87,13 +91,32 @@ fn gather<Output: Send>(
     empty: impl Fn() -> Output,
     append: impl Fn(&mut Output, usize, &[Match]) + Sync,
 ) -> Result<Output> {
-    const MATCHES_BETWEEN_CHECKS: usize = 1 << 22;
     let tiling = Tiling::new(scan.plan(), is_triangular, run);
-    let attempt = |k: usize, projects: bool| {
+    within_memory(tiling.plan.queries, |keeps, meter| {
+        let mut output = empty();
+        let goal = Goal { k: if keeps { usize::MAX } else { 0 }, radius, meter };
+        collect(scan, &tiling, goal, run, &mut |query, matches| {
+            append(&mut output, query, matches)
+        })?;
+        Ok(output)
+    })
+}
+
+/// Runs a search, or fails before its matches exhaust memory. `search` is told whether to keep its
+/// matches, and reports them to the meter either way.
+///
+/// If the first matches project to more than fits, the search is repeated to count without
+/// storing. Only a true count refuses it, so dense early rows cannot cause a false alarm.
+pub fn within_memory<Output>(
+    queries: usize,
+    search: impl Fn(bool, Meter) -> Result<Output>,
+) -> Result<Output> {
+    const MATCHES_BETWEEN_CHECKS: usize = 1 << 22;
+    let attempt = |keeps: bool, projects: bool| {
         let total = AtomicUsize::new(0);
-        let meter = |batch: usize, queries_begun: usize| {
+        search(keeps, &|batch: usize, queries_begun: usize| {
             let at_least = total.fetch_add(batch, Relaxed) + batch;
-            let growth = if projects { tiling.plan.queries / queries_begun } else { 1 };
+            let growth = if projects { queries / queries_begun } else { 1 };
             if at_least % MATCHES_BETWEEN_CHECKS >= batch
                 || matches_fit(at_least.saturating_mul(growth))
             {
@@ -101,17 +124,11 @@ fn gather<Output: Send>(
             } else {
                 Err(Error::TooManyMatches { at_least })
             }
-        };
-        let mut output = empty();
-        let goal = Goal { k, radius, meter: &meter };
-        collect(scan, &tiling, goal, run, &mut |query, matches| {
-            append(&mut output, query, matches)
-        })?;
-        Ok(output)
+        })
     };
-    match attempt(usize::MAX, true) {
+    match attempt(true, true) {
         Err(Error::TooManyMatches { .. }) => {
-            attempt(0, false).and_then(|_| attempt(usize::MAX, false))
+            attempt(false, false).and_then(|_| attempt(true, false))
         }
         outcome => outcome,
     }

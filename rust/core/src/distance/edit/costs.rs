@@ -1,81 +1,136 @@
-//! What each edit costs, and the plain recurrence for costs that are not all equal.
-//!
-//! Idea: a cell is the cheapest of a substitution or match, a deletion and an insertion.
-//! Source: Wagner and Fischer (1974).
-//! Cost: the product of the lengths for a pair, eight pairs at a time, in linear memory.
+//! What each edit costs, and what follows from that for bounds and for the choice of kernel.
 
-use fearless_simd::prelude::*;
+use rustc_hash::FxHashMap;
 
-use crate::data::Strings;
-use crate::distance::grid::{Lanes, Rule, Sequences};
+use crate::data::Symbol;
+
+/// Covers the rounding of a sum of costs when it is turned into a bound.
+pub const SLACK: f64 = 1.0 + 1e-6;
+
+/// For each symbol of a query, the target symbols that have a price of their own.
+pub type Substitutions = FxHashMap<Symbol, Vec<(Symbol, f64)>>;
 
 /// Finite, non-negative costs of turning a query into a target.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Costs {
-    pub insert: f64,
-    pub delete: f64,
-    pub substitute: f64,
+    pub(crate) insert: f64,
+    pub(crate) delete: f64,
+    pub(crate) substitute: f64,
+    /// The cost of swapping two adjacent symbols, neither of which is then edited again.
+    pub(crate) transpose: Option<f64>,
+    substitutions: Substitutions,
+    /// Whether a distance is divided by the largest that the two lengths allow.
+    pub is_normalized: bool,
+    cheapest: f64,
+    dearest_substitution: f64,
+    are_whole: bool,
+    pub(crate) steps: Option<Steps>,
+}
+
+/// Costs that are small multiples of one unit, in which sums are exact. These can be bit-sliced.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Steps {
+    pub insert: u8,
+    pub delete: u8,
+    pub substitute: u8,
+    pub transposes: bool,
+    pub unit: f64,
+}
+
+impl Steps {
+    pub const EDITS: Self =
+        Self { insert: 1, delete: 1, substitute: 1, transposes: false, unit: 1.0 };
+    /// The most that an insertion and a deletion may cost together.
+    pub const MAX_RANGE: u8 = 4;
+
+    pub fn are_equal(self) -> bool {
+        (self.insert, self.delete, self.substitute) == (1, 1, 1)
+    }
+
+    fn of(costs: [f64; 3], transpose: Option<f64>) -> Option<Self> {
+        const GRAIN: f64 = 1.0 / 64.0;
+        let is_exact = |cost: f64| (cost / GRAIN).fract() == 0.0 && (GRAIN..1e9).contains(&cost);
+        let [insert, delete, substitute] = costs.iter().copied().all(is_exact).then_some(costs)?;
+        // A dearer substitution is never used: a deletion and an insertion do the same.
+        let costs = [insert, delete, substitute.min(insert + delete)];
+        let unit = costs.into_iter().fold(0.0, greatest_common_divisor);
+        let [insert, delete, substitute] = costs.map(|cost| (cost / unit) as u8);
+        let steps = Self { insert, delete, substitute, transposes: transpose.is_some(), unit };
+        let is_small = insert.saturating_add(delete) <= Self::MAX_RANGE;
+        (is_small && transpose.is_none_or(|cost| cost == unit && steps.are_equal()))
+            .then_some(steps)
+    }
+}
+
+fn greatest_common_divisor(a: f64, b: f64) -> f64 {
+    if b == 0.0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 impl Costs {
-    pub const UNIT: Self = Self { insert: 1.0, delete: 1.0, substitute: 1.0 };
-
     /// Up to here, `f64` holds every whole number.
     pub const MAX_WHOLE: f64 = (1_u64 << 53) as f64;
 
-    pub fn are_whole(self) -> bool {
+    pub fn new(
+        weights: [f64; 3],
+        transpose: Option<f64>,
+        substitutions: Substitutions,
+        is_normalized: bool,
+    ) -> Self {
+        let [insert, delete, substitute] = weights;
+        let listed = || substitutions.values().flatten().map(|&(_, cost)| cost);
         let is_whole = |cost: f64| cost.fract() == 0.0 && cost <= Self::MAX_WHOLE;
-        [self.insert, self.delete, self.substitute].into_iter().all(is_whole)
+        Self {
+            insert,
+            delete,
+            substitute,
+            transpose,
+            is_normalized,
+            // A transposition counts as the two edits that could replace it.
+            cheapest: listed()
+                .chain(weights)
+                .chain(transpose.map(|cost| cost / 2.0))
+                .fold(f64::INFINITY, f64::min),
+            dearest_substitution: listed().fold(substitute, f64::max),
+            are_whole: listed().chain(weights).chain(transpose).all(is_whole),
+            steps: Steps::of(weights, transpose).filter(|_| substitutions.is_empty()),
+            substitutions,
+        }
     }
 
-    /// The one whole number that every edit costs, if there is one: then edits need only be counted.
-    pub fn common(self) -> Option<f64> {
-        let are_equal = self.insert == self.delete && self.insert == self.substitute;
-        (are_equal && self.are_whole() && self.insert > 0.0).then_some(self.insert)
+    /// Whether every distance is a whole number.
+    pub fn are_whole(&self) -> bool {
+        self.are_whole && !self.is_normalized
     }
 
-    /// No query of at most `query_len` symbols is farther from a target of at most `target_len`.
-    pub fn bound(self, query_len: usize, target_len: usize) -> f64 {
-        query_len as f64 * self.delete + target_len as f64 * self.insert
-    }
-}
-
-impl Rule for Costs {
-    const IS_BANDED: bool = false;
-
-    #[inline(always)]
-    fn channels(self) -> usize {
-        1
+    /// The cost of any insertion, deletion or substitution, if they are equal and the only edits.
+    pub fn common(&self) -> Option<f64> {
+        self.steps.filter(|steps| steps.are_equal() && !steps.transposes).map(|steps| steps.unit)
     }
 
-    #[inline(always)]
-    fn border_steps(self) -> (f64, f64) {
-        (self.insert, self.delete)
+    /// No two strings of these lengths are farther apart, before normalising.
+    pub fn ceiling(&self, query_len: usize, target_len: usize) -> f64 {
+        let shared = query_len.min(target_len);
+        let surplus =
+            (query_len - shared) as f64 * self.delete + (target_len - shared) as f64 * self.insert;
+        shared as f64 * self.dearest_substitution.min(self.insert + self.delete) + surplus
     }
 
-    #[inline(always)]
-    fn cell<S: Simd, V: Lanes<S>>(self, x: &[V], y: &[V], _: V, diagonal: V, up: V, left: V) -> V {
-        let simd = diagonal.token();
-        let change =
-            x[0].simd_ne(y[0]).select(V::splat(simd, self.substitute), V::splat(simd, 0.0));
-        (diagonal + change).min(left + self.insert).min(up + self.delete)
-    }
-}
-
-impl Sequences for Strings {
-    fn count(&self) -> usize {
-        self.count()
+    /// The most that one symbol of a query can add to a ceiling.
+    pub fn dearest_per_symbol(&self) -> f64 {
+        self.ceiling(1, 1).max(self.delete)
     }
 
-    fn mean_len(&self) -> f64 {
-        self.total_len() as f64 / self.count().max(1) as f64
+    /// A pair within `limit` is at most this many insertions, deletions and substitutions apart.
+    pub(crate) fn most_edits(&self, limit: f64) -> usize {
+        if self.cheapest == 0.0 { usize::MAX } else { (limit / self.cheapest * SLACK) as usize }
     }
 
-    fn len_of(&self, row: usize) -> Option<usize> {
-        self.len_of(row)
+    pub(crate) fn listed_for(&self, symbol: Symbol) -> &[(Symbol, f64)] {
+        self.substitutions.get(&symbol).map_or(&[], Vec::as_slice)
     }
 
-    fn read(&self, row: usize, into: &mut Vec<f64>) {
-        self.read(row, into);
+    pub(crate) fn of_change(&self, from: Symbol, to: Symbol) -> f64 {
+        let listed = self.listed_for(from).iter().find(|&&(symbol, _)| symbol == to);
+        if from == to { 0.0 } else { listed.map_or(self.substitute, |&(_, cost)| cost) }
     }
 }

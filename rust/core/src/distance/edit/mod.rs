@@ -1,28 +1,38 @@
-//! Levenshtein distance. This file chooses the kernel for a pair of collections.
+//! Edit distance. This file chooses the kernel for a pair of collections.
 //!
-//! When every edit costs the same whole number, edits are counted: bit-sliced across many strings
-//! (`sliced`), or by Myers' method for strings without enough company (`pair`). Other costs take
-//! the plain recurrence across lanes (`costs`).
+//! Strings with enough company of similar length are bit-sliced (`blocks`), if the costs are small
+//! multiples of one unit. A search under other costs slices a count of edits, as a filter. All
+//! other pairs go through `pairwise`.
 
+mod align;
 mod band;
-mod bits;
+pub(crate) mod bits;
+mod blocks;
+pub(crate) mod cell;
 mod costs;
-mod counter;
-mod myers;
+mod long;
+pub(crate) mod myers;
+mod normalized;
 mod packed;
-mod pair;
+mod pairwise;
+mod short;
+mod signature;
 mod sliced;
+mod weighted;
 
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-pub use costs::Costs;
-use counter::Pairwise;
+pub use align::{Operation, align};
+use blocks::Scanner;
+pub use costs::{Costs, Substitutions};
+use normalized::Normalizer;
+pub(crate) use packed::lanes;
 use packed::{Block, MAX_BLOCK};
-pub use pair::{PairCounter, count_short};
+pub use pairwise::{PairMeter, Pairwise};
+pub use short::count_short;
 
-use super::grid::{self, Grid, Sequences};
 use super::{Plan, Scan, Sink, Tile, blocks};
 use crate::data::Strings;
 use crate::error::Result;
@@ -43,10 +53,7 @@ impl Packed {
 
     /// Packs `strings` into at least `pieces` blocks, if each can then still fill a vector.
     /// More blocks let a triangle skip more pairs; fewer give groups of more even length.
-    pub fn new(strings: &Strings, costs: Costs, pieces: usize, run: &Run) -> Result<Self> {
-        if costs.common().is_none() {
-            return Ok(Self::none());
-        }
+    pub fn new(strings: &Strings, pieces: usize, run: &Run) -> Result<Self> {
         let level = simd::level();
         let pieces = pieces.max(strings.count().div_ceil(MAX_BLOCK));
         let block_len =
@@ -67,38 +74,66 @@ pub struct Edit<'a> {
     pub queries: &'a Strings,
     pub targets: &'a Strings,
     pub packed: &'a Packed,
-    pub costs: Costs,
+    pub costs: &'a Costs,
 }
 
 impl Edit<'_> {
-    fn grid(&self) -> Grid<'_, Costs> {
-        Grid { rule: self.costs, band: usize::MAX, queries: self.queries, targets: self.targets }
+    /// Runs `work` with a sink that takes distances before they are normalised.
+    pub fn with_raw_sink(
+        &self,
+        sink: &mut dyn Sink,
+        work: impl FnOnce(&mut dyn Sink) -> Result<()>,
+    ) -> Result<()> {
+        if self.costs.is_normalized {
+            work(&mut Normalizer { edit: self, sink, shares: Vec::new() })
+        } else {
+            work(sink)
+        }
+    }
+
+    /// Measures any queries against the blocks that hold `targets`, without normalising.
+    pub fn scan(
+        &self,
+        queries: &[usize],
+        targets: Range<usize>,
+        sink: &mut dyn Sink,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let Packed { level, block_len, blocks } = self.packed;
+        let blocks = &blocks[targets.start / block_len..targets.end.div_ceil(*block_len)];
+        dispatch!(*level, simd => Scanner::measure(simd, self, queries, blocks, sink, pulse))
     }
 }
 
 impl Scan for Edit<'_> {
     fn plan(&self) -> Plan {
-        let plan = grid::plan(self.queries, self.targets, usize::MAX, 1);
-        if self.costs.common().is_none() {
-            return plan;
-        }
         let cells = self.queries.mean_len() * self.targets.mean_len();
-        let is_sliced = self.packed.blocks.iter().any(|block| !block.groups.is_empty());
-        let pair_cycles = if is_sliced { 2.0 + cells / 100.0 } else { 20.0 + cells / 12.0 };
-        Plan { block: self.packed.block_len, chunk: 128, pair_cycles, ..plan }
+        let is_sliced = self.costs.steps.is_some()
+            && self.packed.blocks.iter().any(|block| !block.groups.is_empty());
+        let pair_cycles = match self.costs.common() {
+            _ if is_sliced => 2.0 + cells / 100.0,
+            Some(_) => 30.0 + cells / 16.0,
+            None => 30.0 + cells,
+        };
+        Plan {
+            queries: self.queries.count(),
+            targets: self.targets.count(),
+            block: self.packed.block_len,
+            chunk: 128,
+            pair_cycles,
+        }
     }
 
     fn measure(&self, tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
-        let Some(unit) = self.costs.common() else { return self.grid().measure(tile, sink, pulse) };
-        let Packed { level, block_len, blocks } = self.packed;
-        let blocks = &blocks[tile.targets.start / block_len..tile.targets.end.div_ceil(*block_len)];
-        let pairwise = Pairwise::new(self.queries, self.targets, unit);
-        dispatch!(*level, simd => counter::measure(simd, pairwise, tile.queries, blocks, sink, pulse))
+        self.with_raw_sink(sink, |sink| {
+            self.scan(&Vec::from_iter(tile.queries), tile.targets, sink, pulse)
+        })
     }
 
     fn paired(&self, mut rows: Range<usize>, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
-        let Some(unit) = self.costs.common() else { return self.grid().paired(rows, sink, pulse) };
-        let mut pairwise = Pairwise::new(self.queries, self.targets, unit);
-        rows.try_for_each(|row| pairwise.measure(row, row..row + 1, sink, pulse))
+        let mut pairwise = Pairwise::new(self);
+        self.with_raw_sink(sink, |sink| {
+            rows.try_for_each(|row| pairwise.measure(row, row..row + 1, sink, pulse))
+        })
     }
 }

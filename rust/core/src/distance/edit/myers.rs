@@ -1,4 +1,4 @@
-//! One column of the edit table, 64 rows at a time.
+//! One column of the edit table, a word of rows at a time.
 //!
 //! Idea: neighbouring cells differ by -1, 0 or +1, so two bit vectors describe a column. One
 //! addition carries a run of matches down the diagonal through the whole word.
@@ -14,38 +14,76 @@
 //!              returned
 //! ```
 
-/// Differences between neighbouring cells. Bit `i` of `plus` means +1 at `i`, of `minus` -1.
-#[derive(Clone, Copy)]
-pub struct Deltas {
-    pub plus: u64,
-    pub minus: u64,
+use std::num::Wrapping;
+use std::ops::{Add, BitAnd, BitOr, BitXor, Not};
+
+/// A word whose addition wraps, or a vector of such words.
+pub trait Word:
+    Copy
+    + Add<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Not<Output = Self>
+{
+}
+impl<T> Word for T where
+    T: Copy
+        + Add<Output = T>
+        + BitAnd<Output = T>
+        + BitOr<Output = T>
+        + BitXor<Output = T>
+        + Not<Output = T>
+{
 }
 
-impl Deltas {
-    /// Down the left border, every cell is one more than the cell above it.
-    pub const LEFT_BORDER: Self = Self { plus: !0, minus: 0 };
-    pub const TOP_BORDER: Self = Self { plus: 1, minus: 0 };
+/// Differences between neighbouring cells. Bit `i` of `plus` means +1 at `i`, of `minus` -1.
+#[derive(Clone, Copy)]
+pub struct Deltas<W = Wrapping<u64>> {
+    pub plus: W,
+    pub minus: W,
+}
 
+impl<W: Word> Deltas<W> {
     /// Moves one column to the right. `above` is the horizontal difference over the first row, in
-    /// bit 0; the result is that of the last row.
+    /// bit 0. Returns the horizontal difference of every row.
     #[inline(always)]
-    pub fn step(&mut self, matches: u64, above: Self) -> Self {
+    pub fn step(&mut self, matches: W, above: Self) -> Self {
         let starts = matches | above.minus;
         let same_as_diagonal =
-            ((starts & self.plus).wrapping_add(self.plus) ^ self.plus) | (starts | self.minus);
+            (((starts & self.plus) + self.plus) ^ self.plus) | (starts | self.minus);
         let across = Self {
             plus: self.minus | !(same_as_diagonal | self.plus),
             minus: self.plus & same_as_diagonal,
         };
-        let (plus, minus) = (across.plus << 1 | above.plus, across.minus << 1 | above.minus);
+        let (plus, minus) =
+            ((across.plus + across.plus) | above.plus, (across.minus + across.minus) | above.minus);
         *self = Self { plus: minus | !(same_as_diagonal | plus), minus: plus & same_as_diagonal };
-        Self { plus: across.plus >> 63, minus: across.minus >> 63 }
+        across
+    }
+}
+
+impl Deltas {
+    /// Down the left border, every cell is one more than the cell above it.
+    pub const LEFT_BORDER: Self = Self::of(!0, 0);
+    pub const RISING: Self = Self::of(1, 0);
+    pub const LEVEL: Self = Self::of(0, 0);
+
+    pub const fn of(plus: u64, minus: u64) -> Self {
+        Self { plus: Wrapping(plus), minus: Wrapping(minus) }
+    }
+
+    /// The difference at one bit, moved to bit 0.
+    #[inline(always)]
+    pub fn at(self, bit: usize) -> Self {
+        Self::of(self.plus.0 >> bit & 1, self.minus.0 >> bit & 1)
     }
 
     /// The cell that lies `rows` (1 to 64) below a cell of value `top`.
     #[inline(always)]
     pub fn descend(self, top: usize, rows: usize) -> usize {
         let mask = u64::MAX >> (64 - rows);
-        top + (self.plus & mask).count_ones() as usize - (self.minus & mask).count_ones() as usize
+        top + (self.plus.0 & mask).count_ones() as usize
+            - (self.minus.0 & mask).count_ones() as usize
     }
 }

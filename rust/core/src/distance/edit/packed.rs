@@ -10,6 +10,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use rustc_hash::FxHashMap;
 
 use super::bits::{Bits, transpose};
+use super::signature::Signatures;
 use crate::data::{Strings, Symbol};
 use crate::error::Result;
 use crate::runtime::Pulse;
@@ -61,6 +62,9 @@ pub struct Group {
     pub planes: Vec<u64>,
     /// For each position from `shortest` on, the strings that reach it.
     pub reaches: Vec<u64>,
+    /// Empty unless the strings are long enough for signatures to save time.
+    pub signatures: Signatures,
+    pub last_target: usize,
 }
 
 pub struct Block {
@@ -175,7 +179,10 @@ impl Block {
             flags[..lens[members.clone()].partition_point(|&len| len <= position)].fill(0);
             reaches.extend_from_slice(to_planes(simd, &flags)[0].as_slice());
         }
-        Group { members, shortest, longest, depth, planes, reaches }
+        let targets = members.clone().map(|rank| self.target(rank));
+        let last_target = targets.clone().max().unwrap_or(0);
+        let signatures = Signatures::new(strings, targets, lanes, longest);
+        Group { members, shortest, longest, depth, planes, reaches, signatures, last_target }
     }
 }
 
@@ -187,7 +194,9 @@ fn is_worth_slicing(lens: &[usize]) -> bool {
     let is_outlier = lens.len() > 1 && longest > 32 + 2 * lens[lens.len().saturating_sub(16)];
     longest <= MAX_SLICED_LEN
         && !is_outlier
-        && sliced < lens.len() * (60 + 6 * typical * typical.div_ceil(64))
+        && sliced
+            < lens.len()
+                * (60 + typical * if typical <= 64 { 8 } else { 20 * typical.div_ceil(512) })
 }
 
 #[inline(always)]

@@ -1,28 +1,21 @@
-//! Edit counts from one query to a whole group of strings, one string in each bit of a vector.
+//! Distances from one query to a whole group of strings, one string in each bit of a vector.
 //!
-//! Idea: neighbouring cells of the edit table differ by -1, 0 or +1, so a cell is a Boolean
-//! function of five bits. Giving every string one bit position evaluates 128 to 512 tables at
-//! once, with no additions, no shifts and no bits lost to padding a string to a word.
-//! Source: the cell logic of Myers (1999), bit-sliced in the manner of Biham (1997).
-//! Cost: eight vector operations for a cell, over the band that the limit allows.
+//! Idea: a cell is a Boolean function of a few bits (see `cell`). Giving every string one bit
+//! position evaluates 128 to 512 tables at once, with no additions, no shifts and no bits lost to
+//! padding a string to a word.
+//! Source: bit-slicing in the manner of Biham (1997).
+//! Cost: one cell step for each cell of the band that the limit allows.
 
 use fearless_simd::prelude::*;
 
 use super::band::Band;
-use super::bits::{Bits, add_up, transpose};
+use super::bits::{Bits, add_up, to_numbers};
+use super::cell::cross;
+use super::costs::Steps;
 use super::packed::Group;
 
-/// Rows of the table that advance together, with their vertical differences in registers.
-const ROWS: usize = 4;
 const MISMATCH_CACHE_BYTES: usize = 1 << 21;
 const NO_SLOT: u32 = u32::MAX;
-
-/// A difference between neighbouring cells, for every string.
-#[derive(Clone, Copy)]
-struct Delta<V> {
-    plus: V,
-    minus: V,
-}
 
 /// The memory that the kernel works in.
 pub struct Slicer<S: Simd> {
@@ -31,8 +24,10 @@ pub struct Slicer<S: Simd> {
     mismatches: Vec<Bits<S>>,
     slot_of_code: Vec<u32>,
     cached_codes: Vec<u32>,
-    across: Vec<Delta<Bits<S>>>,
-    terms: Vec<Bits<S>>,
+    /// For each column, the planes of the horizontal difference under the last row.
+    across: Vec<Bits<S>>,
+    /// For each column, whether its last cell rose, and whether it mismatched.
+    last_row: Vec<[Bits<S>; 2]>,
 }
 
 impl<S: Simd> Slicer<S> {
@@ -40,8 +35,8 @@ impl<S: Simd> Slicer<S> {
 
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        let (mismatches, slot_of_code, cached_codes, across, terms) = Default::default();
-        Self { simd, mismatches, slot_of_code, cached_codes, across, terms }
+        let (mismatches, slot_of_code, cached_codes, across, last_row) = Default::default();
+        Self { simd, mismatches, slot_of_code, cached_codes, across, last_row }
     }
 
     /// Must be called before the first query of each group.
@@ -58,69 +53,144 @@ impl<S: Simd> Slicer<S> {
         }
     }
 
-    /// Writes `LANES` counts. One that is above the band's limit may be too high.
+    /// Writes `LANES` distances, in steps. One that is above the band's limit may be too high.
     #[inline(always)]
-    pub fn count(&mut self, group: &Group, query: &[u32], band: Band, counts: &mut [u16]) {
-        let zero = Bits::<S>::splat(self.simd, 0);
-        self.across.clear();
-        self.across.resize(group.longest, Delta { plus: !zero, minus: zero });
-        let (quads, rest) = query.as_chunks::<ROWS>();
-        for (number, codes) in quads.iter().enumerate() {
-            self.advance(group, codes, number * ROWS, band);
+    pub fn count(
+        &mut self,
+        steps: Steps,
+        group: &Group,
+        query: &[u32],
+        band: Band,
+        counts: &mut [u16],
+    ) {
+        let job = Job { steps, group, query, band };
+        match (steps.insert + steps.delete, steps.substitute, steps.transposes) {
+            (2, 1, false) => self.run::<2, 1, false, 4>(job, counts),
+            (2, 1, true) => self.run::<2, 1, true, 2>(job, counts),
+            (2, ..) => self.run::<2, 2, false, 2>(job, counts),
+            (3, ..) => self.run::<3, 3, false, 2>(job, counts),
+            _ => self
+                .run::<{ Steps::MAX_RANGE as usize }, { Steps::MAX_RANGE as usize }, false, 1>(
+                    job, counts,
+                ),
         }
-        let done = quads.len() * ROWS;
-        match *rest {
-            [a] => self.advance(group, &[a], done, band),
-            [a, b] => self.advance(group, &[a, b], done, band),
-            [a, b, c] => self.advance(group, &[a, b, c], done, band),
-            _ => {}
-        }
-        self.total(group, query.len(), counts);
     }
 
-    /// Moves the horizontal differences down by one row for each code.
+    /// `ROWS` rows advance together, with their vertical differences in registers.
     #[inline(always)]
-    fn advance<const N: usize>(
+    fn run<const R: usize, const DEAREST: usize, const TRANSPOSES: bool, const ROWS: usize>(
         &mut self,
-        group: &Group,
-        codes: &[u32; N],
-        done: usize,
-        band: Band,
+        job: Job,
+        counts: &mut [u16],
     ) {
+        let (Job { steps, group, query, .. }, zero) = (job, Bits::<S>::splat(self.simd, 0));
+        self.across.clear();
+        self.across.resize(R * group.longest, !zero);
+        if TRANSPOSES {
+            self.last_row.clear();
+            self.last_row.resize(group.longest, [zero, !zero]);
+        }
+        let mut done = 0;
+        while done + ROWS <= query.len() {
+            self.advance::<R, DEAREST, TRANSPOSES, ROWS>(job, done);
+            done += ROWS;
+        }
+        if ROWS > 2 && done + 2 <= query.len() {
+            self.advance::<R, DEAREST, TRANSPOSES, 2>(job, done);
+            done += 2;
+        }
+        if ROWS > 1 && done < query.len() {
+            self.advance::<R, DEAREST, TRANSPOSES, 1>(job, done);
+        }
+        // Past the end of a string, its differences are set to zero.
+        let reaches = group.reaches.chunks_exact(Bits::<S>::LEN);
+        for (planes, reaches) in
+            self.across.as_chunks_mut::<R>().0[group.shortest..].iter_mut().zip(reaches)
+        {
+            let reaches = Bits::<S>::from_slice(self.simd, reaches);
+            for (t, plane) in (0..).zip(planes) {
+                *plane = if t < steps.delete { *plane | !reaches } else { *plane & reaches };
+            }
+        }
+        // The last row starts at the cost of deleting the query, and each column adds H − delete.
+        let mut planes = [[zero; 8]; 2];
+        add_up::<S>(&mut self.across, planes.as_flattened_mut());
+        let offset = (query.len() as u16)
+            .wrapping_sub(group.longest as u16)
+            .wrapping_mul(steps.delete.into());
+        to_numbers::<S>(&mut planes, R * group.longest, offset, counts);
+    }
+
+    /// Moves the horizontal differences down by `N` rows.
+    #[inline(always)]
+    fn advance<const R: usize, const DEAREST: usize, const TRANSPOSES: bool, const N: usize>(
+        &mut self,
+        job: Job,
+        done: usize,
+    ) {
+        let (Job { steps, group, query, band }, zero) = (job, Bits::<S>::splat(self.simd, 0));
         if self.cached_codes.len() * group.longest * S::u8s::LEN > MISMATCH_CACHE_BYTES {
             self.forget();
         }
-        let span = band.columns(done..done + N);
-        let mut starts = [0; N];
-        for (start, &code) in starts.iter_mut().zip(codes) {
-            if self.slot_of_code[code as usize] == NO_SLOT {
-                self.simd.vectorize(
-                    #[inline(always)]
-                    || self.compare(group, code),
-                );
-            }
-            *start = self.slot_of_code[code as usize] as usize + span.start;
+        let mut span = band.columns(done..done + N);
+        if TRANSPOSES {
+            // A transposition on the band's edge looks one column beyond it.
+            span = span.start.saturating_sub(1)..group.longest.min(span.end + 1);
         }
-        let across = &mut self.across[span];
+        let mut starts = [0; N];
+        for (start, &code) in starts.iter_mut().zip(&query[done..][..N]) {
+            let slot = self.slot_of_code[code as usize];
+            *start = if slot == NO_SLOT { self.compare(group, code) } else { slot as usize }
+                + span.start;
+        }
+        let across = &mut self.across.as_chunks_mut::<R>().0[span.clone()];
+        let last_row =
+            if TRANSPOSES { &mut self.last_row[span.start..][..across.len()] } else { &mut [] };
         let mut mismatches = [&self.mismatches[..0]; N];
         for (row, start) in mismatches.iter_mut().zip(starts) {
             *row = &self.mismatches[start..][..across.len()];
         }
-        let zero = Bits::<S>::splat(self.simd, 0);
-        let mut down = [Delta { plus: !zero, minus: zero }; N];
-        for (column, across) in across.iter_mut().enumerate() {
-            let mut above = *across;
-            for (left, mismatches) in down.iter_mut().zip(mismatches) {
-                let rises = mismatches[column] & !(above.minus | left.minus);
-                (above, *left) = (beyond::<S>(rises, *left), beyond::<S>(rises, above));
+        let mut is_priced = [!zero; DEAREST];
+        for (t, plane) in (0..).zip(&mut is_priced) {
+            *plane = if R > 2 && t > 0 && t >= steps.substitute { zero } else { !zero };
+        }
+        let mut down = [[zero; R]; N];
+        // For each row: the cell up and to the left rose, and the cell to the left matched.
+        let mut may_swap = [zero; N];
+        for column in 0..across.len() {
+            let mut above = across[column];
+            let [mut rose, mut mismatched] = if TRANSPOSES { last_row[column] } else { [zero; 2] };
+            for row in 0..N {
+                let mismatch = mismatches[row][column];
+                let mut dearer = is_priced;
+                for plane in &mut dearer {
+                    *plane &= mismatch;
+                }
+                if TRANSPOSES {
+                    dearer[0] &= !(may_swap[row] & !mismatched);
+                    may_swap[row] = rose & !mismatch;
+                }
+                (rose, mismatched) =
+                    (cross::<S, R, DEAREST>(dearer, &mut above, &mut down[row]), mismatch);
             }
-            *across = above;
+            across[column] = above;
+            if TRANSPOSES {
+                last_row[column] = [rose, mismatched];
+            }
         }
     }
 
-    /// Adds to the cache the row of mismatches with one code.
+    /// Adds to the cache the row of mismatches with one code, and returns where it starts.
+    #[inline(never)]
+    fn compare(&mut self, group: &Group, code: u32) -> usize {
+        self.simd.vectorize(
+            #[inline(always)]
+            || self.compare_planes(group, code),
+        )
+    }
+
     #[inline(always)]
-    fn compare(&mut self, group: &Group, code: u32) {
+    fn compare_planes(&mut self, group: &Group, code: u32) -> usize {
         let (simd, words) = (self.simd, Bits::<S>::LEN);
         let start = self.cached_codes.len() * group.longest;
         self.slot_of_code[code as usize] = start as u32;
@@ -142,47 +212,14 @@ impl<S: Simd> Slicer<S> {
             }
             *mismatch = differs;
         }
-    }
-
-    /// Follows the last row to the end of each string: the query's length plus the differences.
-    #[inline(always)]
-    fn total(&mut self, group: &Group, height: usize, counts: &mut [u16]) {
-        let (simd, zero) = (self.simd, Bits::<S>::splat(self.simd, 0));
-        let reaches = group.reaches.chunks_exact(Bits::<S>::LEN);
-        for (delta, reaches) in self.across[group.shortest..].iter_mut().zip(reaches) {
-            let reaches = Bits::<S>::from_slice(simd, reaches);
-            *delta = Delta { plus: delta.plus & reaches, minus: delta.minus & reaches };
-        }
-        // Each column adds its difference plus one, so that the sum is never negative.
-        let mut ones = zero;
-        self.terms.resize(group.longest, zero);
-        for (two, delta) in self.terms.iter_mut().zip(&self.across) {
-            let level = !(delta.plus | delta.minus);
-            *two = delta.plus | (level & ones);
-            ones ^= level;
-        }
-        let mut planes = [[zero; 8]; 2];
-        planes[0][0] = ones;
-        add_up::<S>(&mut self.terms, &mut planes.as_flattened_mut()[1..]);
-        let [low, high] = &mut planes;
-        transpose::<S>(low);
-        if 2 * group.longest > 255 {
-            transpose::<S>(high);
-        }
-        let offset = (height as u16).wrapping_sub(group.longest as u16);
-        let half = S::u16s::LEN;
-        for (number, counts) in counts[..Self::LANES].chunks_exact_mut(2 * half).enumerate() {
-            let (first, second) =
-                low[number].bitcast::<S::u8s>().interleave(high[number].bitcast::<S::u8s>());
-            (first.bitcast::<S::u16s>() + offset).store_slice(&mut counts[..half]);
-            (second.bitcast::<S::u16s>() + offset).store_slice(&mut counts[half..]);
-        }
+        start
     }
 }
 
-/// The difference on the far side of a cell: whether the cell `rises` over its diagonal
-/// neighbour, minus the difference that enters from the perpendicular side.
-#[inline(always)]
-fn beyond<S: Simd>(rises: Bits<S>, entering: Delta<Bits<S>>) -> Delta<Bits<S>> {
-    Delta { plus: entering.minus | (rises & !entering.plus), minus: entering.plus & !rises }
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    steps: Steps,
+    group: &'a Group,
+    query: &'a [u32],
+    band: Band,
 }

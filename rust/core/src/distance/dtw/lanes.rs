@@ -1,54 +1,33 @@
-//! Distances that fill an alignment table (DTW, weighted edit distance), many pairs at a time.
-//!
-//! This file deals sequences of similar length into SIMD lanes; `sweep` fills the table.
-
-mod narrow;
-mod sweep;
+//! Deals series of similar length into SIMD lanes, and gathers the results.
 
 use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch, f64x2, f64x8, prelude::*};
 
-pub use sweep::{Lanes, Rule};
-use sweep::{Rows, Table};
-
-use super::{Plan, Segment, Sink, Tile, blocks};
+use super::sweep::{Lanes, Rows, Rule, Table};
+use crate::data::Series;
+use crate::distance::{Plan, Segment, Sink, Tile, blocks};
 use crate::error::Result;
 use crate::runtime::{Pulse, simd};
 
 const WIDE: usize = 8;
 const NARROW: usize = 2;
-/// Sequences with more values than this take narrow lanes, which need a quarter of the memory.
+/// Series with more values than this take narrow lanes, which need a quarter of the memory.
 const MAX_WIDE_VALUES: usize = 1 << 16;
 /// How many targets are sorted by length together.
 const SORTED_TARGETS: usize = 1 << 10;
 /// About how many values the queries of a tile may hold.
 const CHUNK_VALUES: f64 = 250_000.0;
 
-/// A collection of sequences, as real numbers.
-pub trait Sequences {
-    fn count(&self) -> usize;
-    fn mean_len(&self) -> f64;
-    /// The number of positions in a sequence, or `None` if it is missing.
-    fn len_of(&self, row: usize) -> Option<usize>;
-    /// Replaces the content of `into` with a sequence, channels varying fastest.
-    fn read(&self, row: usize, into: &mut Vec<f64>);
-}
-
 /// Two collections, and how to align them.
 pub struct Grid<'a, R> {
     pub rule: R,
     pub band: usize,
-    pub queries: &'a dyn Sequences,
-    pub targets: &'a dyn Sequences,
+    pub queries: Series<'a>,
+    pub targets: Series<'a>,
 }
 
-pub fn plan(
-    queries: &dyn Sequences,
-    targets: &dyn Sequences,
-    band: usize,
-    channels: usize,
-) -> Plan {
+pub fn plan(queries: &Series, targets: &Series, band: usize, channels: usize) -> Plan {
     let width = targets.mean_len().min(2.0 * band as f64 + 2.0);
     let pair_cycles = 20.0 + queries.mean_len() * width * (0.25 + 0.25 * channels as f64);
     let chunk =
@@ -74,8 +53,8 @@ enum Opponents<'a> {
 impl<R: Rule> Grid<'_, R> {
     /// Reports the last cell of the table of each pair in a tile.
     pub fn measure(&self, tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
-        let present = tile.queries.filter(|&row| self.queries.len_of(row).is_some());
-        let mut queries: Vec<_> = present
+        let mut queries: Vec<_> = tile
+            .queries
             .map(|row| {
                 let mut values = Vec::new();
                 self.queries.read(row, &mut values);
@@ -93,8 +72,7 @@ impl<R: Rule> Grid<'_, R> {
             })
             .collect();
         for block in blocks(tile.targets, SORTED_TARGETS) {
-            let mut targets: Vec<_> =
-                block.clone().filter(|&target| self.targets.len_of(target).is_some()).collect();
+            let mut targets: Vec<_> = block.clone().collect();
             targets.sort_by_key(|&target| self.targets.len_of(target));
             self.deal(
                 &targets,
@@ -131,7 +109,7 @@ impl<R: Rule> Grid<'_, R> {
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
     ) -> Result<()> {
-        let values = |target| self.targets.len_of(target).unwrap_or(0) * self.rule.channels();
+        let values = |target| self.targets.len_of(target) * self.rule.channels();
         let mut split = targets.partition_point(|&target| values(target) <= MAX_WIDE_VALUES);
         if split % WIDE <= NARROW {
             split -= split % WIDE;
@@ -170,15 +148,15 @@ impl<R: Rule> Grid<'_, R> {
         let mut table = Table::<V>::default();
         let (mut values, mut lane_rows) = (Vec::new(), Vec::new());
         for group in targets.chunks(V::LEN) {
-            interleave(simd, self.targets, group, &mut values, &mut table.columns);
-            table.set_lens(group.iter().filter_map(|&target| self.targets.len_of(target)));
+            interleave(simd, &self.targets, group, &mut values, &mut table.columns);
+            table.set_lens(group.iter().map(|&target| self.targets.len_of(target)));
             let last = group.iter().copied().max().unwrap_or(0);
             let count = match opponents {
                 Opponents::Each { queries, .. } => {
                     queries.partition_point(|query| query.first_wanted <= last)
                 }
                 Opponents::SameRow => {
-                    interleave(simd, self.queries, group, &mut values, &mut lane_rows);
+                    interleave(simd, &self.queries, group, &mut values, &mut lane_rows);
                     1
                 }
             };
@@ -227,11 +205,11 @@ impl Opponents<'_> {
     }
 }
 
-/// Puts one sequence in each lane. Padding is infinite, so that it never looks like a cheap path.
+/// Puts one series in each lane. Padding is infinite, so that it never looks like a cheap path.
 #[inline(always)]
 fn interleave<S: Simd, V: Lanes<S>>(
     simd: S,
-    sequences: &dyn Sequences,
+    series: &Series,
     rows: &[usize],
     values: &mut Vec<f64>,
     into: &mut Vec<V>,
@@ -239,7 +217,7 @@ fn interleave<S: Simd, V: Lanes<S>>(
     into.clear();
     for lane in 0..V::LEN {
         if let Some(&row) = rows.get(lane) {
-            sequences.read(row, values);
+            series.read(row, values);
         }
         into.resize(into.len().max(values.len()), V::splat(simd, f64::INFINITY));
         for (vector, &value) in into.iter_mut().zip(values.iter()) {

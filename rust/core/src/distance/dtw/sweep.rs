@@ -19,22 +19,14 @@ pub const ROWS_BETWEEN_CHECKS: usize = 16;
 pub trait Lanes<S: Simd>: SimdFloat<S, Element = f64> {}
 impl<S: Simd, V: SimdFloat<S, Element = f64>> Lanes<S> for V {}
 
-/// The recurrence of one kind of alignment. Its costs are never negative.
+/// The recurrence, for some number of channels.
 pub trait Rule: Copy {
     /// Whether a band confines the path.
     const IS_BANDED: bool;
-    /// Whether the rule has a band, one channel, closed borders, and no preference between the
-    /// upper and left neighbours.
+    /// Whether the rule has a band and one channel.
     const CAN_SLIDE: bool = false;
 
     fn channels(self) -> usize;
-
-    /// What one step costs along the top border and down the left border. By default a path
-    /// cannot use them, and starts in the first cell.
-    #[inline(always)]
-    fn border_steps(self) -> (f64, f64) {
-        (f64::INFINITY, f64::INFINITY)
-    }
 
     /// One cell, from the channels of both positions and from its three neighbours.
     fn cell<S: Simd, V: Lanes<S>>(
@@ -154,12 +146,9 @@ impl<V> Table<V> {
         {
             return self.slide(rule, rows, limit, pulse);
         }
-        let (mut border, step) = (0.0, rule.border_steps().0);
-        self.row.resize(width + 1, V::splat(simd, 0.0));
-        for cell in &mut self.row {
-            *cell = V::splat(simd, border);
-            border = if step == f64::INFINITY { step } else { border + step };
-        }
+        self.row.clear();
+        self.row.resize(width + 1, V::splat(simd, f64::INFINITY));
+        self.row[0] = V::splat(simd, 0.0);
         self.current.resize(ROWS * channels, V::splat(simd, 0.0));
 
         let mut done = 0;
@@ -233,12 +222,8 @@ impl<V> Table<V> {
         let channels = rule.channels();
         let (edge, cells) =
             self.row[start..=end].split_first_mut().expect("the range is inclusive");
-        let mut corner = *edge;
-        let mut left = [corner; ROWS];
-        for cell in &mut left {
-            *edge += rule.border_steps().1;
-            *cell = *edge;
-        }
+        let mut left = [V::splat(simd, f64::INFINITY); ROWS];
+        let mut corner = std::mem::replace(edge, left[0]);
         let count = cells.len();
         let columns = &self.columns[start * channels..][..count * channels];
         let barriers = if R::IS_BANDED {

@@ -4,11 +4,17 @@
 //! Source: Sakoe and Chiba (1978), in the symmetric form without slope weights.
 //! Cost: length × band width steps for a pair, eight pairs at a time, in linear memory.
 
+mod lanes;
+mod narrow;
+mod sweep;
+
 use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch};
 
-use super::grid::{self, Grid, Lanes, Rule, Sequences};
+use lanes::Grid;
+use sweep::{Lanes, Rule};
+
 use super::{Plan, Scan, Segment, Sink, Tile};
 use crate::data::Series;
 use crate::error::Result;
@@ -37,7 +43,7 @@ enum Pairs {
 
 impl Scan for Dtw<'_> {
     fn plan(&self) -> Plan {
-        grid::plan(
+        lanes::plan(
             &self.queries,
             &self.targets,
             self.band.unwrap_or(usize::MAX),
@@ -84,7 +90,7 @@ impl Dtw<'_> {
         pulse: &mut Pulse,
     ) -> Result<()> {
         let band = self.band.unwrap_or(usize::MAX);
-        let grid = Grid { rule, band, queries: &self.queries, targets: &self.targets };
+        let grid = Grid { rule, band, queries: self.queries, targets: self.targets };
         match pairs {
             Pairs::Tile(tile) => grid.measure(tile, sink, pulse),
             Pairs::Rows(rows) => grid.paired(rows, sink, pulse),
@@ -235,22 +241,4 @@ impl Rule for Channels {
 #[inline(always)]
 fn warp<S: Simd, V: Lanes<S>>(cost: V, diagonal: V, up: V, left: V) -> V {
     cost + diagonal.min(left).min(up)
-}
-
-impl Sequences for Series<'_> {
-    fn count(&self) -> usize {
-        self.offsets.len() - 1
-    }
-
-    fn mean_len(&self) -> f64 {
-        self.steps.rows as f64 / self.count().max(1) as f64
-    }
-
-    fn len_of(&self, row: usize) -> Option<usize> {
-        Some(self.offsets[row + 1] - self.offsets[row])
-    }
-
-    fn read(&self, row: usize, into: &mut Vec<f64>) {
-        self.steps.read(self.offsets[row]..self.offsets[row + 1], into);
-    }
 }

@@ -1,0 +1,31 @@
+"""Matching strings and sequences by edit distance. For whole matrices, see `patternkit.distance`."""
+
+# Exported directly: a Python wrapper would take longer than a short pair does.
+from .._native import levenshtein
+from ._align import Alignment, Edit, align, similarity
+from ._barcodes import BarcodeCalls, assign_barcodes
+from ._deduplicate import Clusters, deduplicate
+from ._find import StrandHits, find
+from ._index import StringIndex
+from ._join import Joined, join
+
+__all__ = [
+    "Alignment",
+    "BarcodeCalls",
+    "Clusters",
+    "Edit",
+    "Joined",
+    "StrandHits",
+    "StringIndex",
+    "align",
+    "assign_barcodes",
+    "deduplicate",
+    "find",
+    "join",
+    "levenshtein",
+    "similarity",
+]
+
+# Pickles name the public path, so that private modules are free to move.
+for _class in (Alignment, BarcodeCalls, Clusters, Edit, Joined, StrandHits, StringIndex):
+    _class.__module__ = __name__

@@ -1,0 +1,147 @@
+"""How alike one pair of strings is, and which edits turn one into the other."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from .._metrics.strings import StringMetric
+from .._native import edit_script, levenshtein
+
+Operation: TypeAlias = Literal["substitute", "insert", "delete", "transpose"]
+
+_LINE_WIDTH = 80
+_NAMES: dict[str, Operation] = {"S": "substitute", "I": "insert", "D": "delete", "T": "transpose"}
+# SAM describes `a` against a reference `b`, so what we delete from `a` is its insertion.
+_CIGAR_LETTERS = str.maketrans({"S": "X", "T": "XX", "D": "I", "I": "D"})
+
+
+class Edit(NamedTuple):
+    """One edit, and where it starts in the two original strings."""
+
+    operation: Operation
+    a_position: int
+    b_position: int
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """A cheapest way to turn `a` into `b`. Printing it shows one above the other."""
+
+    a: Any = field(repr=False)
+    b: Any = field(repr=False)
+    distance: float
+    #: One letter for each step: = keep, S substitute, I insert, D delete, T transpose (two symbols).
+    script: str = field(repr=False)
+
+    @property
+    def edits(self) -> list[Edit]:
+        """The edits in order, without the symbols that are kept."""
+        return [Edit(_NAMES[step], i, j) for step, i, j in self._steps() if step != "="]
+
+    @property
+    def cigar(self) -> str:
+        """The extended CIGAR of SAM, with `a` as the read and `b` as the reference.
+
+        ``I`` is a symbol that only `a` has, and ``D`` one that only `b` has.
+        """
+        runs = re.finditer(r"=+|X+|I+|D+", self.script.translate(_CIGAR_LETTERS))
+        return "".join(f"{len(run[0])}{run[0][0]}" for run in runs)
+
+    def __str__(self) -> str:
+        is_spaced = not all(isinstance(side, str | bytes) for side in (self.a, self.b))
+        blocks: list[tuple[list[str], list[str], list[str]]] = []
+        used = _LINE_WIDTH
+        for column in self._columns():
+            width = max(map(_width, column)) + is_spaced
+            if used + width > _LINE_WIDTH:
+                blocks.append(([], [], []))
+                used = 0
+            used += width
+            for line, cell in zip(blocks[-1], column, strict=True):
+                line.append(cell + " " * (width - _width(cell)))
+        return "\n\n".join("\n".join("".join(line).rstrip() for line in block) for block in blocks)
+
+    def _steps(self) -> Iterator[tuple[str, int, int]]:
+        i = j = 0
+        for step in self.script:
+            yield step, i, j
+            i += (step != "I") + (step == "T")
+            j += (step != "D") + (step == "T")
+
+    def _columns(self) -> Iterator[tuple[str, str, str]]:
+        for step, i, j in self._steps():
+            for offset in range(2 if step == "T" else 1):
+                above = "-" if step == "I" else _shown(self.a, i + offset)
+                below = "-" if step == "D" else _shown(self.b, j + offset)
+                yield above, {"=": "|", "S": ".", "T": "x"}.get(step, " "), below
+
+
+def _shown(string: Any, position: int) -> str:
+    """A symbol as inert text: a control character or a lone accent would break the columns."""
+    text = chr(string[position]) if isinstance(string, bytes) else str(string[position])
+    is_plain = text.isascii() or not isinstance(string, bytes)
+    if is_plain and text.isprintable() and not unicodedata.combining(text[:1] or " "):
+        return text
+    return text.encode("unicode_escape").decode()
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
+def align(
+    a: Any,
+    b: Any,
+    *,
+    weights: Any = None,
+    substitutions: Any = None,
+    transpose: bool | float = False,
+) -> Alignment:
+    """A cheapest edit script from `a` to `b`, found in linear memory.
+
+    The strings and costs are those of `levenshtein`.
+
+    Examples
+    --------
+    >>> alignment = align("kitten", "sitting")
+    >>> alignment.distance, alignment.cigar
+    (3, '1X3=1X1=1D')
+    >>> print(alignment)
+    kitten-
+    .|||.|
+    sitting
+    """
+    distance, script = edit_script(
+        a, b, StringMetric.checked(weights, substitutions, transpose).costs
+    )
+    return Alignment(_frozen(a), _frozen(b), distance, script)
+
+
+def _frozen(string: Any) -> Any:
+    if isinstance(string, str | bytes):
+        return string
+    return bytes(string) if isinstance(string, bytearray) else tuple(string)
+
+
+def similarity(
+    a: Any,
+    b: Any,
+    *,
+    weights: Any = None,
+    substitutions: Any = None,
+    transpose: bool | float = False,
+) -> float:
+    """1 minus the normalised distance of `levenshtein`: 1 for equal strings, and 0 at the least.
+
+    Examples
+    --------
+    >>> similarity("train", "brain")
+    0.8
+    """
+    distance = levenshtein(
+        a, b, weights=weights, substitutions=substitutions, transpose=transpose, normalize=True
+    )
+    assert distance is not None, "there is no cutoff to be past"
+    return 1.0 - distance

@@ -1,0 +1,88 @@
+"""What `join` and `deduplicate` share: thresholds, folding and blocking keys."""
+
+import re
+import unicodedata
+from collections.abc import Hashable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._input import as_items, is_missing
+from .._metrics.strings import StringMetric, string_items
+from .._native import as_cutoff
+
+# Only the accents of Latin, Greek and Cyrillic: in other scripts a mark is often a vowel.
+_ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff]")
+# Unicode does not decompose a letter with a stroke.
+_STROKES = str.maketrans("øØłŁđĐħĦŧŦ", "oOlLdDhHtT")
+# 1 - 0.8 is just under 0.2 in floating point, and one edit in five must still pass.
+_ROUNDING = 1e-12
+
+
+def threshold(
+    max_distance: float | None, min_similarity: float | None, costs: Mapping[str, Any]
+) -> tuple[float, dict[str, Any]]:
+    """The cutoff, and the costs that it applies to."""
+    if min_similarity is None:
+        return as_cutoff(max_distance, "max_distance"), dict(costs)
+    if max_distance is not None:
+        raise ValueError("pass either max_distance or min_similarity, not both")
+    if not isinstance(min_similarity, Real) or not 0 <= min_similarity <= 1:
+        raise ValueError(f"min_similarity must be a number from 0 to 1, not {min_similarity!r}")
+    return 1 - float(min_similarity) + _ROUNDING, {**costs, "normalize": True}
+
+
+def read_column(column: Any, name: str, fold_case: bool, fold_accents: bool) -> list[Any]:
+    """Checked, folded and hashable strings, with None for each one that is missing."""
+    items = string_items(column, name)
+    lengths = StringMetric.checked().read(items, name, "operand", 1).lengths()
+    strings = [
+        None if length < 0 else item if isinstance(item, str | bytes) else _hashable(item)
+        for item, length in zip(items, lengths.tolist(), strict=True)
+    ]
+    if not (fold_case or fold_accents):
+        return strings
+    for row, string in enumerate(strings):
+        if not isinstance(string, str | None):
+            raise TypeError(
+                f"only str can be folded, but {name}[{row}] is {type(items[row]).__name__}"
+            )
+    return [string and _folded(string, fold_case, fold_accents) for string in strings]
+
+
+def _hashable(item: Any) -> Hashable:
+    return bytes(item) if isinstance(item, bytearray) else tuple(item)
+
+
+def _folded(text: str, fold_case: bool, fold_accents: bool) -> str:
+    text = text.casefold() if fold_case else text
+    if text.isascii():
+        return text
+    if fold_accents:
+        text = _ACCENTS.sub("", unicodedata.normalize("NFD", text)).translate(_STROKES)
+    return unicodedata.normalize("NFC", text)
+
+
+def number_blocks(
+    keys: Any, name: str, strings: list[Any], numbers: dict[Hashable, int]
+) -> NDArray[np.int64]:
+    """The block of each row, or -1 if its string or any part of its key is missing."""
+    if keys is None:
+        return np.array([-(string is None) for string in strings], np.int64)
+    # A table is read by columns, each in its own type.
+    columns = [keys[column] for column in keys.columns] if hasattr(keys, "columns") else None
+    rows = (
+        list(zip(*(as_items(c, name) for c in columns), strict=True))
+        if columns
+        else as_items(keys, name)
+    )
+    if len(rows) != len(strings):
+        raise ValueError(f"there are {len(strings)} strings, but {name} has {len(rows)} keys")
+    blocks = np.full(len(rows), -1, np.int64)
+    for row, (key, string) in enumerate(zip(rows, strings, strict=True)):
+        parts = tuple(key) if isinstance(key, list | tuple) else (key,)
+        if string is not None and not any(map(is_missing, parts)):
+            blocks[row] = numbers.setdefault(parts, len(numbers))
+    return blocks

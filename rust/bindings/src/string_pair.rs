@@ -1,0 +1,170 @@
+//! The distance and the alignment of one pair of strings, with as little overhead as can be.
+
+use std::cell::Cell;
+
+use patternkit_core::data::Symbol;
+use patternkit_core::distance::edit::{self, Costs, PairMeter, count_short};
+use patternkit_core::error::Error;
+use patternkit_core::runtime::Run;
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::costs::EditCosts;
+use crate::runtime::{as_cutoff, detached, to_python};
+use crate::strings::{Kind, Vocabulary};
+
+/// A pair this short takes about a millisecond at most, too little to release the GIL for.
+const MAX_INLINE_LEN: usize = 1024;
+
+/// Kept between calls: for a short pair, allocating would cost more than the distance.
+#[derive(Default)]
+struct Scratch {
+    a: Vec<Symbol>,
+    b: Vec<Symbol>,
+    meter: PairMeter,
+}
+
+thread_local! {
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
+}
+
+impl Scratch {
+    #[inline]
+    fn holding(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<Box<Self>> {
+        let mut scratch = SCRATCH.take().unwrap_or_default();
+        let mut vocabulary = Vocabulary { numbers: None, can_grow: true };
+        let kinds = (
+            vocabulary.read(a, &mut scratch.a, &|| "a".into())?,
+            vocabulary.read(b, &mut scratch.b, &|| "b".into())?,
+        );
+        if kinds.0 != kinds.1 || kinds.0 == Kind::Missing {
+            Err(mismatch(kinds))
+        } else {
+            Ok(scratch)
+        }
+    }
+
+    fn is_short(&self) -> bool {
+        self.a.len().max(self.b.len()) <= MAX_INLINE_LEN
+    }
+
+    /// The number of edits, or some number above `cutoff`, if that is quickly known.
+    #[inline]
+    fn count_quickly(&self, cutoff: f64) -> Option<usize> {
+        let gap = self.a.len().abs_diff(self.b.len());
+        if gap as f64 > cutoff {
+            Some(gap)
+        } else {
+            self.is_short().then(|| count_short(&self.a, &self.b).ok())?
+        }
+    }
+
+    fn measure(&mut self, py: Python<'_>, costs: &Costs, cutoff: f64) -> PyResult<f64> {
+        let (is_short, limit) = (self.is_short(), costs.raw_limit(cutoff, self.a.len()));
+        let Self { a, b, meter } = self;
+        let mut work = |run: &Run| run.alone(|pulse| meter.distance(costs, a, b, limit, pulse));
+        let distance = if is_short {
+            work(&Run::new(Some(1), &|_| true)).map_err(to_python)
+        } else {
+            detached(py, Some(1), None, work)
+        }?;
+        if distance == f64::INFINITY && limit == f64::INFINITY {
+            return Err(to_python(Error::Overflow { query: 0, target: 0 }));
+        }
+        Ok(costs.finish(distance, limit, a.len(), b.len()))
+    }
+}
+
+/// The least total cost of the edits that turn `a` into `b`.
+///
+/// Parameters
+/// ----------
+/// a, b : str, bytes or sequence of hashable tokens
+/// max_distance : float, optional
+///     Return None if the distance is greater than this.
+/// weights : (insert, delete, substitute)
+///     The cost of each edit. The result is an int if every cost is a whole number, else a float.
+/// substitutions : dict, optional
+///     Costs for particular pairs: ``{("0", "O"): 0.25}`` prices turning a 0 of `a` into an O.
+/// transpose : bool or float
+///     Allow swapping two adjacent symbols, at the cost of a substitution or at the cost given.
+/// normalize : bool
+///     Divide by the largest distance that the two lengths allow, which gives 0 to 1.
+///
+/// Examples
+/// --------
+/// >>> levenshtein("kitten", "sitting")
+/// 3
+/// >>> levenshtein("kitten", "sitting", max_distance=2) is None
+/// True
+/// >>> levenshtein("a", "b", weights=(1, 1, 0.5))
+/// 0.5
+/// >>> levenshtein("form", "from", transpose=True)
+/// 1
+#[pyfunction]
+#[pyo3(signature = (a, b, *, max_distance=None, weights=None, substitutions=None, transpose=None, normalize=false))]
+pub fn levenshtein<'py>(
+    a: &Bound<'py, PyAny>,
+    b: &Bound<'py, PyAny>,
+    max_distance: Option<&Bound<'py, PyAny>>,
+    weights: Option<&Bound<'py, PyAny>>,
+    substitutions: Option<&Bound<'py, PyAny>>,
+    transpose: Option<&Bound<'py, PyAny>>,
+    normalize: bool,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = a.py();
+    let cutoff = as_cutoff(max_distance, "max_distance")?;
+    let mut scratch = Scratch::holding(a, b)?;
+    let is_plain =
+        weights.is_none() && substitutions.is_none() && transpose.is_none() && !normalize;
+    let (distance, is_whole) = match is_plain.then(|| scratch.count_quickly(cutoff)).flatten() {
+        Some(count) => (count as f64, true),
+        None => {
+            let costs = EditCosts::new(weights, substitutions, transpose, normalize)?.costs;
+            (scratch.measure(py, &costs, cutoff)?, costs.are_whole())
+        }
+    };
+    if scratch.is_short() {
+        SCRATCH.set(Some(scratch));
+    }
+    if distance > cutoff { Ok(py.None().into_bound(py)) } else { as_number(py, distance, is_whole) }
+}
+
+/// The distance from `a` to `b`, and one letter for each operation that attains it.
+#[pyfunction]
+pub fn edit_script<'py>(
+    a: &Bound<'py, PyAny>,
+    b: &Bound<'py, PyAny>,
+    costs: &EditCosts,
+) -> PyResult<(Bound<'py, PyAny>, String)> {
+    let (py, costs, scratch) = (a.py(), &costs.costs, Scratch::holding(a, b)?);
+    let (distance, script) = detached(py, Some(1), None, |run| {
+        run.alone(|pulse| edit::align(costs, &scratch.a, &scratch.b, pulse))
+    })?;
+    Ok((
+        as_number(py, distance, costs.are_whole())?,
+        script.into_iter().map(|operation| char::from(operation as u8)).collect(),
+    ))
+}
+
+#[inline]
+fn as_number(py: Python<'_>, distance: f64, is_whole: bool) -> PyResult<Bound<'_, PyAny>> {
+    if is_whole && distance <= Costs::MAX_WHOLE {
+        (distance as i64).into_bound_py_any(py)
+    } else {
+        distance.into_bound_py_any(py)
+    }
+}
+
+#[cold]
+fn mismatch(kinds: (Kind, Kind)) -> PyErr {
+    let missing = |name| {
+        PyValueError::new_err(format!("{name} is missing (None, NaN or NA), so it has no distance"))
+    };
+    match kinds {
+        (Kind::Missing, _) => missing("a"),
+        (_, Kind::Missing) => missing("b"),
+        _ => PyTypeError::new_err("only one of a and b is bytes; decode it, or encode the other"),
+    }
+}

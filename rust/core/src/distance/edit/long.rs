@@ -1,0 +1,299 @@
+//! The number of edits between two long strings.
+//!
+//! Idea: cut the rows into strips of eight words, one word in each SIMD lane. Each lane runs one
+//! column behind the lane above, whose carry it needs. After each strip, the band drops the
+//! diagonals that can no longer finish within the limit.
+//! Source: Myers (1999) for the blocks, in a wavefront; Ukkonen (1985) for the band.
+//! Cost: length × distance / 512 vector steps, in linear memory.
+
+use fearless_simd::{Simd, dispatch, prelude::*, u64x2, u64x4, u64x8};
+use rustc_hash::FxHashMap;
+
+use super::band::{Band, widen};
+use super::myers::Deltas;
+use crate::data::Symbol;
+use crate::distance::blocks;
+use crate::error::Result;
+use crate::runtime::{Pulse, simd};
+
+const WORD: usize = 64;
+const STRIP_WORDS: usize = 8;
+const STRIP: usize = STRIP_WORDS * WORD;
+const GAPS: [f64; 2] = [1.0, 1.0];
+
+/// Counts edits, reusing its memory from pair to pair.
+#[derive(Default)]
+pub struct LongCounter {
+    /// For each symbol, the rows of the current strip that hold it. All zero between strips.
+    table: Vec<[u64; STRIP_WORDS]>,
+    /// For each column, the horizontal difference under the last strip that reached it.
+    across: Vec<i8>,
+    /// The number of each symbol, if any is too large to index the table itself.
+    numbers: FxHashMap<Symbol, Symbol>,
+    renumbered: Vec<Symbol>,
+}
+
+impl LongCounter {
+    /// The number of edits, or some number above `limit`. `rows` is the longer string.
+    pub fn count(
+        &mut self,
+        rows: &[Symbol],
+        columns: &[Symbol],
+        limit: f64,
+        pulse: &mut Pulse,
+    ) -> Result<f64> {
+        let gap = rows.len() - columns.len();
+        let first_guess = (gap + STRIP / 2) as f64;
+        self.with_small_symbols(rows, columns, |this, rows, columns| {
+            widen(first_guess, rows.len() as f64 / 16.0, limit, |guess, is_last| {
+                let Some(band) = Band::new(rows.len(), columns.len()..=columns.len(), guess, GAPS)
+                else {
+                    return Ok(f64::INFINITY);
+                };
+                let goal = is_last.then_some((-(gap as isize), guess as usize));
+                let corner = this.descend(rows, columns, band, goal, pulse)?;
+                Ok(corner.map_or(f64::INFINITY, |corner| corner as f64))
+            })
+        })
+    }
+
+    /// The cells under `rows`, which begin a table whose path costs `total` and ends on `diagonal`.
+    /// Cells that no such path visits may be too high.
+    pub fn last_row(
+        &mut self,
+        [rows, columns]: [&[Symbol]; 2],
+        band: Band,
+        (diagonal, total): (isize, usize),
+        pulse: &mut Pulse,
+    ) -> Result<Vec<f64>> {
+        self.with_small_symbols(rows, columns, |this, rows, columns| {
+            this.descend(rows, columns, band, Some((diagonal, total)), pulse)
+        })?;
+        let mut cell = rows.len() as f64;
+        let cells = self.across.iter().map(|&difference| {
+            cell += f64::from(difference);
+            cell
+        });
+        Ok([rows.len() as f64].into_iter().chain(cells).collect())
+    }
+
+    fn with_small_symbols<R>(
+        &mut self,
+        a: &[Symbol],
+        b: &[Symbol],
+        work: impl FnOnce(&mut Self, &[Symbol], &[Symbol]) -> R,
+    ) -> R {
+        let bits =
+            |symbols: &[Symbol]| symbols.iter().fold(0, |bits, symbol| bits | symbol) as usize;
+        let largest = bits(a) | bits(b);
+        if largest < 256 {
+            self.table.resize(self.table.len().max(largest + 1), [0; STRIP_WORDS]);
+            return work(self, a, b);
+        }
+        let mut symbols = std::mem::take(&mut self.renumbered);
+        symbols.clear();
+        self.numbers.clear();
+        for &symbol in a.iter().chain(b) {
+            let next = self.numbers.len() as Symbol;
+            symbols.push(*self.numbers.entry(symbol).or_insert(next));
+        }
+        self.table.resize(self.table.len().max(self.numbers.len()), [0; STRIP_WORDS]);
+        let result = work(self, &symbols[..a.len()], &symbols[a.len()..]);
+        self.renumbered = symbols;
+        result
+    }
+
+    /// The last cell, unless no path can end on the diagonal of `goal` within its limit.
+    fn descend(
+        &mut self,
+        rows: &[Symbol],
+        columns: &[Symbol],
+        mut band: Band,
+        goal: Option<(isize, usize)>,
+        pulse: &mut Pulse,
+    ) -> Result<Option<usize>> {
+        self.across.clear();
+        self.across.resize(columns.len(), 1);
+        // The cell at the bottom right of the last strip. Beyond it, that row rises by one a column.
+        let (mut corner, mut reached) = (0, 0);
+        for strip in blocks(0..rows.len(), STRIP) {
+            let mut span = band.columns(strip.clone());
+            span.end = span.end.max(reached);
+            pulse.spend(20 * span.len())?;
+            corner += span.end - reached;
+            reached = span.end;
+            let symbols = &rows[strip.clone()];
+            for (row, &symbol) in symbols.iter().enumerate() {
+                self.table[symbol as usize][row / WORD] |= 1 << (row % WORD);
+            }
+            let wave = Wave {
+                table: &self.table,
+                text: &columns[span.clone()],
+                across: &mut self.across[span],
+                height: symbols.len(),
+            };
+            corner = match symbols.len().div_ceil(WORD) {
+                0..=2 => dispatch!(simd::level(), simd => wave.sweep::<_, u64x2<_>>(simd, corner)),
+                3..=4 => dispatch!(simd::level(), simd => wave.sweep::<_, u64x4<_>>(simd, corner)),
+                _ => dispatch!(simd::level(), simd => wave.sweep::<_, u64x8<_>>(simd, corner)),
+            };
+            for &symbol in symbols {
+                self.table[symbol as usize] = [0; STRIP_WORDS];
+            }
+            if let Some(goal) = goal
+                && strip.end < rows.len()
+                && !self.narrow(&mut band, strip.end, (reached, corner), goal)
+            {
+                return Ok(None);
+            }
+        }
+        Ok(Some(corner + columns.len() - reached))
+    }
+
+    /// Drops hopeless diagonals from both sides, and returns whether any is left. Cells never fall
+    /// along a diagonal, so one that is hopeless in this row stays so.
+    fn narrow(
+        &self,
+        band: &mut Band,
+        row: usize,
+        (mut last, mut right): (usize, usize),
+        (diagonal, limit): (isize, usize),
+    ) -> bool {
+        let is_hopeless = |column: usize, cell: usize| {
+            cell + (column as isize - row as isize).abs_diff(diagonal) > limit
+        };
+        let mut first = band.columns(row..row).start.min(last);
+        let rise: isize =
+            self.across[first..last].iter().map(|&difference| isize::from(difference)).sum();
+        let mut left = right.wrapping_add_signed(-rise);
+        while first < last && is_hopeless(first, left) {
+            left = left.wrapping_add_signed(self.across[first].into());
+            first += 1;
+        }
+        while first < last && is_hopeless(last, right) {
+            last -= 1;
+            right = right.wrapping_add_signed((-self.across[last]).into());
+        }
+        // Lower diagonals have not yet entered the table, so nothing is known against them.
+        if first > 0 {
+            band.lowest = band.lowest.max(first as isize - row as isize);
+        }
+        band.highest = band.highest.min(last as isize - row as isize);
+        first == 0 || !is_hopeless(first, left)
+    }
+}
+
+/// One strip of `height` rows, about to cross some columns.
+struct Wave<'a> {
+    table: &'a [[u64; STRIP_WORDS]],
+    text: &'a [Symbol],
+    across: &'a mut [i8],
+    height: usize,
+}
+
+/// The state of every lane: its column, and the horizontal differences that it last made.
+struct Front<V> {
+    column: Deltas<V>,
+    across: Deltas<V>,
+}
+
+impl Wave<'_> {
+    /// Returns the cell that lies `height` rows below `top`, the last cell of the row above.
+    #[inline(always)]
+    fn sweep<S: Simd, V: SimdInt<S, Element = u64>>(mut self, simd: S, top: usize) -> usize {
+        let zero = V::splat(simd, 0);
+        let mut front = Front {
+            column: Deltas { plus: !zero, minus: zero },
+            across: Deltas { plus: zero, minus: zero },
+        };
+        let (len, lag) = (self.text.len(), V::LEN - 1);
+        for time in 0..lag.min(len) {
+            self.ramp(simd, &mut front, time);
+        }
+        if self.height == V::LEN * WORD {
+            self.cruise(simd, &mut front, V::LEN * WORD - 1);
+        } else {
+            self.cruise(simd, &mut front, self.height - 1);
+        }
+        for time in len..len + lag {
+            self.ramp(simd, &mut front, time);
+        }
+        let Deltas { plus, minus } = front.column;
+        blocks(0..self.height, WORD).enumerate().fold(top, |top, (lane, rows)| {
+            Deltas::of(plus[lane], minus[lane]).descend(top, rows.len())
+        })
+    }
+
+    /// The steps in which every lane is inside the text.
+    #[inline(always)]
+    fn cruise<S: Simd, V: SimdInt<S, Element = u64>>(
+        &mut self,
+        simd: S,
+        front: &mut Front<V>,
+        last_row: usize,
+    ) {
+        for (start, window) in self.text.windows(V::LEN).enumerate() {
+            let time = start + V::LEN - 1;
+            let matches = V::from_fn(
+                simd,
+                #[inline(always)]
+                |lane| self.table[window[V::LEN - 1 - lane] as usize][lane],
+            );
+            front.step(matches, self.across[time]);
+            self.across[time - last_row / WORD] = front.difference_at(last_row);
+        }
+    }
+
+    /// A step in which some lanes have not yet begun, or have finished, and must stand still.
+    #[inline(always)]
+    fn ramp<S: Simd, V: SimdInt<S, Element = u64>>(
+        &mut self,
+        simd: S,
+        front: &mut Front<V>,
+        time: usize,
+    ) {
+        let symbol = |lane: usize| self.text.get(time.wrapping_sub(lane));
+        let matches = V::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| symbol(lane).map_or(0, |&symbol| self.table[symbol as usize][lane]),
+        );
+        let is_moving = V::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| symbol(lane).is_some().into(),
+        )
+        .simd_eq(1);
+        let before = front.column;
+        front.step(matches, self.across.get(time).copied().unwrap_or(0));
+        front.column = Deltas {
+            plus: is_moving.select(front.column.plus, before.plus),
+            minus: is_moving.select(front.column.minus, before.minus),
+        };
+        if let Some(across) = self.across.get_mut(time.wrapping_sub((self.height - 1) / WORD)) {
+            *across = front.difference_at(self.height - 1);
+        }
+    }
+}
+
+impl<V> Front<V> {
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, matches: V, above: i8)
+    where
+        V: SimdInt<S, Element = u64>,
+    {
+        let plus = (self.across.plus >> 63).shift_elements_right::<1>((above > 0).into());
+        let minus = (self.across.minus >> 63).shift_elements_right::<1>((above < 0).into());
+        self.across = self.column.step(matches, Deltas { plus, minus });
+    }
+
+    #[inline(always)]
+    fn difference_at<S: Simd>(&self, row: usize) -> i8
+    where
+        V: SimdInt<S, Element = u64>,
+    {
+        let (plus, minus) = (self.across.plus, self.across.minus);
+        let Deltas { plus, minus } = Deltas::of(plus[row / WORD], minus[row / WORD]).at(row % WORD);
+        plus.0 as i8 - minus.0 as i8
+    }
+}

@@ -1,0 +1,164 @@
+//! Moves patterns across many pieces of text at once, one piece in each bit of a vector.
+//!
+//! Idea: transposing the text into bit planes lets the bit-sliced cell of the edit table serve 128
+//! to 512 pieces. A bit-sliced counter follows the last row, and its sign marks the occurrences.
+//! Cost: eight vector operations for each symbol of the pattern and column of the pieces.
+
+use fearless_simd::prelude::*;
+
+use super::pattern::Class;
+use crate::distance::edit::bits::{Bits, add_up, to_numbers, transpose, transpose_bytes};
+use crate::distance::edit::cell::{Across, cross};
+
+/// Columns that advance together, with their differences in registers.
+const QUAD: usize = 4;
+/// Columns are transposed this many at a time, so their number is always a multiple of it.
+pub const COLUMN_STEP: usize = 8;
+/// The most columns to load at once, which keeps their mismatches in cache.
+pub const MAX_COLUMNS: usize = 128;
+
+/// Some consecutive columns of every piece, as mismatches with each class that the patterns use.
+pub struct Columns<S: Simd> {
+    simd: S,
+    classes: Vec<Class>,
+    /// For each four columns, the mismatches of each class.
+    mismatches: Vec<[Bits<S>; QUAD]>,
+}
+
+/// One pattern's place in every piece.
+pub struct Cursor<S: Simd> {
+    /// The number of each position's class.
+    classes: Vec<usize>,
+    column: Vec<Across<S, 2>>,
+    /// The planes of the score minus a baseline, in two's complement.
+    counter: Vec<Bits<S>>,
+}
+
+impl<S: Simd> Columns<S> {
+    pub const LANES: usize = S::u8s::LEN * 8;
+
+    pub fn new(simd: S) -> Self {
+        Self { simd, classes: Vec::new(), mismatches: Vec::new() }
+    }
+
+    /// A cursor at the start of the pieces, whose counter is `excess`. All must be made before a load.
+    #[inline(always)]
+    pub fn cursor(&mut self, pattern: &[Class], excess: usize) -> Cursor<S> {
+        let mut classes = Vec::with_capacity(pattern.len());
+        for class in pattern {
+            classes.push(self.classes.iter().position(|known| known == class).unwrap_or_else(
+                || {
+                    self.classes.push(*class);
+                    self.classes.len() - 1
+                },
+            ));
+        }
+        let plane =
+            |bit: u32| Bits::<S>::splat(self.simd, ((excess >> bit & 1) as u64).wrapping_neg());
+        let counter = (0..pattern.len().ilog2() + 2).map(plane).collect();
+        Cursor {
+            classes,
+            column: vec![[Bits::<S>::splat(self.simd, !0); 2]; pattern.len()],
+            counter,
+        }
+    }
+
+    /// Loads `count` columns of the pieces, which start `stride` bytes apart.
+    #[inline(always)]
+    pub fn load(&mut self, bytes: &[u8], stride: usize, count: usize) {
+        let (simd, zero) = (self.simd, Bits::<S>::splat(self.simd, 0));
+        self.mismatches.resize(count / QUAD * self.classes.len(), [zero; QUAD]);
+        for (step, mismatches) in
+            self.mismatches.chunks_exact_mut(2 * self.classes.len()).enumerate()
+        {
+            let bytes = &bytes[step * COLUMN_STEP..];
+            let mut columns = [[zero; 8]; COLUMN_STEP];
+            for bit in 0..8 {
+                let mut words = [zero; 8];
+                for (byte, words) in words.iter_mut().enumerate() {
+                    *words = Bits::<S>::from_fn(
+                        simd,
+                        #[inline(always)]
+                        |word| {
+                            let start = Self::lane(word, 8 * byte + bit) * stride;
+                            u64::from_le_bytes(
+                                bytes[start..start + COLUMN_STEP].try_into().expect("eight bytes"),
+                            )
+                        },
+                    );
+                }
+                transpose_bytes::<S>(&mut words);
+                for (column, bytes) in columns.iter_mut().zip(words) {
+                    column[bit] = bytes;
+                }
+            }
+            for planes in &mut columns {
+                transpose::<S>(planes);
+            }
+            for (planes, mismatches) in columns
+                .as_chunks::<QUAD>()
+                .0
+                .iter()
+                .zip(mismatches.chunks_exact_mut(self.classes.len()))
+            {
+                for (mismatches, class) in mismatches.iter_mut().zip(&self.classes) {
+                    let (mut differs, mut care) = ([zero; QUAD], class.care);
+                    while care != 0 {
+                        let bit = care.trailing_zeros() as usize;
+                        care &= care - 1;
+                        for (differs, planes) in differs.iter_mut().zip(planes) {
+                            *differs |=
+                                planes[bit] ^ u64::from(class.want >> bit & 1).wrapping_neg();
+                        }
+                    }
+                    *mismatches = differs;
+                }
+            }
+        }
+    }
+
+    /// The piece that owns a bit of a vector.
+    #[inline(always)]
+    pub fn lane(word: usize, bit: usize) -> usize {
+        bit % 8 * S::u8s::LEN + 8 * word + bit / 8
+    }
+
+    /// Moves a cursor over the loaded columns. After each, `visit` gets its number and the counter.
+    #[inline(always)]
+    pub fn advance(&self, cursor: &mut Cursor<S>, mut visit: impl FnMut(usize, &mut [Bits<S>])) {
+        let zero = Bits::<S>::splat(self.simd, 0);
+        for (quad, mismatches) in self.mismatches.chunks_exact(self.classes.len()).enumerate() {
+            // An occurrence may start anywhere, so the top row is level.
+            let mut along = [[zero, !zero]; QUAD];
+            for (state, &class) in cursor.column.iter_mut().zip(&cursor.classes) {
+                let mut difference = *state;
+                for (along, &mismatch) in along.iter_mut().zip(&mismatches[class]) {
+                    cross::<S, 2, 1>([mismatch], &mut difference, along);
+                }
+                *state = difference;
+            }
+            for (column, [falls, does_not_rise]) in (QUAD * quad..).zip(along) {
+                let mut carry = falls | !does_not_rise;
+                for plane in &mut cursor.counter {
+                    (*plane, carry) = (*plane ^ carry, carry & (*plane ^ falls));
+                }
+                visit(column, &mut cursor.counter);
+            }
+        }
+    }
+
+    /// The baseline of each piece: its score minus its counter, which must not be negative.
+    #[inline(always)]
+    pub fn baselines(&self, mut cursor: Cursor<S>, baselines: &mut Vec<u16>) {
+        let (len, zero) = (cursor.column.len(), Bits::<S>::splat(self.simd, 0));
+        baselines.resize(2 * Self::LANES, 0);
+        let (scores, counters) = baselines.split_at_mut(Self::LANES);
+        let mut planes = [[zero; 8]; 2];
+        add_up::<S>(cursor.column.as_flattened_mut(), planes.as_flattened_mut());
+        to_numbers::<S>(&mut planes, 2 * len, (len as u16).wrapping_neg(), scores);
+        planes = [[zero; 8]; 2];
+        planes.as_flattened_mut()[..cursor.counter.len()].copy_from_slice(&cursor.counter);
+        to_numbers::<S>(&mut planes, len, 0, counters);
+        scores.iter_mut().zip(counters).for_each(|(score, counter)| *score -= *counter);
+    }
+}
