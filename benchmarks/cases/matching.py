@@ -56,7 +56,10 @@ def nearest_names(threads: int, k: int) -> Contest:
     return Contest(
         ours=Contender(lambda: index.query(queries, k), lambda found: np.array(found[::-1])),
         peers={
-            "rapidfuzz": Contender(lambda: matcher.topk(queries, k=k, workers=threads), np.array)
+            "rapidfuzz": Contender(
+                lambda: matcher.topk(queries, k=k, workers=threads),
+                lambda found: np.array([found.indices, found.scores]),
+            )
         },
     )
 

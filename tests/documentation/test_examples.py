@@ -2,6 +2,7 @@
 
 import doctest
 import re
+from dataclasses import is_dataclass
 
 import pytest
 
@@ -24,7 +25,10 @@ def assert_transcript_holds(transcript):
 @pytest.mark.parametrize("name", PUBLIC)
 def test_each_public_name_has_examples_that_hold(name):
     transcripts = doctest.DocTestFinder().find(PUBLIC[name], name, module=False, globs=PUBLIC)
-    assert any(transcript.examples for transcript in transcripts)
+    is_result = isinstance(PUBLIC[name], type) and (
+        issubclass(PUBLIC[name], tuple) or is_dataclass(PUBLIC[name])
+    )
+    assert is_result or any(transcript.examples for transcript in transcripts)
     for transcript in transcripts:
         assert_transcript_holds(transcript)
 

@@ -11,10 +11,10 @@ _COMPLEMENTS = str.maketrans("ACGTURYSWKMBDHVN", "TGCAAYRSWMKVHDBN")
 
 
 def levenshtein(a, b, weights=(1, 1, 1), substitutions=None, transpose=False, normalize=False):
-    """The least cost of turning `a` into `b`."""
-    insert, delete, substitute = weights
-    prices = substitutions or {}
-    swap = substitute if transpose is True else None if transpose is False else transpose
+    """The least cost of turning `a` into `b`. It adds thousandths, so decimal costs are exact."""
+    insert, delete, substitute = (round(1000 * cost) for cost in weights)
+    prices = {pair: round(1000 * cost) for pair, cost in (substitutions or {}).items()}
+    swap = substitute if transpose is True else None if transpose is False else 1000 * transpose
     above, row = None, [0]
     for _ in b:
         row.append(row[-1] + insert)
@@ -27,7 +27,7 @@ def levenshtein(a, b, weights=(1, 1, 1), substitutions=None, transpose=False, no
                 cell = min(cell, above_that[j - 1] + swap)
             row.append(cell)
     if not normalize or row[-1] == 0:
-        return row[-1]
+        return row[-1] / 1000
     shared = min(len(a), len(b))
     surplus = (len(a) - shared) * delete + (len(b) - shared) * insert
     dearest = min(max([substitute, *prices.values()]), insert + delete)

@@ -103,3 +103,29 @@ def test_the_classifier_takes_edit_costs():
 def test_bad_costs_are_explained(costs, error, message):
     with pytest.raises(error, match=message):
         levenshtein("a", "b", **costs)
+
+
+def test_decimal_costs_add_up_exactly():
+    assert levenshtein("abc", "xyz", weights=(1, 1, 0.1), max_distance=0.3) == 0.3
+    assert cdist(["ab"], ["", "abcd"], "levenshtein", weights=(0.35, 0.1, 1)).tolist() == [
+        [0.2, 0.7]
+    ]
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_costs_that_are_no_short_decimals_still_rank_consistently(rng, normalize):
+    B, costs = (
+        families(rng, 600, (0, 100)),
+        {"weights": (1 / 9, 1 / 3, 0.7), "normalize": normalize},
+    )
+    A = ["", *B[:4]]
+    reference = paired_matrix(A, B, "levenshtein", **costs)
+    assert_queries_match(reference, ScanIndex(B, "levenshtein", **costs), A)
+    assert levenshtein("abcd", "b", weights=costs["weights"]) == pytest.approx(1)
+
+
+def test_long_strings_in_company_are_exact_whether_or_not_all_are_close(simd_level, rng):
+    parent = word(rng, 1200)
+    B = [mutated(rng, parent, rng.integers(40)) for _ in range(250)]
+    A = [parent, mutated(rng, parent, 300), word(rng, 1190)]
+    assert_cdist_matches(paired_matrix(A, B, "levenshtein"), A, B, "levenshtein")

@@ -183,3 +183,17 @@ def test_missing_and_empty_reads_get_no_barcode():
     assert calls.runner_up.tolist() == [NO_MATCH] * 4
     with pytest.raises(ValueError, match=r"barcodes\[1\] has '-'"):
         assign_barcodes(["AC", "A-"], ["AC"], max_distance=0)
+
+
+@pytest.mark.parametrize("opening", ["", "\n", "\ufeff"])
+def test_headers_and_spaces_are_skipped_however_a_file_opens(opening):
+    fasta = f"{opening}>r1 gattaca\nTTGAT \nTACATT\n"
+    start = fasta.index("GAT ")
+    assert rows(find("GATTACA", fasta, max_distance=0, dna=True)) == [(start, start + 9, 0, 1)]
+
+
+def test_a_collection_or_a_path_is_not_taken_for_a_text(tmp_path):
+    with pytest.raises(TypeError, match="not a collection"):
+        find("needle", ["a needle", "needle"], max_distance=0)
+    with pytest.raises(TypeError, match="mmap"):
+        find(b"needle", tmp_path, max_distance=0)

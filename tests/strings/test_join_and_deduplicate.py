@@ -153,3 +153,24 @@ def test_empty_columns_give_empty_results():
 def test_bad_arguments_are_explained(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_equal_times_are_equal_keys_in_any_type():
+    days = pd.Series(pd.to_datetime(["2020-01-01", "2020-01-02"]))
+    forms = [days.to_numpy().astype(f"M8[{unit}]") for unit in ("ns", "us", "D")]
+    for keys in [*forms, pl.Series(days.dt.date.tolist())]:
+        assert join(["a"] * 2, ["a"] * 2, left_keys=days, right_keys=keys).right.tolist() == [0, 1]
+
+
+def test_keys_that_can_never_be_equal_are_refused():
+    with pytest.raises(TypeError, match="only one of them is text"):
+        join(["a"], ["a"], left_keys=[1], right_keys=["1"])
+
+
+def test_a_frame_of_nothing_but_missing_values_matches_nothing():
+    assert len(join(pd.DataFrame({"name": [np.nan, np.nan]}), ["ab"]).left) == 0
+
+
+def test_folding_applies_to_the_table_of_substitutions():
+    found = join(["0K"], ["OK"], fold_case=True, substitutions={("0", "O"): 0.25})
+    assert found.distances.tolist() == [0.25]

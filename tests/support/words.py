@@ -11,7 +11,7 @@ COSTS = {
     "(2, 1, 1)": {"weights": (2, 1, 1)},
     "(3, 1, 4)": {"weights": (3, 1, 4)},
     "halves": {"weights": (1, 1, 1.5)},
-    "inexact": {"weights": (0.3, 0.3, 0.7)},
+    "decimals": {"weights": (0.3, 0.3, 0.7)},
     "free substitution": {"weights": (1, 1, 0)},
     "transpose": {"transpose": True},
     "cheap transpose": {"weights": (2, 2, 3), "transpose": 0.5},

@@ -40,6 +40,8 @@ class StringMetric(Metric[Strings]):
         transpose: Any = None,
         normalize: Any = False,
     ) -> Self:
+        if not isinstance(normalize, bool | np.bool_):
+            raise TypeError(f"normalize must be True or False, not {normalize!r}")
         costs = EditCosts(weights, substitutions, transpose, normalize)
         return cls(costs.weights, {}, costs.substitutions, costs.transpose, bool(normalize))
 
@@ -114,6 +116,8 @@ def string_items(X: Any, name: str) -> list[Any]:
 
 def _from_table(table: Any, name: str) -> Any:
     """One column of text holds strings. The rows of any other array are sequences of tokens."""
+    if hasattr(table, "columns") and table.shape[1] == 1:
+        return table[table.columns[0]]
     array = np.asanyarray(table)
     if array.shape[1] == 1 and array.dtype.kind in "OSUT":
         return array[:, 0]

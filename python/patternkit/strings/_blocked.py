@@ -44,8 +44,17 @@ class Matcher:
     n_jobs: int | None
     progress: bool
 
+    def join(self, left: Side, right: Side, *, only_best: bool) -> Found:
+        """Rows and distances of the matches, ordered by (left, distance, right)."""
+        rows, matches, distances = self.match(left, right, only_best=only_best)
+        # Each row's matches come together and in order, so sorting by row is enough.
+        order = np.argsort(rows, kind="stable")
+        if only_best:
+            order = order[np.diff(rows[order], prepend=-1) != 0]
+        return rows[order], matches[order], distances[order]
+
     def match(self, left: Side, right: Side | None, *, only_best: bool = False) -> Found:
-        """Rows and distances of the matches, in no order. With no `right`, each pair within `left`.
+        """Rows and distances of the matches. With no `right`, each pair within `left`.
 
         With `only_best`, they include the best match of each row, and perhaps others.
         """
@@ -72,8 +81,9 @@ class Matcher:
             own, theirs = rows[first[is_wanted]], other_rows[second[is_wanted]]
             options = {"max_distance": self.cutoff, "n_jobs": self.n_jobs, **self.costs}
             distances = paired(left.take(own), other.take(theirs), "levenshtein", **options)
-            is_close = distances <= self.cutoff
-            found.append((own[is_close], theirs[is_close], distances[is_close]))
+            close = np.flatnonzero(distances <= self.cutoff)
+            close = close[np.lexsort((distances[close], own[close]))]
+            found.append((own[close], theirs[close], distances[close]))
         first, second, distances = (np.concatenate(parts) for parts in zip(*found, strict=True))
         return first, second, distances
 

@@ -3,10 +3,12 @@
 Idea: take the spellings from the commonest down. One becomes a representative unless an earlier
 representative is within the threshold; the rest join the nearest. Every string is then close to its
 own representative, so clusters cannot chain as connected components do.
-Cost: one search for all close pairs among the distinct spellings.
+Cost: two nearest-neighbour queries for each distinct spelling. Close pairs are held only within a
+batch, since their number can be quadratic.
 """
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +17,12 @@ from numpy.typing import NDArray
 from .._input import as_jobs
 from .._metrics import resolve
 from ._blocked import Matcher, Rows, Side
-from ._records import number_blocks, read_column, threshold
+from ._index import StringIndex
+from ._keys import BlockNumbers
+from ._records import folded_costs, read_column, threshold
+
+_SMALL_BLOCK = 100
+_BATCH = 1000
 
 
 class Clusters(NamedTuple):
@@ -62,10 +69,11 @@ def deduplicate(
     """
     if max_distance is None and min_similarity is None:
         raise TypeError("deduplicate needs max_distance or min_similarity")
-    cutoff, costs = threshold(max_distance, min_similarity, costs)
+    cutoff, scaling = threshold(max_distance, min_similarity)
+    costs = folded_costs(costs, fold_case, fold_accents) | scaling
     resolve("levenshtein", costs).require_symmetric("deduplicate")
     column = read_column(strings, "strings", fold_case, fold_accents)
-    blocks = number_blocks(keys, "keys", column, {})
+    blocks = BlockNumbers().of(keys, "keys", column)
 
     first_rows: dict[Hashable, int] = {}
     spellings = enumerate(zip(blocks.tolist(), column, strict=True))
@@ -77,20 +85,42 @@ def deduplicate(
     rows, ranks = rows[order], np.argsort(order)[spelling_of]
 
     side = Side([column[row] for row in rows.tolist()], blocks[rows])
-    earlier, later, distances = Matcher(cutoff, costs, as_jobs(n_jobs), progress).match(side, None)
-    leads = _choose_leaders(earlier, later, len(rows))
+    matcher = Matcher(cutoff, costs, as_jobs(n_jobs), progress)
+    leads = _leaders(side, matcher)
+    members, heads, distances = matcher.join(
+        _only(side, ~leads), _only(side, leads), only_best=True
+    )
     leader, gaps = np.arange(len(rows)), np.zeros(len(rows))
-    is_link = leads[earlier] | leads[later]
-    earlier, later, distances = earlier[is_link], later[is_link], distances[is_link]
-    heads, members = np.where(leads[earlier], (earlier, later), (later, earlier))
-    order = np.lexsort((heads, distances, members))
-    best = order[np.diff(members[order], prepend=-1) != 0]
-    leader[members[best]], gaps[members[best]] = heads[best], distances[best]
+    leader[members], gaps[members] = heads, distances
     return Clusters(rows[leader[ranks]], gaps[ranks])
 
 
+def _only(side: Side, is_kept: NDArray[np.bool_]) -> Side:
+    return Side(side.strings, np.where(is_kept, side.blocks, -1))
+
+
+def _leaders(side: Side, matcher: Matcher) -> NDArray[np.bool_]:
+    """Which spellings have no close leader before them in their block."""
+    rows, starts = side.sorted_rows(int(side.blocks.max(initial=-1)) + 1)
+    large = np.flatnonzero(np.diff(starts) > _SMALL_BLOCK)
+    quiet = replace(matcher, progress=False)
+    earlier, later, _ = quiet.match(_only(side, ~np.isin(side.blocks, large)), None)
+    leads = _choose_leaders(earlier, later, len(side.strings))
+    for block in large.tolist():
+        leaders = StringIndex(n_jobs=matcher.n_jobs, **matcher.costs)
+        for start in range(starts[block], starts[block + 1], _BATCH):
+            batch = rows[start : min(start + _BATCH, starts[block + 1])]
+            leads[batch] = False
+            batch = batch[~leaders.query(side.take(batch), max_distance=matcher.cutoff).found[:, 0]]
+            earlier, later, _ = quiet.match(Side(side.take(batch), np.zeros_like(batch)), None)
+            batch = batch[_choose_leaders(earlier, later, len(batch))]
+            leads[batch] = True
+            leaders.insert(side.take(batch))
+    return leads
+
+
 def _choose_leaders(earlier: Rows, later: Rows, count: int) -> NDArray[np.bool_]:
-    """Which spellings have no close leader before them."""
+    """The leaders among some spellings, given all their close pairs."""
     order = np.argsort(earlier, kind="stable")
     owners, starts = np.unique(earlier[order], return_index=True)
     followers, leads = later[order], np.ones(count, bool)

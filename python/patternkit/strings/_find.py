@@ -1,7 +1,8 @@
 """Approximate occurrences of a pattern in a long text."""
 
 import mmap
-from collections.abc import Hashable
+import os
+from collections.abc import Hashable, Iterable
 from functools import partial
 from typing import Any, Literal, NamedTuple, overload
 
@@ -68,7 +69,7 @@ def find(
         Bytes, mapped files and ASCII text are not copied. Positions in bytes count bytes.
     max_distance : int
     dna : bool
-        Read IUPAC codes in either letter case, skip line ends and FASTA headers, and return
+        Read IUPAC codes in either letter case, skip blanks and FASTA headers, and return
         `StrandHits`. A letter of the text matches if each base that it stands for does.
     both_strands : bool
         With `dna`, whether to search for the reverse complement too. It does by default.
@@ -88,6 +89,7 @@ def find(
     if both_strands and not dna:
         raise ValueError("both_strands is for DNA; pass dna=True")
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
+    _require_one_text(text, wants_letters=dna or isinstance(pattern, str | bytes))
     vocabulary: dict[Hashable, int] = {}
     if _is_bytes(pattern):
         pattern = _as_bytes(pattern).tobytes()
@@ -100,6 +102,22 @@ def find(
     starts, ends, distances, sides = drive(search, cutoff, n_jobs, progress)
     hits = Hits(starts, ends, distances.astype(np.float64))
     return StrandHits(*hits, sides.astype(np.int8)) if dna else hits
+
+
+def _require_one_text(text: Any, *, wants_letters: bool) -> None:
+    if isinstance(text, os.PathLike):
+        raise TypeError("text is a path; map the file with mmap or numpy.memmap, and pass that")
+    if (
+        not wants_letters
+        or isinstance(text, str)
+        or _is_bytes(text)
+        or not isinstance(text, Iterable)
+    ):
+        return
+    if any(not isinstance(token, str) or len(token) != 1 for token in text):
+        raise TypeError(
+            "text must be one string, not a collection; search each in turn, or use assign_barcodes"
+        )
 
 
 def _is_bytes(text: Any) -> bool:

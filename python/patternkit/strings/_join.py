@@ -1,6 +1,5 @@
 """Fuzzy joins between two columns of strings."""
 
-from collections.abc import Hashable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -8,7 +7,8 @@ from numpy.typing import NDArray
 
 from .._input import as_jobs
 from ._blocked import Matcher, Side
-from ._records import number_blocks, read_column, threshold
+from ._keys import BlockNumbers
+from ._records import folded_costs, read_column, threshold
 
 
 class Joined(NamedTuple):
@@ -61,21 +61,22 @@ def join(
     >>> join(["Zurich", "Oslo", "Munchen"], ["München", "Zürich"], max_distance=1)
     Joined(left=array([0, 2]), right=array([1, 0]), distances=array([1., 1.]))
     """
-    cutoff, costs = threshold(max_distance, min_similarity, costs)
+    cutoff, scaling = threshold(max_distance, min_similarity)
+    costs = folded_costs(costs, fold_case, fold_accents) | scaling
     if keep not in ("best", "all"):
         raise ValueError(f'keep must be "best" or "all", not {keep!r}')
     if keep == "all" and max_distance is None and min_similarity is None:
         raise ValueError('keep="all" needs max_distance or min_similarity')
     if (left_keys is None) != (right_keys is None):
         raise ValueError("pass both left_keys and right_keys, or neither")
-    numbers: dict[Hashable, int] = {}
-    sides = []
+    numbers, sides = BlockNumbers(), []
     for name, column, keys in (("left", left, left_keys), ("right", right, right_keys)):
         strings = read_column(column, name, fold_case, fold_accents)
-        sides.append(Side(strings, number_blocks(keys, f"{name}_keys", strings, numbers)))
+        sides.append(Side(strings, numbers.of(keys, f"{name}_keys", strings)))
+    firsts = [
+        next((string for string in side.strings if string is not None), None) for side in sides
+    ]
+    if None not in firsts and isinstance(firsts[0], bytes) != isinstance(firsts[1], bytes):
+        raise TypeError("only one of left and right holds bytes; decode them")
     matcher = Matcher(cutoff, costs, as_jobs(n_jobs), progress)
-    rows, matches, distances = matcher.match(sides[0], sides[1], only_best=keep == "best")
-    order = np.lexsort((matches, distances, rows))
-    if keep == "best":
-        order = order[np.diff(rows[order], prepend=-1) != 0]
-    return Joined(rows[order], matches[order], distances[order])
+    return Joined(*matcher.join(sides[0], sides[1], only_best=keep == "best"))

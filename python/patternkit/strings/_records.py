@@ -1,15 +1,12 @@
-"""What `join` and `deduplicate` share: thresholds, folding and blocking keys."""
+"""What `join` and `deduplicate` share: thresholds and folding."""
 
 import re
 import unicodedata
 from collections.abc import Hashable, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .._input import as_items, is_missing
+from .._metrics import resolve
 from .._metrics.strings import StringMetric, string_items
 from .._native import as_cutoff
 
@@ -22,16 +19,31 @@ _ROUNDING = 1e-12
 
 
 def threshold(
-    max_distance: float | None, min_similarity: float | None, costs: Mapping[str, Any]
+    max_distance: float | None, min_similarity: float | None
 ) -> tuple[float, dict[str, Any]]:
-    """The cutoff, and the costs that it applies to."""
+    """The cutoff, and what it needs of the costs."""
     if min_similarity is None:
-        return as_cutoff(max_distance, "max_distance"), dict(costs)
+        return as_cutoff(max_distance, "max_distance"), {}
     if max_distance is not None:
         raise ValueError("pass either max_distance or min_similarity, not both")
     if not isinstance(min_similarity, Real) or not 0 <= min_similarity <= 1:
         raise ValueError(f"min_similarity must be a number from 0 to 1, not {min_similarity!r}")
-    return 1 - float(min_similarity) + _ROUNDING, {**costs, "normalize": True}
+    return 1 - float(min_similarity) + _ROUNDING, {"normalize": True}
+
+
+def folded_costs(costs: Mapping[str, Any], fold_case: bool, fold_accents: bool) -> dict[str, Any]:
+    """Checked costs that apply to folded text. Substitutions that fold together take the least."""
+    table: dict[tuple[str, str], float] = {}
+    for old, new, cost in cast(StringMetric, resolve("levenshtein", costs)).substitutions:
+        pair = chr(old), chr(new)
+        if fold_case or fold_accents:
+            pair = (
+                _folded(pair[0], fold_case, fold_accents),
+                _folded(pair[1], fold_case, fold_accents),
+            )
+        if len(pair[0]) == len(pair[1]) == 1 and pair[0] != pair[1]:
+            table[pair] = min(cost, table.get(pair, cost))
+    return {**costs, "substitutions": table or None}
 
 
 def read_column(column: Any, name: str, fold_case: bool, fold_accents: bool) -> list[Any]:
@@ -63,26 +75,3 @@ def _folded(text: str, fold_case: bool, fold_accents: bool) -> str:
     if fold_accents:
         text = _ACCENTS.sub("", unicodedata.normalize("NFD", text)).translate(_STROKES)
     return unicodedata.normalize("NFC", text)
-
-
-def number_blocks(
-    keys: Any, name: str, strings: list[Any], numbers: dict[Hashable, int]
-) -> NDArray[np.int64]:
-    """The block of each row, or -1 if its string or any part of its key is missing."""
-    if keys is None:
-        return np.array([-(string is None) for string in strings], np.int64)
-    # A table is read by columns, each in its own type.
-    columns = [keys[column] for column in keys.columns] if hasattr(keys, "columns") else None
-    rows = (
-        list(zip(*(as_items(c, name) for c in columns), strict=True))
-        if columns
-        else as_items(keys, name)
-    )
-    if len(rows) != len(strings):
-        raise ValueError(f"there are {len(strings)} strings, but {name} has {len(rows)} keys")
-    blocks = np.full(len(rows), -1, np.int64)
-    for row, (key, string) in enumerate(zip(rows, strings, strict=True)):
-        parts = tuple(key) if isinstance(key, list | tuple) else (key,)
-        if string is not None and not any(map(is_missing, parts)):
-            blocks[row] = numbers.setdefault(parts, len(numbers))
-    return blocks

@@ -142,6 +142,7 @@ pub fn edit_script<'py>(
     let (distance, script) = detached(py, Some(1), None, |run| {
         run.alone(|pulse| edit::align(costs, &scratch.a, &scratch.b, pulse))
     })?;
+    let distance = costs.finish(distance, f64::INFINITY, scratch.a.len(), scratch.b.len());
     Ok((
         as_number(py, distance, costs.are_whole())?,
         script.into_iter().map(|operation| char::from(operation as u8)).collect(),

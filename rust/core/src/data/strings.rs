@@ -59,8 +59,8 @@ impl Strings {
         self.entries.push(Entry { start, ..entry });
     }
 
-    /// A value that is equal, and hashes equal, for equal strings. `None` if the string is missing.
-    pub fn identity(&self, row: usize) -> Option<(&[u8], &[Symbol])> {
+    /// A string as bytes or else as symbols, the same for equal strings. `None` if it is missing.
+    pub fn stored(&self, row: usize) -> Option<(&[u8], &[Symbol])> {
         let Entry { start, len, storage } = self.entries[row];
         match storage {
             Storage::Missing => None,

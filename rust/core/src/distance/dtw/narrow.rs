@@ -65,8 +65,7 @@ impl<V> Table<V> {
         V: Lanes<S>,
     {
         let simd = self.padded[0].token();
-        let (height, outside) = (rows.len(), V::splat(simd, f64::INFINITY));
-        pulse.spend(4 * height * WIDTH)?;
+        let outside = V::splat(simd, f64::INFINITY);
         let barriers = &self.barriers[Self::BARRIER_MARGIN..][..WIDTH];
         let mut cells = [outside; WIDTH];
         for (diagonal, cell) in cells.iter_mut().enumerate() {
@@ -75,6 +74,7 @@ impl<V> Table<V> {
             }
         }
         for (number, xs) in rows.chunks(ROWS_BETWEEN_CHECKS).enumerate() {
+            pulse.spend(4 * ROWS_BETWEEN_CHECKS * WIDTH)?;
             if number > 0 && limit < f64::INFINITY && Self::lowest(simd, &cells) > limit {
                 return Ok(outside);
             }

@@ -73,7 +73,7 @@ pub fn widen(
         }
         // A path through a narrow band is often nearly the best, and then it is the best guess.
         ceiling = ceiling.min(cost);
-        guess = if ceiling <= 32.0 * guess { ceiling } else { 4.0 * guess };
+        guess = if ceiling <= 64.0 * guess { ceiling } else { 4.0 * guess };
     }
     within(ceiling, true)
 }

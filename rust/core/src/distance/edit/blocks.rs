@@ -3,12 +3,12 @@
 use fearless_simd::Simd;
 
 use super::Edit;
-use super::band::Band;
-use super::costs::Steps;
+use super::band::{Band, widen};
+use super::costs::{Bargains, Steps};
 use super::packed::{Block, Group, MAX_BLOCK, MAX_SLICED_LEN};
 use super::pairwise::Pairwise;
 use super::signature::{Signature, signature};
-use super::sliced::Slicer;
+use super::sliced::{Job, Slicer};
 use crate::distance::{Segment, Sink};
 use crate::error::Result;
 use crate::runtime::Pulse;
@@ -17,6 +17,8 @@ use crate::runtime::Pulse;
 const FAR: u16 = u16::MAX;
 /// With no more survivors of the signatures than this, a group is not worth slicing.
 const FEW_SURVIVORS: usize = 6;
+/// From this length on, a narrow band is tried first, in case the whole group is close.
+const MIN_LEN_TO_WIDEN: usize = 512;
 
 struct Query {
     row: usize,
@@ -26,6 +28,7 @@ struct Query {
     first_wanted: usize,
     /// The sink's limit, in the units of the sliced kernel.
     limit: f64,
+    bargains: Bargains,
     signature: Option<Signature>,
 }
 
@@ -103,12 +106,14 @@ impl<'a, S: Simd> Scanner<'a, S> {
         let mut end = 0;
         let queries = short.iter().map(|&(len, row)| {
             end += len;
+            let bargains = edit.costs.bargains(edit.queries, row);
             Query {
                 row,
                 len,
                 start: end - len,
                 first_wanted: sink.first_wanted(row),
-                limit: limit_of(edit, row, sink),
+                limit: limit_of(edit, &bargains, sink.limit(row)),
+                bargains,
                 signature: None,
             }
         });
@@ -136,36 +141,65 @@ impl<'a, S: Simd> Scanner<'a, S> {
     }
 
     #[inline(always)]
-    fn band(&self, query: &Query, group: &Group) -> Option<Band> {
+    fn band(&self, query: &Query, group: &Group, limit: f64) -> Option<Band> {
         let gap =
             group.shortest.saturating_sub(query.len) | query.len.saturating_sub(group.longest);
-        if gap as f64 > query.limit || group.last_target < query.first_wanted {
+        if gap as f64 > limit || group.last_target < query.first_wanted {
             return None;
         }
         Band::new(
             query.len,
             group.shortest..=group.longest,
-            query.limit,
+            limit,
             [self.steps.insert.into(), self.steps.delete.into()],
         )
     }
 
-    /// Writes a group's counts from `self.counts[start]` on.
+    /// Writes a group's counts from `self.counts[start]` on. `band` is that of the query's limit.
+    #[inline(always)]
+    fn count(
+        &mut self,
+        number: usize,
+        group: &Group,
+        band: Band,
+        start: usize,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let Query { len, limit, .. } = self.queries[number];
+        if len < MIN_LEN_TO_WIDEN {
+            return self.count_within(number, group, band, start, pulse);
+        }
+        let per_diagonal = f64::from(self.steps.insert + self.steps.delete);
+        let gap = len.abs_diff(group.shortest).max(len.abs_diff(group.longest));
+        let widest = len as f64 / 32.0 * per_diagonal;
+        widen((gap + 8) as f64 * per_diagonal, widest, limit, |guess, _| {
+            let band = self.band(&self.queries[number], group, guess).unwrap_or(band);
+            self.count_within(number, group, band, start, pulse)?;
+            Ok(self.counts[start..][..group.members.len()]
+                .iter()
+                .copied()
+                .max()
+                .unwrap_or(0)
+                .into())
+        })
+        .map(drop)
+    }
+
     #[inline(never)]
-    fn count(&mut self, number: usize, group: &Group, band: Band, start: usize) {
+    fn count_within(
+        &mut self,
+        number: usize,
+        group: &Group,
+        band: Band,
+        start: usize,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
         let Query { start: first, len, .. } = self.queries[number];
+        let job = Job { steps: self.steps, group, query: &self.codes[first..][..len], band };
         self.simd.vectorize(
             #[inline(always)]
-            || {
-                self.slicer.count(
-                    self.steps,
-                    group,
-                    &self.codes[first..][..len],
-                    band,
-                    &mut self.counts[start..],
-                )
-            },
-        );
+            || self.slicer.count(job, &mut self.counts[start..], pulse),
+        )
     }
 
     /// Keeps a row of counts for each query until the block ends, then reports whole rows.
@@ -187,11 +221,10 @@ impl<'a, S: Simd> Scanner<'a, S> {
             self.slicer.start_group(block.alphabet.len);
             for number in 0..self.queries.len() {
                 let start = number * stride + group.members.start;
-                match self.band(&self.queries[number], group) {
-                    Some(band) => self.count(number, group, band, start),
+                match self.band(&self.queries[number], group, self.queries[number].limit) {
+                    Some(band) => self.count(number, group, band, start, pulse)?,
                     None => self.counts[start..][..Slicer::<S>::LANES].fill(FAR),
                 }
-                pulse.spend(200 + 2 * self.queries[number].len * group.longest)?;
             }
         }
         for (query, counts) in self.queries.iter().zip(self.counts.chunks_exact(stride)) {
@@ -224,14 +257,17 @@ impl<'a, S: Simd> Scanner<'a, S> {
             };
             pulse.spend(4 * self.queries.len())?;
             for number in ranges.into_iter().flatten() {
-                let Some(band) = self.band(&self.queries[number], group) else { continue };
+                let Some(band) =
+                    self.band(&self.queries[number], group, self.queries[number].limit)
+                else {
+                    continue;
+                };
                 let is_counted = !self.has_few_survivors(number, group);
                 if is_counted {
                     if !std::mem::replace(&mut is_encoded, true) {
                         self.encode(block);
                     }
-                    self.count(number, group, band, 0);
-                    pulse.spend(200 + 2 * self.queries[number].len * group.longest)?;
+                    self.count(number, group, band, 0, pulse)?;
                     self.list_within(self.queries[number].limit as u16, group.members.len());
                 }
                 if !self.lanes.is_empty() {
@@ -302,16 +338,15 @@ impl<'a, S: Simd> Scanner<'a, S> {
                 pulse,
             )?;
         }
-        query.limit = limit_of(self.edit, query.row, sink);
+        query.limit = limit_of(self.edit, &query.bargains, sink.limit(query.row));
         Ok(())
     }
 }
 
-fn limit_of(edit: &Edit, query: usize, sink: &dyn Sink) -> f64 {
-    let limit = sink.limit(query);
+fn limit_of(edit: &Edit, bargains: &Bargains, limit: f64) -> f64 {
     match edit.costs.steps {
         Some(steps) => (limit / steps.unit).floor(),
-        None => edit.costs.most_edits(limit) as f64,
+        None => bargains.most_edits(limit) as f64,
     }
 }
 

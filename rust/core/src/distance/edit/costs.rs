@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::data::Symbol;
+use crate::data::{Strings, Symbol};
 
 /// Covers the rounding of a sum of costs when it is turned into a bound.
 pub const SLACK: f64 = 1.0 + 1e-6;
@@ -11,6 +11,9 @@ pub const SLACK: f64 = 1.0 + 1e-6;
 pub type Substitutions = FxHashMap<Symbol, Vec<(Symbol, f64)>>;
 
 /// Finite, non-negative costs of turning a query into a target.
+///
+/// Short decimals are held multiplied by `scale`, as whole numbers. Their sums are then exact, so
+/// three edits of 0.1 are within 0.3. Kernels work in these units, and `finish` divides.
 #[derive(Clone)]
 pub struct Costs {
     pub(crate) insert: f64,
@@ -21,13 +24,15 @@ pub struct Costs {
     substitutions: Substitutions,
     /// Whether a distance is divided by the largest that the two lengths allow.
     pub is_normalized: bool,
+    pub(crate) scale: f64,
+    /// The least cost of an edit that is not listed.
     cheapest: f64,
     dearest_substitution: f64,
     are_whole: bool,
     pub(crate) steps: Option<Steps>,
 }
 
-/// Costs that are small multiples of one unit, in which sums are exact. These can be bit-sliced.
+/// Costs that are small multiples of one whole number. These can be bit-sliced.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Steps {
     pub insert: u8,
@@ -48,8 +53,7 @@ impl Steps {
     }
 
     fn of(costs: [f64; 3], transpose: Option<f64>) -> Option<Self> {
-        const GRAIN: f64 = 1.0 / 64.0;
-        let is_exact = |cost: f64| (cost / GRAIN).fract() == 0.0 && (GRAIN..1e9).contains(&cost);
+        let is_exact = |cost: f64| cost.fract() == 0.0 && (1.0..1e12).contains(&cost);
         let [insert, delete, substitute] = costs.iter().copied().all(is_exact).then_some(costs)?;
         // A dearer substitution is never used: a deletion and an insertion do the same.
         let costs = [insert, delete, substitute.min(insert + delete)];
@@ -59,6 +63,34 @@ impl Steps {
         let is_small = insert.saturating_add(delete) <= Self::MAX_RANGE;
         (is_small && transpose.is_none_or(|cost| cost == unit && steps.are_equal()))
             .then_some(steps)
+    }
+}
+
+/// The least power of ten that makes every cost whole, or 1 if none is needed or none will do.
+fn decimal_scale(costs: impl Iterator<Item = f64> + Clone) -> f64 {
+    let fits =
+        |scale: f64| costs.clone().all(|cost| cost < 1e6 && (cost * scale).round() / scale == cost);
+    [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6].into_iter().find(|&scale| fits(scale)).unwrap_or(1.0)
+}
+
+/// The cheapest edits that one query has on offer.
+pub struct Bargains {
+    /// At most one for each of its symbols, cheapest first.
+    listed: Vec<f64>,
+    otherwise: f64,
+}
+
+impl Bargains {
+    /// A target within `limit` is at most this many insertions, deletions and substitutions away.
+    pub fn most_edits(&self, limit: f64) -> usize {
+        if self.otherwise == 0.0 {
+            return usize::MAX;
+        }
+        let (mut left, mut count) = (limit * SLACK, 0);
+        while let Some(&cost) = self.listed.get(count).filter(|&&cost| cost <= left) {
+            (left, count) = (left - cost, count + 1);
+        }
+        count.saturating_add((left / self.otherwise) as usize)
     }
 }
 
@@ -73,9 +105,15 @@ impl Costs {
     pub fn new(
         weights: [f64; 3],
         transpose: Option<f64>,
-        substitutions: Substitutions,
+        mut substitutions: Substitutions,
         is_normalized: bool,
     ) -> Self {
+        let given =
+            substitutions.values().flatten().map(|&(_, cost)| cost).chain(weights).chain(transpose);
+        let scale = decimal_scale(given);
+        let scaled = |cost: f64| if scale == 1.0 { cost } else { (cost * scale).round() };
+        let (weights, transpose) = (weights.map(scaled), transpose.map(scaled));
+        substitutions.values_mut().flatten().for_each(|(_, cost)| *cost = scaled(*cost));
         let [insert, delete, substitute] = weights;
         let listed = || substitutions.values().flatten().map(|&(_, cost)| cost);
         let is_whole = |cost: f64| cost.fract() == 0.0 && cost <= Self::MAX_WHOLE;
@@ -85,9 +123,10 @@ impl Costs {
             substitute,
             transpose,
             is_normalized,
+            scale,
             // A transposition counts as the two edits that could replace it.
-            cheapest: listed()
-                .chain(weights)
+            cheapest: weights
+                .into_iter()
                 .chain(transpose.map(|cost| cost / 2.0))
                 .fold(f64::INFINITY, f64::min),
             dearest_substitution: listed().fold(substitute, f64::max),
@@ -99,7 +138,11 @@ impl Costs {
 
     /// Whether every distance is a whole number.
     pub fn are_whole(&self) -> bool {
-        self.are_whole && !self.is_normalized
+        self.are_whole && self.is_reported_raw()
+    }
+
+    pub(crate) fn is_reported_raw(&self) -> bool {
+        self.scale == 1.0 && !self.is_normalized
     }
 
     /// The cost of any insertion, deletion or substitution, if they are equal and the only edits.
@@ -120,9 +163,16 @@ impl Costs {
         self.ceiling(1, 1).max(self.delete)
     }
 
-    /// A pair within `limit` is at most this many insertions, deletions and substitutions apart.
-    pub(crate) fn most_edits(&self, limit: f64) -> usize {
-        if self.cheapest == 0.0 { usize::MAX } else { (limit / self.cheapest * SLACK) as usize }
+    pub fn bargains(&self, strings: &Strings, query: usize) -> Bargains {
+        let mut listed = Vec::new();
+        if !self.substitutions.is_empty() {
+            strings.for_each(query, |symbol| {
+                let least = self.listed_for(symbol).iter().map(|&(_, cost)| cost).reduce(f64::min);
+                listed.extend(least.filter(|&cost| cost < self.cheapest));
+            });
+            listed.sort_by(f64::total_cmp);
+        }
+        Bargains { listed, otherwise: self.cheapest }
     }
 
     pub(crate) fn listed_for(&self, symbol: Symbol) -> &[(Symbol, f64)] {

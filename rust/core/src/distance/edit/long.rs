@@ -1,8 +1,8 @@
 //! The number of edits between two long strings.
 //!
-//! Idea: cut the rows into strips of eight words, one word in each SIMD lane. Each lane runs one
-//! column behind the lane above, whose carry it needs. After each strip, the band drops the
-//! diagonals that can no longer finish within the limit.
+//! Idea: cut the rows into strips of eight words, one word in each SIMD lane. Each lane runs two
+//! columns behind the lane above, so the carry that it needs is ready early. After each strip, the
+//! band drops the diagonals that can no longer finish within the limit.
 //! Source: Myers (1999) for the blocks, in a wavefront; Ukkonen (1985) for the band.
 //! Cost: length × distance / 512 vector steps, in linear memory.
 
@@ -19,6 +19,7 @@ use crate::runtime::{Pulse, simd};
 const WORD: usize = 64;
 const STRIP_WORDS: usize = 8;
 const STRIP: usize = STRIP_WORDS * WORD;
+const LAG: usize = 2;
 const GAPS: [f64; 2] = [1.0, 1.0];
 
 /// Counts edits, reusing its memory from pair to pair.
@@ -43,7 +44,7 @@ impl LongCounter {
         pulse: &mut Pulse,
     ) -> Result<f64> {
         let gap = rows.len() - columns.len();
-        let first_guess = (gap + STRIP / 2) as f64;
+        let first_guess = (gap + STRIP / 4) as f64;
         self.with_small_symbols(rows, columns, |this, rows, columns| {
             widen(first_guess, rows.len() as f64 / 16.0, limit, |guess, is_last| {
                 let Some(band) = Band::new(rows.len(), columns.len()..=columns.len(), guess, GAPS)
@@ -163,8 +164,11 @@ impl LongCounter {
             cell + (column as isize - row as isize).abs_diff(diagonal) > limit
         };
         let mut first = band.columns(row..row).start.min(last);
+        let sum = |differences: &[i8]| {
+            differences.iter().map(|&difference| i16::from(difference)).sum::<i16>()
+        };
         let rise: isize =
-            self.across[first..last].iter().map(|&difference| isize::from(difference)).sum();
+            self.across[first..last].chunks(1 << 14).map(|part| isize::from(sum(part))).sum();
         let mut left = right.wrapping_add_signed(-rise);
         while first < last && is_hopeless(first, left) {
             left = left.wrapping_add_signed(self.across[first].into());
@@ -191,10 +195,11 @@ struct Wave<'a> {
     height: usize,
 }
 
-/// The state of every lane: its column, and the horizontal differences that it last made.
+/// The state of every lane: its column, and the carries for its next steps.
 struct Front<V> {
     column: Deltas<V>,
-    across: Deltas<V>,
+    /// Each is -1, 0 or 1.
+    carries: [V; LAG],
 }
 
 impl Wave<'_> {
@@ -202,20 +207,13 @@ impl Wave<'_> {
     #[inline(always)]
     fn sweep<S: Simd, V: SimdInt<S, Element = u64>>(mut self, simd: S, top: usize) -> usize {
         let zero = V::splat(simd, 0);
-        let mut front = Front {
-            column: Deltas { plus: !zero, minus: zero },
-            across: Deltas { plus: zero, minus: zero },
-        };
-        let (len, lag) = (self.text.len(), V::LEN - 1);
-        for time in 0..lag.min(len) {
+        let mut front = Front { column: Deltas { plus: !zero, minus: zero }, carries: [zero; LAG] };
+        let (len, spread) = (self.text.len(), LAG * (V::LEN - 1));
+        for time in 0..spread.min(len) {
             self.ramp(simd, &mut front, time);
         }
-        if self.height == V::LEN * WORD {
-            self.cruise(simd, &mut front, V::LEN * WORD - 1);
-        } else {
-            self.cruise(simd, &mut front, self.height - 1);
-        }
-        for time in len..len + lag {
+        self.cruise(simd, &mut front);
+        for time in len..len + spread {
             self.ramp(simd, &mut front, time);
         }
         let Deltas { plus, minus } = front.column;
@@ -224,23 +222,39 @@ impl Wave<'_> {
         })
     }
 
-    /// The steps in which every lane is inside the text.
+    /// The steps in which every lane is inside the text, in batches that keep scalar work apart.
     #[inline(always)]
-    fn cruise<S: Simd, V: SimdInt<S, Element = u64>>(
-        &mut self,
-        simd: S,
-        front: &mut Front<V>,
-        last_row: usize,
-    ) {
-        for (start, window) in self.text.windows(V::LEN).enumerate() {
-            let time = start + V::LEN - 1;
-            let matches = V::from_fn(
-                simd,
-                #[inline(always)]
-                |lane| self.table[window[V::LEN - 1 - lane] as usize][lane],
-            );
-            front.step(matches, self.across[time]);
-            self.across[time - last_row / WORD] = front.difference_at(last_row);
+    fn cruise<S: Simd, V: SimdInt<S, Element = u64>>(&mut self, simd: S, front: &mut Front<V>) {
+        const BATCH: usize = 64;
+        let (spread, last_row) = (LAG * (V::LEN - 1), self.height - 1);
+        let mut entries = [V::splat(simd, 0); BATCH + LAG * STRIP_WORDS];
+        let mut made = [front.column; BATCH];
+        for times in blocks(spread..self.text.len(), BATCH) {
+            // Copied into a row, the table's entries lie at fixed offsets for every lane.
+            for (entry, &symbol) in
+                entries.iter_mut().zip(&self.text[times.start - spread..times.end])
+            {
+                *entry = V::from_slice(simd, &self.table[symbol as usize][..V::LEN]);
+            }
+            for ((window, made), &above) in
+                entries.windows(spread + 1).zip(&mut made).zip(&self.across[times.clone()])
+            {
+                *made = front.step(
+                    V::from_fn(
+                        simd,
+                        #[inline(always)]
+                        |lane| window[spread - LAG * lane][lane],
+                    ),
+                    above,
+                );
+            }
+            for (across, made) in self.across[times.start - LAG * (last_row / WORD)..]
+                [..times.len()]
+                .iter_mut()
+                .zip(&made)
+            {
+                *across = difference_at(made, last_row);
+            }
         }
     }
 
@@ -252,7 +266,7 @@ impl Wave<'_> {
         front: &mut Front<V>,
         time: usize,
     ) {
-        let symbol = |lane: usize| self.text.get(time.wrapping_sub(lane));
+        let symbol = |lane: usize| self.text.get(time.wrapping_sub(LAG * lane));
         let matches = V::from_fn(
             simd,
             #[inline(always)]
@@ -265,35 +279,37 @@ impl Wave<'_> {
         )
         .simd_eq(1);
         let before = front.column;
-        front.step(matches, self.across.get(time).copied().unwrap_or(0));
+        let made = front.step(matches, self.across.get(time).copied().unwrap_or(0));
         front.column = Deltas {
             plus: is_moving.select(front.column.plus, before.plus),
             minus: is_moving.select(front.column.minus, before.minus),
         };
-        if let Some(across) = self.across.get_mut(time.wrapping_sub((self.height - 1) / WORD)) {
-            *across = front.difference_at(self.height - 1);
+        if let Some(across) =
+            self.across.get_mut(time.wrapping_sub(LAG * ((self.height - 1) / WORD)))
+        {
+            *across = difference_at(&made, self.height - 1);
         }
     }
 }
 
 impl<V> Front<V> {
+    /// Returns the horizontal differences of every row.
     #[inline(always)]
-    fn step<S: Simd>(&mut self, matches: V, above: i8)
+    fn step<S: Simd>(&mut self, matches: V, above: i8) -> Deltas<V>
     where
         V: SimdInt<S, Element = u64>,
     {
-        let plus = (self.across.plus >> 63).shift_elements_right::<1>((above > 0).into());
-        let minus = (self.across.minus >> 63).shift_elements_right::<1>((above < 0).into());
-        self.across = self.column.step(matches, Deltas { plus, minus });
+        let [now, next] = self.carries;
+        let carry = now.shift_elements_right::<1>(i64::from(above) as u64);
+        let made = self.column.step(matches, Deltas { plus: (carry + 1) >> 1, minus: carry >> 63 });
+        self.carries = [next, (made.plus >> 63) - (made.minus >> 63)];
+        made
     }
+}
 
-    #[inline(always)]
-    fn difference_at<S: Simd>(&self, row: usize) -> i8
-    where
-        V: SimdInt<S, Element = u64>,
-    {
-        let (plus, minus) = (self.across.plus, self.across.minus);
-        let Deltas { plus, minus } = Deltas::of(plus[row / WORD], minus[row / WORD]).at(row % WORD);
-        plus.0 as i8 - minus.0 as i8
-    }
+#[inline(always)]
+fn difference_at<S: Simd, V: SimdInt<S, Element = u64>>(made: &Deltas<V>, row: usize) -> i8 {
+    let Deltas { plus, minus } =
+        Deltas::of(made.plus[row / WORD], made.minus[row / WORD]).at(row % WORD);
+    plus.0 as i8 - minus.0 as i8
 }

@@ -26,7 +26,7 @@ use fearless_simd::{Level, dispatch};
 
 pub use align::{Operation, align};
 use blocks::Scanner;
-pub use costs::{Costs, Substitutions};
+pub use costs::{Bargains, Costs, Substitutions};
 use normalized::Normalizer;
 pub(crate) use packed::lanes;
 use packed::{Block, MAX_BLOCK};
@@ -84,7 +84,7 @@ impl Edit<'_> {
         sink: &mut dyn Sink,
         work: impl FnOnce(&mut dyn Sink) -> Result<()>,
     ) -> Result<()> {
-        if self.costs.is_normalized {
+        if !self.costs.is_reported_raw() {
             work(&mut Normalizer { edit: self, sink, shares: Vec::new() })
         } else {
             work(sink)

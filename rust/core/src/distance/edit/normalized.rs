@@ -1,4 +1,5 @@
-//! Divides each distance by the largest that the two lengths allow, so that it lies in [0, 1].
+//! Turns the kernels' sums into reported distances: unscaled or, if normalised, as a share of the
+//! largest distance that the two lengths allow.
 
 use super::Edit;
 use super::costs::{Costs, SLACK};
@@ -19,17 +20,19 @@ impl Costs {
             // An overflow must stay visible.
             0.0 | f64::INFINITY => distance,
             _ if self.is_normalized => (distance / self.ceiling(query_len, target_len)).min(1.0),
-            _ => distance,
+            _ => distance / self.scale,
         }
     }
 
-    /// The largest distance before normalising that can be within `limit`, whatever the target.
+    /// The largest sum that can be within `limit`, whatever the target.
     ///
     /// A longer target raises the ceiling, but by no more than it raises the distance.
     pub fn raw_limit(&self, limit: f64, query_len: usize) -> f64 {
         match limit {
-            _ if !self.is_normalized => limit,
-            1.0.. => f64::INFINITY,
+            _ if self.is_reported_raw() => limit,
+            _ if !self.is_normalized => limit * self.scale * SLACK,
+            // Rounding can leave the greatest distance just short of 1.
+            _ if limit * SLACK >= 1.0 => f64::INFINITY,
             _ => limit / (1.0 - limit) * self.dearest_per_symbol() * query_len as f64 * SLACK,
         }
     }

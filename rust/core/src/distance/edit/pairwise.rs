@@ -7,7 +7,7 @@ use super::Edit;
 use super::band::{Band, widen};
 use super::costs::Costs;
 use super::long::LongCounter;
-use super::short::count_short;
+use super::short::{MAX_SHORT_LEN, Short, count_short};
 use super::weighted::Rows;
 use crate::data::Symbol;
 use crate::distance::Sink;
@@ -141,10 +141,39 @@ impl<'a> Pairwise<'a> {
             return Ok(());
         }
         self.edit.queries.read(query, &mut self.query);
-        if self.edit.costs.common().is_some() {
-            return targets.try_for_each(|target| self.alone(query, target, sink, pulse));
+        match self.edit.costs.common() {
+            Some(unit) if (1..=MAX_SHORT_LEN).contains(&self.query.len()) => {
+                dispatch!(simd::level(), simd => self.against_short(simd, query, unit, &mut targets, sink, pulse))
+            }
+            Some(_) => targets.try_for_each(|target| self.alone(query, target, sink, pulse)),
+            None => {
+                dispatch!(simd::level(), simd => self.in_company(simd, query, &mut targets, sink, pulse))
+            }
         }
-        dispatch!(simd::level(), simd => self.in_company(simd, query, &mut targets, sink, pulse))
+    }
+
+    #[inline(always)]
+    fn against_short<S: Simd>(
+        &self,
+        simd: S,
+        query: usize,
+        unit: f64,
+        targets: &mut dyn Iterator<Item = usize>,
+        sink: &mut dyn Sink,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let (short, limit) = (Short::new(&self.query), sink.limit(query) / unit);
+        for target in targets {
+            let (narrow, wide) = self.edit.targets.stored(target).unwrap_or_default();
+            let count = match self.query.len().abs_diff(narrow.len() + wide.len()) {
+                gap if gap as f64 > limit => gap,
+                _ if wide.is_empty() => short.count(simd, narrow),
+                _ => short.count(simd, wide),
+            };
+            sink.put_one(query, target, count as f64 * unit)?;
+            pulse.spend(30 + 8 * (narrow.len() + wide.len()))?;
+        }
+        Ok(())
     }
 
     fn alone(

@@ -12,6 +12,8 @@ use super::myers::Deltas;
 use crate::data::Symbol;
 use crate::runtime::simd;
 
+pub const MAX_SHORT_LEN: usize = 64;
+
 /// The lengths of the common prefix of two strings, and of the common suffix of what it leaves.
 #[inline]
 fn common_ends(a: &[Symbol], b: &[Symbol]) -> (usize, usize) {
@@ -30,29 +32,56 @@ pub fn count_short<'a>(a: &'a [Symbol], b: &'a [Symbol]) -> Result<usize, [&'a [
     let (a, b) = (&a[prefix..a.len() - suffix], &b[prefix..b.len() - suffix]);
     let (longer, shorter) = if a.len() >= b.len() { (a, b) } else { (b, a) };
     // The loop runs over the columns, so the longer string takes the rows if it fits.
-    let (rows, columns) = if longer.len() <= 64 { (longer, shorter) } else { (shorter, longer) };
+    let (rows, columns) =
+        if longer.len() <= MAX_SHORT_LEN { (longer, shorter) } else { (shorter, longer) };
     match rows.len() {
         0 => Ok(columns.len()),
-        1..=16 => Ok(dispatch!(simd::level(), simd => one_word::<_, 1>(simd, rows, columns))),
-        17..=32 => Ok(dispatch!(simd::level(), simd => one_word::<_, 2>(simd, rows, columns))),
-        33..=64 => Ok(dispatch!(simd::level(), simd => one_word::<_, 4>(simd, rows, columns))),
+        1..=MAX_SHORT_LEN => {
+            Ok(dispatch!(simd::level(), simd => Short::new(rows).count(simd, columns)))
+        }
         _ => Err([longer, shorter]),
     }
 }
 
-#[inline(always)]
-fn one_word<S: Simd, const VECTORS: usize>(simd: S, rows: &[Symbol], columns: &[Symbol]) -> usize {
-    // Padding may match, but only in rows below the last, which never affect those above.
-    let mut padded = [[0; 16]; VECTORS];
-    padded.as_flattened_mut()[..rows.len()].copy_from_slice(rows);
-    let mut column = Deltas::LEFT_BORDER;
-    for &symbol in columns {
-        let mut matches = 0;
-        for (number, part) in padded.iter().enumerate() {
-            matches |=
-                u32x16::load_array_ref(simd, part).simd_eq(symbol).to_bitmask() << (16 * number);
-        }
-        column.step(Wrapping(matches), Deltas::RISING);
+/// A string of 1 to 64 symbols, ready to be compared with others.
+pub struct Short {
+    /// Padding may match, but only in rows below the last, which never affect those above.
+    padded: [[Symbol; 16]; MAX_SHORT_LEN / 16],
+    len: usize,
+}
+
+impl Short {
+    #[inline(always)]
+    pub fn new(symbols: &[Symbol]) -> Self {
+        let mut short = Self { padded: Default::default(), len: symbols.len() };
+        short.padded.as_flattened_mut()[..symbols.len()].copy_from_slice(symbols);
+        short
     }
-    column.descend(columns.len(), rows.len())
+
+    #[inline(always)]
+    pub fn count<S: Simd, T: Copy + Into<Symbol>>(&self, simd: S, columns: &[T]) -> usize {
+        match self.len {
+            ..=16 => self.count_in::<S, T, 1>(simd, columns),
+            17..=32 => self.count_in::<S, T, 2>(simd, columns),
+            _ => self.count_in::<S, T, 4>(simd, columns),
+        }
+    }
+
+    #[inline(always)]
+    fn count_in<S: Simd, T: Copy + Into<Symbol>, const VECTORS: usize>(
+        &self,
+        simd: S,
+        columns: &[T],
+    ) -> usize {
+        let mut column = Deltas::LEFT_BORDER;
+        for &symbol in columns {
+            let mut matches = 0;
+            for (number, part) in self.padded[..VECTORS].iter().enumerate() {
+                matches |= u32x16::load_array_ref(simd, part).simd_eq(symbol.into()).to_bitmask()
+                    << (16 * number);
+            }
+            column.step(Wrapping(matches), Deltas::RISING);
+        }
+        column.descend(columns.len(), self.len)
+    }
 }

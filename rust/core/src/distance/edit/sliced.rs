@@ -13,6 +13,8 @@ use super::bits::{Bits, add_up, to_numbers};
 use super::cell::cross;
 use super::costs::Steps;
 use super::packed::Group;
+use crate::error::Result;
+use crate::runtime::Pulse;
 
 const MISMATCH_CACHE_BYTES: usize = 1 << 21;
 const NO_SLOT: u32 = u32::MAX;
@@ -55,23 +57,16 @@ impl<S: Simd> Slicer<S> {
 
     /// Writes `LANES` distances, in steps. One that is above the band's limit may be too high.
     #[inline(always)]
-    pub fn count(
-        &mut self,
-        steps: Steps,
-        group: &Group,
-        query: &[u32],
-        band: Band,
-        counts: &mut [u16],
-    ) {
-        let job = Job { steps, group, query, band };
+    pub fn count(&mut self, job: Job, counts: &mut [u16], pulse: &mut Pulse) -> Result<()> {
+        let steps = job.steps;
         match (steps.insert + steps.delete, steps.substitute, steps.transposes) {
-            (2, 1, false) => self.run::<2, 1, false, 4>(job, counts),
-            (2, 1, true) => self.run::<2, 1, true, 2>(job, counts),
-            (2, ..) => self.run::<2, 2, false, 2>(job, counts),
-            (3, ..) => self.run::<3, 3, false, 2>(job, counts),
+            (2, 1, false) => self.run::<2, 1, false, 4>(job, counts, pulse),
+            (2, 1, true) => self.run::<2, 1, true, 2>(job, counts, pulse),
+            (2, ..) => self.run::<2, 2, false, 2>(job, counts, pulse),
+            (3, ..) => self.run::<3, 3, false, 2>(job, counts, pulse),
             _ => self
                 .run::<{ Steps::MAX_RANGE as usize }, { Steps::MAX_RANGE as usize }, false, 1>(
-                    job, counts,
+                    job, counts, pulse,
                 ),
         }
     }
@@ -82,7 +77,8 @@ impl<S: Simd> Slicer<S> {
         &mut self,
         job: Job,
         counts: &mut [u16],
-    ) {
+        pulse: &mut Pulse,
+    ) -> Result<()> {
         let (Job { steps, group, query, .. }, zero) = (job, Bits::<S>::splat(self.simd, 0));
         self.across.clear();
         self.across.resize(R * group.longest, !zero);
@@ -94,6 +90,7 @@ impl<S: Simd> Slicer<S> {
         while done + ROWS <= query.len() {
             self.advance::<R, DEAREST, TRANSPOSES, ROWS>(job, done);
             done += ROWS;
+            pulse.spend(8 * group.longest)?;
         }
         if ROWS > 2 && done + 2 <= query.len() {
             self.advance::<R, DEAREST, TRANSPOSES, 2>(job, done);
@@ -119,6 +116,7 @@ impl<S: Simd> Slicer<S> {
             .wrapping_sub(group.longest as u16)
             .wrapping_mul(steps.delete.into());
         to_numbers::<S>(&mut planes, R * group.longest, offset, counts);
+        pulse.spend(200)
     }
 
     /// Moves the horizontal differences down by `N` rows.
@@ -217,9 +215,9 @@ impl<S: Simd> Slicer<S> {
 }
 
 #[derive(Clone, Copy)]
-struct Job<'a> {
-    steps: Steps,
-    group: &'a Group,
-    query: &'a [u32],
-    band: Band,
+pub struct Job<'a> {
+    pub steps: Steps,
+    pub group: &'a Group,
+    pub query: &'a [u32],
+    pub band: Band,
 }

@@ -9,6 +9,7 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use rustc_hash::FxBuildHasher;
 
@@ -46,12 +47,22 @@ impl Gaps {
         Self((first << 4 | second) as u8)
     }
 
-    /// The edits between two strings that share a variant. A gap on both sides is one substitution.
+    /// For the gaps of each other string that shares the variant, the edits between the two.
     #[inline]
-    pub fn edits_to(self, other: Self) -> usize {
-        let ([a, b], [c, d]) = ([self.0 >> 4, self.0 & 15], [other.0 >> 4, other.0 & 15]);
-        let is_gap = |position: u8| usize::from(position != Self::ABSENT);
-        let meet = |x: u8, y: u8| usize::from((x == y) & (x != Self::ABSENT));
+    pub fn edits_to(self) -> &'static [u8; 256] {
+        static TABLE: LazyLock<Vec<[u8; 256]>> = LazyLock::new(|| {
+            (0..=255)
+                .map(|own| std::array::from_fn(|other| Gaps::edits(own, other as u8)))
+                .collect()
+        });
+        &TABLE[usize::from(self.0)]
+    }
+
+    /// Each gap is one edit, but a gap at the same place on both sides is one substitution.
+    fn edits(own: u8, other: u8) -> u8 {
+        let ([a, b], [c, d]) = ([own >> 4, own & 15], [other >> 4, other & 15]);
+        let is_gap = |position: u8| u8::from(position != Self::ABSENT);
+        let meet = |x: u8, y: u8| u8::from(x == y) & is_gap(x);
         let shared = (meet(a, c) + meet(b, d)).max(meet(a, d)).max(meet(b, c));
         is_gap(a) + is_gap(b) + is_gap(c) + is_gap(d) - shared
     }

@@ -7,6 +7,7 @@
 //! Cost: each string is rebuilt O(log n) times, and a query visits O(log n) segments.
 
 mod keys;
+mod pairs;
 mod search;
 mod segment;
 mod table;
@@ -20,8 +21,8 @@ use crate::data::Strings;
 use crate::error::Result;
 use crate::runtime::Run;
 
-/// Members and table entries are numbered in 32 bits.
-pub const MAX_STRINGS: usize = 500_000_000;
+/// The keys of a table, up to 67 for each string, are numbered in 32 bits.
+pub const MAX_STRINGS: usize = 60_000_000;
 /// A segment is merged into a new one unless it is more than this many times as large.
 const GROWTH: usize = 4;
 

@@ -5,7 +5,6 @@
 //! it joins the other unsettled queries in a bit-sliced scan.
 
 use std::ops::Range;
-use std::slice;
 
 use super::keys::{self, Key, MAX_EDITS};
 use super::{Part, StringIndex};
@@ -13,8 +12,7 @@ use crate::data::{Strings, Symbol};
 use crate::distance::edit::{Costs, Edit, Pairwise};
 use crate::distance::{Plan, Scan, Sink, Tile};
 use crate::error::Result;
-use crate::runtime::{Pulse, Run};
-use crate::search::{Match, Matches, Pairs, within};
+use crate::runtime::Pulse;
 
 /// A scan passes over about this many slots in the time that it takes to read one entry of a
 /// bucket, or to verify one candidate.
@@ -25,35 +23,16 @@ const SCAN_OVERHEAD: usize = 8192;
 
 /// Some queries against the index. The targets that it reports are ids.
 pub struct Search<'a> {
-    parts: &'a [Part],
-    queries: &'a Strings,
-    costs: &'a Costs,
+    pub(super) parts: &'a [Part],
+    pub(super) queries: &'a Strings,
+    pub(super) costs: &'a Costs,
     /// Whether the queries are the members of the one part, each of which wants only later ones.
-    is_self_join: bool,
+    pub(super) is_self_join: bool,
 }
 
 impl StringIndex {
     pub fn search<'a>(&'a self, queries: &'a Strings, costs: &'a Costs) -> Search<'a> {
         Search { parts: &self.parts, queries, costs, is_self_join: false }
-    }
-
-    /// Every pair within `radius`, under symmetric costs.
-    pub fn pairs_within(&self, costs: &Costs, radius: f64, run: &Run) -> Result<Pairs> {
-        let part = self.as_one_part(run)?;
-        let mut queries = Strings::default();
-        part.items().for_each(|item| queries.push_from(item.strings, item.row));
-        let search =
-            Search { parts: slice::from_ref(&part), queries: &queries, costs, is_self_join: true };
-        let Matches { indptr, ids, distances } = within(&search, radius, run)?;
-        let mut found = Vec::with_capacity(ids.len());
-        for (&own, row) in part.segment.ids.iter().zip(indptr.windows(2)) {
-            found.extend((row[0] as usize..row[1] as usize).map(|at| {
-                let other = ids[at] as usize;
-                (Match { distance: distances[at], id: own.min(other) }, own.max(other))
-            }));
-        }
-        drop((ids, distances));
-        Pairs::sorted(found, run)
     }
 }
 
@@ -125,8 +104,9 @@ impl Probe {
         let Some(table) = &members.part.segment.table else { return Ok(false) };
         edit.queries.read(query, &mut self.symbols);
         let (len, own) = (self.symbols.len(), query - members.first_query);
+        let bargains = edit.costs.bargains(edit.queries, query);
         let needed = |members: &Members| {
-            edit.costs.most_edits(edit.costs.raw_limit(members.limit(query), len))
+            bargains.most_edits(edit.costs.raw_limit(members.limit(query), len))
         };
         let (first_slot, work) = (members.first_slots[own], edit.targets.count() + SCAN_OVERHEAD);
         // Only a search for the nearest can stop short of its limit.

@@ -38,7 +38,7 @@ pub struct Segment {
 impl Segment {
     pub fn new(items: &[Item], run: &Run) -> Result<Self> {
         let identity =
-            |position: u32| items[position as usize].strings.identity(items[position as usize].row);
+            |position: u32| items[position as usize].strings.stored(items[position as usize].row);
         let key = |(position, item): (u32, &Item)| {
             let len = item.strings.len_of(item.row).map_or(0, |len| len as u64 + 1);
             (len << 32 | FxBuildHasher.hash_one(identity(position)) >> 32, item.id, position)

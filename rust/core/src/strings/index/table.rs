@@ -1,36 +1,35 @@
-//! The strings of a segment, filed by key in a static hash table of eight bytes for each key.
+//! The strings of a segment, filed by key in a static hash table of about ten bytes for each key.
 
-use super::keys::{self, Gaps, Key};
-use crate::data::Strings;
+use std::ops::Range;
+
+use super::keys::{self, Key};
+use crate::data::{HugeArray, Strings};
 use crate::distance::blocks;
 use crate::error::Result;
-use crate::runtime::{Run, simd};
+use crate::runtime::{Pulse, Run, simd};
 
-/// Shards are sorted one at a time, each within the cache.
-const SHARD_BITS: u32 = 7;
+/// Keys are first dealt into piles by the top of their hash, so that each is sorted within cache.
+const PILE_BITS: u32 = 7;
+const PILES: usize = 1 << PILE_BITS;
 const TAG_BITS: u32 = 24;
-const STRINGS_PER_TASK: usize = 1 << 14;
+const STRINGS_PER_TASK: usize = 1 << 13;
 
-/// From the top: 24 bits of hash, the gaps, and the string's slot.
+/// From the top: the 24 bits of hash after those of the pile, the gaps, and the string's slot.
 type Entry = u64;
 
-#[derive(Default)]
-struct Shard {
-    /// A bucket's number is the top of the tag.
-    bucket_shift: u32,
-    starts: Vec<u32>,
-    entries: Vec<Entry>,
-}
-
 pub struct Table {
-    shards: Vec<Shard>,
+    /// A bucket is named by this many bits of the tag, after those of the pile.
+    bucket_bits: u32,
+    /// Where each bucket starts, and one more. Within a bucket, slots descend.
+    starts: HugeArray<u32>,
+    entries: HugeArray<Entry>,
 }
 
-fn shard_and_tag(hash: u64) -> (usize, u64) {
-    ((hash >> (64 - SHARD_BITS)) as usize, hash << SHARD_BITS >> (64 - TAG_BITS))
+fn tag_of_hash(hash: u64) -> u64 {
+    hash << PILE_BITS >> (64 - TAG_BITS)
 }
 
-fn tag_of(entry: Entry) -> u64 {
+fn tag_of_entry(entry: Entry) -> u64 {
     entry >> (64 - TAG_BITS)
 }
 
@@ -38,30 +37,51 @@ impl Table {
     pub fn new(strings: &Strings, run: &Run) -> Result<Self> {
         let threads = run.threads_for(1000.0 * strings.count() as f64);
         let tasks = blocks(0..strings.count(), STRINGS_PER_TASK);
-        let mut dealt = vec![vec![Vec::new(); 1 << SHARD_BITS]; tasks.len()];
-        run.each(threads, tasks.len(), tasks.zip(&mut dealt), |(slots, piles), pulse| {
-            let mut symbols = Vec::new();
-            for slot in slots.filter(|&slot| strings.len_of(slot).is_some()) {
-                strings.read(slot, &mut symbols);
-                pulse.spend(500 + symbols.len())?;
-                keys::stored(&symbols, |Key { hash, gaps }| {
-                    let (shard, tag) = shard_and_tag(hash);
-                    piles[shard]
-                        .push(tag << (64 - TAG_BITS) | u64::from(gaps.0) << 32 | slot as u64);
-                });
+        // Hashing twice, to count and then to place, keeps every entry in the table from the start.
+        let mut counts = vec![[0; PILES]; tasks.len()];
+        run.each(
+            threads,
+            tasks.len(),
+            tasks.clone().zip(&mut counts),
+            |(slots, counts), pulse| {
+                for_each_entry(strings, slots, pulse, |pile, _| counts[pile] += 1)
+            },
+        )?;
+        let count: usize = counts.iter().flatten().sum();
+        let bucket_bits = (count / PILES / 2).max(1).ilog2().min(TAG_BITS);
+        let (mut starts, mut entries) =
+            (HugeArray::zeroed((PILES << bucket_bits) + 1), HugeArray::zeroed(count));
+
+        let (mut rest, mut places) =
+            (&mut entries[..], Vec::from_iter(tasks.clone().map(|_| Vec::new())));
+        for pile in 0..PILES {
+            for (places, counts) in places.iter_mut().zip(&counts) {
+                places.extend(rest.split_off_mut(..counts[pile]).map(<[Entry]>::iter_mut));
             }
-            piles.iter_mut().for_each(Vec::shrink_to_fit);
+        }
+        run.each(threads, tasks.len(), tasks.zip(places), |(slots, mut places), pulse| {
+            for_each_entry(strings, slots, pulse, |pile, entry| {
+                *places[pile].next().expect("it was counted") = entry
+            })
+        })?;
+
+        starts[PILES << bucket_bits] = count as u32;
+        let mut rest = &mut entries[..];
+        let piles =
+            (0..PILES).zip(starts.chunks_mut(1 << bucket_bits)).filter_map(|(pile, starts)| {
+                let first = (count - rest.len()) as u32;
+                Some((
+                    first,
+                    starts,
+                    rest.split_off_mut(..counts.iter().map(|counts| counts[pile]).sum())?,
+                ))
+            });
+        run.each(threads, PILES, piles, |(first, starts, entries), _| {
+            sort_pile(TAG_BITS - bucket_bits, starts, entries);
+            starts.iter_mut().for_each(|start| *start += first);
             Ok(())
         })?;
-        let mut shards: Vec<_> = (0..1 << SHARD_BITS).map(|_| Shard::default()).collect();
-        let piles = (0..1 << SHARD_BITS).map(|shard| {
-            Vec::from_iter(dealt.iter_mut().map(|piles| std::mem::take(&mut piles[shard])))
-        });
-        run.each(threads, 1 << SHARD_BITS, piles.zip(&mut shards), |(piles, shard), _| {
-            *shard = Shard::sort(&piles);
-            Ok(())
-        })?;
-        Ok(Self { shards })
+        Ok(Self { bucket_bits, starts, entries })
     }
 
     /// Lists, with repeats, the slots from `first_slot` on that may be within `edits` of the owner
@@ -71,66 +91,76 @@ impl Table {
         keys: &[Key],
         edits: usize,
         first_slot: usize,
-        mut budget: usize,
+        budget: usize,
         slots: &mut Vec<usize>,
     ) -> bool {
-        // Three passes let the cache misses of all the keys overlap.
-        for key in keys {
-            let (shard, bucket, _) = self.locate(key);
-            simd::prefetch(&raw const shard.starts[bucket]);
-        }
-        for key in keys {
-            let (entries, _) = self.bucket(key);
+        let (starts, entries) = (&self.starts[..], &self.entries[..]);
+        let bucket = |key: &Key| (key.hash >> (64 - PILE_BITS - self.bucket_bits)) as usize;
+        let entries_of =
+            |key: &Key| &entries[starts[bucket(key)] as usize..starts[bucket(key) + 1] as usize];
+        // Separate passes let the cache misses of all the keys overlap.
+        keys.iter().for_each(|key| simd::prefetch(&raw const starts[bucket(key)]));
+        let mut total = 0;
+        for entries in keys.iter().map(entries_of) {
             simd::prefetch(entries.as_ptr());
-            let Some(rest) = budget.checked_sub(entries.len()) else { return false };
-            budget = rest;
+            simd::prefetch(entries.as_ptr_range().end.wrapping_sub(1));
+            total += entries.len();
         }
+        if total > budget {
+            return false;
+        }
+        // Every entry is written, and only a wanted one is kept, since a branch would be a guess.
+        let mut kept = 0;
+        slots.resize(total + 1, 0);
         for key in keys {
-            let (entries, tag) = self.bucket(key);
-            for &entry in entries.iter().filter(|&&entry| tag_of(entry) == tag) {
-                let slot = entry as u32 as usize;
-                if (slot >= first_slot) & (key.gaps.edits_to(Gaps((entry >> 32) as u8)) <= edits) {
-                    slots.push(slot);
-                }
+            let (tag, edits_to) = (tag_of_hash(key.hash), key.gaps.edits_to());
+            for &entry in
+                entries_of(key).iter().take_while(|&&entry| entry as u32 as usize >= first_slot)
+            {
+                slots[kept] = entry as u32 as usize;
+                let is_close = usize::from(edits_to[usize::from((entry >> 32) as u8)]) <= edits;
+                kept += usize::from(is_close & (tag_of_entry(entry) == tag));
             }
         }
+        slots.truncate(kept);
         true
-    }
-
-    #[inline]
-    fn locate(&self, key: &Key) -> (&Shard, usize, u64) {
-        let (shard, tag) = shard_and_tag(key.hash);
-        let shard = &self.shards[shard];
-        (shard, (tag >> shard.bucket_shift) as usize, tag)
-    }
-
-    #[inline]
-    fn bucket(&self, key: &Key) -> (&[Entry], u64) {
-        let (shard, bucket, tag) = self.locate(key);
-        (&shard.entries[shard.starts[bucket] as usize..shard.starts[bucket + 1] as usize], tag)
     }
 }
 
-impl Shard {
-    /// A counting sort into buckets of two to four entries.
-    fn sort(piles: &[Vec<Entry>]) -> Self {
-        let count: usize = piles.iter().map(Vec::len).sum();
-        let bucket_bits = (count / 2).max(1).ilog2().min(TAG_BITS);
-        let bucket_shift = TAG_BITS - bucket_bits;
-        let bucket = |entry: Entry| (tag_of(entry) >> bucket_shift) as usize;
-        let mut starts = vec![0_u32; (1 << bucket_bits) + 1];
-        piles.iter().flatten().for_each(|&entry| starts[bucket(entry)] += 1);
-        let mut end = 0;
-        for start in &mut starts {
-            end += *start;
-            *start = end;
-        }
-        let mut entries = vec![0; count];
-        piles.iter().flatten().for_each(|&entry| {
-            let start = &mut starts[bucket(entry)];
-            *start -= 1;
-            entries[*start as usize] = entry;
+/// Calls `visit` with the pile and the entry of each key of some slots.
+#[inline]
+fn for_each_entry(
+    strings: &Strings,
+    slots: Range<usize>,
+    pulse: &mut Pulse,
+    mut visit: impl FnMut(usize, Entry),
+) -> Result<()> {
+    let mut symbols = Vec::new();
+    for slot in slots.filter(|&slot| strings.len_of(slot).is_some()) {
+        strings.read(slot, &mut symbols);
+        pulse.spend(500 + symbols.len())?;
+        keys::stored(&symbols, |Key { hash, gaps }| {
+            let entry =
+                tag_of_hash(hash) << (64 - TAG_BITS) | u64::from(gaps.0) << 32 | slot as u64;
+            visit((hash >> (64 - PILE_BITS)) as usize, entry);
         });
-        Self { bucket_shift, starts, entries }
     }
+    Ok(())
+}
+
+/// A counting sort by the top of the tag. `starts` comes in as zeros.
+fn sort_pile(shift: u32, starts: &mut [u32], entries: &mut [Entry]) {
+    let unsorted = entries.to_vec();
+    let bucket = |entry: Entry| (tag_of_entry(entry) >> shift) as usize;
+    unsorted.iter().for_each(|&entry| starts[bucket(entry)] += 1);
+    let mut end = 0;
+    for start in starts.iter_mut() {
+        end += *start;
+        *start = end;
+    }
+    unsorted.iter().for_each(|&entry| {
+        let start = &mut starts[bucket(entry)];
+        *start -= 1;
+        entries[*start as usize] = entry;
+    });
 }

@@ -8,7 +8,7 @@ use super::dna;
 use crate::data::Symbol;
 
 /// A FASTA header is recognised if it began no further back than this.
-const MAX_HEADER_LEN: usize = 1 << 16;
+const MAX_HEADER_LEN: usize = 1 << 12;
 
 #[derive(Clone, Copy)]
 pub enum Text<'a> {
@@ -46,7 +46,7 @@ pub enum Coding {
     Bytes,
     /// The pattern's symbols are numbered from 1, and any other is 0.
     Numbered(FxHashMap<Symbol, u32>),
-    /// IUPAC codes, with line ends left out and FASTA headers as barriers.
+    /// IUPAC codes, with line ends and spaces left out and FASTA headers as barriers.
     Dna,
 }
 
@@ -60,7 +60,7 @@ pub struct Chunk {
     /// How many of the codes only provide context.
     pub context: usize,
     first_position: usize,
-    /// For each line end that was left out, the number of codes before it.
+    /// For each blank that was left out, the number of codes before it.
     skips: Vec<usize>,
 }
 
@@ -68,11 +68,15 @@ fn is_line_end(byte: u8) -> bool {
     (byte == b'\n') | (byte == b'\r')
 }
 
+fn is_blank(byte: u8) -> bool {
+    is_line_end(byte) | (byte == b' ')
+}
+
 impl Chunk {
     /// Reads the positions `own`, after up to `context` codes.
     pub fn read(&mut self, text: Text, coding: &Coding, own: Range<usize>, context: usize) {
         let is_code =
-            |&position: &usize| !matches!(coding, Coding::Dna) || !is_line_end(text.byte(position));
+            |&position: &usize| !matches!(coding, Coding::Dna) || !is_blank(text.byte(position));
         (self.context, self.first_position) = (1..=context)
             .zip((0..own.start).rev().filter(is_code))
             .last()
@@ -95,31 +99,26 @@ impl Chunk {
         self.len = self.bytes.len();
     }
 
+    /// Closes up lines and spaces, and encodes. A header runs from any `>` to the end of its line.
     fn encode_dna(&mut self, text: Text) {
         let earlier =
             (0..self.first_position).rev().take(MAX_HEADER_LEN).map(|position| text.byte(position));
-        let is_marker = |byte: u8| is_line_end(byte) | (byte == b'>');
-        let mut is_header =
-            text.byte(0) == b'>' && earlier.into_iter().find(|&byte| is_marker(byte)) == Some(b'>');
-        if !is_header && !self.bytes.iter().fold(false, |any, &byte| any | is_marker(byte)) {
-            return dna::encode(&mut self.bytes);
-        }
-        let (mut kept, mut headers) = (0, Vec::<Range<usize>>::new());
-        for position in 0..self.bytes.len() {
-            let byte = self.bytes[position];
-            if is_line_end(byte) {
-                self.skips.push(kept);
-                is_header = false;
-                continue;
+        let mut is_header = earlier.take_while(|&byte| !is_line_end(byte)).any(|byte| byte == b'>');
+        let blanks: Vec<_> = memchr::memchr3_iter(b'\n', b'\r', b' ', &self.bytes)
+            .chain([self.bytes.len()])
+            .collect();
+        let (mut start, mut kept, mut headers) = (0, 0, Vec::new());
+        for end in blanks {
+            let word = &self.bytes[start..end];
+            if let Some(offset) = if is_header { Some(0) } else { memchr::memchr(b'>', word) } {
+                headers.push(kept + offset..kept + word.len());
+                is_header = self.bytes.get(end) == Some(&b' ');
             }
-            is_header |= byte == b'>' && text.byte(0) == b'>';
-            match headers.last_mut() {
-                Some(header) if is_header && header.end == kept => header.end += 1,
-                _ if is_header => headers.push(kept..kept + 1),
-                _ => {}
+            if kept < start {
+                self.bytes.copy_within(start..end, kept);
             }
-            self.bytes[kept] = byte;
-            kept += 1;
+            (start, kept) = (end + 1, kept + end - start);
+            self.skips.push(kept);
         }
         self.bytes.truncate(kept);
         dna::encode(&mut self.bytes);
