@@ -43,9 +43,7 @@ def main() -> None:
     seconds = time.perf_counter() - start
     merged = places[~places["is_kept"]]
     print(f"{len(places):,} spellings became {places['is_kept'].sum():,} in {seconds:.1f} s.")
-    print(
-        f"{(merged['place'] == merged['merged_place']).mean():.1%} of merges stayed within one place."
-    )
+    print(f"{(merged['place'] == merged['merged_place']).mean():.1%} of merges were of one place.")
     print(merged[["name", "merged_name"]].sample(8, random_state=0).to_string(index=False))
 
 

@@ -45,9 +45,7 @@ def main(genome_path: Path, reads_path: Path) -> None:
     start = time.perf_counter()
     mapped = [(read, found) for read in reads if (found := best_mapping(read, genome))]
     seconds = time.perf_counter() - start
-    print(
-        f"Mapped {len(mapped):,} of {len(reads):,} reads to {len(genome):,} bases in {seconds:.1f} s."
-    )
+    print(f"Mapped {len(mapped):,} of {len(reads):,} reads in {seconds:.1f} s.")
     for read, found in [pair for pair in mapped if pair[1].edits][:1]:
         oriented = read if found.strand == 1 else read.translate(COMPLEMENTS)[::-1]
         alignment = align(oriented, genome[found.start : found.end])

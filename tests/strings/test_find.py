@@ -69,7 +69,7 @@ def test_hits_are_found_wherever_the_text_is_cut(simd_level, rng, n_jobs):
     unit = planted(rng, pattern, 3, 2, "ACGT") + "N" * 30
     once, repeats = np.array(both_strands(pattern, unit, 3)), 1_500_000 // len(unit)
     expected = np.concatenate(
-        [once + [shift, shift, 0, 0] for shift in range(0, repeats * len(unit), len(unit))]
+        [np.add(once, [shift, shift, 0, 0]) for shift in range(0, repeats * len(unit), len(unit))]
     )
     assert_same(
         find(pattern, unit * repeats, max_distance=3, dna=True, n_jobs=n_jobs), tuple(expected.T)

@@ -42,7 +42,7 @@ class StringMetric(Metric[Strings]):
     ) -> Self:
         if not isinstance(normalize, bool | np.bool_):
             raise TypeError(f"normalize must be True or False, not {normalize!r}")
-        costs = EditCosts(weights, substitutions, transpose, normalize)
+        costs = EditCosts(weights, substitutions, transpose, bool(normalize))
         return cls(costs.weights, {}, costs.substitutions, costs.transpose, bool(normalize))
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Matching strings and sequences by edit distance. For whole matrices, see `patternkit.distance`."""
+"""Matching strings and sequences by edit distance. For matrices, see `patternkit.distance`."""
 
 # Exported directly: a Python wrapper would take longer than a short pair does.
 from .._native import levenshtein

@@ -32,7 +32,7 @@ class Alignment:
     a: Any = field(repr=False)
     b: Any = field(repr=False)
     distance: float
-    #: One letter for each step: = keep, S substitute, I insert, D delete, T transpose (two symbols).
+    #: A letter for each step: = keep, S substitute, I insert, D delete, T transpose (two symbols).
     script: str = field(repr=False)
 
     @property

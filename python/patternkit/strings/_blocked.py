@@ -1,4 +1,4 @@
-"""Finds the matches within each block of rows: large blocks by an index, small ones all together."""
+"""Finds the matches within each block of rows: large blocks by an index, small ones together."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -71,7 +71,7 @@ class Matcher:
             theirs = other_rows[other_starts[block] : other_starts[block + 1]]
             first, second, distances = self._search(
                 left.take(own),
-                right and right.take(theirs),
+                None if right is None else right.take(theirs),
                 only_best,
                 self.progress and count == 1,
             )

@@ -83,7 +83,7 @@ class StringIndex(MetricIndex):
             self._change(known, _NO_STRINGS, _NO_IDS)
 
     def update(self, ids: Any, items: Any) -> None:
-        """Replace the strings of one id or many. An unknown id raises KeyError, changing nothing."""
+        """Replace the string of each id. An unknown id raises KeyError, and nothing changes."""
         known = _unique(as_ids(ids, too_large=KeyError))
         strings, _ = self._read_items(items)
         with self._writing:

@@ -50,7 +50,7 @@ def read_column(column: Any, name: str, fold_case: bool, fold_accents: bool) -> 
     """Checked, folded and hashable strings, with None for each one that is missing."""
     items = string_items(column, name)
     lengths = StringMetric.checked().read(items, name, "operand", 1).lengths()
-    strings = [
+    strings: list[Any] = [
         None if length < 0 else item if isinstance(item, str | bytes) else _hashable(item)
         for item, length in zip(items, lengths.tolist(), strict=True)
     ]

@@ -10,6 +10,9 @@ use crate::distance::Scan;
 use crate::error::{Error, Result};
 use crate::runtime::Run;
 
+/// More pairs than this are sorted in place, because a packed copy would take too much memory.
+const MAX_PACKED_PAIRS: usize = 1 << 21;
+
 /// Matches in compressed sparse row form, each row ordered by (distance, id).
 pub struct Matches {
     pub indptr: Vec<i64>,
@@ -44,20 +47,55 @@ pub fn pairs_within(scan: &dyn Scan, radius: f64, run: &Run) -> Result<Pairs> {
 
 impl Pairs {
     /// Orders pairs that are given as the distance and first id, and the second id.
-    pub fn sorted(mut found: Vec<(Match, usize)>, run: &Run) -> Result<Self> {
-        const PIECE: usize = 1 << 18;
-        sort_descending(&mut found, PIECE, run)?;
-        let mut pairs = Self::default();
-        // Moving a piece at a time from the end frees memory as fast as the result takes it.
-        while !found.is_empty() {
-            for (first, second) in found.drain(found.len().saturating_sub(PIECE)..).rev() {
-                pairs.first.push(first.id as i64);
-                pairs.second.push(second as i64);
-                pairs.distances.push(first.distance);
-            }
-            found.shrink_to_fit();
+    pub fn sorted(found: Vec<(Match, usize)>, run: &Run) -> Result<Self> {
+        let is_small = |(first, second): &(Match, usize)| {
+            (first.id | second) >> 32 == 0 && first.distance.is_sign_positive()
+        };
+        if found.len() > MAX_PACKED_PAIRS || !found.iter().all(is_small) {
+            return Self::from_keys(
+                found,
+                |(first, second)| (first.distance, first.id, second),
+                run,
+            );
         }
-        Ok(pairs)
+        // One integer sorts in half the time.
+        let pack = |(first, second): (Match, usize)| {
+            u128::from(first.distance.to_bits()) << 64 | (first.id as u128) << 32 | second as u128
+        };
+        let unpack = |key: u128| {
+            (f64::from_bits((key >> 64) as u64), (key >> 32) as u32 as usize, key as u32 as usize)
+        };
+        Self::from_keys(found.into_iter().map(pack).collect(), unpack, run)
+    }
+
+    fn from_keys<T: Ord + Send>(
+        mut keys: Vec<T>,
+        fields: impl Fn(T) -> (f64, usize, usize),
+        run: &Run,
+    ) -> Result<Self> {
+        const PIECE: usize = 1 << 18;
+        sort_descending(&mut keys, PIECE, run)?;
+        let (first, second, distances) = (
+            Vec::with_capacity(keys.len()),
+            Vec::with_capacity(keys.len()),
+            Vec::with_capacity(keys.len()),
+        );
+        let mut pairs = Self { first, second, distances };
+        // Moving a piece at a time from the end frees memory as fast as the result takes it.
+        run.alone(|pulse| {
+            while !keys.is_empty() {
+                for (distance, first, second) in
+                    keys.drain(keys.len().saturating_sub(PIECE)..).rev().map(&fields)
+                {
+                    pairs.first.push(first as i64);
+                    pairs.second.push(second as i64);
+                    pairs.distances.push(distance);
+                }
+                keys.shrink_to_fit();
+                pulse.spend(20 * PIECE)?;
+            }
+            Ok(pairs)
+        })
     }
 }
 

@@ -121,8 +121,8 @@ impl Aligner<'_, '_> {
         mut keep: impl FnMut(Vec<f64>),
     ) -> Result<()> {
         dispatch!(simd::level(), simd => {
-            let mut table = Rows::default();
-            table.columns = columns.iter().map(|&symbol| f64x2::splat(simd, symbol.into())).collect();
+            let lanes = columns.iter().map(|&symbol| f64x2::splat(simd, symbol.into()));
+            let mut table = Rows { columns: lanes.collect(), ..Rows::default() };
             table.start(simd, self.costs, band);
             for done in 0..=rows.len() {
                 if done > 0 {

@@ -72,12 +72,18 @@ impl Gaps {
 pub struct Key {
     pub hash: u64,
     pub gaps: Gaps,
+    pub is_variant: bool,
+}
+
+/// Whether a string is itself filed under every variant that it looks under.
+pub fn is_filed_by_variants(len: usize) -> bool {
+    len <= MAX_SHORT_LEN
 }
 
 /// The keys to file a string under.
 #[inline]
 pub fn stored(symbols: &[Symbol], mut visit: impl FnMut(Key)) {
-    if symbols.len() <= MAX_SHORT_LEN {
+    if is_filed_by_variants(symbols.len()) {
         variants(symbols, 0..MAX_EDITS + 1, &mut visit);
     } else {
         (0..PARTS).for_each(|part| {
@@ -115,7 +121,11 @@ fn part_span(len: usize, part: usize) -> Range<usize> {
 }
 
 fn part_key(symbols: &[Symbol], len: usize, part: usize) -> Key {
-    Key { hash: mix(FxBuildHasher.hash_one((symbols, len, part))), gaps: Gaps(u8::MAX) }
+    Key {
+        hash: mix(FxBuildHasher.hash_one((symbols, len, part))),
+        gaps: Gaps(u8::MAX),
+        is_variant: false,
+    }
 }
 
 /// The variants with each number of `deletions`. Sums of prefixes give each hash in constant time.
@@ -133,19 +143,22 @@ fn variants(symbols: &[Symbol], deletions: Range<usize>, visit: &mut impl FnMut(
     let between =
         |shift: usize, start: usize, end: usize| sums[shift][end].wrapping_sub(sums[shift][start]);
     let mut emit = |pieces: [u64; 3], gaps| {
-        visit(Key { hash: mix(pieces.into_iter().fold(0, u64::wrapping_add)), gaps })
+        visit(Key {
+            hash: mix(pieces.into_iter().fold(0, u64::wrapping_add)),
+            gaps,
+            is_variant: true,
+        })
     };
     if deletions.contains(&0) {
         emit([sums[0][len], 0, 0], Gaps::new(absent, absent));
     }
-    for first in 0..len {
+    for (first, &before) in sums[0][..len].iter().enumerate() {
         if deletions.contains(&1) {
-            emit([sums[0][first], between(1, first + 1, len), 0], Gaps::new(first, absent));
+            emit([before, between(1, first + 1, len), 0], Gaps::new(first, absent));
         }
         if deletions.contains(&2) {
             for second in first + 1..len {
-                let pieces =
-                    [sums[0][first], between(1, first + 1, second), between(2, second + 1, len)];
+                let pieces = [before, between(1, first + 1, second), between(2, second + 1, len)];
                 emit(pieces, Gaps::new(first, second - 1));
             }
         }

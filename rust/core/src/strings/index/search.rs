@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::keys::{self, Key, MAX_EDITS};
+use super::table::Shared;
 use super::{Part, StringIndex};
 use crate::data::{Strings, Symbol};
 use crate::distance::edit::{Costs, Edit, Pairwise};
@@ -28,11 +29,13 @@ pub struct Search<'a> {
     pub(super) costs: &'a Costs,
     /// Whether the queries are the members of the one part, each of which wants only later ones.
     pub(super) is_self_join: bool,
+    /// In a self-join, which keys are worth looking up.
+    pub(super) shared: Option<Shared>,
 }
 
 impl StringIndex {
     pub fn search<'a>(&'a self, queries: &'a Strings, costs: &'a Costs) -> Search<'a> {
-        Search { parts: &self.parts, queries, costs, is_self_join: false }
+        Search { parts: &self.parts, queries, costs, is_self_join: false, shared: None }
     }
 }
 
@@ -45,7 +48,7 @@ impl Scan for Search<'_> {
     }
 
     fn measure(&self, tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
-        let mut probe = Probe::default();
+        let mut probe = Probe { shared: self.shared.as_ref(), ..Probe::default() };
         for part in self.parts {
             let segment = &*part.segment;
             let edit = Edit {
@@ -85,13 +88,14 @@ impl Scan for Search<'_> {
 }
 
 #[derive(Default)]
-struct Probe {
+struct Probe<'a> {
+    shared: Option<&'a Shared>,
     symbols: Vec<Symbol>,
     keys: Vec<Key>,
     slots: Vec<usize>,
 }
 
-impl Probe {
+impl Probe<'_> {
     /// Reports the strings that the table finds. Returns whether no other can be wanted.
     fn settle(
         &mut self,
@@ -122,6 +126,9 @@ impl Probe {
             keys::wanted(&self.symbols, edits, if members.is_self_join { len } else { 0 }, |key| {
                 self.keys.push(key)
             });
+            if let Some(shared) = self.shared.filter(|_| keys::is_filed_by_variants(len)) {
+                shared.sift(&mut self.keys);
+            }
             if !table.look_up(
                 &self.keys,
                 edits,
@@ -131,6 +138,8 @@ impl Probe {
             ) {
                 break;
             }
+            // Its own slot may hold copies of the query, and may have lost all its keys to the sift.
+            self.slots.extend(members.is_self_join.then_some(first_slot));
             self.slots.sort_unstable();
             self.slots.dedup();
             self.slots.retain(|slot| members.reported[own].binary_search(slot).is_err());

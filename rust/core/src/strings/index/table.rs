@@ -25,6 +25,26 @@ pub struct Table {
     entries: HugeArray<Entry>,
 }
 
+/// One bit for each prefix of a hash: far smaller than the table, so it stays in cache.
+pub struct Shared {
+    words: Vec<u64>,
+    shift: u32,
+}
+
+impl Shared {
+    /// Drops the variants of a stored string that no other string can have.
+    pub fn sift(&self, keys: &mut Vec<Key>) {
+        let mut kept = 0;
+        for position in 0..keys.len() {
+            let (key, place) = (keys[position], (keys[position].hash >> self.shift) as usize);
+            keys[kept] = key;
+            kept +=
+                usize::from(!key.is_variant | (self.words[place / 64] >> (place % 64) & 1 == 1));
+        }
+        keys.truncate(kept);
+    }
+}
+
 fn tag_of_hash(hash: u64) -> u64 {
     hash << PILE_BITS >> (64 - TAG_BITS)
 }
@@ -84,6 +104,30 @@ impl Table {
         Ok(Self { bucket_bits, starts, entries })
     }
 
+    /// Marks the hashes that occur more than once. Most variants belong to one string alone.
+    pub fn shared(&self, run: &Run) -> Result<Shared> {
+        let bits = (self.bucket_bits + 5).clamp(6, TAG_BITS);
+        let mut words = vec![0_u64; PILES << (bits - 6)];
+        let piles = words.chunks_mut(1 << (bits - 6)).enumerate();
+        run.each(
+            run.threads_for(4.0 * self.entries.len() as f64),
+            PILES,
+            piles,
+            |(pile, twice), _| {
+                let [start, end] =
+                    [pile, pile + 1].map(|pile| self.starts[pile << self.bucket_bits] as usize);
+                let mut once = vec![0; twice.len()];
+                for &entry in &self.entries[start..end] {
+                    let place = (entry >> (64 - bits)) as usize;
+                    twice[place / 64] |= once[place / 64] & 1 << (place % 64);
+                    once[place / 64] |= 1 << (place % 64);
+                }
+                Ok(())
+            },
+        )?;
+        Ok(Shared { words, shift: 64 - PILE_BITS - bits })
+    }
+
     /// Lists, with repeats, the slots from `first_slot` on that may be within `edits` of the owner
     /// of `keys`. Gives up, returning false, rather than read more than `budget` entries.
     pub fn look_up(
@@ -139,7 +183,7 @@ fn for_each_entry(
     for slot in slots.filter(|&slot| strings.len_of(slot).is_some()) {
         strings.read(slot, &mut symbols);
         pulse.spend(500 + symbols.len())?;
-        keys::stored(&symbols, |Key { hash, gaps }| {
+        keys::stored(&symbols, |Key { hash, gaps, .. }| {
             let entry =
                 tag_of_hash(hash) << (64 - TAG_BITS) | u64::from(gaps.0) << 32 | slot as u64;
             visit((hash >> (64 - PILE_BITS)) as usize, entry);
