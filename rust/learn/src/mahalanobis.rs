@@ -1,0 +1,79 @@
+//! Squared Mahalanobis distances to the means of classes that each have their own covariance.
+//!
+//! Idea: eight patterns side by side are centred on a mean and multiplied by a triangular factor of
+//! the inverse covariance, whose zeros are skipped. Nothing leaves the first-level cache.
+//! Cost: d²/2 multiply-adds for each pattern and class.
+
+use fearless_simd::{dispatch, f64x8, prelude::*};
+use patternkit_core::data::Matrix;
+use patternkit_core::distance::vector::fold::FusedProduct;
+use patternkit_core::distance::vector::panel::{self, LANES, Line, Panels};
+use patternkit_core::distance::vector::product::Crossed;
+use patternkit_core::error::Result;
+use patternkit_core::runtime::{Run, simd};
+
+/// Fills `out` with a row for each pattern, holding |F (x − mean)|² for each class.
+///
+/// `factors` stacks the classes' matrices F, which are square and lower triangular.
+pub fn squared_distances(
+    patterns: &Matrix,
+    means: &[f64],
+    factors: &Matrix,
+    out: &mut [f64],
+    run: &Run,
+) -> Result<()> {
+    let (features, classes) = (patterns.columns, means.len() / patterns.columns);
+    let pack = |matrix: &Matrix, start: usize, count: usize| {
+        let mut panels = Panels::default();
+        panel::pack(matrix, start..start + count, 0..features, &mut panels);
+        panels
+    };
+    let factors: Vec<_> = (0..classes).map(|c| pack(factors, c * features, features)).collect();
+    let (block, cycles) = (panel::block_len(8 * features), features * (features + 16) / 2);
+    let threads = run.threads_for((out.len() * cycles / LANES) as f64);
+    let tasks = out.chunks_mut(block * classes).enumerate();
+    run.each(threads, tasks.len(), tasks, |(number, out), pulse| {
+        let panels = pack(patterns, number * block, out.len() / classes);
+        let mut gaps = Panels::default();
+        gaps.resize(features);
+        for (class, (mean, factor)) in means.chunks_exact(features).zip(&factors).enumerate() {
+            for (panel, out) in panels.chunks_exact(features).zip(out.chunks_mut(LANES * classes)) {
+                let squares =
+                    dispatch!(simd::level(), simd => measure(simd, panel, mean, factor, &mut gaps));
+                for (row, square) in out.chunks_exact_mut(classes).zip(squares) {
+                    row[class] = square;
+                }
+                pulse.spend(cycles)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+#[inline(always)]
+fn measure<S: Simd>(
+    simd: S,
+    panel: &[Line],
+    mean: &[f64],
+    factor: &[Line],
+    gaps: &mut [Line],
+) -> Line {
+    for ((gap, line), &center) in gaps.iter_mut().zip(panel).zip(mean) {
+        *gap = (f64x8::load_array_ref(simd, line) - center).to_array();
+    }
+    let (mut squares, mut sums) = (f64x8::splat(simd, 0.0), [[0.0; LANES]; LANES]);
+    for (first, own) in (0..).step_by(LANES).zip(factor.chunks_exact(mean.len())) {
+        let depth = mean.len().min(first + LANES);
+        let (own, others, rows) = (&own[..depth], &gaps[..depth], depth - first);
+        Crossed { own, rows, others, sums: &mut sums }.multiply(
+            simd,
+            FusedProduct,
+            #[inline(always)]
+            |white: f64x8<S>, _, _| {
+                squares = white.mul_add(white, squares);
+                white
+            },
+        );
+    }
+    squares.to_array()
+}

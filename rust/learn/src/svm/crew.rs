@@ -1,0 +1,37 @@
+//! The threads that one problem may use, over the many short parallel steps of its solution.
+
+use patternkit_core::error::Result;
+use patternkit_core::runtime::{Pulse, Run};
+
+/// A shorter step than this does not repay waking a thread.
+const CYCLES_PER_THREAD: usize = 400_000;
+
+pub struct Crew<'a, 'p> {
+    pub run: &'a Run<'a>,
+    pub threads: usize,
+    /// It outlives the steps, each of which may be too short to listen for Ctrl-C itself.
+    pub pulse: &'a mut Pulse<'p>,
+}
+
+impl Crew<'_, '_> {
+    /// Does `work` for each task. Together they take about `cycles` CPU cycles.
+    pub fn each<T>(
+        &mut self,
+        cycles: usize,
+        mut tasks: impl ExactSizeIterator<Item = T> + Send,
+        work: impl Fn(T) + Sync,
+    ) -> Result<()> {
+        let (threads, count) = (self.threads.min(cycles / CYCLES_PER_THREAD), tasks.len());
+        if threads <= 1 {
+            return tasks.try_for_each(|task| {
+                work(task);
+                self.pulse.spend(cycles / count)
+            });
+        }
+        self.run.each(threads, count, tasks, |task, _| {
+            work(task);
+            Ok(())
+        })?;
+        self.pulse.spend(cycles)
+    }
+}

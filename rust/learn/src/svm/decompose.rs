@@ -1,0 +1,170 @@
+//! Solves a dual problem of any size, a working set at a time.
+//!
+//! Idea: SMO runs on a few hundred variables, whose kernel matrix stays in the CPU's cache. Only
+//! then are all the residuals updated, by one threaded matrix product. When most variables rest at
+//! a bound, the problem shrinks to the others; every variable is checked again before the end.
+//! Sources: Joachims (1999) for decomposition and shrinking; Serafini and Zanni (2005) for keeping
+//! part of the last working set.
+//! Cost: a kernel row for each variable that a round moves, unless it is cached.
+
+use patternkit_core::data::Matrix;
+use patternkit_core::distance::vector::panel::Line;
+use patternkit_core::error::Result;
+
+use super::crew::Crew;
+use super::dual::{Dual, Extremes};
+use super::kernel::Kernel;
+use super::pairs::Settings;
+use super::rows::{COSTLY_DEPTH, Rows};
+use super::smo;
+
+/// A problem this small is its own working set.
+const WHOLE: usize = 256;
+/// A part of the problem is solved only to this share of the whole gap, as the rest will move too.
+const ROUND_GOAL: f64 = 0.1;
+const SHRUNK_GOAL: f64 = 0.01;
+/// A round ends after this many steps for each variable of its working set.
+const STEPS_PER_MEMBER: u64 = 20;
+/// Changes are applied in groups, whose patterns are packed together.
+const RISES_AT_ONCE: usize = 512;
+
+pub struct Solver<'a> {
+    pub kernel: &'a Kernel,
+    pub data: &'a Matrix<'a>,
+    pub settings: &'a Settings,
+    /// This problem's share of the cache, in bytes.
+    pub budget: usize,
+    pub steps: u64,
+}
+
+impl Solver<'_> {
+    /// Improves `dual` until its gap is below `tolerance`, and says whether it got there.
+    pub fn solve(&mut self, dual: &mut Dual, tolerance: f64, crew: &mut Crew) -> Result<bool> {
+        let mut rows = Rows::new(self.kernel, self.data, dual, self.budget);
+        let (mut members, mut matrix) = (vec![], vec![]);
+        loop {
+            let extremes = dual.extremes();
+            let gap = extremes.gap();
+            if gap < tolerance || self.steps >= self.settings.max_steps {
+                return Ok(gap < tolerance);
+            }
+            let mut part;
+            if let Some(active) = self.shrunk(dual, extremes) {
+                // The memory goes to the smaller problem.
+                drop(rows);
+                (part, members) = (dual.part(&active), active);
+                self.solve(&mut part, tolerance.max(gap * SHRUNK_GOAL), crew)?;
+                rows = Rows::new(self.kernel, self.data, dual, self.budget);
+            } else {
+                members = working_set(dual, extremes, &members, working_len(dual));
+                part = dual.part(&members);
+                rows.among(dual, &members, &mut matrix, crew)?;
+                if members.len() == dual.len() {
+                    while self.round(dual, &matrix, tolerance, crew)? > 0 {}
+                    return Ok(dual.extremes().gap() < tolerance);
+                }
+                self.round(&mut part, &matrix, tolerance.max(gap * ROUND_GOAL), crew)?;
+            }
+            let mut rises = vec![];
+            for (&member, &beta) in members.iter().zip(&part.beta) {
+                if beta != dual.beta[member] {
+                    rises.push((member, beta - std::mem::replace(&mut dual.beta[member], beta)));
+                }
+            }
+            for rises in rises.chunks(RISES_AT_ONCE) {
+                rows.apply(dual, rises, crew)?;
+            }
+            if rises.is_empty() || !dual.objective().is_finite() {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// Runs SMO for a bounded time, and returns the steps that it took.
+    fn round(
+        &mut self,
+        dual: &mut Dual,
+        matrix: &[Line],
+        goal: f64,
+        crew: &mut Crew,
+    ) -> Result<u64> {
+        let allowed = STEPS_PER_MEMBER * dual.len() as u64;
+        let steps =
+            smo::optimise(dual, matrix, goal, allowed.min(self.settings.max_steps - self.steps));
+        self.steps += steps;
+        crew.pulse.spend(steps as usize * (100 + 3 * dual.len()))?;
+        Ok(steps)
+    }
+
+    /// The variables that may still move, if they are few enough to be worth a problem of their own.
+    fn shrunk(&self, dual: &Dual, extremes: Extremes) -> Option<Vec<usize>> {
+        // Shrinking empties the cache, which is a loss if that holds most of the costly rows in use.
+        let is_cached = self.kernel.depth(self.data) >= COSTLY_DEPTH
+            && dual.len().saturating_mul(dual.len()) <= self.settings.cache_bytes;
+        if !self.settings.shrinking || dual.len() <= 2 * WHOLE || is_cached {
+            return None;
+        }
+        let is_active = |&at: &usize| {
+            (dual.can_rise(at) & (dual.residual[at] >= extremes.lowest_falling))
+                | (dual.can_fall(at) & (dual.residual[at] <= extremes.highest_rising))
+        };
+        let active = (0..dual.len()).filter(is_active);
+        (active.clone().count() <= dual.len() / 2).then(|| active.collect())
+    }
+}
+
+/// A set is best with room for the free variables, which have to settle together.
+fn working_len(dual: &Dual) -> usize {
+    if dual.len() <= WHOLE {
+        return dual.len();
+    }
+    let free = (0..dual.len()).filter(|&at| dual.is_free(at)).count();
+    free.max(WHOLE.min(dual.len() / 16)).clamp(WHOLE / 4, 2 * WHOLE)
+}
+
+/// At most `len` variables, in order: the free ones of the `last` set, up to half of the places, and
+/// then those that break the optimality conditions most, from both sides.
+fn working_set(dual: &Dual, extremes: Extremes, last: &[usize], len: usize) -> Vec<usize> {
+    if len >= dual.len() {
+        return (0..dual.len()).collect();
+    }
+    let mut members: Vec<usize> = last.iter().copied().filter(|&at| dual.is_free(at)).collect();
+    if members.len() > len / 2 {
+        // Those far from the middle have the furthest to go.
+        let middle = (extremes.highest_rising + extremes.lowest_falling) / 2.0;
+        let calm = |&at: &usize| -(dual.residual[at] - middle).abs();
+        members.sort_by(|a, b| calm(a).total_cmp(&calm(b)));
+        members.truncate(len / 2);
+    }
+    let per_side = (len - members.len()) / 2;
+    let rising = |at| dual.can_rise(at);
+    members.extend(greatest(dual, 1.0, extremes.lowest_falling, per_side, rising));
+    let falling = |at| dual.can_fall(at);
+    members.extend(greatest(dual, -1.0, -extremes.highest_rising, per_side, falling));
+    members.sort_unstable();
+    members.dedup();
+    members
+}
+
+/// The `count` eligible variables with the greatest `sign` times residual, if that exceeds `floor`.
+fn greatest(
+    dual: &Dual,
+    sign: f64,
+    mut floor: f64,
+    count: usize,
+    is_eligible: impl Fn(usize) -> bool,
+) -> impl Iterator<Item = usize> {
+    let order = |a: &(f64, usize), b: &(f64, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+    let mut best = Vec::with_capacity(2 * count);
+    for (at, &residual) in dual.residual.iter().enumerate() {
+        if (sign * residual > floor) & is_eligible(at) {
+            best.push((sign * residual, at));
+            if best.len() == 2 * count {
+                floor = best.select_nth_unstable_by(count - 1, order).1.0;
+                best.truncate(count);
+            }
+        }
+    }
+    best.sort_unstable_by(order);
+    best.into_iter().take(count).map(|(_, at)| at)
+}
