@@ -1,8 +1,24 @@
 """Classifiers that follow scikit-learn's estimator protocol."""
 
+from .._learning.estimator import publish
+from ._gaussian import GaussianBayes
+from ._ho_kashyap import HoKashyap
+from ._least_squares import MinimumSquaredError
+from ._naive import NaiveBayes
+from ._nearest_prototype import NearestPrototype
 from ._neighbors import KNeighborsClassifier
+from ._perceptron import Perceptron
+from ._svc import SVC
 
-__all__ = ["KNeighborsClassifier"]
+__all__ = [
+    "SVC",
+    "GaussianBayes",
+    "HoKashyap",
+    "KNeighborsClassifier",
+    "MinimumSquaredError",
+    "NaiveBayes",
+    "NearestPrototype",
+    "Perceptron",
+]
 
-# Pickles name the public path, so that private modules are free to move.
-KNeighborsClassifier.__module__ = __name__
+publish(__name__, *(globals()[name] for name in __all__))

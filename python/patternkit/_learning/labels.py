@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
+from .tables import is_missing
+
 
 def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The sorted classes, and the position among them of each of the `count` labels."""
@@ -33,12 +35,8 @@ def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray
 
 def _require_present(labels: NDArray[Any]) -> None:
     if labels.dtype == object:
-        is_missing = np.array([_is_missing(label) for label in labels])
+        absent = np.array([is_missing(label) for label in labels])
     else:
-        is_missing = np.isnan(labels)
-    if is_missing.any():
-        raise ValueError(f"y[{is_missing.argmax()}] is missing (None, NaN or NA); drop that row")
-
-
-def _is_missing(label: Any) -> bool:
-    return type(label).__name__ in ("NoneType", "NAType") or bool(label != label)
+        absent = np.isnan(labels)
+    if absent.any():
+        raise ValueError(f"y[{absent.argmax()}] is missing (None, NaN or NA); drop that row")

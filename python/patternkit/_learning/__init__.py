@@ -1,0 +1,1 @@
+"""What the estimators share: their protocol, class statistics and covariance algebra."""

@@ -1,0 +1,116 @@
+"""Collections of any kind of pattern as arrays, so that they can be cut up and compared."""
+
+import math
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .._input import as_floats, as_items, as_jobs, as_matrix, is_one_item
+from .._metrics import Metric, MetricLike, from_state, resolve, to_state
+from .._metrics.function import FunctionMetric
+from .._metrics.vectors import VectorMetric
+from .._runtime import allocate, drive, nearest
+from .arrays import Array
+
+
+def as_collection(X: Any) -> Array:
+    """An array whose first axis counts the patterns: of floats if it can be, else of objects."""
+    try:
+        array = as_floats(X, "X")
+    except (TypeError, ValueError):
+        if hasattr(X, "toarray"):
+            raise
+        return _as_objects(X)
+    return array if array.ndim > 2 else as_matrix(array, "X")
+
+
+def _as_objects(X: Any) -> Array:
+    if len(getattr(X, "shape", ())) > 1:
+        return np.asarray(X)
+    items = as_items(X, "X")
+    return np.fromiter(items, object, len(items))
+
+
+def copy_rows(patterns: Array, rows: Any) -> Array:
+    """Some patterns, sharing no memory with the caller's."""
+    chosen: Array = patterns[rows]
+    return deepcopy(chosen) if chosen.dtype == object else chosen.copy()
+
+
+class Measure(NamedTuple):
+    """A metric whose parameters are settled, on arrays of patterns."""
+
+    rule: Metric[Any]
+    n_jobs: int | None
+
+    @classmethod
+    def of(cls, metric: MetricLike, params: Any, n_jobs: object) -> Self:
+        if not isinstance(params, Mapping | None):
+            raise TypeError(f"metric_params must be a dict, not {params!r}")
+        return cls(resolve(metric, params or {}), as_jobs(n_jobs))
+
+    @classmethod
+    def restored(cls, state: tuple[str, dict[str, Any]], n_jobs: object) -> Self:
+        return cls(from_state(*state), as_jobs(n_jobs))
+
+    def state(self) -> tuple[str, dict[str, Any]]:
+        return to_state(self.rule)
+
+    @property
+    def may_be_asymmetric(self) -> bool:
+        return isinstance(self.rule, FunctionMetric) or self.rule.mirrored() not in [self.rule]
+
+    def collect(self, X: Any, name: str = "X", *, is_query: bool = False) -> Array:
+        """Check a collection, and return it as an array."""
+        read = self.rule.read(X, name, "query" if is_query else "operand", self.n_jobs)
+        self.rule.require_present(read, name)
+        if isinstance(self.rule, VectorMetric):
+            matrix: Array = read.matrix
+            return matrix
+        if is_one_item(X):
+            raise ValueError(f"{name} must be a collection, with one pattern in each row")
+        return read if isinstance(read, np.ndarray) else _as_objects(X)
+
+    def shape(self, patterns: Array) -> tuple[int, ...]:
+        """The number of patterns and, if they are vectors, of features."""
+        has_features = isinstance(self.rule, VectorMetric | FunctionMetric)
+        return patterns.shape if has_features and patterns.ndim == 2 else (len(patterns),)
+
+    def settled(self, patterns: Array) -> Self:
+        """With whatever the metric learns from the data."""
+        read = self.rule.read(patterns, "X", "operand", self.n_jobs)
+        return self._replace(rule=self.rule.settle({"X": read}))
+
+    def to(self, targets: Array) -> Callable[[Array], Array]:
+        """Prepare targets. The result gives the float64 distances from any patterns to them."""
+        scan = self._scanner(targets, "matrix")
+
+        def distances(queries: Array) -> Array:
+            out = allocate((len(queries), len(targets)), np.float64)
+            if out.size:
+                fill = scan(queries).fill
+                drive(lambda settings: fill("rows", out, settings), math.inf, self.n_jobs, False)
+            return out
+
+        return distances
+
+    def nearest(self, queries: Array, targets: Array) -> tuple[Array, Array]:
+        """The distance and the position of the first nearest target of each query."""
+        scan = self._scanner(targets, "search")(queries)
+        found = nearest(scan, len(queries), 1, math.inf, self.n_jobs, progress=False)
+        if not found.found.all():
+            raise ValueError(f"X[{found.found.argmin()}] is infinitely far from every prototype")
+        return found.distances[:, 0], found.indices[:, 0]
+
+    def _scanner(self, targets: Array, purpose: Any) -> Callable[[Array], Any]:
+        stored = self.rule.read(targets, "the prototypes", "operand", self.n_jobs)
+        bound = self.rule.bind(stored, purpose, self.n_jobs)
+
+        def scan(queries: Array) -> Any:
+            read = self.rule.read(queries, "X", "query", self.n_jobs)
+            self.rule.require_comparable(read, stored, ("X", "the prototypes"))
+            return bound(read)
+
+        return scan

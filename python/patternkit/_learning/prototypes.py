@@ -1,0 +1,158 @@
+"""The choice of prototypes for each class, which a transformer and a classifier share."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from .._input import as_integer
+from .._metrics import MetricLike
+from .arguments import as_choice
+from .arrays import Array, map_rows, rows_by_class
+from .covariance import Covariance, from_scatter
+from .estimator import Estimator, atomic
+from .labels import encode_labels
+from .medoids import find_medoids
+from .patterns import Measure, copy_rows
+from .statistics import summarise
+
+
+class MetricEstimator(Estimator):
+    """It compares patterns under `metric`, which a fit settles and stores as plain data."""
+
+    metric: MetricLike
+    metric_params: Mapping[str, Any] | None
+    n_jobs: int | None
+    _metric: tuple[str, dict[str, Any]]
+
+    def _collect_training(self, X: Any, metric: MetricLike) -> tuple[Array, Measure]:
+        measure = Measure.of(metric, self.metric_params, self.n_jobs)
+        patterns = measure.collect(X)
+        self._begin(X, measure.shape(patterns))
+        return patterns, measure.settled(patterns)
+
+    def _collect(self, X: Any) -> tuple[Array, Measure]:
+        self._require_same_names(X)
+        measure = Measure.restored(self._metric, self.n_jobs)
+        patterns = measure.collect(X, is_query=True)
+        self._require_same_features(measure.shape(patterns))
+        return patterns, measure
+
+
+class PrototypeEstimator(MetricEstimator):
+    def __init__(
+        self,
+        method: Literal["auto", "mean", "medoid", "support"] = "auto",
+        n_prototypes: int = 1,
+        *,
+        metric: MetricLike = "euclidean",
+        metric_params: Mapping[str, Any] | None = None,
+        covariance: Literal["shared", "full"] = "shared",
+        svc: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.method = method
+        self.n_prototypes = n_prototypes
+        self.metric = metric
+        self.metric_params = metric_params
+        self.covariance = covariance
+        self.svc = svc
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    @atomic
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose the prototypes of each class."""
+        method = as_choice(self.method, "method", ["auto", "mean", "medoid", "support"])
+        count = as_integer(self.n_prototypes, "n_prototypes", 1)
+        structure = as_choice(self.covariance, "covariance", ["shared", "full"])
+        # The covariance of all of X would count the gaps between classes as spread.
+        asked: Any = Measure.of(self.metric, self.metric_params, self.n_jobs).rule
+        kind = getattr(asked, "kind", None)
+        is_within = kind == "mahalanobis" and asked.factor is None
+        patterns, measure = self._collect_training(X, "euclidean" if is_within else self.metric)
+        self.classes_, labels = encode_labels(y, len(patterns), type(self).__name__)
+        self._covariances: list[Covariance] = []
+        if is_within:
+            self._estimate_covariances(patterns, labels, structure)
+        if method == "auto":
+            # A mean would differ from every pattern in nearly every feature, by Hamming distance.
+            method = "medoid" if kind in (None, "hamming") else "mean"
+        if method != "medoid" and len(measure.shape(patterns)) != 2:
+            raise ValueError(f'method="{method}" needs vectors; for other patterns, use "medoid"')
+
+        members = rows_by_class(labels, len(self.classes_))
+        random = check_random_state(self.random_state)
+        if method == "mean":
+            groups = self._centers(patterns, labels, members, count, random)
+            self.prototypes_, self.indices_ = np.vstack(groups), None
+        else:
+            if method == "support":
+                support = self._support(patterns, labels)
+                groups = [np.intersect1d(rows, support) for rows in members]
+            else:
+                groups = [
+                    rows[find_medoids(self._whitened(patterns[rows], c), count, measure, random)]
+                    for c, rows in enumerate(members)
+                ]
+            self.indices_ = np.concatenate(groups)
+            self.prototypes_ = copy_rows(patterns, self.indices_)
+        self._owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        self.prototype_labels_ = self.classes_[self._owners]
+        self._metric, self._n_features_out = measure.state(), len(self._owners)
+        return self
+
+    def _estimate_covariances(self, X: Array, labels: Array, structure: str) -> None:
+        is_shared = structure == "shared"
+        statistics = summarise(X, labels, len(self.classes_), "pooled" if is_shared else "full")
+        self._center, scales = statistics.overall()[0], statistics.scales()
+        if scales.any():
+            parts = zip(
+                statistics.scatters, [len(X)] if is_shared else statistics.counts, strict=True
+            )
+            self._covariances = [from_scatter(scatter, scales, n) for scatter, n in parts]
+
+    def _whitened(self, patterns: Array, c: int) -> Array:
+        """The patterns where the metric of class `c` is Euclidean, if it has been estimated."""
+        if not self._covariances:
+            return patterns
+        whiten = self._covariances[c % len(self._covariances)].whiten
+        width = whiten(patterns[:0]).shape[1]
+        return map_rows(lambda rows: whiten(rows - self._center), patterns, width, 256)
+
+    def _centers(
+        self, X: Array, labels: Array, members: list[Array], count: int, random: Any
+    ) -> list[Array]:
+        if count == 1:
+            return list(summarise(X, labels, len(members), "diagonal").means[:, None])
+        from sklearn.cluster import KMeans
+
+        groups = []
+        for c, rows in enumerate(members):
+            own = X[rows].astype(np.float64, copy=False)
+            clusters = min(count, len(np.unique(own, axis=0)))
+            found = KMeans(clusters, n_init=3, random_state=random).fit(self._whitened(own, c))
+            used, positions = np.unique(found.labels_, return_inverse=True)
+            groups.append(summarise(own, positions, len(used), "diagonal").means)
+        return groups
+
+    def _support(self, X: Array, labels: Array) -> Array:
+        from ..classifiers import SVC
+
+        machine = SVC(n_jobs=self.n_jobs) if self.svc is None else clone(self.svc)
+        support: Array = machine.fit(X, self.classes_[labels]).support_
+        return support
+
+    def _spaces(self, patterns: Array) -> Iterator[tuple[Array, Array, Array]]:
+        """For each metric in use: the patterns, the prototypes that it serves, and their rows."""
+        for c in range(len(self._covariances) or 1):
+            rows = np.flatnonzero((self._owners == c) | (len(self._covariances) <= 1))
+            yield self._whitened(patterns, c), self._whitened(self.prototypes_[rows], c), rows

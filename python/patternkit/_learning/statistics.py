@@ -1,0 +1,216 @@
+"""The counts, means and scatter of classes: one summary that batches and machines can merge.
+
+Idea: each class is measured from a typical value of its own, so an offset costs no accuracy and a
+constant feature has a scatter of exactly zero. Two summaries merge by adding the scatter between
+their means. Source: Chan, Golub and LeVeque (1983).
+Cost: one pass, of n·d for variances alone and n·d² for matrices.
+
+A *scatter* of d features is a square matrix, or else fewer than d rows R that stand for RᵀR. Wide
+data therefore never builds a matrix of d² values.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from .arrays import Array, blocks, rows_by_class
+
+#: Which scatters to keep: none, the sum over the classes, or one for each class.
+Detail: TypeAlias = Literal["diagonal", "pooled", "full"]
+
+# Sums of squares outside this range have lost digits, or soon will.
+_LEAST_SQUARES, _MOST_SQUARES = 1e-280, 1e300
+# This share of the total variance is no more than the rounding of the values.
+_NEGLIGIBLE = 1e-30
+
+
+class ClassStatistics(NamedTuple):
+    """Each array but `counts` has a row for each class and a column for each feature."""
+
+    counts: Array
+    #: How many values are not missing. Only the "diagonal" detail allows missing values.
+    present: Array
+    #: A mean is its origin plus its offset, which together hold more digits than one float.
+    origins: Array
+    offsets: Array
+    #: The sums of squared deviations from the means.
+    squares: Array
+    scatters: list[Array]
+
+    @property
+    def means(self) -> Array:
+        means: Array = self.origins + self.offsets
+        return means
+
+    def of_classes(self, chosen: Sequence[int]) -> "ClassStatistics":
+        """The summary of some of the classes, in the "diagonal" detail."""
+        counts, present, origins, offsets, squares = (field[list(chosen)] for field in self[:-1])
+        return ClassStatistics(counts, present, origins, offsets, squares, [])
+
+    def of_features(self, is_chosen: Array) -> "ClassStatistics":
+        """The summary of some of the features, in the "diagonal" detail."""
+        present, origins, offsets, squares = (field[:, is_chosen] for field in self[1:-1])
+        return ClassStatistics(self.counts, present, origins, offsets, squares, [])
+
+    def overall(self) -> tuple[Array, Array, Array]:
+        """The mean of all classes, the class means less that, and the total variances."""
+        anchor = np.take_along_axis(self.origins, self.present.argmax(axis=0)[None], axis=0)[0]
+        totals = self.present.sum(axis=0).clip(1)
+        gaps = self.origins - anchor + self.offsets
+        shift = (self.present * gaps).sum(axis=0) / totals
+        gaps = np.where(self.present > 0, gaps - shift, 0)
+        return anchor + shift, gaps, (self.squares + self.present * gaps**2).sum(axis=0) / totals
+
+    def scales(self) -> Array:
+        """The unit of each feature, by which floors and ranks are judged; 0 if it is constant.
+
+        It is the deviation within classes or, if no class varies, the least step between them.
+        """
+        within = self.squares.sum(axis=0) / self.present.sum(axis=0).clip(1)
+        total = self.overall()[2]
+        if (within > _NEGLIGIBLE * total).all():
+            return np.asarray(np.sqrt(within))
+        steps = np.minimum(self.steps(), np.sqrt(total))
+        return np.where(within > _NEGLIGIBLE * total, np.sqrt(within), steps)
+
+    def steps(self) -> Array:
+        """For each feature, the least gap between classes that are constant in it, or infinity."""
+        _, gaps, total = self.overall()
+        is_flat = (self.present > 0) & (self.squares <= _NEGLIGIBLE * total * self.present)
+        steps = np.diff(np.sort(np.where(is_flat, gaps, np.nan), axis=0), axis=0)
+        least: Array = steps.min(axis=0, initial=np.inf, where=steps > 1e-12 * np.sqrt(total))
+        return least
+
+    def merge(self, other: "ClassStatistics") -> "ClassStatistics":
+        """The summary of both samples, which must have the same classes and detail."""
+        present = self.present + other.present
+        origins = np.where(self.present > 0, self.origins, other.origins)
+        with np.errstate(over="ignore", invalid="ignore"):
+            steps = (other.origins - origins) + (other.offsets - self.offsets)
+            share = other.present / present.clip(1)
+            links = steps * np.sqrt(self.present * share)
+            squares = self.squares + other.squares + links**2
+            scatters = add_rows(self.scatters, links, other.scatters)
+        offsets, counts = self.offsets + steps * share, self.counts + other.counts
+        return _in_range(ClassStatistics(counts, present, origins, offsets, squares, scatters))
+
+
+def summarise(X: Array, labels: Array | None, classes: int, detail: Detail) -> ClassStatistics:
+    """Summarise the rows of `X`, which are all of one class if there are no `labels`."""
+    features = X.shape[1]
+    members = [np.arange(len(X))] if labels is None else rows_by_class(labels, classes)
+    present, origins, offsets, squares = np.zeros((4, classes, features))
+    scatters: list[Array] = []
+    with np.errstate(over="ignore", invalid="ignore"):
+        for c, rows in enumerate(members):
+            scatter = np.empty((0, features))
+            if len(rows):
+                origins[c] = _typical(X, rows)
+                present[c], offsets[c], squares[c], scatter = _moments(X, rows, origins[c], detail)
+            if detail != "diagonal":
+                scatters.append(scatter)
+            if detail == "pooled" and (len(scatters[0]) == features or c == classes - 1):
+                scatters = [add_scatters(scatters)]
+    counts = np.array([len(rows) for rows in members])
+    statistics = _in_range(ClassStatistics(counts, present, origins, offsets, squares, scatters))
+    _require_no_underflow(X, statistics)
+    return statistics
+
+
+def _typical(X: Array, rows: Array) -> Array:
+    """For each feature, a value that it takes near its median; 0 if it is always missing."""
+    sample = np.sort(X[rows[:: len(rows) // 9 + 1]], axis=0)
+    middle = (np.count_nonzero(sample == sample, axis=0) - 1) // 2
+    typical: Array = np.take_along_axis(sample, middle[None], axis=0)[0]
+    for feature in np.flatnonzero(middle < 0):
+        values = X[rows, feature]
+        typical[feature] = np.nan_to_num(values[np.isnan(values).argmin()])
+    return typical
+
+
+def _moments(X: Array, rows: Array, origin: Array, detail: Detail) -> tuple[Array, ...]:
+    """One class's counts, offsets, squares and scatter."""
+    features = X.shape[1]
+    present = np.full(features, len(rows))
+    if detail != "diagonal" and len(rows) < features:
+        root = _shifted(X, rows, origin)
+        offset = root.mean(axis=0)
+        root -= offset
+        return present, offset, np.einsum("ij,ij->j", root, root), root
+
+    sums, squares = np.zeros((2, features))
+    scatter = np.zeros((0 if detail == "diagonal" else features, features))
+    for block in blocks(len(rows), features, 16 if detail == "diagonal" else 4 * features):
+        shifted = _shifted(X, rows[block], origin)
+        block_sums = np.einsum("ij->j", shifted)
+        if np.isnan(block_sums).any():
+            is_missing = np.isnan(shifted)
+            present -= is_missing.sum(axis=0)
+            shifted[is_missing] = 0
+            block_sums = shifted.sum(axis=0)
+        sums += block_sums
+        if detail == "diagonal":
+            squares += np.einsum("ij,ij->j", shifted, shifted)
+        else:
+            scatter += shifted.T @ shifted
+    offset = sums / present.clip(1)
+    if detail == "diagonal":
+        return present, offset, (squares - sums * offset).clip(0), scatter
+    root = offset * np.sqrt(len(rows))
+    scatter -= np.outer(root, root)
+    return present, offset, scatter.diagonal().clip(0), scatter
+
+
+def _shifted(X: Array, rows: Array, origin: Array) -> Array:
+    if rows[-1] - rows[0] == len(rows) - 1:
+        shifted: Array = X[rows[0] : rows[-1] + 1] - origin
+        return shifted
+    shifted = X.take(rows, axis=0).astype(np.float64, copy=False)
+    shifted -= origin
+    return shifted
+
+
+def as_dense(scatter: Array) -> Array:
+    return scatter if len(scatter) == scatter.shape[1] else scatter.T @ scatter
+
+
+def add_scatters(scatters: Sequence[Array], rows: Array | None = None) -> Array:
+    """The sum of some scatters and of the outer products of any number of `rows`."""
+    features = scatters[0].shape[1]
+    roots = [part for part in scatters if len(part) < features]
+    dense = [part for part in scatters if len(part) == features]
+    if len(scatters) == 1 and rows is None:
+        return scatters[0]
+    root = np.vstack([*roots, np.empty((0, features)) if rows is None else rows])
+    return sum(dense, root.T @ root) if dense or len(root) >= features else root
+
+
+def add_rows(scatters: list[Array], rows: Array, *more: list[Array]) -> list[Array]:
+    """Add a row for each class, and more scatters, to a pooled scatter or to those of classes."""
+    shares = np.split(rows, len(scatters)) if scatters else []
+    groups = zip(shares, scatters, *more, strict=True)
+    return [add_scatters(parts, own[own.any(axis=1)]) for own, *parts in groups]
+
+
+def _in_range(statistics: ClassStatistics) -> ClassStatistics:
+    with np.errstate(over="ignore", invalid="ignore"):
+        is_safe = statistics.overall()[2] * statistics.counts.sum() < _MOST_SQUARES
+    if not is_safe.all():
+        raise ValueError(
+            f"column {is_safe.argmin()} of X varies too widely: its squares overflow float64; "
+            "scale it down"
+        )
+    return statistics
+
+
+def _require_no_underflow(X: Array, statistics: ClassStatistics) -> None:
+    mean, _, variances = statistics.overall()
+    flat = np.flatnonzero(variances < _LEAST_SQUARES)
+    for block in blocks(len(X) if len(flat) else 0, len(flat)):
+        varies = (abs(X[block].take(flat, axis=1) - mean[flat]) > 0).any(axis=0)
+        if varies.any():
+            raise ValueError(
+                f"column {flat[varies.argmax()]} of X varies too little: its squares underflow "
+                "float64; scale it up"
+            )

@@ -1,0 +1,95 @@
+"""The class statistics that data with missing values is expected to have.
+
+Idea: fill each gap with its expectation under the present Gaussians, add the doubt that remains to
+the scatter, estimate again, and repeat. Source: Dempster, Laird and Rubin (1977).
+Cost: for each round, n·d², and m³ for each pattern with m missing values.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from .._learning.arrays import Array, rows_by_class
+from .._learning.covariance import Covariance, from_variances, reciprocal
+from .._learning.statistics import ClassStatistics, as_dense, summarise
+from ._densities import Densities, complete
+from ._estimates import Recipe
+
+
+def expected_statistics(
+    X: Array,
+    labels: Array,
+    classes: int,
+    recipe: Recipe,
+    earlier: ClassStatistics | None,
+    limits: tuple[int, float],
+) -> tuple[ClassStatistics, int, bool]:
+    """The statistics of a batch and any `earlier` ones, the rounds, and whether EM settled."""
+    max_rounds, tolerance = limits
+    if recipe.estimate == "predictive":
+        recipe = replace(recipe, estimate="map")
+    known = summarise(X, labels, classes, "diagonal")
+    known = earlier._replace(scatters=[]).merge(known) if earlier else known
+    scales = known.scales()
+    means = Recipe("diagonal").densities(known).means
+    # Where nothing has varied there is no doubt, and adding the floor would invent a variance.
+    varies = (known.squares > 0) | (known.present == 0) | bool(recipe.known_covariances)
+    varies = (varies if recipe.detail == "full" else varies | varies.any(axis=0)) & (scales > 0)
+    filled = X.astype(np.float64)
+    np.copyto(filled, means[labels], where=np.isnan(X) & ~varies[labels])
+    is_partial = np.isnan(filled).any(axis=1)
+    fixed = summarise(filled[~is_partial], labels[~is_partial], classes, recipe.detail)
+    fixed = earlier.merge(fixed) if earlier else fixed
+    expect = _expectation(filled[is_partial], labels[is_partial], classes, recipe)
+
+    start = from_variances(scales**2, scales)._replace(axes=np.eye(len(scales)))
+    densities, last = Densities(means, [start]), None
+    for rounds in range(1, max_rounds + 1):
+        statistics = fixed.merge(expect(densities))
+        state = _standardised(statistics, known, scales)
+        if last is not None and abs(state - last).max() <= tolerance:
+            return statistics, rounds, True
+        densities, last = recipe.densities(statistics), state
+    return statistics, max_rounds, False
+
+
+def _expectation(
+    X: Array, labels: Array, classes: int, recipe: Recipe
+) -> Callable[[Densities], ClassStatistics]:
+    """The E step for rows that all lack something."""
+    members, filled, is_missing = rows_by_class(labels, classes), X.copy(), np.isnan(X)
+
+    def fill(rows: Array, mean: Array, covariance: Covariance) -> Array:
+        doubt = np.zeros((len(mean), len(mean)))
+        for group in complete(X, rows, mean, covariance):
+            assert group.columns is not None
+            assert group.precisions is not None
+            own = rows[group.places]
+            filled[own] = np.where(is_missing[own], group.gaps + mean, X[own])
+            cells = group.columns[:, :, None], group.columns[:, None, :]
+            np.add.at(doubt, cells, np.linalg.inv(group.precisions))
+        return doubt
+
+    def expect(densities: Densities) -> ClassStatistics:
+        doubts = [
+            fill(rows, densities.means[c], densities.covariance(c))
+            for c, rows in enumerate(members)
+        ]
+        statistics = summarise(filled, labels, classes, recipe.detail)
+        extras = doubts if recipe.detail == "full" else [np.sum(doubts, axis=0)]
+        return statistics._replace(
+            squares=statistics.squares + [doubt.diagonal() for doubt in doubts],
+            scatters=[as_dense(a) + b for a, b in zip(statistics.scatters, extras, strict=True)],
+        )
+
+    return expect
+
+
+def _standardised(statistics: ClassStatistics, start: ClassStatistics, scales: Array) -> Array:
+    """Every mean and covariance, in units that make their changes comparable."""
+    units, counts = reciprocal(scales), statistics.counts.clip(1)
+    divisors = counts if len(statistics.scatters) == len(counts) else [counts.sum()]
+    moves = (statistics.origins - start.origins + statistics.offsets) * units
+    parts = zip(statistics.scatters, divisors, strict=True)
+    return np.vstack([moves, *(each * units * units[:, None] / n for each, n in parts)])

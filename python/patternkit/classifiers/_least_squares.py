@@ -1,0 +1,108 @@
+"""The linear boundary of least squared error (Duda, Hart and Stork, section 5.8)."""
+
+import math
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from .._learning.arguments import as_cap, as_choice, as_real, as_shaped
+from .._learning.arrays import Array, row_squares
+from .._learning.estimator import atomic
+from .._native import widrow_hoff
+from ._linear import LinearRule, Problem
+
+
+class MinimumSquaredError(LinearRule):
+    """Find the weights whose signed scores are nearest to given margins, in squared error.
+
+    There is always a solution, but it need not separate classes that are separable.
+
+    Parameters
+    ----------
+    solver : "pseudoinverse" or "widrow-hoff"
+        In closed form, or a pattern at a time by the least-mean-squares rule.
+    learning_rate : float, optional
+        For Widrow-Hoff. By default the features are decorrelated and a safe rate is chosen. With a
+        rate and ``standardize=False``, it is the textbook rule.
+    schedule : "inverse" or "constant"
+        Whether the k-th update uses `learning_rate` / k, or `learning_rate` itself.
+    standardize : bool
+        Learn on features of mean 0 and variance 1. `coef_` is always in the units of `X`.
+    max_iter, tol
+        Widrow-Hoff stops after `max_iter` epochs, or when the relative gradient is below `tol`.
+    multi_class : "ovo" or "ovr"
+        A boundary for each pair of classes, which then vote, or for each class against the rest.
+
+    Attributes
+    ----------
+    classes_, coef_, intercept_ : ndarray
+    n_iter_ : int
+    converged_ : bool
+
+    Examples
+    --------
+    >>> model = MinimumSquaredError().fit([[1, 2], [2, 0], [3, 1], [2, 3]], [1, 1, 0, 0])
+    >>> (3 * model.intercept_).round(6), (3 * model.coef_).round(6)
+    (array([11.]), array([[-4., -2.]]))
+    """
+
+    def __init__(
+        self,
+        solver: Literal["pseudoinverse", "widrow-hoff"] = "pseudoinverse",
+        *,
+        learning_rate: float | None = None,
+        schedule: Literal["inverse", "constant"] = "inverse",
+        standardize: bool = True,
+        max_iter: int = 10_000,
+        tol: float = 1e-4,
+        multi_class: Literal["ovo", "ovr"] = "ovo",
+    ) -> None:
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.schedule = schedule
+        self.standardize = standardize
+        self.max_iter = max_iter
+        self.tol = tol
+        self.multi_class = multi_class
+
+    @atomic
+    def fit(self, X: Any, y: Any, margins: Any = None) -> Self:
+        """Learn the boundaries. `margins` holds each pattern's positive target, by default 1."""
+        solver = as_choice(self.solver, "solver", ["pseudoinverse", "widrow-hoff"])
+        problems, targets = self._pose(X, y), np.ones(self._n_samples)
+        if margins is not None:
+            targets = as_shaped(margins, "margins", targets.shape)
+        if (targets <= 0).any():
+            raise ValueError(f"margins must be positive, but margins[{targets.argmin()}] is not")
+        solve = _pseudoinverse if solver == "pseudoinverse" else self._widrow_hoff
+        results = [solve(problem, targets[problem.members]) for problem in problems]
+        solutions, epochs, statuses = zip(*results, strict=True)
+        self._hold(solutions)
+        self.n_iter_, self.converged_ = max(epochs), all(statuses)
+        if not self.converged_:
+            self._warn_unconverged("raise max_iter, or leave learning_rate to be chosen")
+        return self
+
+    def _widrow_hoff(self, problem: Problem, targets: Array) -> tuple[Array, int, bool]:
+        is_constant = as_choice(self.schedule, "schedule", ["inverse", "constant"]) == "constant"
+        mapping = None
+        if self.learning_rate is None:
+            # The first step cannot overshoot, and late ones are twice the ideal n / k.
+            rows, mapping = problem.orthonormal_rows()
+            rate = 1 / row_squares(rows).max()
+            half_life = 2 * len(rows) / rate
+        else:
+            rows, rate = problem.signed_rows(), as_real(self.learning_rate, "learning_rate")
+            half_life = math.inf if is_constant else 1.0
+        scale = math.sqrt(row_squares(rows).sum() / rows.shape[1] * (targets @ targets))
+        limits = as_real(self.tol, "tol", "[0, inf)") * scale, as_cap(self.max_iter, "max_iter")
+        weights = np.zeros(rows.shape[1])
+        epochs, _, converged = widrow_hoff(rows, targets, weights, (rate, half_life, *limits))
+        with np.errstate(over="ignore", invalid="ignore"):
+            raw = problem.to_raw(weights if mapping is None else mapping @ weights)
+        return raw, epochs, converged
+
+
+def _pseudoinverse(problem: Problem, targets: Array) -> tuple[Array, int, bool]:
+    basis, mapping = problem.orthonormal_rows()
+    return problem.to_raw(mapping @ (targets @ basis)), 1, True

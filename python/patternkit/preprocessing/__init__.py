@@ -1,0 +1,14 @@
+"""New representations of patterns, as scikit-learn transformers.
+
+`MaxAbsScaler`, which divides each column by its largest magnitude, is scikit-learn's own.
+"""
+
+from sklearn.preprocessing import MaxAbsScaler
+
+from .._learning.estimator import publish
+from ._distances import DistanceFeatures
+from ._polynomial import KernelFeatureMap
+
+__all__ = ["DistanceFeatures", "KernelFeatureMap", "MaxAbsScaler"]
+
+publish(__name__, DistanceFeatures, KernelFeatureMap)

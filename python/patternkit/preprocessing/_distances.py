@@ -1,0 +1,84 @@
+"""The dissimilarity representation (Pekalska and Duin, 2005)."""
+
+from collections.abc import Mapping
+from numbers import Number
+from typing import Any, Self
+
+from sklearn.utils import check_random_state
+
+from .._input import as_integer
+from .._learning.arrays import Array
+from .._learning.estimator import Transformer, atomic
+from .._learning.medoids import find_medoids
+from .._learning.patterns import copy_rows
+from .._learning.prototypes import MetricEstimator
+from .._metrics import MetricLike
+
+
+class DistanceFeatures(MetricEstimator, Transformer):
+    """Describe a pattern by its distances to prototypes, so that any estimator can take it.
+
+    For prototypes of each class, use `patternkit.prototypes.ClassPrototypes` in the same way.
+
+    Parameters
+    ----------
+    prototypes : int or collection, optional
+        The prototypes, or how many medoids of the training patterns to take. By default, every
+        training pattern, which makes the training matrix square.
+    metric : str or callable
+        Any metric of `patternkit.distance`.
+    metric_params : dict, optional
+    random_state : int, RandomState or None
+        Seeds the search for medoids.
+    n_jobs : int, optional
+        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+
+    Attributes
+    ----------
+    prototypes_ : ndarray
+
+    Examples
+    --------
+    >>> DistanceFeatures(["cat", "dog"], metric="levenshtein").fit_transform(["cart", "dig"])
+    array([[1., 4.],
+           [3., 1.]])
+    """
+
+    def __init__(
+        self,
+        prototypes: Any = None,
+        *,
+        metric: MetricLike = "euclidean",
+        metric_params: Mapping[str, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.prototypes = prototypes
+        self.metric = metric
+        self.metric_params = metric_params
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @atomic
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the prototypes."""
+        patterns, measure = self._collect_training(X, self.metric)
+        rows: Any = slice(None)
+        if isinstance(self.prototypes, Number):
+            count = as_integer(self.prototypes, "prototypes", 1)
+            rows = find_medoids(patterns, count, measure, check_random_state(self.random_state))
+        elif self.prototypes is not None:
+            given = measure.collect(self.prototypes, "prototypes")
+            if len(given) == 0:
+                raise ValueError("prototypes holds no patterns")
+            # Prototypes of the wrong kind are refused now, rather than at the first transform.
+            measure.to(given)(patterns[:1])
+            patterns = given
+        self.prototypes_ = copy_rows(patterns, rows)
+        self._metric, self._n_features_out = measure.state(), len(self.prototypes_)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """The distance from each pattern to each prototype."""
+        patterns, measure = self._collect(X)
+        return measure.to(self.prototypes_)(patterns)

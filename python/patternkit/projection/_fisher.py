@@ -1,0 +1,186 @@
+"""Fisher's linear discriminant, for any number of classes.
+
+Idea: once the within-class scatter Sw is whitened, the directions that maximise the ratio of
+between-class to within-class scatter are the principal axes of the class means.
+Sources: Fisher (1936); Belhumeur, Hespanha and Kriegman (1997) for Fisherfaces; Chen, Wiesel, Eldar
+and Hero (2010) for automatic shrinkage.
+Cost: n·d·min(n, d).
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .._input import as_integer
+from .._learning.arguments import as_real
+from .._learning.arrays import Array, map_rows, row_squares
+from .._learning.covariance import FLOOR, from_scatter, reciprocal, shrunk
+from .._learning.estimator import Transformer
+from .._learning.incremental import StatisticalClassifier
+from .._learning.statistics import ClassStatistics, add_scatters, as_dense, summarise
+from ..distance import cdist
+
+
+class FisherLDA(StatisticalClassifier, Transformer):
+    """Project onto the directions that separate the classes best, and classify there.
+
+    Sw may be singular. A direction in which no class varies but their means differ then comes
+    first. With few samples for the features, `shrinkage` or `pca_components` generalises better.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        At most, and by default, one less than the classes. Classification always uses them all.
+    shrinkage : float or "auto"
+        How far to move Sw towards its diagonal, from 0 to 1.
+    pca_components : int or "fisherfaces", optional
+        Work within this many principal components. ``"fisherfaces"`` is samples minus classes.
+    priors : array-like, optional
+        For classification. By default, the class frequencies.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features_in_)
+        Unit directions, each pointing from the first class to the last. It is zero where the
+        means do not differ.
+    scalings_ : ndarray of shape (n_features_in_, n_components)
+        The same, scaled to a within-class variance of 1. `transform` uses these.
+    direction_ : ndarray
+        For two classes, Sw⁻¹(m₁ - m₀).
+    eigenvalues_, explained_variance_ratio_ : ndarray
+    criterion_ : float
+        tr(Sw⁻¹Sb), the sum of all the eigenvalues.
+    within_scatter_, between_scatter_ : ndarray
+        Undivided, with Sb weighted by class size. They are built when they are read.
+    classes_, class_count_, priors_, means_, mean_ : ndarray
+    shrinkage_ : float
+
+    Examples
+    --------
+    >>> lda = FisherLDA().fit([[1, 3], [5, 5], [3, 6], [2, 2], [4, 3], [5, 1]], [0, 0, 0, 1, 1, 1])
+    >>> (97 * lda.direction_).round(6), lda.predict([[4, 2]])
+    (array([ 16., -46.]), array([1]))
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        shrinkage: float | Literal["auto"] = 0.0,
+        pca_components: int | Literal["fisherfaces"] | None = None,
+        priors: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.shrinkage = shrinkage
+        self.pca_components = pca_components
+        self.priors = priors
+
+    def _absorb(self, X: Array, labels: Array) -> None:
+        self._require_rivals()
+        self._adopt(self._merged(summarise(X, labels, len(self.classes_), "pooled")))
+
+    def _adopt(self, statistics: ClassStatistics) -> None:
+        self._statistics, self.means_ = statistics, statistics.means
+        self._set_priors(statistics.counts)
+        self.mean_, gaps, _ = statistics.overall()
+        samples, scatter, scales = (
+            statistics.counts.sum(),
+            statistics.scatters[0],
+            statistics.scales(),
+        )
+        basis = self._principal_axes(statistics, gaps)
+        if basis is not None:
+            scatter, gaps, scales = _within(basis, scatter, gaps, samples)
+        self.shrinkage_ = self._shrinkage(scatter, scales, samples)
+        within = shrunk(scatter, scales, samples, self.shrinkage_)
+
+        white = within.whiten(gaps)
+        weighted = white * np.sqrt(statistics.counts / samples)[:, None]
+        _, spreads, axes = np.linalg.svd(weighted, full_matrices=False)
+        most = min(len(self.classes_) - 1, self.n_features_in_)
+        rank = min(most, int((spreads > 1e-13 * spreads.max(initial=1)).sum()))
+        axes = axes[:rank] * np.where(axes[:rank] @ (white[-1] - white[0]) < 0, -1, 1)[:, None]
+        weights = within.pull_back(axes)
+        weights = np.pad(weights if basis is None else weights @ basis, ((0, most - rank), (0, 0)))
+        self._weights, self._centers = weights.T, np.pad(white @ axes.T, ((0, 0), (0, most - rank)))
+
+        kept = self._n_features_out = self._count(most)
+        eigenvalues = np.pad(spreads[:rank] ** 2, (0, most - rank))
+        self.criterion_, self.eigenvalues_ = float(eigenvalues.sum()), eigenvalues[:kept]
+        self.explained_variance_ratio_ = self.eigenvalues_ / (self.criterion_ or 1)
+        self.scalings_ = self._weights[:, :kept]
+        self.components_ = (weights * reciprocal(np.sqrt(row_squares(weights)))[:, None])[:kept]
+        if len(self.classes_) == 2:
+            self.direction_ = weights[0] * (self._centers[1, 0] - self._centers[0, 0]) / samples
+
+    def _count(self, most: int) -> int:
+        if self.n_components is None:
+            return most
+        if as_integer(self.n_components, "n_components", 1) > most:
+            raise ValueError(
+                f"n_components={self.n_components} is more than the {most} that "
+                f"{len(self.classes_)} classes and {self.n_features_in_} features allow; lower it"
+            )
+        return int(self.n_components)
+
+    def _principal_axes(self, statistics: ClassStatistics, gaps: Array) -> Array | None:
+        if self.pca_components is None:
+            return None
+        if self.pca_components == "fisherfaces":
+            count = max(statistics.counts.sum() - np.count_nonzero(statistics.counts), 1)
+        else:
+            count = as_integer(self.pca_components, 'pca_components, unless "fisherfaces",', 1)
+        total = add_scatters(statistics.scatters, gaps * np.sqrt(statistics.counts)[:, None])
+        # In one unit for all features, the axes of a covariance are the principal components.
+        unit = np.full(self.n_features_in_, np.sqrt(statistics.overall()[2].max()) or 1)
+        spread = from_scatter(total, unit, statistics.counts.sum())
+        assert spread.axes is not None
+        order = np.argsort(-spread.variances)[:count]
+        return spread.axes.T[order[spread.variances[order] > FLOOR]]
+
+    def _shrinkage(self, scatter: Array, scales: Array, samples: int) -> float:
+        if self.shrinkage != "auto":
+            return as_real(self.shrinkage, 'shrinkage, unless "auto",', "[0, 1]")
+        units, features = reciprocal(scales), np.count_nonzero(scales)
+        standard = scatter * units
+        is_dense = len(scatter) == len(scales)
+        standard = standard * units[:, None] if is_dense else standard @ standard.T
+        squares, trace = (standard**2).sum(), standard.trace()
+        excess = (samples + 1) * (squares - trace**2 / max(features, 1))
+        return float((squares + trace**2) / excess) if excess > squares + trace**2 else 1.0
+
+    @property
+    def within_scatter_(self) -> Array:
+        return as_dense(self._fitted_statistics().scatters[0]).copy()
+
+    @property
+    def between_scatter_(self) -> Array:
+        gaps = self._fitted_statistics().overall()[1]
+        scatter: Array = (gaps.T * self.class_count_) @ gaps
+        return scatter
+
+    def _fitted_statistics(self) -> ClassStatistics:
+        check_is_fitted(self)
+        assert self._statistics is not None
+        return self._statistics
+
+    def transform(self, X: Any) -> Array:
+        """The coordinates of each pattern, measured from the mean of the training data."""
+        return self._project(self._read(X), self.scalings_)
+
+    def _project(self, X: Array, weights: Array) -> Array:
+        return map_rows(lambda rows: (rows - self.mean_) @ weights, X, weights.shape[1])
+
+    def _log_likelihoods(self, X: Array) -> Array:
+        scores = cdist(self._project(X, self._weights), self._centers, "sqeuclidean", n_jobs=1)
+        scores *= -0.5
+        return scores
+
+
+def _within(basis: Array, scatter: Array, gaps: Array, samples: int) -> tuple[Array, Array, Array]:
+    """The scatter, the centred means and the scales in the coordinates of some axes."""
+    reduced, gaps = scatter @ basis.T, gaps @ basis.T
+    reduced = (basis if len(scatter) == basis.shape[1] else reduced.T) @ reduced
+    # Rounding leaves no axis exactly constant within classes, so the total scatter is the unit.
+    return reduced, gaps, np.sqrt(reduced.diagonal().clip(0) / samples + (gaps**2).mean(axis=0))

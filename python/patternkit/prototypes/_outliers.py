@@ -1,0 +1,91 @@
+"""Outliers by Mahalanobis distance, whose square is chi-square distributed for Gaussian data."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+from sklearn.base import OutlierMixin
+
+from .._learning.arguments import as_real
+from .._learning.arrays import Array, map_rows
+from .._learning.covariance import FLOOR, from_scatter
+from .._learning.estimator import Estimator, atomic
+from .._learning.statistics import summarise
+
+
+class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
+    """Flag the patterns that lie outside the ellipsoid holding most of a Gaussian fitted to `X`.
+
+    The mean and covariance (divisor n) are not robust: many outliers in `X` can hide each other.
+    The threshold assumes many more samples than features. If `X` lies in a subspace, as it does
+    with a constant column, a pattern outside that subspace is an outlier.
+
+    Parameters
+    ----------
+    alpha : float
+        The share of Gaussian patterns that will be flagged.
+
+    Attributes
+    ----------
+    mean_ : ndarray
+    degrees_of_freedom_ : int
+        The rank of the covariance.
+    threshold_ : float
+        The distance beyond which a pattern is an outlier: the root of the chi-square quantile.
+    offset_ : float
+        Minus the threshold.
+
+    Examples
+    --------
+    >>> model = MahalanobisOutliers().fit([[0, 0], [1, 1.2], [2, 1.8], [3, 3.1], [4, 3.9]])
+    >>> model.predict([[4.5, 4.4], [1, 3]])
+    array([ 1, -1])
+    """
+
+    def __init__(self, alpha: float = 0.05) -> None:
+        self.alpha = alpha
+
+    @atomic
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Estimate the Gaussian."""
+        alpha, X = as_real(self.alpha, "alpha", "(0, 1)"), self._read_training(X)
+        statistics = summarise(X, None, 1, "pooled")
+        self.mean_, scales = statistics.means[0], statistics.scales()
+        if len(X) <= max(int(np.count_nonzero(scales)), 1):
+            raise ValueError(
+                f"X has {len(X)} sample(s), too few for a covariance of its {X.shape[1]} features; "
+                "reduce them first, as with PCA"
+            )
+        scales = np.where(scales > 0, scales, np.where(self.mean_, abs(self.mean_), 1))
+        self._covariance = from_scatter(statistics.scatters[0], scales, len(X))
+        self.degrees_of_freedom_ = max(int((self._covariance.variances > FLOOR).sum()), 1)
+        self.threshold_ = float(np.sqrt(chdtri(self.degrees_of_freedom_, alpha)))
+        self.offset_ = -self.threshold_
+        return self
+
+    def mahalanobis(self, X: Any) -> Array:
+        """The distance of each pattern from the mean. It is not squared."""
+
+        def squares(rows: Array) -> Array:
+            return self._covariance.squared_lengths(rows - self.mean_)[:, None]
+
+        distances: Array = np.sqrt(map_rows(squares, self._read(X), 1)[:, 0])
+        return distances
+
+    def p_values(self, X: Any) -> Array:
+        """For each pattern, the chance that one from the Gaussian lies at least as far out."""
+        squares = self.mahalanobis(X) ** 2
+        chances: Array = chdtrc(self.degrees_of_freedom_, squares)
+        return chances
+
+    def score_samples(self, X: Any) -> Array:
+        """Minus the distance, so that the more normal pattern scores higher."""
+        return -self.mahalanobis(X)
+
+    def decision_function(self, X: Any) -> Array:
+        """The threshold less the distance: negative for an outlier."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> Array:
+        """-1 for an outlier, and 1 for any other pattern."""
+        return np.where(self.decision_function(X) < 0, -1, 1)

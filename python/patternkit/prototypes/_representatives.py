@@ -1,0 +1,88 @@
+"""The patterns that stand for a collection, or for each class."""
+
+from typing import Any
+
+import numpy as np
+
+from .._learning.arrays import Array
+from .._learning.estimator import Transformer
+from .._learning.medoids import find_medoid
+from .._learning.patterns import Measure
+from .._learning.prototypes import PrototypeEstimator
+from .._metrics import MetricLike
+
+
+def medoid(
+    X: Any, metric: MetricLike = "euclidean", *, n_jobs: int | None = None, **params: Any
+) -> int:
+    """The row of the pattern whose total distance to the others is least; the first, if tied.
+
+    It takes time in the square of the number of patterns, but holds only a small tile of distances.
+
+    Parameters
+    ----------
+    X : collection of vectors, strings or series
+    metric : str or callable
+        Any metric of `patternkit.distance`.
+    n_jobs : int, optional
+        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+    **params
+        The parameters of the metric.
+
+    Examples
+    --------
+    >>> medoid(["color", "colour", "colours"], "levenshtein")
+    1
+    """
+    measure = Measure.of(metric, params, n_jobs)
+    patterns = measure.collect(X)
+    if len(patterns) == 0:
+        raise ValueError("X holds no patterns, so it has no medoid")
+    return find_medoid(patterns, measure.settled(patterns))
+
+
+class ClassPrototypes(PrototypeEstimator, Transformer):
+    """Sum up each class by a few patterns. `transform` gives the distances to them.
+
+    Parameters
+    ----------
+    method : "auto", "mean", "medoid" or "support"
+        Means, which are k-means centres if there are several; medoids, which are training patterns
+        and suit any metric; or the support vectors of `svc`. ``"auto"`` is ``"mean"`` under a
+        vector metric other than Hamming, and else ``"medoid"``.
+    n_prototypes : int
+        How many means or medoids for each class. One with fewer distinct patterns gets fewer.
+    metric : str or callable
+        Any metric of `patternkit.distance`.
+    metric_params : dict, optional
+    covariance : "shared" or "full"
+        For ``"mahalanobis"`` without ``VI``: measure by the covariance within all classes, or by
+        that of each prototype's own class. It divides by n, and may be singular.
+    svc : estimator, optional
+        For ``"support"``. By default, ``SVC()``.
+    random_state : int, RandomState or None
+        Seeds the search for several prototypes, which finds a local optimum.
+    n_jobs : int, optional
+        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+
+    Attributes
+    ----------
+    prototypes_, prototype_labels_ : ndarray
+        Class by class, in the order of `classes_`.
+    indices_ : ndarray or None
+        Their rows in `X`, unless they are means.
+    classes_ : ndarray
+
+    Examples
+    --------
+    >>> words, y = ["color", "colour", "colours", "gray", "grey", "greys"], [0, 0, 0, 1, 1, 1]
+    >>> ClassPrototypes(metric="levenshtein").fit(words, y).prototypes_.tolist()
+    ['colour', 'grey']
+    """
+
+    def transform(self, X: Any) -> Array:
+        """The distance from each pattern to each prototype."""
+        patterns, measure = self._collect(X)
+        if len(patterns) == 0:
+            return np.empty((0, len(self.prototypes_)))
+        return np.hstack([measure.to(targets)(own) for own, targets, _ in self._spaces(patterns)])
