@@ -1,7 +1,7 @@
 """Collections of any kind of pattern as arrays, so that they can be cut up and compared."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from typing import Any, NamedTuple, Self
 
@@ -64,6 +64,7 @@ class Measure(NamedTuple):
 
     def collect(self, X: Any, name: str = "X", *, is_query: bool = False) -> Array:
         """Check a collection, and return it as an array."""
+        X = list(X) if isinstance(X, Iterator) else X
         read = self.rule.read(X, name, "query" if is_query else "operand", self.n_jobs)
         self.rule.require_present(read, name)
         if isinstance(self.rule, VectorMetric):

@@ -134,15 +134,17 @@ def _moments(X: Array, rows: Array, origin: Array, detail: Detail) -> tuple[Arra
     features = X.shape[1]
     present = np.full(features, len(rows))
     if detail != "diagonal" and len(rows) < features:
-        root = _shifted(X, rows, origin)
+        root = _shifted(X, rows, origin, np.empty((len(rows), features)))
         offset = root.mean(axis=0)
         root -= offset
         return present, offset, np.einsum("ij,ij->j", root, root), root
 
     sums, squares = np.zeros((2, features))
     scatter = np.zeros((0 if detail == "diagonal" else features, features))
-    for block in blocks(len(rows), features, 16 if detail == "diagonal" else 4 * features):
-        shifted = _shifted(X, rows[block], origin)
+    parts = list(blocks(len(rows), features, 16 if detail == "diagonal" else 2 * features))
+    buffer, product = np.empty((parts[0].stop, features)), np.empty(scatter.shape)
+    for block in parts:
+        shifted = _shifted(X, rows[block], origin, buffer)
         block_sums = np.einsum("ij->j", shifted)
         if np.isnan(block_sums).any():
             is_missing = np.isnan(shifted)
@@ -153,21 +155,19 @@ def _moments(X: Array, rows: Array, origin: Array, detail: Detail) -> tuple[Arra
         if detail == "diagonal":
             squares += np.einsum("ij,ij->j", shifted, shifted)
         else:
-            scatter += shifted.T @ shifted
+            scatter += np.matmul(shifted.T, shifted, out=product)
     offset = sums / present.clip(1)
     if detail == "diagonal":
         return present, offset, (squares - sums * offset).clip(0), scatter
     root = offset * np.sqrt(len(rows))
-    scatter -= np.outer(root, root)
+    scatter -= np.outer(root, root, out=product)
     return present, offset, scatter.diagonal().clip(0), scatter
 
 
-def _shifted(X: Array, rows: Array, origin: Array) -> Array:
-    if rows[-1] - rows[0] == len(rows) - 1:
-        shifted: Array = X[rows[0] : rows[-1] + 1] - origin
-        return shifted
-    shifted = X.take(rows, axis=0).astype(np.float64, copy=False)
-    shifted -= origin
+def _shifted(X: Array, rows: Array, origin: Array, buffer: Array) -> Array:
+    is_run = rows[-1] - rows[0] == len(rows) - 1
+    values = X[rows[0] : rows[-1] + 1] if is_run else X.take(rows, axis=0)
+    shifted: Array = np.subtract(values, origin, out=buffer[: len(rows)])
     return shifted
 
 

@@ -113,7 +113,7 @@ class Table:
         """Where the column of this name is. An integer that names none is a position."""
         names = [column.name for column in self.columns]
         if key in names:
-            return names.index(key)
+            return int(names.index(key))
         if isinstance(key, int | np.integer) and 0 <= key < len(names):
             return int(key)
         raise ValueError(f"X has no column {key!r}; its columns are {names}")

@@ -174,7 +174,10 @@ class GaussianBayes(StatisticalClassifier):
             )
         self._adopt(statistics)
         if not self.converged_:
-            self._warn_unconverged('raise max_iter, or steady EM with estimate="map"')
+            self._warn_unconverged(
+                "EM is slow when the data hardly determines what is missing; raise max_iter or "
+                'tol, or use covariance="diagonal"'
+            )
 
     def _adopt(self, statistics: ClassStatistics) -> None:
         self._statistics = statistics

@@ -21,6 +21,8 @@ from .._learning.statistics import ClassStatistics, as_dense, summarise
 
 # An eigenvalue this far below the largest has lost half of its digits to the squaring.
 _TRUSTED = 1e-8
+# A mean within this many deviations of 0 can be subtracted after projecting, which saves a pass.
+_HARMLESS_OFFSET = 100
 
 
 class PCA(Transformer):
@@ -175,6 +177,10 @@ class PCA(Transformer):
         """The score of each pattern on each component."""
         X = self._read(X)
         weights = self.components_.T * reciprocal(self._spreads)
+        offset = abs(self.mean_) @ abs(self.components_.T)
+        if (offset <= _HARMLESS_OFFSET * np.sqrt(self.explained_variance_)).all():
+            shift = self.mean_ @ weights
+            return map_rows(lambda rows: rows @ weights - shift, X, self.n_components_, 2048)
         return map_rows(lambda rows: (rows - self.mean_) @ weights, X, self.n_components_, 256)
 
     def inverse_transform(self, X: Any) -> Array:
