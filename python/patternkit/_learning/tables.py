@@ -86,7 +86,8 @@ class Table:
         else:
             array = _as_array(X)
             if array.dtype.kind in "iuf":
-                self.matrix, self.shape = array, array.shape
+                self.matrix = array
+                self.shape: tuple[int, int] = len(array), array.shape[1]
                 return
             self.columns = [_column(place, values) for place, values in enumerate(array.T)]
         lengths = {len(column.values) for column in self.columns}
@@ -113,7 +114,7 @@ class Table:
         """Where the column of this name is. An integer that names none is a position."""
         names = [column.name for column in self.columns]
         if key in names:
-            return int(names.index(key))
+            return names.index(key)
         if isinstance(key, int | np.integer) and 0 <= key < len(names):
             return int(key)
         raise ValueError(f"X has no column {key!r}; its columns are {names}")
