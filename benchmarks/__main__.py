@@ -12,7 +12,13 @@ from benchmarks.environments import ROOT
 from benchmarks.results import Result
 
 # Each module in cases/, and the file in requirements/ that it runs under.
-AREAS = {"strings": "general", "matching": "general", "vectors": "general", "series": "series"}
+AREAS = {
+    "strings": "general",
+    "matching": "general",
+    "vectors": "general",
+    "series": "series",
+    "estimators": "estimators",
+}
 THREAD_VARIABLES = (
     "MKL_NUM_THREADS",
     "NUMBA_NUM_THREADS",

@@ -11,7 +11,17 @@ from ._native import NO_MATCH, VERSION, set_simd_level, simd_level, simd_levels
 from ._results import Hits, Matches, Neighbors, Pairs
 
 if TYPE_CHECKING:
-    from . import classifiers, distance, series, spatial, strings
+    from . import (
+        classifiers,
+        distance,
+        logic,
+        preprocessing,
+        projection,
+        prototypes,
+        series,
+        spatial,
+        strings,
+    )
 
 __version__ = VERSION
 __all__ = [
@@ -22,6 +32,10 @@ __all__ = [
     "Pairs",
     "classifiers",
     "distance",
+    "logic",
+    "preprocessing",
+    "projection",
+    "prototypes",
     "series",
     "set_simd_level",
     "simd_level",

@@ -133,3 +133,45 @@ class Scan:
     ) -> None: ...
     def within(self, settings: _Settings) -> _Found: ...
     def pairs(self, settings: _Settings) -> _Found: ...
+
+@final
+class SvmKernel:
+    def __new__(
+        cls, name: str, gamma: float, coef0: float, degree: int, origin: NDArray[np.float64] | None
+    ) -> Self: ...
+    def train(
+        self,
+        data: _Floats,
+        classes: list[NDArray[np.uintp]],
+        penalties: NDArray[np.float64],
+        settings: tuple[float, int, int, bool],
+        n_jobs: int | None,
+    ) -> list[tuple[NDArray[np.uintp], NDArray[np.float64], float, float, int, bool]]: ...
+    def decide(
+        self,
+        support: tuple[_Floats, NDArray[np.uintp], NDArray[np.float64]],
+        queries: _Floats,
+        out: NDArray[np.float64],
+        n_jobs: int | None,
+    ) -> None: ...
+
+def perceptron(
+    rows: NDArray[np.float64],
+    weights: NDArray[np.float64],
+    settings: tuple[bool, float, float, bool, int | None, int],
+) -> tuple[int, int, bool]: ...
+def widrow_hoff(
+    rows: NDArray[np.float64],
+    targets: NDArray[np.float64],
+    weights: NDArray[np.float64],
+    settings: tuple[float, float, float, int],
+) -> tuple[int, int, bool]: ...
+def swap_medoids(
+    medoids: NDArray[np.uintp],
+    to_medoids: NDArray[np.float64],
+    start: int,
+    candidates: NDArray[np.float64],
+) -> int | None: ...
+def squares_to_means(
+    patterns: _Floats, means: NDArray[np.float64], factors: _Floats, out: NDArray[np.float64]
+) -> None: ...

@@ -7,10 +7,21 @@ from dataclasses import is_dataclass
 import pytest
 
 from examples import demo
-from patternkit import classifiers, distance, series, spatial, strings
+from patternkit import (
+    classifiers,
+    distance,
+    logic,
+    preprocessing,
+    projection,
+    prototypes,
+    series,
+    spatial,
+    strings,
+)
 from tests.support.inputs import ROOT
 
 MODULES = [classifiers, distance, series, spatial, strings]
+MODULES += [logic, preprocessing, projection, prototypes]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)

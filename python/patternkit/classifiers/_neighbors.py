@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._input import Floats, as_integer, as_jobs, as_matrix
+from .._learning.labels import encode_labels
 from .._metrics import MetricLike
 from .._native import Scan
 from .._results import Neighbors
 from .._runtime import nearest
 from ..spatial import ScanIndex
-from ._labels import encode_labels
 
 
 class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

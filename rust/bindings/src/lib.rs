@@ -4,10 +4,14 @@ mod arrays;
 mod callable;
 mod costs;
 mod edit;
+mod linear;
+mod mahalanobis;
+mod medoids;
 mod runtime;
 mod scan;
 mod string_pair;
 mod strings;
+mod svm;
 mod text;
 mod vector;
 
@@ -20,10 +24,14 @@ mod _native {
         arrays::first_non_finite,
         costs::EditCosts,
         edit::{IndexedStrings, StringTargets},
+        linear::{perceptron, widrow_hoff},
+        mahalanobis::squares_to_means,
+        medoids::swap_medoids,
         runtime::{as_cutoff, set_simd_level, simd_level, simd_levels},
         scan::Scan,
         string_pair::{edit_script, levenshtein},
         strings::Strings,
+        svm::SvmKernel,
         text::{call_barcodes, find_hits},
         vector::VectorTargets,
     };

@@ -41,15 +41,19 @@ pub fn real<S: Simd>(x: f64x8<S>, order: f64) -> f64x8<S> {
     let mantissa = f64x8::from_bits(x.to_bits() - (biased << 52) + bias);
     let exponent = f64x8::from_bits(biased + ROUNDER.to_bits()) - (ROUNDER + 1023.0);
     let s = (mantissa - 1.0) / (mantissa + 1.0);
-    let logarithm =
-        ((exponent + s * polynomial(s * s, LOG_SERIES)) * order).max(-1023.0).min(1024.0);
-
-    // At the clamped ends, the scale is exactly 0 or infinity.
-    let rounded = logarithm + ROUNDER;
-    let scale = f64x8::from_bits((rounded.to_bits() << 52) + bias);
-    let power = polynomial(logarithm - (rounded - ROUNDER), EXP_SERIES) * scale;
+    let power = of_two((exponent + s * polynomial(s * s, LOG_SERIES)) * order);
     let is_ordinary = x.simd_ge(f64::MIN_POSITIVE) & x.simd_le(f64::MAX);
     is_ordinary.select(power, x.simd_eq(zero).select(zero, f64x8::splat(x.simd, f64::NAN)))
+}
+
+/// 2 to a power. Results below the normal range are 0.
+#[inline(always)]
+pub fn of_two<S: Simd>(logarithm: f64x8<S>) -> f64x8<S> {
+    // At the clamped ends, the scale is exactly 0 or infinity.
+    let logarithm = logarithm.max(-1023.0).min(1024.0);
+    let rounded = logarithm + ROUNDER;
+    let scale = f64x8::from_bits((rounded.to_bits() << 52) + (1023_u64 << 52));
+    polynomial(logarithm - (rounded - ROUNDER), EXP_SERIES) * scale
 }
 
 /// `x` to the power `halves / 2`, by a square root and repeated squaring.
