@@ -4,7 +4,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::fold::Term;
 use super::metric::Metric;
-use super::panel::Line;
+use super::panel::{LANES, Line};
 use super::power;
 use crate::runtime::simd;
 
@@ -23,7 +23,7 @@ enum Finish {
 pub struct Additive {
     pub term: Term,
     finish: Finish,
-    smallest_safe_sum: f64,
+    pub smallest_safe_sum: f64,
 }
 
 impl Additive {
@@ -54,8 +54,39 @@ impl Additive {
         })
     }
 
+    #[inline]
     pub fn is_in_range(self, sum: f64) -> bool {
         (self.smallest_safe_sum..=f64::MAX).contains(&sum)
+    }
+
+    /// The distance for one sum that is in range.
+    #[inline]
+    pub fn distance(self, sum: f64) -> f64 {
+        match self.finish {
+            Finish::Nothing => sum,
+            Finish::SquareRoot => sum.sqrt(),
+            Finish::Divide(_) | Finish::Root(_) => {
+                let mut sums = [[sum; LANES]];
+                self.finish(&mut sums);
+                sums[0][0]
+            }
+        }
+    }
+
+    /// The inverse of `distance`, to within rounding.
+    #[inline]
+    pub fn sum(self, distance: f64) -> f64 {
+        match self.finish {
+            Finish::Nothing => distance,
+            Finish::Divide(total) => distance * total,
+            Finish::SquareRoot => distance * distance,
+            Finish::Root(order) => distance.powf(order),
+        }
+    }
+
+    /// Whether a larger difference never gives a smaller distance, even after rounding.
+    pub fn is_monotone(self) -> bool {
+        !matches!(self.finish, Finish::Root(_))
     }
 
     /// Turns sums into distances. A sum out of range becomes NaN; returns whether any did.

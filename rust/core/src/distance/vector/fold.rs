@@ -58,6 +58,13 @@ impl Term {
         }
     }
 
+    /// Takes one more feature into a sum.
+    #[inline(always)]
+    pub fn extend<S: Simd>(self, sum: f64x8<S>, x: f64x8<S>, y: f64x8<S>, weight: f64) -> f64x8<S> {
+        let value = self.of(x, y) * weight;
+        if let Self::Largest = self { value.max(sum) } else { sum + value }
+    }
+
     /// The rough cost of one term in CPU cycles.
     pub fn cycles(self) -> f64 {
         match self {
@@ -139,9 +146,7 @@ where
 
     #[inline(always)]
     fn step(self, sum: f64x8<S>, x: f64x8<S>, y: f64x8<S>, feature: usize) -> f64x8<S> {
-        let term = self.0();
-        let value = term.of(x, y) * self.1(feature);
-        if let Term::Largest = term { value.max(sum) } else { sum + value }
+        self.0().extend(sum, x, y, self.1(feature))
     }
 }
 

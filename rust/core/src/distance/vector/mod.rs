@@ -24,8 +24,11 @@ mod tiles;
 
 use std::ops::Range;
 
+pub use additive::Additive;
 use filter::Filter;
+pub use fold::Term;
 pub use metric::Metric;
+pub use reference::Buffers;
 use reference::Reference;
 pub use space::Space;
 

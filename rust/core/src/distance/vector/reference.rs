@@ -8,7 +8,8 @@ use std::ops::Range;
 use super::fold::{Operands, Term, fold};
 use super::metric::Metric;
 use super::panel::{LANES, Line, Panels, pack};
-use super::{Vectors, median, rescale};
+use super::{Space, Vectors, median, rescale};
+use crate::data::{Matrix, Values};
 use crate::distance::{Sink, blocks};
 use crate::error::Result;
 use crate::runtime::Pulse;
@@ -18,6 +19,25 @@ const SLAB: usize = 2048;
 
 /// A query and a target.
 pub type Pair = (usize, usize);
+
+/// Working memory that one `Space::distance` hands on to the next.
+#[derive(Default)]
+pub struct Buffers(Panels, Panels, [Vec<f64>; 2]);
+
+impl Space {
+    /// The reference distance of one pair.
+    pub fn distance(&self, x: &[f64], y: &[f64], buffers: &mut Buffers) -> f64 {
+        let [queries, targets] =
+            [x, y].map(|row| Matrix { values: Values::F64(row), rows: 1, columns: row.len() });
+        let scan = Vectors { space: self, queries, targets };
+        let Buffers(left, right, rows) = std::mem::take(buffers);
+        let mut reference = Reference { scan: &scan, left, right, packed_query: None, rows };
+        let [quick, ..] = reference.in_lanes(&[(0, 0)]);
+        let distance = if quick.is_nan() { reference.alone((0, 0)) } else { quick };
+        *buffers = Buffers(reference.left, reference.right, reference.rows);
+        distance
+    }
+}
 
 pub struct Reference<'a> {
     scan: &'a Vectors<'a>,

@@ -28,8 +28,13 @@ pub struct Space {
 impl Space {
     /// `targets` has at least one feature, and only finite values.
     pub fn new(metric: Metric, targets: &Matrix) -> Self {
-        let features = targets.columns;
-        let form = Form::of(&metric).filter(|_| features <= MAX_PANEL_FEATURES);
+        let form = Form::of(&metric).filter(|_| targets.columns <= MAX_PANEL_FEATURES);
+        let embedding = form.map(|form| Embedding::new(form, &metric, targets));
+        Self { embedding, ..Self::without_targets(metric, targets.columns) }
+    }
+
+    /// A space with none of the shortcuts that depend on the targets.
+    pub fn without_targets(metric: Metric, features: usize) -> Self {
         let mut factor = Panels::default();
         if let Metric::Mahalanobis { factor: values } = &metric {
             let matrix = Matrix { values: Values::F64(values), rows: features, columns: features };
@@ -38,7 +43,7 @@ impl Space {
         Self {
             features,
             additive: Additive::of(&metric, features),
-            embedding: form.map(|form| Embedding::new(form, &metric, targets)),
+            embedding: None,
             network: match metric {
                 Metric::KMedian { rank } if features <= MAX_NETWORK_FEATURES => {
                     Some(Network::new(features, rank))
@@ -49,6 +54,10 @@ impl Space {
             sketches: Vec::new(),
             metric,
         }
+    }
+
+    pub fn metric(&self) -> &Metric {
+        &self.metric
     }
 
     /// The precision of the filter for a search that keeps `k` of `targets`.

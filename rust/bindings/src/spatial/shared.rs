@@ -1,0 +1,112 @@
+//! An index that threads share: many may read it, or one may change it.
+//!
+//! No thread waits for the lock while it holds the GIL, so the two cannot deadlock.
+
+use std::cell::RefCell;
+use std::sync::{PoisonError, RwLock};
+
+use patternkit_core::runtime::Run;
+use patternkit_spatial::{Error, Index, Result};
+use pyo3::exceptions::{PyKeyError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::runtime::{detached, to_python};
+
+thread_local! {
+    /// The addresses of the indexes that this thread is in a call on. A signal handler runs in the
+    /// middle of such a call, and would wait for ever for the lock that the call holds.
+    static ENTERED: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+}
+
+pub struct Shared(RwLock<Index>);
+
+impl Shared {
+    pub fn new(index: Index) -> Self {
+        Self(RwLock::new(index))
+    }
+
+    pub fn read<R: Send>(
+        &self,
+        py: Python<'_>,
+        n_jobs: Option<isize>,
+        progress: Option<&Py<PyAny>>,
+        work: impl FnOnce(&Index, &Run) -> Result<R> + Send,
+    ) -> PyResult<R> {
+        self.enter(|| {
+            released(py, n_jobs, progress, |run| {
+                work(&self.0.read().unwrap_or_else(PoisonError::into_inner), run)
+            })
+        })
+    }
+
+    pub fn write<R: Send>(
+        &self,
+        py: Python<'_>,
+        n_jobs: Option<isize>,
+        work: impl FnOnce(&mut Index, &Run) -> Result<R> + Send,
+    ) -> PyResult<R> {
+        self.enter(|| {
+            released(py, n_jobs, None, |run| {
+                work(&mut self.0.write().unwrap_or_else(PoisonError::into_inner), run)
+            })
+        })
+    }
+
+    /// Reads something small, keeping the GIL unless it has to wait.
+    pub fn peek<R: Send>(
+        &self,
+        py: Python<'_>,
+        look: impl FnOnce(&Index) -> R + Send,
+    ) -> PyResult<R> {
+        match self.0.try_read() {
+            Ok(index) => Ok(look(&index)),
+            Err(_) => self.read(py, Some(1), None, |index, _| Ok(look(index))),
+        }
+    }
+
+    /// Changes one item of `columns` numbers. Releasing the GIL would cost as much as the change.
+    pub fn write_one<R: Send>(
+        &self,
+        py: Python<'_>,
+        columns: usize,
+        work: impl FnOnce(&mut Index, &Run) -> Result<R> + Send,
+    ) -> PyResult<R> {
+        if let Ok(mut index) = self.0.try_write()
+            && index.is_quick_to_change(columns)
+        {
+            return work(&mut index, &Run::new(Some(1), &|_| true)).map_err(refusal);
+        }
+        self.write(py, Some(1), work)
+    }
+
+    fn enter<R>(&self, call: impl FnOnce() -> PyResult<R>) -> PyResult<R> {
+        let address = std::ptr::from_ref(self).addr();
+        if ENTERED.with_borrow(|entered| entered.contains(&address)) {
+            return Err(PyRuntimeError::new_err(
+                "a signal handler cannot use the index whose call it interrupts",
+            ));
+        }
+        ENTERED.with_borrow_mut(|entered| entered.push(address));
+        let outcome = call();
+        ENTERED.with_borrow_mut(Vec::pop);
+        outcome
+    }
+}
+
+/// Like `detached`, for work that may also refuse its input.
+pub fn released<R: Send>(
+    py: Python<'_>,
+    n_jobs: Option<isize>,
+    progress: Option<&Py<PyAny>>,
+    work: impl FnOnce(&Run) -> Result<R> + Send,
+) -> PyResult<R> {
+    detached(py, n_jobs, progress, |run| Ok(work(run)))?.map_err(refusal)
+}
+
+fn refusal(error: Error) -> PyErr {
+    match error {
+        Error::Search(error) => to_python(error),
+        Error::UnknownId(_) => PyKeyError::new_err(error.to_string()),
+        _ => PyValueError::new_err(error.to_string()),
+    }
+}

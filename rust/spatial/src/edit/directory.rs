@@ -1,0 +1,118 @@
+//! Finds the leaf that holds an id.
+//!
+//! Idea: a linear-probing table of (hash, leaf). The id itself is checked in the leaf, which halves
+//! the table. Removal shifts entries back and leaves no tombstones, so turnover never grows it.
+//! Source: Knuth, The Art of Computer Programming, volume 3, section 6.4.
+
+use patternkit_core::error::Result;
+use patternkit_core::runtime::Pulse;
+
+use crate::tree::{Pages, Tree, zeroed};
+
+/// No entry is 0, because no hash is.
+const VACANT: u64 = 0;
+
+pub struct Directory {
+    /// The hash of an id in the upper half, and its leaf in the lower.
+    slots: Vec<u64>,
+    len: usize,
+}
+
+fn entry(id: i64, leaf: usize) -> u64 {
+    const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+    let mixed = (id as u64).wrapping_mul(GOLDEN);
+    let hash = (mixed ^ mixed >> 32).wrapping_mul(GOLDEN) >> 32 | 1;
+    hash << 32 | leaf as u64
+}
+
+impl Directory {
+    pub fn of(tree: &Tree, pulse: &mut Pulse) -> Result<Self> {
+        let mut directory = Self::with_room(tree.len);
+        for leaf in 0..tree.leaves.count() {
+            tree.leaves.page(leaf).links().iter().for_each(|&id| directory.insert(id, leaf));
+            pulse.spend(1000)?;
+        }
+        Ok(directory)
+    }
+
+    fn with_room(len: usize) -> Self {
+        Self { slots: zeroed(2 * len + 16), len: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.slots[..])
+    }
+
+    /// The leaf and lane of an id.
+    pub fn find(&self, id: i64, leaves: &Pages) -> Option<(usize, usize)> {
+        let wanted = entry(id, 0);
+        let mut slot = self.home(wanted);
+        while self.slots[slot] != VACANT {
+            let leaf = self.slots[slot] as u32 as usize;
+            if self.slots[slot] >> 32 == wanted >> 32
+                && let Some(lane) = leaves.page(leaf).lane_of(id)
+            {
+                return Some((leaf, lane));
+            }
+            slot = self.after(slot);
+        }
+        None
+    }
+
+    pub fn insert(&mut self, id: i64, leaf: usize) {
+        if 4 * self.len >= 3 * self.slots.len() {
+            let old = std::mem::replace(self, Self::with_room(self.len + self.len / 4));
+            old.slots
+                .into_iter()
+                .filter(|&entry| entry != VACANT)
+                .for_each(|entry| self.put(entry));
+        }
+        self.put(entry(id, leaf));
+    }
+
+    pub fn relocate(&mut self, id: i64, from: usize, to: usize) {
+        let slot = self.slot_of(entry(id, from), self.home(entry(id, from)));
+        self.slots[slot] = entry(id, to);
+    }
+
+    pub fn remove(&mut self, id: i64, leaf: usize) {
+        let mut hole = self.slot_of(entry(id, leaf), self.home(entry(id, leaf)));
+        let mut slot = self.after(hole);
+        while self.slots[slot] != VACANT {
+            // Going backwards round the table, the hole must come no later than the entry's home.
+            if slot.wrapping_sub(hole) <= slot.wrapping_sub(self.home(self.slots[slot])) {
+                self.slots[hole] = self.slots[slot];
+                hole = slot;
+            }
+            slot = self.after(slot);
+        }
+        self.slots[hole] = VACANT;
+        self.len -= 1;
+    }
+
+    fn put(&mut self, entry: u64) {
+        let slot = self.slot_of(VACANT, self.home(entry));
+        self.slots[slot] = entry;
+        self.len += 1;
+    }
+
+    /// The first slot from `slot` on that holds `content`, which one does.
+    fn slot_of(&self, content: u64, mut slot: usize) -> usize {
+        while self.slots[slot] != content {
+            slot = self.after(slot);
+        }
+        slot
+    }
+
+    fn home(&self, entry: u64) -> usize {
+        ((u128::from(entry >> 32) * self.slots.len() as u128) >> 32) as usize
+    }
+
+    fn after(&self, slot: usize) -> usize {
+        if slot + 1 == self.slots.len() { 0 } else { slot + 1 }
+    }
+}

@@ -1,0 +1,136 @@
+//! Runs many queries, on all threads and in an order that keeps the tree in cache.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use patternkit_core::data::Matrix;
+use patternkit_core::error::{self, Error};
+use patternkit_core::runtime::{Pulse, Run, simd};
+use patternkit_core::search::NO_MATCH;
+
+use super::Nearest;
+use super::nearest::Finder;
+use crate::error::Result;
+use crate::geometry::Probe;
+use crate::index::Index;
+use crate::tree::{Cloud, kd_order, prefetch_row};
+
+/// With fewer queries or items than these, neighbouring queries share too little to repay sorting.
+const MIN_SORTED_QUERIES: usize = 512;
+const MIN_ITEMS_FOR_SORTING: usize = 4096;
+const TASKS_PER_THREAD: usize = 16;
+const MAX_TASK_QUERIES: usize = 4096;
+const LOOKAHEAD: usize = 4;
+
+/// The order in which to answer some queries, and how to share them out.
+pub struct Batch<'a> {
+    pub queries: &'a Matrix<'a>,
+    pub order: Vec<u32>,
+    pub threads: usize,
+    pub task_len: usize,
+}
+
+impl<'a> Batch<'a> {
+    /// Each query is expected to find about `matches` items.
+    pub fn new(
+        index: &Index,
+        queries: &'a Matrix<'a>,
+        matches: usize,
+        run: &Run,
+    ) -> error::Result<Self> {
+        let dim = index.geometry.dim;
+        let order = if queries.rows >= MIN_SORTED_QUERIES && index.len() >= MIN_ITEMS_FOR_SORTING {
+            let scales = &index.geometry.scales[..dim];
+            kd_order(Cloud { matrix: *queries, high_column: queries.columns - dim, scales }, run)?
+        } else {
+            (0..queries.rows as u32).collect()
+        };
+        let items_seen = (index.len() + 1).min((40 + matches.min(index.len())) << dim.min(24));
+        let threads = run.threads_for(queries.rows as f64 * (200 + items_seen * dim) as f64);
+        let task_len = (queries.rows / (threads * TASKS_PER_THREAD)).clamp(1, MAX_TASK_QUERIES);
+        let task_len = if queries.rows < MIN_SORTED_QUERIES && threads == 1 {
+            MIN_SORTED_QUERIES
+        } else {
+            task_len
+        };
+        Ok(Self { queries, order, threads, task_len })
+    }
+
+    /// Calls `work` for each task, with its queries and a place for its result.
+    pub fn run<T: Default + Send>(
+        &self,
+        run: &Run,
+        work: impl Fn(&[u32], &mut T, &mut Pulse) -> error::Result<()> + Sync,
+    ) -> error::Result<Vec<T>> {
+        let tasks = self.order.chunks(self.task_len);
+        let mut results: Vec<T> = tasks.clone().map(|_| T::default()).collect();
+        run.each(self.threads, tasks.len(), tasks.zip(&mut results), |(task, result), pulse| {
+            work(task, result, pulse)
+        })?;
+        Ok(results)
+    }
+
+    /// The queries of a task, each of which is fetched from memory ahead of its turn.
+    pub fn fetched(&self, task: &[u32]) -> impl Iterator<Item = usize> {
+        task.iter().enumerate().map(move |(place, &query)| {
+            if let Some(&ahead) = task.get(place + LOOKAHEAD) {
+                prefetch_row(self.queries, ahead);
+            }
+            query as usize
+        })
+    }
+}
+
+impl Index {
+    /// Fills `distances` and `ids`, which have `k` places for each query.
+    pub fn nearest(
+        &self,
+        queries: &Matrix,
+        goal: Nearest,
+        distances: &mut [f64],
+        ids: &mut [i64],
+        run: &Run,
+    ) -> Result<()> {
+        self.geometry.require_suited(queries)?;
+        let (batch, k) = (Batch::new(self, queries, goal.k, run)?, goal.k);
+        let (distances, ids) = (shared(distances), shared(ids));
+        batch.run(run, |task, (), pulse| {
+            let (mut finder, mut probe) = (Finder::default(), Probe::new(&self.geometry));
+            for query in batch.fetched(task) {
+                let (distances, ids) = (&distances[query * k..][..k], &ids[query * k..][..k]);
+                [distances, ids]
+                    .iter()
+                    .flat_map(|row| [&row[0], &row[k - 1]])
+                    .for_each(|cell| simd::prefetch(cell));
+                probe.aim(&self.geometry, queries, query);
+                let matches = finder.find(self, &mut probe, goal, pulse)?;
+                if let Some(last) = matches.last().filter(|last| last.distance == f64::INFINITY) {
+                    return Err(Error::Overflow { query, target: last.id });
+                }
+                for (place, (distance, id)) in distances.iter().zip(ids).enumerate() {
+                    let found = matches.get(place);
+                    distance.store(
+                        found.map_or(f64::INFINITY, |found| found.distance).to_bits(),
+                        Relaxed,
+                    );
+                    id.store(found.map_or(NO_MATCH as u64, |found| found.id as u64), Relaxed);
+                }
+            }
+            Ok(())
+        })?;
+        Ok(())
+    }
+}
+
+/// A number for which any 64 bits are a value.
+pub trait Word {}
+impl Word for f64 {}
+impl Word for i64 {}
+
+/// Lets every thread write anywhere in an output, which spares it a second pass to undo the sorting.
+pub fn shared<T: Word>(cells: &mut [T]) -> &[AtomicU64] {
+    let first = cells.as_mut_ptr().cast::<AtomicU64>();
+    assert!(first.is_aligned());
+    // SAFETY: the sizes agree, the alignment was checked, all bits are valid for both types, and
+    // the exclusive borrow lasts as long as the result.
+    unsafe { std::slice::from_raw_parts(first, cells.len()) }
+}

@@ -1,0 +1,106 @@
+//! Yields items in the order of (distance, id), opening no page before it must.
+//!
+//! Idea: one queue holds items and unopened pages. A page stands at a bound on its distance and at
+//! the least id beneath it, so it comes no later than any of its items.
+//! Source: Hjaltason and Samet (1999), best-first distance browsing.
+//! Cost: O(log n) for each item in few dimensions, however many items tie.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use fearless_simd::dispatch;
+use patternkit_core::data::Matrix;
+use patternkit_core::error::{Error, Result};
+use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::search::Match;
+
+use super::Allowed;
+use crate::geometry::Probe;
+use crate::index::Index;
+use crate::tree::store;
+
+/// An item, or the level and number of a page.
+type Waiting = (Match, Option<(u8, u32)>);
+
+pub struct Frontier(BinaryHeap<Reverse<Waiting>>);
+
+impl Frontier {
+    pub fn new(Index { tree, .. }: &Index) -> Self {
+        let root = (tree.height as u8, tree.root as u32);
+        Self([Reverse((Match { distance: 0.0, id: 0 }, Some(root)))].into())
+    }
+
+    pub fn next(
+        &mut self,
+        index: &Index,
+        probe: &mut Probe,
+        cutoff: f64,
+        allowed: Option<&Allowed>,
+        pulse: &mut Pulse,
+    ) -> Result<Option<Match>> {
+        let Index { tree, geometry, .. } = index;
+        loop {
+            // Stopping here, before anything is taken, leaves the queue whole.
+            pulse.spend(200 * tree.axes)?;
+            let (level, page) = match self.0.pop() {
+                None => return Ok(None),
+                Some(Reverse((item, None))) => return Ok(Some(item)),
+                Some(Reverse((_, Some((level, page))))) => (usize::from(level), page as usize),
+            };
+            let page = tree.level(level).page(page);
+            let sums = dispatch!(simd::level(), simd => store(geometry.sums(simd, probe, page)));
+            for (lane, &link) in page.links().iter().enumerate() {
+                let (distance, below) = if level > 0 {
+                    let bound = probe.bound(geometry, tree, level, page, lane, sums[lane]);
+                    (bound, Some((level as u8 - 1, link as u32)))
+                } else if allowed.is_none_or(|allowed| allowed.contains(link)) {
+                    (probe.distance(geometry, page, lane, sums[lane]), None)
+                } else {
+                    continue;
+                };
+                if distance <= cutoff {
+                    let id = tree.least_behind(level, link) as usize;
+                    self.0.push(Reverse((Match { distance, id }, below)));
+                }
+            }
+        }
+    }
+}
+
+/// A place in the order of an index's items from one query. It borrows nothing, and survives
+/// changes to the index: it then goes on with whatever comes after the last item that it gave.
+pub struct Cursor {
+    probe: Probe,
+    frontier: Frontier,
+    version: u64,
+    last: Option<Match>,
+}
+
+impl Cursor {
+    /// `query` has one row.
+    pub fn new(index: &Index, query: &Matrix) -> crate::Result<Self> {
+        index.geometry.require_suited(query)?;
+        let mut probe = Probe::new(&index.geometry);
+        probe.aim(&index.geometry, query, 0);
+        Ok(Self { probe, frontier: Frontier::new(index), version: index.version, last: None })
+    }
+
+    /// `index` is the one that the cursor was made for.
+    pub fn next(&mut self, index: &Index, pulse: &mut Pulse) -> Result<Option<Match>> {
+        if self.version != index.version {
+            (self.frontier, self.version) = (Frontier::new(index), index.version);
+        }
+        while let Some(next) =
+            self.frontier.next(index, &mut self.probe, f64::INFINITY, None, pulse)?
+        {
+            if next.distance == f64::INFINITY {
+                return Err(Error::Overflow { query: 0, target: next.id });
+            }
+            if Some(next) > self.last {
+                self.last = Some(next);
+                return Ok(self.last);
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,82 @@
+//! A balanced tree of bounding boxes, sixteen to a page, in flat arrays.
+
+mod lanes;
+mod median;
+mod memory;
+mod order;
+mod pack;
+mod pages;
+
+pub use lanes::{
+    ABSENT, FANOUT, Keys, Row, Wide, each_lane, key, keys, lane_of, load, numbered, store, without,
+};
+pub use memory::zeroed;
+pub use order::{Cloud, kd_order, prefetch_row};
+pub use pages::{Page, Pages};
+
+/// Level 0 holds the leaves, whose links are ids. Above it, links are the numbers of pages.
+pub struct Tree {
+    /// The number of coordinates of a point.
+    pub dim: usize,
+    /// How many of the first coordinates shape the tree. The rest are only bounded.
+    pub axes: usize,
+    pub leaves: Pages,
+    pub branches: Pages,
+    pub root: usize,
+    /// The level of the root.
+    pub height: usize,
+    pub len: usize,
+}
+
+impl Tree {
+    #[inline(always)]
+    pub fn level(&self, level: usize) -> &Pages {
+        if level == 0 { &self.leaves } else { &self.branches }
+    }
+
+    pub fn level_mut(&mut self, level: usize) -> &mut Pages {
+        if level == 0 { &mut self.leaves } else { &mut self.branches }
+    }
+
+    /// The pages of each level, from the root down to the leaves.
+    pub fn pages_by_level(&self) -> Vec<Vec<usize>> {
+        let mut levels = vec![vec![self.root]];
+        for above in 0..self.height {
+            let links = levels[above].iter().flat_map(|&page| self.branches.page(page).links());
+            levels.push(links.map(|&link| link as usize).collect());
+        }
+        levels
+    }
+
+    /// Works out again the least id beneath a page. Returns whether it changed.
+    pub fn renew_least(&mut self, level: usize, page: usize) -> bool {
+        let links = self.level(level).page(page).links().iter();
+        let least = links.map(|&link| self.least_behind(level, link)).min().unwrap_or(i64::MAX);
+        std::mem::replace(&mut self.level_mut(level).least[page], least) != least
+    }
+
+    /// The least id that a link of this level leads to.
+    #[inline]
+    pub fn least_behind(&self, level: usize, link: i64) -> i64 {
+        if level == 0 { link } else { self.level(level - 1).least[link as usize] }
+    }
+
+    /// Makes a lane of `parent` the tightest box round a page. Returns whether it changed.
+    pub fn refit(&mut self, level: usize, page: usize, parent: usize, lane: usize) -> bool {
+        let mut has_changed = false;
+        for axis in 0..self.dim {
+            let (low, high) = self.level(level).page(page).extent(axis);
+            let rows = self.branches.rows_mut(parent);
+            has_changed |= std::mem::replace(&mut rows[axis][lane], low) != low;
+            has_changed |= std::mem::replace(&mut rows[self.dim + axis][lane], high) != high;
+        }
+        has_changed
+    }
+
+    /// Makes a page the last child of `parent`, which has room.
+    pub fn attach(&mut self, level: usize, page: usize, parent: usize) {
+        let lane = self.branches.push_link(parent, page as i64);
+        self.refit(level, page, parent, lane);
+        self.level_mut(level).parents[page] = parent as u32;
+    }
+}
