@@ -84,16 +84,7 @@ class VectorMetric(Metric[VectorSet]):
             raise ValueError(
                 f"{names[0]} has {features[0]} features, but {names[1]} has {features[1]}"
             )
-        if (
-            first.columns
-            and second.columns
-            and first.columns != second.columns
-            and set(first.columns) == set(second.columns)
-        ):
-            raise ValueError(
-                f"{names[0]} and {names[1]} have the same columns in different orders; "
-                f"select them from {names[0]} as {second.columns}"
-            )
+        require_same_column_order(first.columns, second.columns, names)
 
     def shape(self, patterns: VectorSet) -> tuple[int, ...]:
         return patterns.matrix.shape
@@ -109,20 +100,40 @@ class VectorMetric(Metric[VectorSet]):
     ) -> Callable[[VectorSet], Scan]:
         if not targets:
             return lambda queries: Scan.precomputed(np.empty((len(queries), 0)))
-        number = self.order
-        if self.kind == "kmedian":
-            number = (self.k or (targets.matrix.shape[1] + 1) // 2) - 1
-        values = self.weights if self.factor is None else self.factor.ravel()
-        bound = VectorTargets(
-            targets.matrix, self.kind, number, values, purpose == "search", n_jobs
-        )
+        native = self.as_native(targets.matrix.shape[1])
+        bound = VectorTargets(targets.matrix, *native, purpose == "search", n_jobs)
         return lambda queries: Scan.vectors(queries.matrix, bound)
+
+    def as_native(self, features: int) -> tuple[str, float, NDArray[np.float64] | None]:
+        """The kind, the order or rank, and the weights or flattened factor."""
+        rank = (self.k or (features + 1) // 2) - 1
+        values = self.weights if self.factor is None else self.factor.ravel()
+        return self.kind, rank if self.kind == "kmedian" else self.order, values
+
+    @property
+    def is_bounded_by_boxes(self) -> bool:
+        """Whether a tree of bounding boxes can search under this metric."""
+        return self.kind in ("minkowski", "sqeuclidean", "mahalanobis")
 
     def export(self, patterns: VectorSet) -> dict[str, Any]:
         return {"matrix": patterns.matrix, "columns": patterns.columns}
 
     def restore(self, stored: Mapping[str, Any]) -> VectorSet:
-        return VectorSet(as_floats(stored["matrix"], "X"), stored["columns"])
+        # The fields were stored beside the patterns, so they have not been checked either.
+        self.checked(self.kind, self.order, self.weights, k=self.k)
+        if self.factor is not None and len(set(as_matrix(self.factor, "VI").shape)) != 1:
+            raise ValueError("VI must be a square matrix")
+        return VectorSet(self.read(stored["matrix"], "X", "operand", 1).matrix, stored["columns"])
+
+
+def require_same_column_order(
+    first: list[Any] | None, second: list[Any] | None, names: tuple[str, str]
+) -> None:
+    if first and second and first != second and set(first) == set(second):
+        raise ValueError(
+            f"{names[0]} and {names[1]} have the same columns in different orders; "
+            f"select them from {names[0]} as {second}"
+        )
 
 
 def _as_weights(w: Any, order: float) -> NDArray[np.float64]:

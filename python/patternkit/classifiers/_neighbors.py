@@ -11,18 +11,25 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._input import Floats, as_integer, as_jobs, as_matrix
 from .._learning.labels import encode_labels
-from .._metrics import MetricLike
+from .._metrics import MetricLike, resolve
+from .._metrics.vectors import VectorMetric
 from .._native import Scan
 from .._results import Neighbors
-from .._runtime import nearest
-from ..spatial import ScanIndex
+from .._runtime import Search, nearest
+from ..spatial import KDTree, ScanIndex
+
+#: A tree beats a scan once it has about this many patterns for each corner of its space.
+_PATTERNS_PER_CORNER = 8
+#: Up to this many classes for each neighbour, a table of all totals is the fastest tally.
+_DENSE_CLASSES_PER_NEIGHBOR = 8
 
 
 class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Exact k-nearest-neighbour classifier for vectors, strings and time series.
 
     Equally near neighbours are taken in training order, and a tied vote goes to the first of
-    `classes_`.
+    `classes_`. Vectors of few features are kept in a k-d tree and all else is scanned, which
+    changes the speed and never the answers.
 
     Parameters
     ----------
@@ -93,13 +100,19 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.classes_, self.n_samples_fit_ = classes, shape[0]
         return self
 
-    def _store(self, X: Any) -> tuple[ScanIndex | None, tuple[int, ...]]:
+    def _store(self, X: Any) -> tuple[KDTree | ScanIndex | None, tuple[int, ...]]:
         """The index of `X`, unless precomputed, and its number of patterns and any features."""
         params, n_jobs = self.metric_params or {}, as_jobs(self.n_jobs)
         if self.metric != "precomputed":
-            index = ScanIndex(X, self.metric, n_jobs=n_jobs, **params)
-            index._metric.require_present(index._patterns, "X")
-            return index, index._metric.shape(index._patterns)
+            metric = resolve(self.metric, params)
+            patterns = metric.read(X, "X", "stored", n_jobs)
+            metric.require_present(patterns, "X")
+            metric, shape = metric.settle({"X": patterns}), metric.shape(patterns)
+            if isinstance(metric, VectorMetric) and _suits_a_tree(metric, *shape):
+                return KDTree._of(metric, patterns, n_jobs), shape
+            scan = ScanIndex.__new__(ScanIndex)
+            scan._build(metric, patterns, n_jobs)
+            return scan, shape
         if params:
             raise ValueError("precomputed distances take no metric_params")
         shape = _as_distances(X).shape
@@ -119,7 +132,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             )
         return nearest(scan, count, k, math.inf, as_jobs(self.n_jobs), progress=False)
 
-    def _scan(self, X: Any) -> tuple[Scan, int]:
+    def _scan(self, X: Any) -> tuple[Search, int]:
         if hasattr(self, "n_features_in_"):
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
         if self._index is None:
@@ -142,24 +155,23 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes for each pattern."""
-        rows, labels, totals = self._tally(X)
-        # Within a row labels ascend, and the sort is stable, so the first class wins a tie.
-        order = np.lexsort((-totals, rows))
-        is_first_of_row = np.diff(rows, prepend=-1) != 0
-        predictions: NDArray[Any] = self.classes_[labels[order[is_first_of_row]]]
+        labels, votes = self._votes(X)
+        classes = len(self.classes_)
+        if classes <= _DENSE_CLASSES_PER_NEIGHBOR * labels.shape[1]:
+            winners = _totals(labels, votes, classes).argmax(axis=1)
+        else:
+            winners = _sparse_winners(labels, votes, classes)
+        predictions: NDArray[Any] = self.classes_[winners]
         return predictions
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the votes, with columns in the order of `classes_`."""
-        rows, labels, totals = self._tally(X)
-        shares = np.zeros((rows.max(initial=-1) + 1, len(self.classes_)))
-        shares[rows, labels] = totals
+        shares = _totals(*self._votes(X), len(self.classes_))
         shares /= shares.sum(axis=1, keepdims=True)
         return shares
 
-    def _tally(self, X: Any) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[Any]]:
-        """The total for each (row, label) that got a vote: a dictionary has too many classes to
-        hold a total for each."""
+    def _votes(self, X: Any) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """The label and the weight of each neighbour's vote. An unfilled place has no weight."""
         self._require_known_weights()
         neighbors = self.kneighbors(X)
         distances, found = neighbors.distances, neighbors.found
@@ -171,14 +183,38 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
                 raise ValueError('weights="distance" needs a metric that is never negative')
             # Relative to the nearest, so that no vote overflows.
             np.divide(distances[:, :1], distances, out=votes, where=distances > 0)
-        classes = len(self.classes_)
-        keys = np.nonzero(found)[0] * classes + self._labels[neighbors.indices[found]]
-        keys, groups = np.unique(keys, return_inverse=True)
-        return keys // classes, keys % classes, np.bincount(groups, votes[found])
+        return self._labels.take(neighbors.indices, mode="clip"), votes
 
     def _require_known_weights(self) -> None:
         if self.weights not in ("uniform", "distance"):
             raise ValueError(f'weights must be "uniform" or "distance", not {self.weights!r}')
+
+
+def _suits_a_tree(metric: VectorMetric, patterns: int, features: int) -> bool:
+    return metric.is_bounded_by_boxes and patterns >> features >= _PATTERNS_PER_CORNER
+
+
+def _cells(labels: NDArray[np.int64], classes: int) -> NDArray[np.int64]:
+    """Where each vote belongs in a flat table of rows by classes."""
+    return np.add(labels, classes * np.arange(len(labels))[:, None], dtype=np.int64).ravel()
+
+
+def _totals(
+    labels: NDArray[np.int64], votes: NDArray[np.float64], classes: int
+) -> NDArray[np.float64]:
+    totals = np.bincount(_cells(labels, classes), votes.ravel(), len(labels) * classes)
+    return totals.astype(np.float64, copy=False).reshape(-1, classes)
+
+
+def _sparse_winners(
+    labels: NDArray[np.int64], votes: NDArray[np.float64], classes: int
+) -> NDArray[np.intp]:
+    """Totals only the classes that got a vote: a dictionary has too many to hold one for each."""
+    cells, groups = np.unique(_cells(labels, classes), return_inverse=True)
+    rows = cells // classes
+    # Within a row labels ascend, and the sort is stable, so the first class wins a tie.
+    order = np.lexsort((-np.bincount(groups, votes.ravel()), rows))
+    return cells[order[np.diff(rows, prepend=-1) != 0]] % classes
 
 
 def _as_distances(X: Any) -> Floats:

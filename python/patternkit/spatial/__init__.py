@@ -1,8 +1,11 @@
-"""Indexes for nearest-neighbour, radius and pair search."""
+"""Indexes for nearest-neighbour, radius, pair and box search."""
 
+from ._geo import GeoIndex
+from ._kdtree import KDTree
+from ._rtree import RTree
 from ._scan import ScanIndex
 
-__all__ = ["ScanIndex"]
+__all__ = ["GeoIndex", "KDTree", "RTree", "ScanIndex"]
 
 # Pickles name the public path, so that private modules are free to move.
-ScanIndex.__module__ = __name__
+GeoIndex.__module__ = KDTree.__module__ = RTree.__module__ = ScanIndex.__module__ = __name__

@@ -146,11 +146,15 @@ impl SpatialIndex {
     fn read_one<'py>(
         &self,
         item: &Bound<'py, PyAny>,
+        takes_points: bool,
         takes_boxes: bool,
     ) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
         let as_array =
             |row: LoneRow| PyArray1::from_slice(item.py(), row.values()).reshape([1, row.columns]);
-        self.lone(item, takes_boxes).map(as_array).transpose()
+        self.lone(item, takes_boxes)
+            .filter(|row| takes_points || row.columns > self.dim)
+            .map(as_array)
+            .transpose()
     }
 
     /// Without a predicate, the cutoff of the settings is a radius.

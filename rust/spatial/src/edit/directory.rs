@@ -5,12 +5,13 @@
 //! Source: Knuth, The Art of Computer Programming, volume 3, section 6.4.
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::{Pulse, simd};
 
 use crate::tree::{Pages, Tree, zeroed};
 
 /// No entry is 0, because no hash is.
 const VACANT: u64 = 0;
+const LOOKAHEAD: usize = 4;
 
 pub struct Directory {
     /// The hash of an id in the upper half, and its leaf in the lower.
@@ -61,6 +62,19 @@ impl Directory {
             slot = self.after(slot);
         }
         None
+    }
+
+    /// Starts to fetch the slot of an id some way down a list, and the likely leaf of a nearer one.
+    #[inline]
+    pub fn anticipate(&self, ids: &[i64], leaves: &Pages) {
+        if let Some(&far) = ids.get(2 * LOOKAHEAD) {
+            simd::prefetch(&self.slots[self.home(entry(far, 0))]);
+            let near = entry(ids[LOOKAHEAD], 0);
+            let mut slots = self.slots[self.home(near)..].iter().take(LOOKAHEAD);
+            if let Some(&found) = slots.find(|&&slot| slot >> 32 == near >> 32) {
+                leaves.prefetch(found as u32 as usize);
+            }
+        }
     }
 
     pub fn insert(&mut self, id: i64, leaf: usize) {

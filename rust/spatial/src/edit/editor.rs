@@ -8,7 +8,7 @@
 use super::choose::choose_child;
 use super::directory::Directory;
 use super::split::{MIN_FILL, split};
-use crate::tree::{FANOUT, Tree};
+use crate::tree::{FANOUT, Page, Tree};
 
 pub struct Editor<'a> {
     pub tree: &'a mut Tree,
@@ -16,8 +16,13 @@ pub struct Editor<'a> {
 }
 
 impl Editor<'_> {
+    /// Starts to fetch what changes to the next few `ids` will read.
+    pub fn anticipate(&self, ids: &[i64]) {
+        self.directory.anticipate(ids, &self.tree.leaves);
+    }
+
     pub fn insert(&mut self, bounds: &[f64], id: i64) {
-        self.place(0, bounds, id);
+        self.place(self.top(), 0, bounds, id);
         self.tree.len += 1;
     }
 
@@ -31,22 +36,37 @@ impl Editor<'_> {
 
     pub fn update(&mut self, id: i64, bounds: &[f64]) {
         let Some((leaf, lane)) = self.directory.find(id, &self.tree.leaves) else { return };
-        if self.tree.height == 0 || self.covers(leaf, bounds) {
-            self.tree.leaves.set(leaf, lane, bounds);
-            self.condense(leaf);
-        } else {
-            self.delete(id);
-            self.insert(bounds, id);
+        match self.lowest_cover(leaf, bounds) {
+            (0, _) => self.tree.leaves.set(leaf, lane, bounds),
+            cover => {
+                self.directory.remove(id, leaf);
+                self.tree.leaves.remove(leaf, lane);
+                self.place(cover, 0, bounds, id);
+            }
         }
+        self.condense(leaf);
     }
 
-    fn covers(&self, leaf: usize, bounds: &[f64]) -> bool {
-        let (parent, lane) = self.seat(0, leaf);
-        let (parent, dim) = (self.tree.branches.page(parent), self.tree.dim);
-        (0..self.tree.axes).all(|axis| {
-            parent.lows[axis][lane] <= bounds[axis]
-                && bounds[dim + axis] <= parent.highs[axis][lane]
-        })
+    /// The level and number of the root.
+    fn top(&self) -> (usize, usize) {
+        (self.tree.height, self.tree.root)
+    }
+
+    /// The level and number of the first page from a leaf upwards that covers a box, or of the root.
+    fn lowest_cover(&self, leaf: usize, bounds: &[f64]) -> (usize, usize) {
+        let (mut page, (starts, ends)) = (leaf, bounds.split_at(self.tree.dim));
+        for level in 0..self.tree.height {
+            let (parent, lane) = self.seat(level, page);
+            let Page { lows, highs, .. } = self.tree.branches.page(parent);
+            let covers = |axis: usize| {
+                (lows[axis][lane] <= starts[axis]) & (ends[axis] <= highs[axis][lane])
+            };
+            if (0..self.tree.dim).fold(true, |all, axis| all & covers(axis)) {
+                return (level, page);
+            }
+            page = parent;
+        }
+        self.top()
     }
 
     /// The parent of a page other than the root, and the page's lane in it.
@@ -56,20 +76,24 @@ impl Editor<'_> {
         (parent, lane.expect("a page is among its parent's children"))
     }
 
-    /// Adds an entry to the best page of a level.
-    fn place(&mut self, level: usize, bounds: &[f64], link: i64) {
+    /// Adds an entry to the best page of a level, beneath a page whose ancestors already cover it.
+    fn place(
+        &mut self,
+        (height, mut page): (usize, usize),
+        level: usize,
+        bounds: &[f64],
+        link: i64,
+    ) {
         let tree = &mut *self.tree;
         let (least, (starts, ends)) = (tree.least_behind(level, link), bounds.split_at(tree.dim));
-        let mut page = tree.root;
-        for _ in level..tree.height {
+        for _ in level..height {
             let lane = choose_child(tree.branches.page(page), &starts[..tree.axes], ends);
             let (lows, highs) = tree.branches.rows_mut(page).split_at_mut(tree.dim);
             for ((lows, highs), (&start, &end)) in
                 lows.iter_mut().zip(highs).zip(starts.iter().zip(ends))
             {
-                if start < lows[lane] || end > highs[lane] {
-                    (lows[lane], highs[lane]) = (lows[lane].min(start), highs[lane].max(end));
-                }
+                lows[lane] = if start < lows[lane] { start } else { lows[lane] };
+                highs[lane] = if end > highs[lane] { end } else { highs[lane] };
             }
             tree.branches.least[page] = tree.branches.least[page].min(least);
             page = tree.branches.link(page, lane) as usize;
@@ -152,7 +176,7 @@ impl Editor<'_> {
                 if level == 0 {
                     self.directory.remove(link, page);
                 }
-                self.place(level, &bounds, link);
+                self.place(self.top(), level, &bounds, link);
             }
             self.tree.level_mut(level).release(page);
         }

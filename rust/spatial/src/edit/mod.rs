@@ -63,7 +63,10 @@ impl Index {
         }
         if let Some(directory) = &mut self.directory {
             let mut editor = Editor { tree: &mut self.tree, directory };
-            ids.iter().for_each(|&id| editor.delete(id));
+            for (row, &id) in ids.iter().enumerate() {
+                editor.anticipate(&ids[row..]);
+                editor.delete(id);
+            }
             self.version += 1;
         }
         Ok(())
@@ -76,7 +79,10 @@ impl Index {
         if self.is_repacked_by(ids.len()) {
             return self.repack(ids, Some((rows, &|row| ids[row])), run);
         }
-        self.each_row(rows, |editor, row, bounds| editor.update(ids[row], bounds));
+        self.each_row(rows, |editor, row, bounds| {
+            editor.anticipate(&ids[row..]);
+            editor.update(ids[row], bounds);
+        });
         Ok(())
     }
 
@@ -96,7 +102,8 @@ impl Index {
                 Some(directory) => directory,
                 none => none.insert(Directory::of(&self.tree, pulse)?),
             };
-            for &id in ids {
+            for (row, &id) in ids.iter().enumerate() {
+                directory.anticipate(&ids[row..], leaves);
                 if directory.find(id, leaves).is_some() == is_present {
                     return Ok(Some(id));
                 }

@@ -41,14 +41,14 @@ pub struct Selector<'a> {
     queries: &'a Matrix<'a>,
     probe: Probe,
     row: Vec<f64>,
-    stack: Vec<(usize, usize)>,
+    queue: Vec<u32>,
     matches: Vec<Match>,
 }
 
 impl<'a> Selector<'a> {
     pub fn new(index: &'a Index, queries: &'a Matrix<'a>) -> Self {
         let probe = Probe::new(&index.geometry);
-        Self { index, queries, probe, row: Vec::new(), stack: Vec::new(), matches: Vec::new() }
+        Self { index, queries, probe, row: Vec::new(), queue: Vec::new(), matches: Vec::new() }
     }
 
     /// Counts the matches of a query, and appends them in order to `found` if that is given.
@@ -72,7 +72,7 @@ impl<'a> Selector<'a> {
         found: Option<&mut Found>,
         pulse: &mut Pulse,
     ) -> Result<usize> {
-        let Self { index: Index { tree, geometry, .. }, probe, stack, matches, .. } = self;
+        let Self { index: Index { tree, geometry, .. }, probe, queue, matches, .. } = self;
         probe.aim(geometry, self.queries, query);
         let edge = key(geometry.sum_at(radius));
         let limit = probe.reach(edge);
@@ -80,7 +80,7 @@ impl<'a> Selector<'a> {
         let mut count = 0;
         matches.clear();
         dispatch!(simd::level(), simd => {
-            walk(tree, stack, pulse, #[inline(always)] |page, is_leaf| {
+            walk(tree, queue, pulse, #[inline(always)] |page, is_leaf| {
                 let sums = geometry.sums(simd, probe, page);
                 let keys = keys(simd, sums, page.len);
                 let near = keys.simd_le(limit).to_bitmask();
@@ -115,13 +115,13 @@ impl<'a> Selector<'a> {
         mut found: Option<&mut Found>,
         pulse: &mut Pulse,
     ) -> Result<usize> {
-        let Self { index: Index { tree, geometry, .. }, row, stack, .. } = self;
+        let Self { index: Index { tree, geometry, .. }, row, queue, .. } = self;
         self.queries.read(query..query + 1, row);
         let (starts, ends) = (&row[..geometry.dim], &row[row.len() - geometry.dim..]);
         let sector = matches!(geometry.frame, Frame::Sphere).then(|| Sector::new(starts, ends));
         let mut count = 0;
         dispatch!(simd::level(), simd => {
-            walk(tree, stack, pulse, #[inline(always)] |page, is_leaf| {
+            walk(tree, queue, pulse, #[inline(always)] |page, is_leaf| {
                 let Page { lows, highs, .. } = page;
                 let hits = page.occupied() & match (&sector, predicate) {
                     (Some(sector), _) => sector.meets(simd, page),
@@ -146,22 +146,33 @@ impl<'a> Selector<'a> {
 }
 
 /// Shows `visit` the root, and every child of a branch for whose lane it returns a set bit.
+///
+/// It goes a level at a time, so that pages are fetched from memory side by side.
 #[inline(always)]
 fn walk(
     tree: &Tree,
-    stack: &mut Vec<(usize, usize)>,
+    queue: &mut Vec<u32>,
     pulse: &mut Pulse,
     mut visit: impl FnMut(Page, bool) -> u64,
 ) -> Result<()> {
-    stack.clear();
-    stack.push((tree.height, tree.root));
-    while let Some((level, page)) = stack.pop() {
-        let page = tree.level(level).page(page);
-        let lanes = visit(page, level == 0);
-        if level > 0 {
-            each_lane(lanes).for_each(|lane| stack.push((level - 1, page.links[lane] as usize)));
+    queue.clear();
+    queue.push(tree.root as u32);
+    let mut first = 0;
+    for level in (1..=tree.height).rev() {
+        for place in std::mem::replace(&mut first, queue.len())..first {
+            let branch = tree.branches.page(queue[place] as usize);
+            for lane in each_lane(visit(branch, false)) {
+                queue.push(branch.links[lane] as u32);
+                if level == 1 {
+                    tree.leaves.prefetch(branch.links[lane] as usize);
+                }
+            }
+            pulse.spend(30 * tree.axes)?;
         }
-        pulse.spend(30 * tree.axes)?;
+    }
+    for &leaf in &queue[first..] {
+        visit(tree.leaves.page(leaf as usize), true);
+        pulse.spend(100 * tree.axes)?;
     }
     Ok(())
 }

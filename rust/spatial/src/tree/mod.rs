@@ -7,12 +7,14 @@ mod order;
 mod pack;
 mod pages;
 
+use fearless_simd::dispatch;
 pub use lanes::{
     ABSENT, FANOUT, Keys, Row, Wide, each_lane, key, keys, lane_of, load, numbered, store, without,
 };
 pub use memory::zeroed;
 pub use order::{Cloud, kd_order, prefetch_row};
 pub use pages::{Page, Pages};
+use patternkit_core::runtime::simd;
 
 /// Level 0 holds the leaves, whose links are ids. Above it, links are the numbers of pages.
 pub struct Tree {
@@ -64,12 +66,12 @@ impl Tree {
     /// Makes a lane of `parent` the tightest box round a page. Returns whether it changed.
     pub fn refit(&mut self, level: usize, page: usize, parent: usize, lane: usize) -> bool {
         let mut has_changed = false;
-        for axis in 0..self.dim {
-            let (low, high) = self.level(level).page(page).extent(axis);
+        dispatch!(simd::level(), simd => for axis in 0..self.dim {
+            let (low, high) = self.level(level).page(page).extent(simd, axis);
             let rows = self.branches.rows_mut(parent);
             has_changed |= std::mem::replace(&mut rows[axis][lane], low) != low;
             has_changed |= std::mem::replace(&mut rows[self.dim + axis][lane], high) != high;
-        }
+        });
         has_changed
     }
 

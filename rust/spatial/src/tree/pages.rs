@@ -3,11 +3,17 @@
 //! A page is one row for each coordinate of its entries' low corners, then the same for their high
 //! corners. Pages of points have no second part. Outside a page, a box is `[lows..., highs...]`.
 
-use super::lanes::{FANOUT, Row};
+use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
+use patternkit_core::runtime::simd;
+
+use super::lanes::{FANOUT, Row, each_lane, load};
 use super::memory::zeroed;
 
 const LINE_BYTES: usize = 64;
 const LINE: usize = LINE_BYTES / size_of::<f64>();
+
+/// The hardware sees for itself that a longer page is being read through.
+const PREFETCHED_ROWS: usize = 6;
 
 pub struct Pages {
     dim: usize,
@@ -84,6 +90,19 @@ impl Pages {
             len: self.lens[page].into(),
             holds_points: self.holds_points(),
         }
+    }
+
+    /// Starts to fetch a page from memory.
+    #[inline(always)]
+    pub fn prefetch(&self, page: usize) {
+        let first = self.storage.as_ptr().wrapping_add(self.start + page * self.depth * FANOUT);
+        for row in 0..self.depth.min(PREFETCHED_ROWS) {
+            simd::prefetch(first.wrapping_add(row * FANOUT));
+            simd::prefetch(first.wrapping_add(row * FANOUT + LINE));
+        }
+        simd::prefetch(self.links.as_ptr().wrapping_add(page * FANOUT));
+        simd::prefetch(self.links.as_ptr().wrapping_add(page * FANOUT + LINE));
+        simd::prefetch(self.links.as_ptr().wrapping_add(page * FANOUT + FANOUT - 1));
     }
 
     #[inline(always)]
@@ -190,9 +209,12 @@ impl<'a> Page<'a> {
         (1 << self.len) - 1
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lane_of(self, link: i64) -> Option<usize> {
-        self.links().iter().position(|&own| own == link)
+        // Looking at every lane is faster than a loop whose end cannot be predicted.
+        let bits =
+            (0..FANOUT).fold(0, |bits, lane| bits | u64::from(self.links[lane] == link) << lane);
+        each_lane(bits & self.occupied()).next()
     }
 
     /// The box of one entry.
@@ -202,20 +224,26 @@ impl<'a> Page<'a> {
     }
 
     /// The least and greatest coordinate on an axis.
-    #[inline]
-    pub fn extent(self, axis: usize) -> (f64, f64) {
-        let pairs = self.lows[axis].iter().zip(&self.highs[axis]).take(self.len);
-        // Plain comparisons compile to single instructions, unlike `f64::min`.
-        pairs.fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), (&low, &high)| {
-            (if low < least { low } else { least }, if high > most { high } else { most })
-        })
+    #[inline(always)]
+    pub fn extent<S: Simd>(self, simd: S, axis: usize) -> (f64, f64) {
+        let used = [
+            mask64x8::from_bitmask(simd, self.occupied()),
+            mask64x8::from_bitmask(simd, self.occupied() >> 8),
+        ];
+        let (lows, highs) = (load(simd, &self.lows[axis]), load(simd, &self.highs[axis]));
+        let far = f64x8::splat(simd, f64::INFINITY);
+        let low = used[0].select(lows[0], far).min(used[1].select(lows[1], far));
+        let high = used[0].select(highs[0], -far).max(used[1].select(highs[1], -far));
+        (low.reduce_min(), high.reduce_max())
     }
 
     /// The tightest box round all entries.
     pub fn bounds(self) -> Vec<f64> {
-        let (mut lows, highs): (Vec<_>, Vec<_>) =
-            (0..self.lows.len()).map(|axis| self.extent(axis)).unzip();
-        lows.extend(highs);
-        lows
+        let dim = self.lows.len();
+        let mut bounds = vec![0.0; 2 * dim];
+        dispatch!(simd::level(), simd => for axis in 0..dim {
+            (bounds[axis], bounds[dim + axis]) = self.extent(simd, axis);
+        });
+        bounds
     }
 }

@@ -1,0 +1,48 @@
+"""The k-d tree, the R-tree and the geographic index, each on uniform and on clustered data."""
+
+from collections.abc import Callable
+from functools import partial
+
+from benchmarks.case import Case, Contest
+from benchmarks.cases import spatial_kdtree as kdtree
+from benchmarks.cases import spatial_rtree as rtree
+
+PEERS = [
+    "boostree",
+    "geoindex-rs",
+    "napf",
+    "pykdtree",
+    "rstar-python",
+    "rtree",
+    "scikit-learn",
+    "scikit-learn-intelex",
+    "scipy",
+    "shapely",
+]
+
+
+def on_both(name: str, work: str, target: float, prepare: Callable[..., Contest]) -> list[Case]:
+    return [
+        Case(f"{name}-{spread}", f"{work}, {spread}", target, partial(prepare, spread=spread))
+        for spread in ("uniform", "clustered")
+    ]
+
+
+def neighbours(dim: int, k: int) -> list[Case]:
+    points, queries = kdtree.SIZES[dim]
+    work = f"k-d tree {k}-NN, {queries:,} queries among {points:,} {dim}-D points"
+    return on_both(f"kd-{dim}d-k{k}", work, 2, partial(kdtree.nearest, dim=dim, k=k))
+
+
+CASES = [
+    *on_both("kd-build", "k-d tree build, 1,000,000 3-D points", 2, kdtree.build),
+    *(case for dim in kdtree.SIZES for k in (1, 10) for case in neighbours(dim, k)),
+    *on_both("geo", "Geographic 5-NN, 100,000 queries among 200,000 places", 1.5, kdtree.geo),
+    *on_both("classify", "5-NN fit on 200,000 x 6, predict 20,000", 2, kdtree.classify),
+    *on_both("r-load", "R-tree bulk load, 200,000 2-D boxes", 1.5, rtree.load),
+    *on_both("r-box", "R-tree, 20,000 box queries among 200,000 boxes", 3, rtree.intersect),
+    *on_both("r-nearest", "R-tree 5-NN, 20,000 queries among 200,000 points", 3, rtree.nearest),
+    *on_both("r-edit", "4,000 inserts and deletes, a call each, in 100,000 points", 2, rtree.edit),
+    *on_both("r-fleet", "3 ticks: 5% of 200,000 points move, then 2,000 5-NN", 2, rtree.fleet),
+    Case("single", "k-d tree 5-NN, 5,000 calls of one query each", None, kdtree.single),
+]
