@@ -116,6 +116,7 @@ def test_a_filter_still_gives_k_where_k_exist(rng, share, shape):
         expected = brute_force.nearest(brute_force.box_distances(boxes[:20], boxes[ids]), ids, k)
         for allowed in (mask, mask.tolist(), ids, set(ids.tolist())):
             assert_same(tree.query(X[:20], k, allowed=allowed), expected)
+        assert_same(tree.query(X[0], k, allowed=mask), (expected[0][0], expected[1][0]))
 
 
 @pytest.mark.parametrize("hold", [tuple, list, np.array, np.float32, np.uint8, pd.Series])

@@ -110,7 +110,7 @@ class RTreeHistories(Histories):
     @rule(rng=generators, k=st.sampled_from([1, 4, 30]))
     def query(self, rng, k):
         tree, (ids, items) = self.index, self.content(2 * self.dim)
-        queries = self.draw(rng, 4, box_share=0.5)
+        queries = self.draw(rng, rng.choice([2, 20]), box_share=0.5)
         boxes = brute_force.as_boxes(queries, self.dim)
         table = brute_force.box_distances(boxes, items)
         expected = brute_force.nearest(table, ids, k)
@@ -149,13 +149,13 @@ class GeoHistories(Histories):
 
     @rule(rng=generators, k=st.sampled_from([1, 4, 30]))
     def query(self, rng, k):
-        index, (ids, places), queries = self.index, self.content(2), self.draw(rng, 4)
+        index, (ids, places), queries = self.index, self.content(2), self.draw(rng, 18)
         where = {"lat": queries[:, 0], "lon": queries[:, 1]}
         # Two formulas round differently, so the index's own distances, once checked, rank the rest.
-        table = np.empty((4, len(ids)))
+        table = np.empty((18, len(ids)))
         everything = index.query_radius(**where, r=np.inf)
         columns = np.searchsorted(ids, everything.indices)
-        table[np.repeat(range(4), len(ids)), columns] = everything.distances
+        table[np.repeat(range(18), len(ids)), columns] = everything.distances
         assert_allclose(table, brute_force.great_circles(queries, places), rtol=1e-12, atol=1e-7)
         expected = brute_force.nearest(table, ids, k)
         assert_same(index.query(**where, k=k), expected)

@@ -96,6 +96,13 @@ def test_a_join_lists_every_close_pair_across_two_trees(simd_level, rng, r):
     assert_same(found, (1000 + first[order], second[order], table[first, second][order]))
 
 
+@pytest.mark.parametrize("first_id", [0, 2**31 - 300_001, 2**31])
+def test_boxes_of_every_size_list_their_ids_in_order(simd_level, rng, first_id):
+    ids, ends = first_id + rng.permutation(300_000), [*range(140), 1000, 5000, 299_999]
+    found = RTree(np.arange(300_000)[:, None], ids=ids).query_box([[0, end] for end in ends])
+    assert_same(found.indices, np.concatenate([np.sort(ids[: end + 1]) for end in ends]))
+
+
 def test_a_tree_joins_itself():
     tree = RTree.from_boxes([[0, 1], [1, 2], [5, 6]])
     assert_same(tree.join(tree)[:2], ([0, 0, 1, 1, 2], [0, 1, 0, 1, 2]))

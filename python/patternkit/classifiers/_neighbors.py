@@ -18,7 +18,9 @@ from .._results import Neighbors
 from .._runtime import Search, nearest
 from ..spatial import KDTree, ScanIndex
 
-#: A tree beats a scan once it has about this many patterns for each corner of its space.
+#: On Gaussian data, a tree beats a scan up to this many features, given this many patterns for
+#: each corner of the space.
+_MAX_TREE_FEATURES = 10
 _PATTERNS_PER_CORNER = 8
 #: Up to this many classes for each neighbour, a table of all totals is the fastest tally.
 _DENSE_CLASSES_PER_NEIGHBOR = 8
@@ -191,7 +193,8 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
 
 def _suits_a_tree(metric: VectorMetric, patterns: int, features: int) -> bool:
-    return metric.is_bounded_by_boxes and patterns >> features >= _PATTERNS_PER_CORNER
+    is_dense = features <= _MAX_TREE_FEATURES and patterns >> features >= _PATTERNS_PER_CORNER
+    return is_dense and metric.is_bounded_by_boxes
 
 
 def _cells(labels: NDArray[np.int64], classes: int) -> NDArray[np.int64]:

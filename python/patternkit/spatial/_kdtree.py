@@ -15,8 +15,8 @@ from ._tree import TreeSearch
 class KDTree(CartesianTree):
     """Exact nearest-neighbour, radius, pair and box search among points that do not change.
 
-    Its answers are those of `ScanIndex`, bit for bit. It is the faster of the two up to about a
-    dozen dimensions. An id is a row number of `X`. The tree owns a float64 copy of `X`, can be
+    Its answers are those of `ScanIndex`, bit for bit. It is the faster of the two up to about ten
+    dimensions. An id is a row number of `X`. The tree owns a float64 copy of `X`, can be
     pickled or saved, and can be queried from many threads at once.
 
     Parameters

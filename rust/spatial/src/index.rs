@@ -1,5 +1,7 @@
 //! A tree with its geometry: building it, and reading back what it holds.
 
+use std::sync::Arc;
+
 use patternkit_core::data::{Matrix, Values};
 use patternkit_core::runtime::Run;
 
@@ -13,7 +15,7 @@ pub const MAX_ROWS: usize = i32::MAX as usize;
 
 pub struct Index {
     pub(crate) tree: Tree,
-    pub(crate) geometry: Geometry,
+    pub(crate) geometry: Arc<Geometry>,
     /// Made when it is first needed, so that an index that never changes does not pay for it.
     pub(crate) directory: Option<Directory>,
     /// Above every id that the index has ever held.
@@ -54,7 +56,11 @@ impl Index {
         geometry.adopt(rows);
         let (tree, error) = geometry.pack(rows, ids, run)?;
         geometry.survey(&tree, error);
-        Ok(Self { tree, geometry, directory: None, next_id: next_id.max(above_ids), version: 0 })
+        Ok(Self::of(tree, geometry.into(), next_id.max(above_ids)))
+    }
+
+    pub(crate) fn of(tree: Tree, geometry: Arc<Geometry>, next_id: i64) -> Self {
+        Self { tree, geometry, directory: None, next_id, version: 0 }
     }
 
     pub fn len(&self) -> usize {

@@ -1,7 +1,7 @@
 //! Spatial indexes. The k-d tree, the R-tree and the geographic index are one structure.
 //!
 //! `tree` is that structure, and packs it by k-d splits. `geometry` says what its coordinates mean.
-//! `search` answers queries, and `edit` changes the tree as an R*-tree.
+//! `search` answers queries, and `edit` changes the tree as a revised R*-tree.
 
 mod edit;
 mod error;

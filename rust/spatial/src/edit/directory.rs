@@ -11,7 +11,7 @@ use crate::tree::{Pages, Tree, zeroed};
 
 /// No entry is 0, because no hash is.
 const VACANT: u64 = 0;
-const LOOKAHEAD: usize = 4;
+const LOOKAHEAD: usize = 3;
 
 pub struct Directory {
     /// The hash of an id in the upper half, and its leaf in the lower.
@@ -50,31 +50,37 @@ impl Directory {
 
     /// The leaf and lane of an id.
     pub fn find(&self, id: i64, leaves: &Pages) -> Option<(usize, usize)> {
-        let wanted = entry(id, 0);
-        let mut slot = self.home(wanted);
-        while self.slots[slot] != VACANT {
-            let leaf = self.slots[slot] as u32 as usize;
-            if self.slots[slot] >> 32 == wanted >> 32
-                && let Some(lane) = leaves.page(leaf).lane_of(id)
-            {
-                return Some((leaf, lane));
-            }
-            slot = self.after(slot);
-        }
-        None
+        self.likely_leaves(id).find_map(|leaf| Some((leaf, leaves.page(leaf).lane_of(id)?)))
     }
 
-    /// Starts to fetch the slot of an id some way down a list, and the likely leaf of a nearer one.
+    /// Starts to fetch what the coming `ids` will need, in stages: the slot of a far one, the leaf
+    /// of a nearer one, and the parent of the leaf of one nearer still.
     #[inline]
-    pub fn anticipate(&self, ids: &[i64], leaves: &Pages) {
-        if let Some(&far) = ids.get(2 * LOOKAHEAD) {
-            simd::prefetch(&self.slots[self.home(entry(far, 0))]);
-            let near = entry(ids[LOOKAHEAD], 0);
-            let mut slots = self.slots[self.home(near)..].iter().take(LOOKAHEAD);
-            if let Some(&found) = slots.find(|&&slot| slot >> 32 == near >> 32) {
-                leaves.prefetch(found as u32 as usize);
+    pub fn anticipate(&self, ids: &[i64], tree: &Tree) {
+        if let Some(leaf) = self.look_ahead(ids) {
+            tree.leaves.prefetch(leaf);
+            simd::prefetch(&tree.leaves.parents[leaf]);
+            simd::prefetch(&tree.leaves.least[leaf]);
+            if let Some(leaf) = self.likely_leaves(ids[LOOKAHEAD]).next() {
+                tree.branches.prefetch(tree.leaves.parents[leaf] as usize);
             }
         }
+    }
+
+    /// Starts to fetch the slot of a far id, and returns the likely leaf of a nearer one.
+    #[inline]
+    pub fn look_ahead(&self, ids: &[i64]) -> Option<usize> {
+        simd::prefetch(&self.slots[self.home(entry(*ids.get(4 * LOOKAHEAD)?, 0))]);
+        self.likely_leaves(ids[2 * LOOKAHEAD]).next()
+    }
+
+    /// The leaves that are listed under an id's hash.
+    #[inline]
+    fn likely_leaves(&self, id: i64) -> impl Iterator<Item = usize> {
+        let wanted = entry(id, 0);
+        let slots = std::iter::successors(Some(self.home(wanted)), |&slot| Some(self.after(slot)));
+        let entries = slots.map(|slot| self.slots[slot]).take_while(|&entry| entry != VACANT);
+        entries.filter(move |entry| entry >> 32 == wanted >> 32).map(|entry| entry as u32 as usize)
     }
 
     pub fn insert(&mut self, id: i64, leaf: usize) {

@@ -18,7 +18,7 @@ pub struct Editor<'a> {
 impl Editor<'_> {
     /// Starts to fetch what changes to the next few `ids` will read.
     pub fn anticipate(&self, ids: &[i64]) {
-        self.directory.anticipate(ids, &self.tree.leaves);
+        self.directory.anticipate(ids, self.tree);
     }
 
     pub fn insert(&mut self, bounds: &[f64], id: i64) {
@@ -96,7 +96,7 @@ impl Editor<'_> {
                 highs[lane] = if end > highs[lane] { end } else { highs[lane] };
             }
             tree.branches.least[page] = tree.branches.least[page].min(least);
-            page = tree.branches.link(page, lane) as usize;
+            page = tree.branches.links(page)[lane] as usize;
         }
         let own = &mut tree.level_mut(level).least[page];
         *own = least.min(*own);
@@ -170,7 +170,7 @@ impl Editor<'_> {
         let mut bounds = Vec::new();
         for (level, page) in dissolved.into_iter().rev() {
             for lane in 0..self.tree.level(level).page(page).len {
-                let link = self.tree.level(level).link(page, lane);
+                let link = self.tree.level(level).links(page)[lane];
                 bounds.clear();
                 bounds.extend(self.tree.level(level).page(page).entry(lane));
                 if level == 0 {

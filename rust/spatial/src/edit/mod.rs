@@ -103,7 +103,9 @@ impl Index {
                 none => none.insert(Directory::of(&self.tree, pulse)?),
             };
             for (row, &id) in ids.iter().enumerate() {
-                directory.anticipate(&ids[row..], leaves);
+                if let Some(leaf) = directory.look_ahead(&ids[row..]) {
+                    leaves.prefetch_links(leaf);
+                }
                 if directory.find(id, leaves).is_some() == is_present {
                     return Ok(Some(id));
                 }

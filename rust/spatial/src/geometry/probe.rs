@@ -2,6 +2,8 @@
 
 use patternkit_core::data::Matrix;
 use patternkit_core::distance::vector::Buffers;
+use patternkit_core::error::{Error, Result};
+use patternkit_core::search::Match;
 
 use super::{Frame, Geometry, sphere};
 use crate::tree::{Page, Tree, key};
@@ -10,6 +12,8 @@ use crate::tree::{Page, Tree, key};
 const MARGIN: i32 = 64;
 
 pub struct Probe {
+    /// Which of the queries it is.
+    number: usize,
     /// The query as it was given.
     row: Vec<f64>,
     /// The query as a box of the tree.
@@ -24,6 +28,7 @@ pub struct Probe {
 impl Probe {
     pub fn new(geometry: &Geometry) -> Self {
         Self {
+            number: 0,
             row: Vec::new(),
             bounds: vec![0.0; 2 * geometry.tree_dim()],
             axes: geometry.scales.len(),
@@ -36,6 +41,7 @@ impl Probe {
 
     #[inline]
     pub fn aim(&mut self, geometry: &Geometry, queries: &Matrix, row: usize) {
+        self.number = row;
         self.row.clear();
         self.row.extend((0..queries.columns).map(|column| queries.get(row, column)));
         self.is_point = queries.columns == geometry.dim;
@@ -44,6 +50,17 @@ impl Probe {
             Frame::Whitened(whitening) => whitening.floor(error).max(geometry.floor),
             _ => geometry.floor,
         });
+    }
+
+    /// Refuses a result whose farthest match is too far for float64.
+    #[inline]
+    pub fn require_finite(&self, farthest: Option<&Match>) -> Result<()> {
+        match farthest {
+            Some(&Match { distance: f64::INFINITY, id }) => {
+                Err(Error::Overflow { query: self.number, target: id })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The low and high corner, on the axes that distances depend on.
@@ -85,6 +102,12 @@ impl Probe {
     #[inline(never)]
     fn distance_out_of_range(&mut self, geometry: &Geometry, page: Page, lane: usize) -> f64 {
         let (starts, ends) = self.bounds.split_at(self.axes);
+        let meets = |axis: usize| {
+            page.lows[axis][lane] <= ends[axis] && page.highs[axis][lane] >= starts[axis]
+        };
+        if (0..self.axes).all(meets) {
+            return 0.0;
+        }
         let [own, other] = &mut self.closest;
         own.clear();
         other.clear();
@@ -92,7 +115,7 @@ impl Probe {
             other.push(starts[axis].max(page.lows[axis][lane]).min(page.highs[axis][lane]));
             own.push(other[axis].max(starts[axis]).min(ends[axis]));
         }
-        if own == other { 0.0 } else { geometry.space.distance(own, other, &mut self.buffers) }
+        geometry.space.distance(own, other, &mut self.buffers)
     }
 
     /// A distance that nothing behind an entry of a branch at `level` is nearer than. It is exact

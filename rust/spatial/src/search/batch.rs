@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use patternkit_core::data::Matrix;
-use patternkit_core::error::{self, Error};
+use patternkit_core::error;
 use patternkit_core::runtime::{Pulse, Run, simd};
 use patternkit_core::search::NO_MATCH;
 
@@ -12,7 +12,7 @@ use super::nearest::Finder;
 use crate::error::Result;
 use crate::geometry::Probe;
 use crate::index::Index;
-use crate::tree::{Cloud, kd_order, prefetch_row};
+use crate::tree::{Cloud, FANOUT, kd_order, prefetch_row};
 
 /// With fewer queries or items than these, neighbouring queries share too little to repay sorting.
 const MIN_SORTED_QUERIES: usize = 512;
@@ -30,17 +30,22 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    /// Each query is expected to find about `matches` items.
+    /// Each query is expected to find about `matches` items. They are sorted into cells of `cell`.
     pub fn new(
         index: &Index,
         queries: &'a Matrix<'a>,
         matches: usize,
+        cell: usize,
         run: &Run,
     ) -> error::Result<Self> {
         let dim = index.geometry.dim;
         let order = if queries.rows >= MIN_SORTED_QUERIES && index.len() >= MIN_ITEMS_FOR_SORTING {
             let scales = &index.geometry.scales[..dim];
-            kd_order(Cloud { matrix: *queries, high_column: queries.columns - dim, scales }, run)?
+            kd_order(
+                Cloud { matrix: *queries, high_column: queries.columns - dim, scales },
+                cell,
+                run,
+            )?
         } else {
             (0..queries.rows as u32).collect()
         };
@@ -69,14 +74,9 @@ impl<'a> Batch<'a> {
         Ok(results)
     }
 
-    /// The queries of a task, each of which is fetched from memory ahead of its turn.
-    pub fn fetched(&self, task: &[u32]) -> impl Iterator<Item = usize> {
-        task.iter().enumerate().map(move |(place, &query)| {
-            if let Some(&ahead) = task.get(place + LOOKAHEAD) {
-                prefetch_row(self.queries, ahead);
-            }
-            query as usize
-        })
+    /// Starts to fetch some queries from memory, ahead of their turn.
+    pub fn prefetch(&self, task: &[u32], first: usize, count: usize) {
+        task.iter().skip(first).take(count).for_each(|&query| prefetch_row(self.queries, query));
     }
 }
 
@@ -91,11 +91,21 @@ impl Index {
         run: &Run,
     ) -> Result<()> {
         self.geometry.require_suited(queries)?;
-        let (batch, k) = (Batch::new(self, queries, goal.k, run)?, goal.k);
+        if let Some(narrowed) = self.narrowed(goal, queries.rows, run)? {
+            return narrowed.nearest(
+                queries,
+                Nearest { allowed: None, ..goal },
+                distances,
+                ids,
+                run,
+            );
+        }
+        let (batch, k) = (Batch::new(self, queries, goal.k, FANOUT, run)?, goal.k);
         let (distances, ids) = (shared(distances), shared(ids));
         batch.run(run, |task, (), pulse| {
             let (mut finder, mut probe) = (Finder::default(), Probe::new(&self.geometry));
-            for query in batch.fetched(task) {
+            for (turn, query) in task.iter().map(|&query| query as usize).enumerate() {
+                batch.prefetch(task, turn + LOOKAHEAD, 1);
                 let (distances, ids) = (&distances[query * k..][..k], &ids[query * k..][..k]);
                 [distances, ids]
                     .iter()
@@ -103,9 +113,7 @@ impl Index {
                     .for_each(|cell| simd::prefetch(cell));
                 probe.aim(&self.geometry, queries, query);
                 let matches = finder.find(self, &mut probe, goal, pulse)?;
-                if let Some(last) = matches.last().filter(|last| last.distance == f64::INFINITY) {
-                    return Err(Error::Overflow { query, target: last.id });
-                }
+                probe.require_finite(matches.last())?;
                 for (place, (distance, id)) in distances.iter().zip(ids).enumerate() {
                     let found = matches.get(place);
                     distance.store(

@@ -10,24 +10,28 @@ use std::collections::BinaryHeap;
 
 use fearless_simd::dispatch;
 use patternkit_core::data::Matrix;
-use patternkit_core::error::{Error, Result};
+use patternkit_core::error::Result;
 use patternkit_core::runtime::{Pulse, simd};
 use patternkit_core::search::Match;
 
 use super::Allowed;
 use crate::geometry::Probe;
 use crate::index::Index;
-use crate::tree::store;
+use crate::tree::{ABSENT, key, store};
 
 /// An item, or the level and number of a page.
 type Waiting = (Match, Option<(u8, u32)>);
 
-pub struct Frontier(BinaryHeap<Reverse<Waiting>>);
+pub struct Frontier {
+    queue: BinaryHeap<Reverse<Waiting>>,
+    /// Entries whose keys are above this are of no interest.
+    limit: i32,
+}
 
 impl Frontier {
-    pub fn new(Index { tree, .. }: &Index) -> Self {
+    pub fn new(Index { tree, .. }: &Index, limit: i32) -> Self {
         let root = (tree.height as u8, tree.root as u32);
-        Self([Reverse((Match { distance: 0.0, id: 0 }, Some(root)))].into())
+        Self { queue: [Reverse((Match { distance: 0.0, id: 0 }, Some(root)))].into(), limit }
     }
 
     pub fn next(
@@ -42,7 +46,7 @@ impl Frontier {
         loop {
             // Stopping here, before anything is taken, leaves the queue whole.
             pulse.spend(200 * tree.axes)?;
-            let (level, page) = match self.0.pop() {
+            let (level, page) = match self.queue.pop() {
                 None => return Ok(None),
                 Some(Reverse((item, None))) => return Ok(Some(item)),
                 Some(Reverse((_, Some((level, page))))) => (usize::from(level), page as usize),
@@ -50,7 +54,9 @@ impl Frontier {
             let page = tree.level(level).page(page);
             let sums = dispatch!(simd::level(), simd => store(geometry.sums(simd, probe, page)));
             for (lane, &link) in page.links().iter().enumerate() {
-                let (distance, below) = if level > 0 {
+                let (distance, below) = if key(sums[lane]) > self.limit {
+                    continue;
+                } else if level > 0 {
                     let bound = probe.bound(geometry, tree, level, page, lane, sums[lane]);
                     (bound, Some((level as u8 - 1, link as u32)))
                 } else if allowed.is_none_or(|allowed| allowed.contains(link)) {
@@ -60,7 +66,7 @@ impl Frontier {
                 };
                 if distance <= cutoff {
                     let id = tree.least_behind(level, link) as usize;
-                    self.0.push(Reverse((Match { distance, id }, below)));
+                    self.queue.push(Reverse((Match { distance, id }, below)));
                 }
             }
         }
@@ -82,20 +88,23 @@ impl Cursor {
         index.geometry.require_suited(query)?;
         let mut probe = Probe::new(&index.geometry);
         probe.aim(&index.geometry, query, 0);
-        Ok(Self { probe, frontier: Frontier::new(index), version: index.version, last: None })
+        Ok(Self {
+            probe,
+            frontier: Frontier::new(index, ABSENT),
+            version: index.version,
+            last: None,
+        })
     }
 
     /// `index` is the one that the cursor was made for.
     pub fn next(&mut self, index: &Index, pulse: &mut Pulse) -> Result<Option<Match>> {
         if self.version != index.version {
-            (self.frontier, self.version) = (Frontier::new(index), index.version);
+            (self.frontier, self.version) = (Frontier::new(index, ABSENT), index.version);
         }
         while let Some(next) =
             self.frontier.next(index, &mut self.probe, f64::INFINITY, None, pulse)?
         {
-            if next.distance == f64::INFINITY {
-                return Err(Error::Overflow { query: 0, target: next.id });
-            }
+            self.probe.require_finite(Some(&next))?;
             if Some(next) > self.last {
                 self.last = Some(next);
                 return Ok(self.last);

@@ -8,7 +8,7 @@ use patternkit_core::runtime::Run;
 use patternkit_core::search::{METER_BATCH, Match, Matches, Meter, Pairs, within_memory};
 
 use super::batch::{Batch, shared};
-use super::select::{Found, Selection, Selector};
+use super::select::{Found, GROUP, Selection, Selector};
 use crate::error::{Error, Result};
 use crate::geometry::Frame;
 use crate::index::{Index, Items, MAX_ROWS};
@@ -16,6 +16,9 @@ use crate::tree::zeroed;
 
 /// A guess, which decides only how many threads to use.
 const TYPICAL_MATCHES: usize = 50;
+
+/// A sweep fetches its pages ahead, so its queries need only be roughly in order.
+const QUERIES_PER_CELL: usize = 128;
 
 /// What one task found, and how much of it belongs to each of its queries.
 #[derive(Default)]
@@ -44,19 +47,19 @@ impl Index {
         if queries.rows == 1 {
             let Found { ids, mut distances } = shares.swap_remove(0).found;
             distances.resize(total, 0.0);
-            return Ok(Matches { indptr, ids, distances });
+            return Ok(Matches { indptr, ids: ids.into_vec(), distances });
         }
         let (mut ids, mut distances) = (zeroed(total), zeroed(total));
         let (id_cells, distance_cells) = (shared(&mut ids), shared(&mut distances));
         let tasks = batch.order.chunks(batch.task_len).zip(shares);
         let threads = run.threads_for((4 * total + 20 * queries.rows) as f64);
         run.each(threads, tasks.len(), tasks, |(task, Share { counts, found }), _| {
-            let (mut ids, mut distances) = (found.ids.iter(), found.distances.iter());
+            let (mut taken, mut distances) = (0, found.distances.iter());
             for (&query, count) in task.iter().zip(counts) {
                 let start = indptr[query as usize] as usize;
-                for (cell, &id) in id_cells[start..][..count].iter().zip(&mut ids) {
-                    cell.store(id as u64, Relaxed);
-                }
+                let cells = &id_cells[start..][..count];
+                found.ids.each(taken..taken + count, |at, id| cells[at].store(id as u64, Relaxed));
+                taken += count;
                 for (cell, distance) in distance_cells[start..][..count].iter().zip(&mut distances)
                 {
                     cell.store(distance.to_bits(), Relaxed);
@@ -98,7 +101,7 @@ impl Index {
         let mut pairs = Vec::new();
         run.alone(|pulse| {
             for (task, Share { counts, found }) in batch.order.chunks(batch.task_len).zip(shares) {
-                let mut matches = found.ids.into_iter().zip(found.distances);
+                let mut matches = found.ids.into_vec().into_iter().zip(found.distances);
                 for (&query, count) in task.iter().zip(counts) {
                     let first = firsts.ids[query as usize];
                     for (second, distance) in matches.by_ref().take(count) {
@@ -126,7 +129,7 @@ impl Index {
                 if queries.columns == 4 && queries.rows <= MAX_ROWS => {}
             _ => self.geometry.require_suited(queries)?,
         }
-        Ok(Batch::new(self, queries, TYPICAL_MATCHES, run)?)
+        Ok(Batch::new(self, queries, TYPICAL_MATCHES, QUERIES_PER_CELL, run)?)
     }
 
     /// Counts the matches of every query, and stores them too if it `keeps`.
@@ -140,16 +143,21 @@ impl Index {
     ) -> error::Result<Vec<Share>> {
         let begun = AtomicUsize::new(0);
         batch.run(run, |task, share: &mut Share, pulse| {
-            let mut selector = Selector::new(self, batch.queries);
+            let mut selector = Selector::new(self, batch.queries, selection);
             let (mut matches, mut queries) = (0, 0);
-            for query in batch.fetched(task) {
-                let count =
-                    selector.select(query, selection, keeps.then_some(&mut share.found), pulse)?;
-                share.counts.push(count);
-                (matches, queries) = (matches + count, queries + 1);
-                if matches >= METER_BATCH || share.counts.len() == task.len() {
-                    meter(matches, begun.fetch_add(queries, Relaxed) + queries)?;
-                    (matches, queries) = (0, 0);
+            share.counts.reserve(task.len());
+            for group in task.chunks(GROUP) {
+                selector.begin(group, pulse)?;
+                batch.prefetch(task, share.counts.len() + GROUP, GROUP);
+                for member in 0..group.len() {
+                    let count =
+                        selector.select(member, keeps.then_some(&mut share.found), pulse)?;
+                    share.counts.push(count);
+                    (matches, queries) = (matches + count, queries + 1);
+                    if matches >= METER_BATCH || share.counts.len() == task.len() {
+                        meter(matches, begun.fetch_add(queries, Relaxed) + queries)?;
+                        (matches, queries) = (0, 0);
+                    }
                 }
             }
             Ok(())

@@ -1,15 +1,21 @@
 //! Queries. `nearest`, `frontier` and `select` answer one; `batch` and `gather` drive many.
 
+mod agenda;
+mod allowed;
 mod batch;
 mod frontier;
 mod gather;
+mod id_list;
 mod nearest;
+mod region;
 mod select;
 mod sort;
+mod sweep;
 
+pub use allowed::Allowed;
 pub use frontier::Cursor;
-use rustc_hash::FxHashSet;
-pub use select::{Predicate, Selection};
+pub use region::Predicate;
+pub use select::Selection;
 pub use sort::sort_in_steps;
 
 /// What a search for neighbours looks for.
@@ -19,21 +25,4 @@ pub struct Nearest<'a> {
     pub k: usize,
     pub cutoff: f64,
     pub allowed: Option<&'a Allowed<'a>>,
-}
-
-/// The ids that a search may return.
-pub enum Allowed<'a> {
-    /// A byte for each id from 0, which is not zero if the id is allowed.
-    Mask(&'a [u8]),
-    Ids(FxHashSet<i64>),
-}
-
-impl Allowed<'_> {
-    #[inline]
-    fn contains(&self, id: i64) -> bool {
-        match self {
-            Self::Mask(mask) => mask.get(id as usize).is_some_and(|&byte| byte != 0),
-            Self::Ids(ids) => ids.contains(&id),
-        }
-    }
 }

@@ -1,10 +1,11 @@
 //! The `k` nearest items of one query.
 //!
-//! Idea: descend into the nearest child first, and skip whatever lies beyond the k-th best so far.
-//! The descent handles only 32-bit keys and remembers the leaves that held candidates. Reference
-//! distances are worked out at the end, for the few that still qualify.
-//! Source: Roussopoulos, Kelley and Vincent (1995).
-//! Cost: O(log n + k) pages in few dimensions. Heaps of ties go to the best-first `Frontier`.
+//! Idea: always open the nearest page next, and stop when it lies beyond the k-th best so far. The
+//! queue holds one entry for each branch, not for each child. The search handles only 32-bit keys
+//! and remembers the leaves that held candidates. Reference distances are worked out at the end,
+//! for the few that still qualify.
+//! Source: Hjaltason and Samet (1999), best-first search.
+//! Cost: O(log n + k) pages in few dimensions. Heaps of ties go to the `Frontier`, which knows ids.
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::error::Result;
@@ -12,6 +13,7 @@ use patternkit_core::runtime::{Pulse, simd};
 use patternkit_core::search::Match;
 
 use super::Nearest;
+use super::agenda::Agenda;
 use super::frontier::Frontier;
 use super::sort::sort_matches;
 use crate::geometry::Probe;
@@ -21,15 +23,8 @@ use crate::tree::{
 };
 
 /// Ties are first counted when this many leaves hold candidates.
-const LEAVES_BEFORE_COUNTING: usize = 24;
-const TOLERATED_TIES: usize = 128;
-
-/// A branch on the way down, and the numbered keys of the children yet to visit.
-#[derive(Clone, Copy, Default)]
-struct Stop {
-    keys: [i32; FANOUT],
-    page: usize,
-}
+const LEAVES_BEFORE_COUNTING: usize = 8;
+const TOLERATED_TIES: usize = 64;
 
 /// A leaf that held candidates.
 struct Visit {
@@ -38,11 +33,16 @@ struct Visit {
     page: usize,
 }
 
+/// How a descent ended. Either way, no answer has a key above the one given.
+enum Outcome {
+    Listed(i32),
+    Undecided(i32),
+}
+
 /// The working memory of a search, which serves one query after another.
 #[derive(Default)]
 pub struct Finder {
-    /// One for each level of branches, lowest first.
-    path: Vec<Stop>,
+    agenda: Agenda,
     visits: Vec<Visit>,
     /// The keys of candidates, when `k` is too large to keep the best in one vector.
     pool: Vec<i32>,
@@ -59,8 +59,11 @@ impl Finder {
         pulse: &mut Pulse,
     ) -> Result<&[Match]> {
         self.matches.clear();
-        let is_done = dispatch!(simd::level(), simd => {
-            let Some(limit) = self.descend(simd, index, probe, goal, pulse)? else { return Ok(false) };
+        let undecided = dispatch!(simd::level(), simd => {
+            let limit = match self.descend(simd, index, probe, goal, pulse)? {
+                Outcome::Listed(limit) => limit,
+                Outcome::Undecided(limit) => return Ok(Some(limit)),
+            };
             for visit in &self.visits {
                 let leaf = index.tree.leaves.page(visit.page);
                 for lane in each_lane(Keys::load_array(simd, visit.keys).simd_le(limit).to_bitmask()) {
@@ -70,10 +73,14 @@ impl Finder {
                     }
                 }
             }
-            sort_matches(simd, &mut self.matches, pulse).map(|()| true)
+            if self.matches.len() / 2 > goal.k {
+                self.matches.select_nth_unstable(goal.k);
+                self.matches.truncate(goal.k);
+            }
+            sort_matches(simd, &mut self.matches, pulse).map(|()| None)
         })?;
-        if !is_done {
-            let mut frontier = Frontier::new(index);
+        if let Some(limit) = undecided {
+            let mut frontier = Frontier::new(index, limit);
             while self.matches.len() < goal.k
                 && let Some(next) = frontier.next(index, probe, goal.cutoff, goal.allowed, pulse)?
             {
@@ -84,7 +91,7 @@ impl Finder {
         Ok(&self.matches)
     }
 
-    /// Lists the visits, and returns the key that no answer exceeds, unless keys cannot tell.
+    /// Visits every leaf that may hold an answer, unless keys turn out not to tell items apart.
     #[inline(always)]
     fn descend<S: Simd>(
         &mut self,
@@ -93,9 +100,9 @@ impl Finder {
         probe: &Probe,
         goal: Nearest,
         pulse: &mut Pulse,
-    ) -> Result<Option<i32>> {
+    ) -> Result<Outcome> {
         let Index { tree, geometry, .. } = index;
-        self.path.resize(tree.height, Stop::default());
+        self.agenda.clear();
         self.visits.clear();
         self.pool.clear();
         let mut best = Keys::splat(simd, ABSENT);
@@ -108,11 +115,11 @@ impl Finder {
                 let children =
                     numbered(simd, keys(simd, geometry.sums(simd, probe, branch), branch.len));
                 let nearest = children.reduce_min();
-                self.path[level - 1] =
-                    Stop { keys: without(simd, children, nearest).to_array(), page };
-                if nearest > limit {
+                if nearest > limit || !self.agenda.would_lead(nearest) {
+                    self.agenda.add(children, page, level, limit);
                     break;
                 }
+                self.agenda.add(without(simd, children, nearest), page, level, limit);
                 (page, level) = (branch.links[lane_of(nearest)] as usize, level - 1);
             }
             if level == 0 {
@@ -126,9 +133,11 @@ impl Finder {
                     }
                 }
                 let nearest = items.reduce_min();
+                if nearest < 0 {
+                    return Ok(Outcome::Undecided(limit));
+                }
                 if nearest <= limit {
-                    simd::prefetch(&leaf.links[0]);
-                    simd::prefetch(&leaf.links[FANOUT - 1]);
+                    tree.leaves.prefetch_links(page);
                     self.visits.push(Visit { sums: store(sums), keys: items.to_array(), page });
                     let kth = if goal.k == 1 {
                         nearest
@@ -141,25 +150,16 @@ impl Finder {
                         if self.candidates(limit)
                             > goal.k.saturating_mul(2).saturating_add(TOLERATED_TIES)
                         {
-                            return Ok(None);
+                            return Ok(Outcome::Undecided(limit));
                         }
-                    }
-                    if nearest < 0 {
-                        return Ok(None);
                     }
                 }
             }
             pulse.spend(30 * tree.axes)?;
-            (page, level) = loop {
-                let Some(stop) = self.path.get_mut(level) else { return Ok(Some(limit)) };
-                let children = Keys::load_array(simd, stop.keys);
-                let nearest = children.reduce_min();
-                if nearest <= limit {
-                    stop.keys = without(simd, children, nearest).to_array();
-                    break (tree.branches.link(stop.page, lane_of(nearest)) as usize, level);
-                }
-                level += 1;
-            };
+            match self.agenda.take(simd, &tree.branches, limit) {
+                Some(next) => (page, level) = next,
+                None => return Ok(Outcome::Listed(limit)),
+            }
         }
     }
 

@@ -16,55 +16,33 @@ const UNINTERRUPTED: usize = 1 << 18;
 
 #[inline(always)]
 pub fn sort_matches<S: Simd>(simd: S, matches: &mut [Match], pulse: &mut Pulse) -> Result<()> {
-    sort_by_rough_key(simd, matches, |found| key(found.distance), pulse)
-}
-
-#[inline(always)]
-pub fn sort_ids<S: Simd>(simd: S, ids: &mut [i64], pulse: &mut Pulse) -> Result<()> {
-    sort_by_rough_key(simd, ids, |&id| id.min(ABSENT.into()) as i32, pulse)
-}
-
-/// `rough` never gives a lower key to a later item.
-#[inline(always)]
-fn sort_by_rough_key<S: Simd, T: Copy + Ord>(
-    simd: S,
-    items: &mut [T],
-    rough: impl Fn(&T) -> i32,
-    pulse: &mut Pulse,
-) -> Result<()> {
-    let is_sorted = match items.len() {
+    let is_sorted = match matches.len() {
         0 | 1 => true,
-        len if len <= FANOUT => place::<S, T, FANOUT>(simd, items, rough),
-        len if len <= SHORT / 2 => place::<S, T, { SHORT / 2 }>(simd, items, rough),
-        len if len <= SHORT => place::<S, T, SHORT>(simd, items, rough),
+        len if len <= FANOUT => place::<S, FANOUT>(simd, matches),
+        len if len <= SHORT / 2 => place::<S, { SHORT / 2 }>(simd, matches),
+        len if len <= SHORT => place::<S, SHORT>(simd, matches),
         _ => false,
     };
-    if is_sorted { Ok(()) } else { sort_in_steps(items, pulse) }
+    if is_sorted { Ok(()) } else { sort_in_steps(matches, pulse) }
 }
 
-/// Moves each of at most `N` items to the rank of its key. Returns whether no keys were equal.
+/// Moves each of at most `N` matches to the rank of its key. Returns whether no keys were equal.
 #[inline(always)]
-fn place<S: Simd, T: Copy, const N: usize>(
-    simd: S,
-    items: &mut [T],
-    rough: impl Fn(&T) -> i32,
-) -> bool {
-    let (mut keys, mut copies) = ([ABSENT; N], [items[0]; N]);
-    for ((key, copy), item) in keys.iter_mut().zip(&mut copies).zip(&*items) {
-        (*key, *copy) = (rough(item), *item);
+fn place<S: Simd, const N: usize>(simd: S, matches: &mut [Match]) -> bool {
+    let (mut keys, mut copies) = ([ABSENT; N], [matches[0]; N]);
+    for ((own, copy), found) in keys.iter_mut().zip(&mut copies).zip(&*matches) {
+        (*own, *copy) = (key(found.distance), *found);
     }
-    let mut taken = 0_u64;
-    for (&key, &copy) in keys.iter().zip(&copies).take(items.len()) {
+    let (mut taken, mut are_distinct) = (0_u64, true);
+    for (&own, &copy) in keys.iter().zip(&copies).take(matches.len()) {
         let mut rank = 0;
         for chunk in keys.chunks_exact(FANOUT) {
-            rank += Keys::from_slice(simd, chunk).simd_lt(key).to_bitmask().count_ones();
+            rank += Keys::from_slice(simd, chunk).simd_lt(own).to_bitmask().count_ones();
         }
-        items[rank as usize] = copy;
-        taken |= 1 << rank;
-    }
-    let are_distinct = taken.count_ones() as usize == items.len();
-    if !are_distinct {
-        items.copy_from_slice(&copies[..items.len()]);
+        // Equal keys take the next free places.
+        let place = rank + (taken >> rank).trailing_ones();
+        matches[place as usize] = copy;
+        (taken, are_distinct) = (taken | 1 << place, are_distinct & (place == rank));
     }
     are_distinct
 }

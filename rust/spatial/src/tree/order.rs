@@ -11,6 +11,7 @@ use std::sync::Mutex;
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::data::{Matrix, Values};
+use patternkit_core::distance::blocks;
 use patternkit_core::error::{Error, Result};
 use patternkit_core::runtime::{Pulse, Run, simd};
 
@@ -21,8 +22,10 @@ use super::memory::zeroed;
 /// The widest axis is judged from about this many vectors of keys.
 const SAMPLED_VECTORS: usize = 32;
 /// Parts are split one level at a time until there are this many for each thread.
-const PARTS_PER_THREAD: usize = 4;
-const LOADED_AT_ONCE: usize = 1 << 15;
+const PARTS_PER_THREAD: f64 = 1.5;
+const KEYS_PER_TASK: usize = 1 << 16;
+/// Keys are made for this many rows at a time, which stay in cache from one axis to the next.
+const ROWS_PER_BLOCK: usize = 128;
 const LARGEST_KEY: f64 = 1e37;
 
 /// The rows to order. A row is a point, or a box if its high corner starts at a later column.
@@ -56,31 +59,38 @@ pub fn prefetch_row(matrix: &Matrix, row: u32) {
     }
 }
 
-/// The numbers of the rows, in an order in which each run of sixteen is a cell.
-pub fn kd_order(cloud: Cloud, run: &Run) -> Result<Vec<u32>> {
+/// The numbers of the rows, cell by cell. Cells of at most `cell` rows, 16 or more, are not split.
+pub fn kd_order(cloud: Cloud, cell: usize, run: &Run) -> Result<Vec<u32>> {
     let (len, axes) = (cloud.matrix.rows, cloud.scales.len());
-    if len <= FANOUT {
+    if len <= cell {
         return Ok((0..len as u32).collect());
     }
     let threads = run.threads_for((len * (axes + 1) * 20) as f64);
     let (mut rows, mut keys) = (zeroed(len), zeroed(len * axes));
     let mut whole = Part { cloud, rows: &mut rows, columns: keys.chunks_mut(len).collect() };
 
-    let pieces = whole.pieces(LOADED_AT_ONCE);
+    let piece_len = (KEYS_PER_TASK / axes).max(ROWS_PER_BLOCK);
+    let pieces = whole.pieces(piece_len);
     run.each(threads, pieces.len(), (0..).zip(pieces), |(number, mut piece), _| {
-        let first = (number * LOADED_AT_ONCE) as u32;
+        let first = (number * piece_len) as u32;
         piece.rows.iter_mut().zip(first..).for_each(|(slot, row)| *slot = row);
         piece.load(0..piece.rows.len(), len as u32 / 2, 1.0);
         Ok(())
     })?;
 
-    let small = if threads == 1 { len } else { len / (threads * PARTS_PER_THREAD) }.max(FANOUT);
+    let small = if threads == 1 {
+        len
+    } else {
+        (len as f64 / (threads as f64 * PARTS_PER_THREAD)) as usize
+    }
+    .max(cell);
     let mut parts = vec![whole];
     while !parts.is_empty() {
         let halves = Mutex::new(Vec::new());
         run.each(threads, parts.len(), parts.into_iter(), |mut part, pulse| {
             let len = part.rows.len();
-            let mut scratch = Scratch { work: zeroed(median::work_len(len)), marks: Vec::new() };
+            let mut scratch =
+                Scratch { work: zeroed(median::work_len(len)), marks: Vec::new(), cell };
             if len <= small {
                 return part.order(0..len, &mut scratch, pulse);
             }
@@ -94,6 +104,7 @@ pub fn kd_order(cloud: Cloud, run: &Run) -> Result<Vec<u32>> {
 }
 
 struct Scratch {
+    cell: usize,
     work: Vec<u32>,
     marks: Vec<u8>,
 }
@@ -127,12 +138,14 @@ impl<'a> Part<'a> {
     /// Makes the keys relative to one row, near which they are then most precise.
     fn load(&mut self, places: Range<usize>, origin: u32, unit: f64) {
         let cloud = self.cloud;
-        for (axis, keys) in self.columns.iter_mut().enumerate() {
-            let (zero, scale) = (cloud.centre(origin, axis), cloud.scales[axis] / unit);
-            for (key, &row) in keys[places.clone()].iter_mut().zip(&self.rows[places.clone()]) {
-                let offset = (cloud.centre(row, axis) - zero) * scale;
-                let offset = if offset.is_nan() { 0.0 } else { offset };
-                *key = (offset.clamp(-LARGEST_KEY, LARGEST_KEY) as f32).to_bits();
+        for places in blocks(places, ROWS_PER_BLOCK) {
+            for (axis, keys) in self.columns.iter_mut().enumerate() {
+                let (zero, scale) = (cloud.centre(origin, axis), cloud.scales[axis] / unit);
+                for (key, &row) in keys[places.clone()].iter_mut().zip(&self.rows[places.clone()]) {
+                    let offset = (cloud.centre(row, axis) - zero) * scale;
+                    let offset = if offset.is_nan() { 0.0 } else { offset };
+                    *key = (offset.clamp(-LARGEST_KEY, LARGEST_KEY) as f32).to_bits();
+                }
             }
         }
     }
@@ -143,7 +156,7 @@ impl<'a> Part<'a> {
         scratch: &mut Scratch,
         pulse: &mut Pulse,
     ) -> Result<()> {
-        if places.len() <= FANOUT {
+        if places.len() <= scratch.cell {
             return Ok(());
         }
         let middle = self.split(places.clone(), scratch, pulse)?;
@@ -161,7 +174,7 @@ impl<'a> Part<'a> {
         let len = places.len();
         let child = FANOUT.pow((len - 1).ilog2() / FANOUT.ilog2());
         let rank = len.div_ceil(child) / 2 * child;
-        let Scratch { work, marks } = scratch;
+        let Scratch { work, marks, cell } = scratch;
         dispatch!(simd::level(), simd => {
             for may_reload in [true, false] {
                 let widest = self.widest_axis(simd, places.clone());
@@ -177,8 +190,8 @@ impl<'a> Part<'a> {
                 median::mark(simd, keys, pivot, rank - below, marks);
                 break;
             }
-            // Once both halves are leaves, the keys are not needed again.
-            let moved = if len > 2 * FANOUT { self.columns.len() } else { 0 };
+            // Once both halves are cells, the keys are not needed again.
+            let moved = if rank.max(len - rank) > *cell { self.columns.len() } else { 0 };
             for column in self.columns[..moved].iter_mut().chain([&mut self.rows]) {
                 median::partition(simd, &mut column[places.clone()], marks, work);
                 pulse.spend(len)?;

@@ -11,7 +11,7 @@ impl Tree {
     /// Every page is full except the last of each level. Ids default to row numbers.
     pub fn pack(cloud: Cloud, ids: Option<&[i64]>, run: &Run) -> Result<Self> {
         let dim = cloud.matrix.columns - cloud.high_column;
-        let leaves = fill_leaves(cloud, dim, &kd_order(cloud, run)?, ids, run)?;
+        let leaves = fill_leaves(cloud, dim, &kd_order(cloud, FANOUT, run)?, ids, run)?;
         let above = |&count: &usize| (count > 1).then(|| count.div_ceil(FANOUT));
         let counts: Vec<_> = std::iter::successors(Some(leaves.count()), above).collect();
         let mut tree = Self {

@@ -86,7 +86,7 @@ impl Pages {
         Page {
             lows: &rows[..self.dim],
             highs: &rows[self.depth - self.dim..],
-            links: &self.links.as_chunks().0[page],
+            links: self.links(page),
             len: self.lens[page].into(),
             holds_points: self.holds_points(),
         }
@@ -100,14 +100,19 @@ impl Pages {
             simd::prefetch(first.wrapping_add(row * FANOUT));
             simd::prefetch(first.wrapping_add(row * FANOUT + LINE));
         }
+        self.prefetch_links(page);
+    }
+
+    #[inline(always)]
+    pub fn prefetch_links(&self, page: usize) {
         simd::prefetch(self.links.as_ptr().wrapping_add(page * FANOUT));
         simd::prefetch(self.links.as_ptr().wrapping_add(page * FANOUT + LINE));
         simd::prefetch(self.links.as_ptr().wrapping_add(page * FANOUT + FANOUT - 1));
     }
 
     #[inline(always)]
-    pub fn link(&self, page: usize, lane: usize) -> i64 {
-        self.links[page * FANOUT + lane]
+    pub fn links(&self, page: usize) -> &[i64; FANOUT] {
+        &self.links.as_chunks().0[page]
     }
 
     #[inline]

@@ -1,0 +1,72 @@
+//! The priority queue of a best-first search.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use fearless_simd::prelude::*;
+
+use crate::tree::{ABSENT, FANOUT, Keys, Pages, lane_of, without};
+
+/// A branch that has been opened, and the numbered keys of the children yet to visit.
+struct Stop {
+    keys: [i32; FANOUT],
+    page: u32,
+    level: u32,
+}
+
+/// The branches that still have children to visit, by the key of the nearest such child.
+#[derive(Default)]
+pub struct Agenda {
+    stops: Vec<Stop>,
+    /// A numbered key in the upper half, and the number of its stop in the lower.
+    queue: BinaryHeap<Reverse<i64>>,
+}
+
+impl Agenda {
+    pub fn clear(&mut self) {
+        self.stops.clear();
+        self.queue.clear();
+    }
+
+    #[inline(always)]
+    fn first_key(&self) -> i32 {
+        self.queue.peek().map_or(ABSENT, |first| (first.0 >> 32) as i32)
+    }
+
+    /// Whether a page with this numbered key is as near as any that waits.
+    #[inline(always)]
+    pub fn would_lead(&self, key: i32) -> bool {
+        key <= self.first_key() | (FANOUT as i32 - 1)
+    }
+
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, children: Keys<S>, page: usize, level: usize, limit: i32) {
+        let nearest = children.reduce_min();
+        if nearest <= limit {
+            self.queue.push(Reverse(i64::from(nearest) << 32 | self.stops.len() as i64));
+            self.stops.push(Stop {
+                keys: children.to_array(),
+                page: page as u32,
+                level: level as u32,
+            });
+        }
+    }
+
+    /// The number and level of the nearest page not yet visited, if it is within the limit.
+    #[inline(always)]
+    pub fn take<S: Simd>(
+        &mut self,
+        simd: S,
+        branches: &Pages,
+        limit: i32,
+    ) -> Option<(usize, usize)> {
+        let taken = Some(self.first_key()).filter(|&first| first <= limit)?;
+        let mut first = self.queue.peek_mut()?;
+        let number = first.0 as u32;
+        let stop = &mut self.stops[number as usize];
+        let rest = without(simd, Keys::load_array(simd, stop.keys), taken);
+        stop.keys = rest.to_array();
+        first.0 = i64::from(rest.reduce_min()) << 32 | i64::from(number);
+        Some((branches.links(stop.page as usize)[lane_of(taken)] as usize, stop.level as usize - 1))
+    }
+}

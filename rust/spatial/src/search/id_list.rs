@@ -1,0 +1,166 @@
+//! Collects and sorts the ids that box queries find, with no branch for each id.
+//!
+//! Idea: ids that fit 32 bits are compressed out of a leaf eight at a time, and sorted by a bitonic
+//! network. Every comparison in it puts the smaller id first, so the padding up to a power of two
+//! would never move, and is left out.
+//! Source: Batcher (1968).
+//! Cost: n·log²n / 32 vector comparisons.
+
+use std::ops::Range;
+
+use fearless_simd::{i32x8, i64x4, mask32x8, prelude::*, u8x32};
+use patternkit_core::error::Result;
+use patternkit_core::runtime::Pulse;
+
+use super::sort::sort_in_steps;
+use crate::tree::{FANOUT, each_lane};
+
+const STEP: usize = 8;
+/// A comparison sort is about as fast beyond this, and can be interrupted.
+const MAX_NETWORK: usize = 1 << 18;
+
+/// Room is zeroed this much at a time, so that spare capacity stays untouched.
+const GROWTH: usize = 128;
+
+/// A list of links that fit 32 bits.
+#[derive(Default)]
+pub struct Narrow {
+    /// Whole vectors are written past the end, so this is longer than the list.
+    room: Vec<i32>,
+    len: usize,
+}
+
+impl Narrow {
+    #[inline(always)]
+    pub fn as_slice(&self) -> &[i32] {
+        &self.room[..self.len]
+    }
+
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Adds the links of the lanes whose bits are set.
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, simd: S, links: &[i64; FANOUT], lanes: u64) {
+        if self.room.len() < self.len + FANOUT + STEP {
+            self.room.resize(self.len + GROWTH, 0);
+        }
+        let (room, mut added) = (&mut self.room[self.len..][..FANOUT], 0);
+        for half in 0..2 {
+            let (links, lanes) = (&links[half * STEP..], lanes >> (half * STEP) & 0xFF);
+            let narrow = i64x4::from_slice(simd, &links[..4])
+                .narrow(i64x4::from_slice(simd, &links[4..STEP]));
+            narrow
+                .compress(mask32x8::from_bitmask(simd, lanes))
+                .store_slice(&mut room[added..][..STEP]);
+            added += lanes.count_ones() as usize;
+        }
+        self.len += added;
+    }
+}
+
+/// The ids of some queries end to end: all narrow, or all wide.
+#[derive(Default)]
+pub struct IdList {
+    narrow: Narrow,
+    pub wide: Vec<i64>,
+}
+
+impl IdList {
+    /// Adds the ids of the lanes whose bits are set. No id in the list reaches `ceiling`.
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, simd: S, ids: &[i64; FANOUT], lanes: u64, ceiling: i64) {
+        if ceiling <= i32::MAX.into() {
+            self.narrow.add(simd, ids, lanes);
+        } else {
+            self.wide.extend(each_lane(lanes).map(|lane| ids[lane]));
+        }
+    }
+
+    /// Sorts the last `count` ids.
+    #[inline(always)]
+    pub fn sort_last<S: Simd>(&mut self, simd: S, count: usize, pulse: &mut Pulse) -> Result<()> {
+        let Self { narrow: Narrow { room, len }, wide } = self;
+        if count < 2 {
+            Ok(())
+        } else if let Some(first) = wide.len().checked_sub(count) {
+            sort_in_steps(&mut wide[first..], pulse)
+        } else if count > MAX_NETWORK {
+            sort_in_steps(&mut room[*len - count..*len], pulse)
+        } else {
+            room[*len..][..STEP].fill(i32::MAX);
+            sort(simd, &mut room[*len - count..].as_chunks_mut().0[..count.div_ceil(STEP)]);
+            Ok(())
+        }
+    }
+
+    /// Shows `visit` each id in a range of places, and how far into the range it is.
+    #[inline]
+    pub fn each(&self, places: Range<usize>, mut visit: impl FnMut(usize, i64)) {
+        match self.wide.get(places.clone()) {
+            Some(ids) => ids.iter().enumerate().for_each(|(at, &id)| visit(at, id)),
+            None => {
+                let ids = self.narrow.as_slice()[places].iter();
+                ids.enumerate().for_each(|(at, &id)| visit(at, id.into()));
+            }
+        }
+    }
+
+    pub fn into_vec(mut self) -> Vec<i64> {
+        self.wide.extend(self.narrow.as_slice().iter().map(|&id| i64::from(id)));
+        self.wide
+    }
+}
+
+#[inline(always)]
+fn sort<S: Simd>(simd: S, lines: &mut [[i32; STEP]]) {
+    for line in &mut *lines {
+        let pairs = exchange::<S, 1>(i32x8::load_array(simd, *line));
+        let fours = exchange::<S, 1>(exchange::<S, 3>(pairs));
+        *line = exchange::<S, 1>(exchange::<S, 2>(exchange::<S, 7>(fours))).to_array();
+    }
+    let mut run = 1;
+    while run < lines.len() {
+        // Merges sorted runs in twos: first against their mirror images, then over halving gaps.
+        let mut gap = run;
+        while gap > 0 {
+            let mut later = gap;
+            while later < lines.len() {
+                let earlier = later ^ if gap == run { 2 * run - 1 } else { gap };
+                let (a, b) = (
+                    i32x8::load_array(simd, lines[earlier]),
+                    i32x8::load_array(simd, lines[later]),
+                );
+                let (low, high) = if gap == run {
+                    (a.min(b.reverse()), b.max(a.reverse()))
+                } else {
+                    (a.min(b), a.max(b))
+                };
+                (lines[earlier], lines[later]) = (low.to_array(), high.to_array());
+                later = (later + 1) | gap;
+            }
+            gap /= 2;
+        }
+        for line in &mut *lines {
+            let halves = exchange::<S, 4>(i32x8::load_array(simd, *line));
+            *line = exchange::<S, 1>(exchange::<S, 2>(halves)).to_array();
+        }
+        run *= 2;
+    }
+}
+
+/// Orders each lane against the lane whose number differs from its own in the bits of `FLIP`.
+#[inline(always)]
+fn exchange<S: Simd, const FLIP: usize>(ids: i32x8<S>) -> i32x8<S> {
+    let simd = ids.simd;
+    let crossed = if FLIP < 4 { ids } else { ids.rotate_elements_left::<4>() };
+    let bytes = u8x32::from_fn(
+        simd,
+        #[inline(always)]
+        |byte| ((byte ^ (4 * FLIP)) % 16) as u8,
+    );
+    let partners = crossed.swizzle_dyn_within_blocks(bytes);
+    let lanes = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+    lanes.simd_lt(lanes ^ FLIP as i32).select(ids.min(partners), ids.max(partners))
+}
