@@ -42,6 +42,7 @@ CASES = [
     *on_both("r-load", "R-tree bulk load, 200,000 2-D boxes", 1.5, rtree.load),
     *on_both("r-box", "R-tree, 20,000 box queries among 200,000 boxes", 3, rtree.intersect),
     *on_both("r-nearest", "R-tree 5-NN, 20,000 queries among 200,000 points", 3, rtree.nearest),
+    *on_both("r-grow", "20,000 inserts into an empty R-tree, a call each", 2, rtree.grow),
     *on_both("r-edit", "4,000 inserts and deletes, a call each, in 100,000 points", 2, rtree.edit),
     *on_both("r-fleet", "3 ticks: 5% of 200,000 points move, then 2,000 5-NN", 2, rtree.fleet),
     Case("single", "k-d tree 5-NN, 5,000 calls of one query each", None, kdtree.single),

@@ -21,18 +21,18 @@ from patternkit.spatial import GeoIndex, KDTree
 
 # The numbers of points and of queries in each dimension.
 SIZES = {2: (1_000_000, 100_000), 3: (1_000_000, 100_000), 8: (200_000, 5_000)}
+# The peers answer fastest with leaves of about this size, in 3 and in 8 dimensions.
+LEAF = 16
 EARTH_RADIUS = 6_371_008.8
 OURS = "patternkit"
 
 
 def builders(points: Points, threads: int) -> dict[str, Callable[[], Any]]:
-    """Each peer has the leaf size at which it answers fastest."""
-    leaf = 16 if points.shape[1] <= 3 else 32
     return {
         OURS: lambda: KDTree(points, n_jobs=threads),
-        "pykdtree": lambda: PyKDTree(points, leafsize=leaf),
-        "napf": lambda: napf.KDT(points, leaf_size=leaf, nthread=threads),
-        "SciPy": lambda: SciPyTree(points, leaf, balanced_tree=False, compact_nodes=False),
+        "pykdtree": lambda: PyKDTree(points, leafsize=LEAF),
+        "napf": lambda: napf.KDT(points, leaf_size=LEAF, nthread=threads),
+        "SciPy": lambda: SciPyTree(points, LEAF, balanced_tree=False, compact_nodes=False),
     }
 
 
@@ -114,7 +114,9 @@ def geo(threads: int, spread: str) -> Contest:
     peers = {
         "pykdtree": Contender(by_chords, lambda metres: metres[:some]),
         "BallTree, 5% of the queries": Contender(
-            lambda: in_threads(lambda rows: by_haversine(slice(*rows.indices(some))), some, threads),
+            lambda: in_threads(
+                lambda rows: by_haversine(slice(*rows.indices(some))), some, threads
+            ),
             np.vstack,
         ),
     }

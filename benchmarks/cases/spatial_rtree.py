@@ -31,7 +31,9 @@ def corners(spread: str, count: int, seed: int) -> tuple[Points, Points]:
 
 
 def libspatialindex(lows: Points, highs: Points) -> Any:
-    options = rtree.index.Property(leaf_capacity=32, index_capacity=32, near_minimum_overlap_factor=16)
+    options = rtree.index.Property(
+        leaf_capacity=32, index_capacity=32, near_minimum_overlap_factor=16
+    )
     return rtree.index.Index((np.arange(len(lows)), lows, highs), properties=options)
 
 
@@ -73,7 +75,10 @@ def sorted_rows(ids: Any, counts: Any) -> Any:
 
 def intersect(threads: int, spread: str) -> Contest:
     (lows, highs), (starts, ends) = corners(spread, ITEMS, 0), corners(spread, QUERIES, 1)
-    ours, boxes = RTree.from_boxes(np.hstack([lows, highs]), n_jobs=threads), np.hstack([starts, ends])
+    ours, boxes = (
+        RTree.from_boxes(np.hstack([lows, highs]), n_jobs=threads),
+        np.hstack([starts, ends]),
+    )
     boost, classic = boostree.RTree.from_boxes(lows, highs), libspatialindex(lows, highs)
     rstar = rstar_python.PyBBoxRTree(2)
     rstar.bulk_load(lows, highs)
@@ -122,10 +127,29 @@ def nearest(threads: int, spread: str) -> Contest:
         "boostree": threaded(lambda rows: boost.knn(rows, 5)[0]),
         "rstar-python": threaded(lambda rows: rstar.query(rows, 5)[1]),
         "rtree": Contender(
-            lambda: classic.nearest_v(queries, queries, num_results=5, strict=True)[0].reshape(-1, 5)
+            lambda: classic.nearest_v(queries, queries, num_results=5, strict=True)[0].reshape(
+                -1, 5
+            )
         ),
     }
     return against_fastest(Contender(lambda: ours.query(queries, 5).indices), peers, 0)
+
+
+def grow(threads: int, spread: str) -> Contest:
+    points = cloud(spread, 20_000, 2, 0)
+    items, probes = list(map(tuple, points.tolist())), points[::100] + 1e-4
+
+    def fill(tree: Any) -> Any:
+        for point in items:
+            tree.insert(point)
+        return tree
+
+    def answer(tree: Any) -> Any:
+        return tree.query(probes, 1)[1]
+
+    # rtree, which is far behind in `edit`, would only make this slow.
+    rstar = Contender(lambda: fill(rstar_python.PyRTree(2)), answer)
+    return Contest(Contender(lambda: fill(RTree(dim=2)), answer), {"rstar-python": rstar})
 
 
 def edit(threads: int, spread: str) -> Contest:
@@ -198,7 +222,7 @@ def fleet(threads: int, spread: str) -> Contest:
 
     def by_rebuilding(positions: Points, ids: Any, queries: Points) -> Any:
         # With so few queries for each build, large leaves are best.
-        return PyKDTree(positions, leafsize=256).query(queries, 5, sqr_dists=True)[1]
+        return PyKDTree(positions, leafsize=512).query(queries, 5, sqr_dists=True)[1]
 
     peers = {"boostree": simulation(by_boostree), "pykdtree, rebuilt": simulation(by_rebuilding)}
     return Contest(simulation(by_ours), peers)

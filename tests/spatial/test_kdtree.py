@@ -104,6 +104,7 @@ def test_box_queries_use_the_callers_axes(simd_level, rng, metric):
     assert_same(tree.query_box(boxes), brute_force.related(inside, np.arange(900)))
     assert_same(tree.count_box(boxes), inside.sum(axis=1))
     assert tree.count_box(boxes[5]) == inside[5].sum()
+    assert_same(tree.query_box(boxes[5]).indices, np.flatnonzero(inside[5]))
 
 
 @pytest.mark.parametrize("share", [0, 0.003, 0.5])

@@ -38,7 +38,11 @@ def test_readers_never_see_half_of_a_change(rng):
                 return
 
     with ThreadPoolExecutor(3) as pool:
-        for job in [pool.submit(read, tree, other), pool.submit(read, other, tree), pool.submit(write)]:
+        for job in [
+            pool.submit(read, tree, other),
+            pool.submit(read, other, tree),
+            pool.submit(write),
+        ]:
             job.result(timeout=60)
     assert tree._tree.fault() is None
 
@@ -46,7 +50,9 @@ def test_readers_never_see_half_of_a_change(rng):
 def test_writers_never_choose_the_same_id():
     tree = RTree(dim=2)
     with ThreadPoolExecutor(4) as pool:
-        ids = list(pool.map(lambda x: [tree.insert((x, 0)), *tree.insert([[x, 1]] * 9)], range(400)))
+        ids = list(
+            pool.map(lambda x: [tree.insert((x, 0)), *tree.insert([[x, 1]] * 9)], range(400))
+        )
     assert sorted(np.ravel(ids)) == list(range(4000))
     assert tree._tree.fault() is None
 

@@ -11,6 +11,7 @@ from .._metrics.vectors import require_same_column_order
 from .._native import SpatialIndex
 from .._results import Matches, Neighbors
 from ._ids import as_filter
+from ._scan import _as_radius
 from ._tree import Rows, Rule, TreeIndex
 
 Predicate: TypeAlias = Literal["intersects", "within", "contains"]
@@ -45,6 +46,7 @@ class CartesianTree(TreeIndex):
         """
         is_plain = allowed is None and n_jobs is None and not progress
         if is_plain and (found := self._tree.nearest_one(X, self._takes_boxes, k, max_distance)):
+            # The named tuple's own constructor would add a tenth to the time of a lone query.
             return tuple.__new__(Neighbors, found)
         mask = as_filter(allowed, None if self._takes_boxes else len(self))
         return self._nearest(self._read(X, "X"), k, max_distance, mask, n_jobs, progress)
@@ -64,6 +66,9 @@ class CartesianTree(TreeIndex):
         self, X: Any, r: float, *, n_jobs: int | None = None, progress: bool = False
     ) -> Matches:
         """Every item within `r` of each query, inclusive. One query gives one row."""
+        is_plain = n_jobs is None and not progress
+        if is_plain and (found := self._tree.select_one(X, self._takes_boxes, None, _as_radius(r))):
+            return tuple.__new__(Matches, found)
         return self._select(self._read(X, "X"), self._near(r), n_jobs, progress)
 
     def count_radius(
@@ -84,6 +89,9 @@ class CartesianTree(TreeIndex):
 
         A box is ``(min0, min1, ..., max0, max1, ...)``. It is closed, and may be infinite.
         """
+        tree, is_plain = self._tree_for_boxes(), n_jobs is None and not progress
+        if is_plain and (found := tree.select_one(boxes, self._takes_boxes, str(predicate), 0.0)):
+            return tuple.__new__(Matches, found)
         return self._select(self._read_boxes(boxes), self._related(predicate), n_jobs, progress)
 
     def count_box(
@@ -98,17 +106,13 @@ class CartesianTree(TreeIndex):
         return self._count(self._read_boxes(boxes), self._related(predicate), n_jobs, progress)
 
     def _related(self, predicate: str) -> Rule:
-        if predicate not in ("intersects", "within", "contains"):
-            raise ValueError(
-                f'predicate must be "intersects", "within" or "contains", not {predicate!r}'
-            )
-        return Rule(self._tree_for_boxes(), predicate)
+        return Rule(self._tree_for_boxes(), str(predicate))
 
     def _tree_for_boxes(self) -> SpatialIndex:
         return self._tree
 
     def _read(self, X: Any, name: str) -> Rows:
-        if (row := self._tree.read_one(X, True, self._takes_boxes)) is not None:
+        if (row := self._tree.read_one(X, self._takes_boxes)) is not None:
             return Rows(row, True)
         is_lone = is_one_item(X)
         matrix = as_matrix([X] if is_lone else X, name)
@@ -117,8 +121,6 @@ class CartesianTree(TreeIndex):
         return Rows(self._fitted(matrix, name, True, self._takes_boxes), is_lone)
 
     def _read_boxes(self, boxes: Any) -> Rows:
-        if (row := self._tree.read_one(boxes, self._takes_boxes, True)) is not None:
-            return Rows(row, True)
         is_lone = is_one_item(boxes)
         matrix = as_floats([boxes] if is_lone else boxes, "boxes")
         if matrix.ndim != 2 and matrix.shape != (0,):

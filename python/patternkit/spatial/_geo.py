@@ -10,6 +10,7 @@ from .._input import as_floats, as_integer, as_jobs
 from .._native import SpatialIndex
 from .._results import Matches, Neighbors
 from ._ids import as_filter, as_ids
+from ._scan import _as_radius
 from ._tree import ChangeableTree, Rows, Rule
 
 
@@ -80,6 +81,9 @@ class GeoIndex(ChangeableTree):
         self, *, lat: Any, lon: Any, r: float, n_jobs: int | None = None, progress: bool = False
     ) -> Matches:
         """Every place within `r` metres of each query, inclusive. One query gives one row."""
+        is_plain = n_jobs is None and not progress
+        if is_plain and (found := self._tree.select_one((lat, lon), False, None, _as_radius(r))):
+            return tuple.__new__(Matches, found)
         return self._select(self._read(lat, lon), self._near(r), n_jobs, progress)
 
     def count_radius(
@@ -134,7 +138,7 @@ class GeoIndex(ChangeableTree):
             self._update(ids, _as_places(lat, lon))
 
     def _read(self, lat: Any, lon: Any) -> Rows:
-        row = self._tree.read_one((lat, lon), True, False)
+        row = self._tree.read_one((lat, lon), False)
         return _as_places(lat, lon) if row is None else Rows(row, True)
 
     def _restore(self, state: dict[str, Any]) -> None:

@@ -104,6 +104,5 @@ def _require_bounded(metric: Metric[Any], given: object) -> VectorMetric:
     if isinstance(metric, VectorMetric) and metric.is_bounded_by_boxes:
         return metric
     raise ValueError(
-        f"KDTree takes Minkowski and Mahalanobis metrics, not {given!r}; "
-        "ScanIndex takes any metric"
+        f"KDTree takes Minkowski and Mahalanobis metrics, not {given!r}; ScanIndex takes any metric"
     )

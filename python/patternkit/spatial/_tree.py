@@ -22,6 +22,14 @@ class Rows(NamedTuple):
     is_lone: bool
 
 
+class Rule(NamedTuple):
+    """Which items of a tree a query selects: by a relation to its box, or else by a radius."""
+
+    tree: SpatialIndex
+    predicate: str | None
+    radius: float = 0.0
+
+
 class TreeSearch(NamedTuple):
     """Queries bound to a tree, as a scan binds them to its targets."""
 
@@ -69,16 +77,16 @@ class TreeIndex(Stored):
         found = nearest(search, len(rows.matrix), k, cutoff, self._jobs(n_jobs), progress)
         return Neighbors(found.distances[0], found.indices[0]) if rows.is_lone else found
 
-    def _select(self, rows: Rows, rule: "Rule", n_jobs: int | None, progress: bool) -> Matches:
+    def _select(self, rows: Rows, rule: Rule, n_jobs: int | None, progress: bool) -> Matches:
         driver = partial(rule.tree.select, rows.matrix, rule.predicate)
         return Matches(*drive(driver, rule.radius, self._jobs(n_jobs), progress))
 
-    def _count(self, rows: Rows, rule: "Rule", n_jobs: int | None, progress: bool) -> Any:
+    def _count(self, rows: Rows, rule: Rule, n_jobs: int | None, progress: bool) -> Any:
         driver = partial(rule.tree.count, rows.matrix, rule.predicate)
         counts = drive(driver, rule.radius, self._jobs(n_jobs), progress)
         return int(counts[0]) if rows.is_lone else counts
 
-    def _near(self, r: float) -> "Rule":
+    def _near(self, r: float) -> Rule:
         return Rule(self._tree, None, _as_radius(r))
 
     def _pairs(
@@ -86,14 +94,6 @@ class TreeIndex(Stored):
     ) -> Pairs:
         driver = partial(self._tree.pairs, other)
         return Pairs(*drive(driver, _as_radius(r), self._jobs(n_jobs), progress))
-
-
-class Rule(NamedTuple):
-    """Which items of a tree a query selects: by a relation to its box, or else by a radius."""
-
-    tree: SpatialIndex
-    predicate: str | None
-    radius: float = 0.0
 
 
 class ChangeableTree(TreeIndex):

@@ -22,6 +22,8 @@ pub struct Index {
     pub(crate) next_id: i64,
     /// The number of changes so far.
     pub(crate) version: u64,
+    /// Holds the item being changed, so that a call for one item allocates nothing.
+    pub(crate) buffer: Vec<f64>,
 }
 
 /// Points or boxes in the caller's coordinates, and their ids.
@@ -60,7 +62,7 @@ impl Index {
     }
 
     pub(crate) fn of(tree: Tree, geometry: Arc<Geometry>, next_id: i64) -> Self {
-        Self { tree, geometry, directory: None, next_id, version: 0 }
+        Self { tree, geometry, directory: None, next_id, version: 0, buffer: Vec::new() }
     }
 
     pub fn len(&self) -> usize {

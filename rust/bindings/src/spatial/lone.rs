@@ -6,7 +6,7 @@ use patternkit_core::data::{Matrix, Values};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
 
-const MAX_COLUMNS: usize = 16;
+const MAX_COLUMNS: usize = 12;
 
 pub struct LoneRow {
     values: [f64; MAX_COLUMNS],

@@ -2,18 +2,21 @@
 //!
 //! Methods that end in `_one` take a lone item, and return None to leave it to the general method.
 
+mod convert;
+mod cursor;
 mod lone;
 mod shared;
 
-use std::sync::{Mutex, PoisonError};
-
+use convert::{Array, Filter, Ids, as_found, as_selection};
+pub use cursor::SpatialCursor;
 use lone::{LoneRow, lone_integer};
 use numpy::{
     IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadwriteArrayDyn,
 };
 use patternkit_core::data::Matrix;
+use patternkit_core::runtime::Run;
 use patternkit_core::search::Pairs;
-use patternkit_spatial::{Allowed, Cursor, Geometry, Index, Nearest, Predicate, Selection};
+use patternkit_spatial::{Geometry, Index, Nearest, Selection};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use shared::{Shared, released};
@@ -25,15 +28,6 @@ use crate::vector::as_metric;
 
 /// A larger `k` goes the general way, which checks that the result fits in memory.
 const MAX_LONE_K: i64 = 1 << 12;
-
-type Ids<'py> = PyReadonlyArray1<'py, i64>;
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
-
-#[derive(FromPyObject)]
-enum Filter<'py> {
-    Mask(PyReadonlyArray1<'py, u8>),
-    Ids(Ids<'py>),
-}
 
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct SpatialIndex {
@@ -110,11 +104,7 @@ impl SpatialIndex {
         settings: Settings,
     ) -> PyResult<()> {
         let (py, Settings(cutoff, n_jobs, progress)) = (ids.py(), settings);
-        let allowed = match &filter {
-            None => None,
-            Some(Filter::Mask(mask)) => Some(Allowed::Mask(mask.as_slice()?)),
-            Some(Filter::Ids(ids)) => Some(Allowed::Ids(ids.as_slice()?.iter().copied().collect())),
-        };
+        let allowed = filter.as_ref().map(Filter::allowed).transpose()?;
         let goal = Nearest { k, cutoff, allowed: allowed.as_ref() };
         let (distances, ids) = (distances.as_slice_mut()?, ids.as_slice_mut()?);
         queries.view(py, |queries| {
@@ -146,15 +136,11 @@ impl SpatialIndex {
     fn read_one<'py>(
         &self,
         item: &Bound<'py, PyAny>,
-        takes_points: bool,
         takes_boxes: bool,
     ) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
         let as_array =
             |row: LoneRow| PyArray1::from_slice(item.py(), row.values()).reshape([1, row.columns]);
-        self.lone(item, takes_boxes)
-            .filter(|row| takes_points || row.columns > self.dim)
-            .map(as_array)
-            .transpose()
+        self.lone(item, takes_boxes).map(as_array).transpose()
     }
 
     /// Without a predicate, the cutoff of the settings is a radius.
@@ -165,12 +151,25 @@ impl SpatialIndex {
         predicate: Option<&str>,
         settings: Settings,
     ) -> PyResult<Found<'py>> {
-        let found = self.search(py, queries, predicate, settings, Index::select)?;
-        Ok((
-            found.indptr.into_pyarray(py),
-            found.ids.into_pyarray(py),
-            found.distances.into_pyarray(py),
-        ))
+        Ok(as_found(py, self.search(py, queries, predicate, settings, Index::select)?))
+    }
+
+    fn select_one<'py>(
+        &self,
+        query: &Bound<'py, PyAny>,
+        takes_boxes: bool,
+        predicate: Option<&str>,
+        radius: f64,
+    ) -> PyResult<Option<Found<'py>>> {
+        let is_suited =
+            |row: &LoneRow| takes_boxes || predicate.is_none() || row.columns > self.dim;
+        let row = self.lone(query, takes_boxes || predicate.is_some()).filter(is_suited);
+        let Some(row) = row else { return Ok(None) };
+        let (py, selection) = (query.py(), as_selection(predicate, radius)?);
+        let found = self
+            .index
+            .read(py, Some(1), None, |index, run| index.select(&row.matrix(), selection, run))?;
+        Ok(Some(as_found(py, found)))
     }
 
     fn count<'py>(
@@ -209,10 +208,7 @@ impl SpatialIndex {
     }
 
     fn cursor(this: Py<Self>, py: Python<'_>, query: FloatArray) -> PyResult<SpatialCursor> {
-        let cursor = query.view(py, |query| {
-            this.get().index.read(py, Some(1), None, |index, _| Cursor::new(index, &query))
-        })?;
-        Ok(SpatialCursor { owner: this, cursor: Mutex::new(cursor) })
+        SpatialCursor::new(py, this, query)
     }
 
     /// Returns the first id that it chose, if none were given.
@@ -292,48 +288,13 @@ impl SpatialIndex {
         queries: FloatArray,
         predicate: Option<&str>,
         Settings(radius, n_jobs, progress): Settings,
-        driver: fn(
-            &Index,
-            &Matrix,
-            Selection,
-            &patternkit_core::runtime::Run,
-        ) -> patternkit_spatial::Result<R>,
+        driver: fn(&Index, &Matrix, Selection, &Run) -> patternkit_spatial::Result<R>,
     ) -> PyResult<R> {
-        let selection = match predicate {
-            None => Selection::Radius(radius),
-            Some("intersects") => Selection::Box(Predicate::Intersects),
-            Some("within") => Selection::Box(Predicate::Within),
-            Some("contains") => Selection::Box(Predicate::Contains),
-            Some(other) => {
-                return Err(PyValueError::new_err(format!("unknown predicate: {other}")));
-            }
-        };
+        let selection = as_selection(predicate, radius)?;
         queries.view(py, |queries| {
             self.index.read(py, n_jobs, progress.as_ref(), |index, run| {
                 driver(index, &queries, selection, run)
             })
         })
-    }
-}
-
-/// Yields (distance, id), nearest first.
-#[pyclass(frozen, module = "patternkit._native")]
-pub struct SpatialCursor {
-    owner: Py<SpatialIndex>,
-    cursor: Mutex<Cursor>,
-}
-
-#[pymethods]
-impl SpatialCursor {
-    fn __iter__(this: Py<Self>) -> Py<Self> {
-        this
-    }
-
-    fn __next__(&self, py: Python<'_>) -> PyResult<Option<(f64, usize)>> {
-        let next = self.owner.get().index.read(py, Some(1), None, |index, run| {
-            let mut cursor = self.cursor.lock().unwrap_or_else(PoisonError::into_inner);
-            Ok(run.alone(|pulse| cursor.next(index, pulse))?)
-        })?;
-        Ok(next.map(|next| (next.distance, next.id)))
     }
 }

@@ -9,7 +9,7 @@
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use patternkit_core::runtime::simd;
 
-use crate::tree::{Page, keys, lane_of, load, numbered, store, without};
+use crate::tree::{Page, keys, lane_of, load, numbered, without};
 
 const CANDIDATES: usize = 4;
 
@@ -65,5 +65,7 @@ fn added_overlap<S: Simd>(simd: S, page: Page, lane: usize, starts: &[f64], ends
         }
     }
     // Against itself, the child adds exactly nothing.
-    store([after[0] - before[0], after[1] - before[1]])[..page.len].iter().sum()
+    let used = page.used(simd);
+    (used[0].select(after[0] - before[0], zero) + used[1].select(after[1] - before[1], zero))
+        .reduce_sum()
 }

@@ -70,8 +70,13 @@ impl Directory {
     /// Starts to fetch the slot of a far id, and returns the likely leaf of a nearer one.
     #[inline]
     pub fn look_ahead(&self, ids: &[i64]) -> Option<usize> {
-        simd::prefetch(&self.slots[self.home(entry(*ids.get(4 * LOOKAHEAD)?, 0))]);
+        self.prefetch(*ids.get(4 * LOOKAHEAD)?);
         self.likely_leaves(ids[2 * LOOKAHEAD]).next()
+    }
+
+    #[inline]
+    pub fn prefetch(&self, id: i64) {
+        simd::prefetch(&self.slots[self.home(entry(id, 0))]);
     }
 
     /// The leaves that are listed under an id's hash.

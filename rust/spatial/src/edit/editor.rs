@@ -22,6 +22,7 @@ impl Editor<'_> {
     }
 
     pub fn insert(&mut self, bounds: &[f64], id: i64) {
+        self.directory.prefetch(id);
         self.place(self.top(), 0, bounds, id);
         self.tree.len += 1;
     }
@@ -92,8 +93,10 @@ impl Editor<'_> {
             for ((lows, highs), (&start, &end)) in
                 lows.iter_mut().zip(highs).zip(starts.iter().zip(ends))
             {
-                lows[lane] = if start < lows[lane] { start } else { lows[lane] };
-                highs[lane] = if end > highs[lane] { end } else { highs[lane] };
+                // Near the root nothing changes, and a predicted branch is faster than a store.
+                if (start < lows[lane]) | (end > highs[lane]) {
+                    (lows[lane], highs[lane]) = (lows[lane].min(start), highs[lane].max(end));
+                }
             }
             tree.branches.least[page] = tree.branches.least[page].min(least);
             page = tree.branches.links(page)[lane] as usize;

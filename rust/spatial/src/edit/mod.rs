@@ -23,7 +23,7 @@ use crate::index::{Index, Items, MAX_ROWS};
 const PACKED_PER_CHANGE: usize = 8;
 const MIN_REPACKED_BATCH: usize = 256;
 /// Changes to more coordinates than this would keep Ctrl-C waiting.
-const MAX_COORDINATES_IN_PLACE: usize = 1 << 18;
+const MAX_COORDINATES_IN_PLACE: usize = 1 << 17;
 
 impl Index {
     /// Whether a change of one item, of this many numbers, is sure to be brief.
@@ -126,8 +126,8 @@ impl Index {
         if rows.rows > 0 && rows.columns > self.geometry.dim && self.tree.leaves.holds_points() {
             self.tree.leaves.widen();
         }
-        let mut buffer = vec![0.0; rows.columns + 2 * self.tree.dim];
-        let (given, bounds) = buffer.split_at_mut(rows.columns);
+        self.buffer.resize(rows.columns + 2 * self.tree.dim, 0.0);
+        let (given, bounds) = self.buffer.split_at_mut(rows.columns);
         let mut editor = Editor { tree: &mut self.tree, directory };
         for row in 0..rows.rows {
             given.iter_mut().enumerate().for_each(|(column, own)| *own = rows.get(row, column));

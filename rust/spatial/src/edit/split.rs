@@ -57,7 +57,7 @@ impl Plan {
             for cut in 0..CUTS {
                 let (head, tail) = (heads[MIN_FILL + cut - 1], tails[ENTRIES - MIN_FILL - cut - 1]);
                 perimeters[cut] += (head[1] - head[0]) + (tail[1] - tail[0]);
-                overlaps[cut] *= (head[1].min(tail[1]) - head[0].max(tail[0])).max(0.0);
+                overlaps[cut] *= larger(smaller(head[1], tail[1]) - larger(head[0], tail[0]), 0.0);
             }
         }
         Self { order, overlaps, perimeters, total: perimeters.iter().sum() }
@@ -73,11 +73,19 @@ fn spans(
     let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
     let mut spans = [[0.0; 2]; ENTRIES];
     for (span, entry) in spans.iter_mut().zip(entries) {
-        low = if lows[entry] < low { lows[entry] } else { low };
-        high = if highs[entry] > high { highs[entry] } else { high };
+        (low, high) = (smaller(lows[entry], low), larger(highs[entry], high));
         *span = [low, high];
     }
     spans
+}
+
+/// Unlike `f64::min`, which must pass over NaN, this is one instruction.
+fn smaller(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
 /// Sorts by counting, which has no branches to mispredict.

@@ -11,13 +11,13 @@ pub fn zeroed<T: Clone + Default>(len: usize) -> Vec<T> {
 /// Many systems grant huge pages only on request, which NumPy also makes.
 #[cfg(target_os = "linux")]
 fn ask_for_huge_pages<T>(values: &[T]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let start = values.as_ptr().cast::<u8>();
-    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
-    let bytes = size_of_val(values).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if bytes > 0 {
-        let first = start.wrapping_add(skipped).cast_mut().cast();
-        // SAFETY: the range lies within `values`, and this advice changes no content.
-        unsafe { libc::madvise(first, bytes, libc::MADV_HUGEPAGE) };
+    const MIN_BYTES: usize = 4 << 20;
+    const PAGE: usize = 4096;
+    if size_of_val(values) >= MIN_BYTES {
+        // Advice for only part of a mapping would split it, and growing the array would then copy it.
+        let before = values.as_ptr().addr() % PAGE;
+        let first = values.as_ptr().cast::<u8>().wrapping_sub(before).cast_mut().cast();
+        // SAFETY: this advice changes no content. If the system refuses it, nothing is lost.
+        unsafe { libc::madvise(first, before + size_of_val(values), libc::MADV_HUGEPAGE) };
     }
 }

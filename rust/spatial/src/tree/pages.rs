@@ -214,6 +214,15 @@ impl<'a> Page<'a> {
         (1 << self.len) - 1
     }
 
+    /// The lanes in use, as masks for the two halves of a row.
+    #[inline(always)]
+    pub fn used<S: Simd>(self, simd: S) -> [mask64x8<S>; 2] {
+        [
+            mask64x8::from_bitmask(simd, self.occupied()),
+            mask64x8::from_bitmask(simd, self.occupied() >> 8),
+        ]
+    }
+
     #[inline(always)]
     pub fn lane_of(self, link: i64) -> Option<usize> {
         // Looking at every lane is faster than a loop whose end cannot be predicted.
@@ -231,10 +240,7 @@ impl<'a> Page<'a> {
     /// The least and greatest coordinate on an axis.
     #[inline(always)]
     pub fn extent<S: Simd>(self, simd: S, axis: usize) -> (f64, f64) {
-        let used = [
-            mask64x8::from_bitmask(simd, self.occupied()),
-            mask64x8::from_bitmask(simd, self.occupied() >> 8),
-        ];
+        let used = self.used(simd);
         let (lows, highs) = (load(simd, &self.lows[axis]), load(simd, &self.highs[axis]));
         let far = f64x8::splat(simd, f64::INFINITY);
         let low = used[0].select(lows[0], far).min(used[1].select(lows[1], far));
