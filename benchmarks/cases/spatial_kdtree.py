@@ -40,8 +40,8 @@ def search(name: str, tree: Any, queries: Points, k: int, threads: int) -> Any:
     """The ids of the neighbours. Peers that can skip the square roots do."""
     if name == "napf":
         return tree.knn_search(queries, k, threads)[1]
-    options = {"pykdtree": {"sqr_dists": True}, "SciPy": {"workers": threads}}.get(name, {})
-    return tree.query(queries, k, **options)[1]
+    options: dict[str, Any] = {"pykdtree": {"sqr_dists": True}, "SciPy": {"workers": threads}}
+    return tree.query(queries, k, **options.get(name, {}))[1]
 
 
 def build(threads: int, spread: str) -> Contest:

@@ -188,7 +188,7 @@ def edit(threads: int, spread: str) -> Contest:
 
 
 def fleet(threads: int, spread: str) -> Contest:
-    """A step is about as long as the gap between uniform points. Each call goes on from the last."""
+    """A step is about the gap between uniform points. Each call goes on from the last."""
     start, rng = cloud(spread, ITEMS, 2, 0), np.random.default_rng(2)
     ticks = [
         (

@@ -217,7 +217,8 @@ def _sparse_winners(
     rows = cells // classes
     # Within a row labels ascend, and the sort is stable, so the first class wins a tie.
     order = np.lexsort((-np.bincount(groups, votes.ravel()), rows))
-    return cells[order[np.diff(rows, prepend=-1) != 0]] % classes
+    winners: NDArray[np.intp] = cells[order[np.diff(rows, prepend=-1) != 0]] % classes
+    return winners
 
 
 def _as_distances(X: Any) -> Floats:

@@ -5,13 +5,12 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from .._input import Floats, as_floats, as_matrix, is_one_item
+from .._input import Floats, as_floats, as_matrix, as_radius, is_one_item
 from .._input.numbers import non_finite_error
 from .._metrics.vectors import require_same_column_order
 from .._native import SpatialIndex
 from .._results import Matches, Neighbors
-from ._ids import as_filter
-from ._scan import _as_radius
+from ._allowed import as_filter
 from ._tree import Rows, Rule, TreeIndex
 
 Predicate: TypeAlias = Literal["intersects", "within", "contains"]
@@ -67,7 +66,7 @@ class CartesianTree(TreeIndex):
     ) -> Matches:
         """Every item within `r` of each query, inclusive. One query gives one row."""
         is_plain = n_jobs is None and not progress
-        if is_plain and (found := self._tree.select_one(X, self._takes_boxes, None, _as_radius(r))):
+        if is_plain and (found := self._tree.select_one(X, self._takes_boxes, None, as_radius(r))):
             return tuple.__new__(Matches, found)
         return self._select(self._read(X, "X"), self._near(r), n_jobs, progress)
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import as_floats, as_integer, as_jobs
+from .._input import as_floats, as_ids, as_integer, as_jobs, as_radius
 from .._native import SpatialIndex
 from .._results import Matches, Neighbors
-from ._ids import as_filter, as_ids
-from ._scan import _as_radius
+from ._allowed import as_filter
 from ._tree import ChangeableTree, Rows, Rule
 
 
@@ -82,7 +81,7 @@ class GeoIndex(ChangeableTree):
     ) -> Matches:
         """Every place within `r` metres of each query, inclusive. One query gives one row."""
         is_plain = n_jobs is None and not progress
-        if is_plain and (found := self._tree.select_one((lat, lon), False, None, _as_radius(r))):
+        if is_plain and (found := self._tree.select_one((lat, lon), False, None, as_radius(r))):
             return tuple.__new__(Matches, found)
         return self._select(self._read(lat, lon), self._near(r), n_jobs, progress)
 

@@ -56,7 +56,7 @@ class KDTree(CartesianTree):
 
     def _build(self, metric: VectorMetric, points: VectorSet, n_jobs: int | None) -> None:
         self._metric, self._columns, self._n_jobs = metric, points.columns, n_jobs
-        self._dim = points.matrix.shape[1]
+        self._dim: int = points.matrix.shape[1]
         self._plain: SpatialIndex | None = None
         if len(points):
             self._tree = _tree_of(points.matrix, metric, n_jobs)

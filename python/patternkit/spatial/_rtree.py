@@ -5,11 +5,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import Floats, as_integer, as_jobs, as_matrix
+from .._input import Floats, as_ids, as_integer, as_jobs, as_matrix
 from .._native import SpatialIndex
 from .._results import Pairs
 from ._cartesian import CartesianTree
-from ._ids import as_ids
 from ._tree import ChangeableTree
 
 #: An empty tree allocates a page, of 256 bytes for each dimension.

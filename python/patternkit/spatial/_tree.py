@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import Floats, as_integer, as_jobs
+from .._input import Floats, Ids, as_ids, as_integer, as_jobs, as_radius
 from .._native import SpatialIndex, as_cutoff
 from .._results import Matches, Neighbors, Pairs
 from .._runtime import Settings, drive, nearest
 from .._storage import Stored
-from ._ids import Filter, Ids, as_ids
-from ._scan import _as_radius
+from ._allowed import Filter
 
 
 class Rows(NamedTuple):
@@ -87,13 +86,13 @@ class TreeIndex(Stored):
         return int(counts[0]) if rows.is_lone else counts
 
     def _near(self, r: float) -> Rule:
-        return Rule(self._tree, None, _as_radius(r))
+        return Rule(self._tree, None, as_radius(r))
 
     def _pairs(
         self, other: SpatialIndex | None, r: float, n_jobs: int | None, progress: bool
     ) -> Pairs:
         driver = partial(self._tree.pairs, other)
-        return Pairs(*drive(driver, _as_radius(r), self._jobs(n_jobs), progress))
+        return Pairs(*drive(driver, as_radius(r), self._jobs(n_jobs), progress))
 
 
 class ChangeableTree(TreeIndex):

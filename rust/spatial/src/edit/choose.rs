@@ -18,10 +18,12 @@ pub fn choose_child(page: Page, starts: &[f64], ends: &[f64]) -> usize {
     dispatch!(simd::level(), simd => {
         let zero = f64x8::splat(simd, 0.0);
         let (mut growths, mut sizes) = ([zero; 2], [zero; 2]);
-        for ((lows, highs), (&start, &end)) in page.lows.iter().zip(page.highs).zip(starts.iter().zip(ends)) {
+        let sides = page.lows.iter().zip(page.highs).zip(starts.iter().zip(ends));
+        for ((lows, highs), (&start, &end)) in sides {
             let (lows, highs) = (load(simd, lows), load(simd, highs));
             for half in 0..2 {
-                growths[half] += (lows[half] - start).max(zero) + (f64x8::splat(simd, end) - highs[half]).max(zero);
+                let (below, above) = (lows[half] - start, f64x8::splat(simd, end) - highs[half]);
+                growths[half] += below.max(zero) + above.max(zero);
                 sizes[half] += highs[half] - lows[half];
             }
         }

@@ -53,7 +53,7 @@ impl Editor<'_> {
         (self.tree.height, self.tree.root)
     }
 
-    /// The level and number of the first page from a leaf upwards that covers a box, or of the root.
+    /// The level and number of the lowest page from a leaf up that covers a box, else the root.
     fn lowest_cover(&self, leaf: usize, bounds: &[f64]) -> (usize, usize) {
         let (mut page, (starts, ends)) = (leaf, bounds.split_at(self.tree.dim));
         for level in 0..self.tree.height {

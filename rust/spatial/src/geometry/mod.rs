@@ -114,7 +114,7 @@ impl Geometry {
         0.0
     }
 
-    /// The rows in the tree's coordinates, and the largest error among them, unless they are already.
+    /// The rows in the tree's coordinates, if those differ, and the largest error among them.
     pub(crate) fn embed_all(&self, points: &Matrix, run: &Run) -> Result<Option<(Vec<f64>, f64)>> {
         if let Frame::Unchanged = self.frame {
             return Ok(None);

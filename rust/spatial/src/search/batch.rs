@@ -134,7 +134,7 @@ pub trait Word {}
 impl Word for f64 {}
 impl Word for i64 {}
 
-/// Lets every thread write anywhere in an output, which spares it a second pass to undo the sorting.
+/// Lets every thread write anywhere in an output, which spares a pass to undo the sorting.
 pub fn shared<T: Word>(cells: &mut [T]) -> &[AtomicU64] {
     let first = cells.as_mut_ptr().cast::<AtomicU64>();
     assert!(first.is_aligned());

@@ -66,7 +66,8 @@ impl Finder {
             };
             for visit in &self.visits {
                 let leaf = index.tree.leaves.page(visit.page);
-                for lane in each_lane(Keys::load_array(simd, visit.keys).simd_le(limit).to_bitmask()) {
+                let qualifying = Keys::load_array(simd, visit.keys).simd_le(limit);
+                for lane in each_lane(qualifying.to_bitmask()) {
                     let distance = probe.distance(&index.geometry, leaf, lane, visit.sums[lane]);
                     if distance <= goal.cutoff {
                         self.matches.push(Match { distance, id: leaf.links[lane] as usize });

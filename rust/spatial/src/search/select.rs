@@ -73,9 +73,11 @@ impl<'a> Selector<'a> {
                     probe.aim(geometry, queries, query as usize);
                 }
                 dispatch!(simd::level(), simd => {
-                    sweep.descend(simd, tree, group.len(), pulse, #[inline(always)] |member, page, _| {
-                        let keys = keys(simd, geometry.sums(simd, &probes[member], page), page.len);
-                        keys.simd_le(probes[member].reach(*edge)).to_bitmask()
+                    sweep.descend(simd, tree, group.len(), pulse,
+                    #[inline(always)] |member, page, _| {
+                        let probe = &probes[member];
+                        let keys = keys(simd, geometry.sums(simd, probe, page), page.len);
+                        keys.simd_le(probe.reach(*edge)).to_bitmask()
                     })
                 })
             }
@@ -87,8 +89,10 @@ impl<'a> Selector<'a> {
                     );
                 }
                 dispatch!(simd::level(), simd => {
-                    sweep.descend(simd, tree, group.len(), pulse, #[inline(always)] |member, page, level| {
-                        region(index, boxes, queries.columns, member).selects(simd, page, predicate.at(level))
+                    sweep.descend(simd, tree, group.len(), pulse,
+                    #[inline(always)] |member, page, level| {
+                        let region = region(index, boxes, queries.columns, member);
+                        region.selects(simd, page, predicate.at(level))
                     })
                 })
             }

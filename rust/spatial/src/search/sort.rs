@@ -1,7 +1,7 @@
 //! Sorts the matches of one query.
 //!
-//! Most lists are short, and a comparison sort would mispredict a branch for each item. So an item's
-//! place is found by counting, in SIMD lanes, the keys below its own.
+//! Most lists are short, and a comparison sort would mispredict a branch for each item. So an
+//! item's place is found by counting, in SIMD lanes, the keys below its own.
 
 use fearless_simd::prelude::*;
 use patternkit_core::error::Result;

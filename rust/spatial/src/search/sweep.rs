@@ -31,7 +31,7 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// `test` gives a bit for each entry of a page, at a level, that may match a member of the group.
+    /// `test` gives a bit for each entry of a page, at a level, that may match a member.
     #[inline(always)]
     pub fn descend<S: Simd>(
         &mut self,
@@ -82,7 +82,7 @@ impl Sweep {
         }
     }
 
-    /// The number and the marks of a member's next leaf. Members must take all their leaves in turn.
+    /// The number and marks of a member's next leaf. Members must take all their leaves in turn.
     #[inline(always)]
     pub fn next_leaf(&mut self, member: usize) -> Option<(usize, u64)> {
         let (place, Wanted { pages, members }) = (self.taken, &self.wanted);

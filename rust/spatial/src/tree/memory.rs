@@ -14,7 +14,7 @@ fn ask_for_huge_pages<T>(values: &[T]) {
     const MIN_BYTES: usize = 4 << 20;
     const PAGE: usize = 4096;
     if size_of_val(values) >= MIN_BYTES {
-        // Advice for only part of a mapping would split it, and growing the array would then copy it.
+        // Advice for part of a mapping would split it, and growing the array would then copy it.
         let before = values.as_ptr().addr() % PAGE;
         let first = values.as_ptr().cast::<u8>().wrapping_sub(before).cast_mut().cast();
         // SAFETY: this advice changes no content. If the system refuses it, nothing is lost.

@@ -1,8 +1,9 @@
 //! Lists points or boxes in the order of the leaves of a k-d tree.
 //!
-//! Idea: split on the widest axis, by position and not by value, so that duplicates cannot unbalance
-//! the tree. Splits fall on multiples of a power of sixteen, so that every page is a whole cell and
-//! full. They compare float32 copies: the order decides how fast searches are, never their answers.
+//! Idea: split on the widest axis, by position and not by value, so that duplicates cannot
+//! unbalance the tree. Splits fall on multiples of a power of sixteen, so that every page is a
+//! whole cell and full. They compare float32 copies: the order decides how fast searches are, never
+//! their answers.
 //! Source: Friedman, Bentley and Finkel (1977); White and Jain's VAMSplit trees (1996).
 //! Cost: O(d·n·log n) time, and 4·(d + 2) bytes for each row.
 
