@@ -109,11 +109,11 @@ def geo(threads: int, spread: str) -> Contest:
     def by_haversine(rows: slice) -> Any:
         return EARTH_RADIUS * ball.query(np.radians(np.column_stack([lat, lon])[rows]), 5)[0]
 
-    # The ball tree would take longer than all else, so it need only lose on a twentieth.
-    some = len(lat) // 20
+    # The ball tree would take longer than all else, so it need only lose on a fifth of the work.
+    some = len(lat) // 5
     peers = {
         "pykdtree": Contender(by_chords, lambda metres: metres[:some]),
-        "BallTree, 5% of the queries": Contender(
+        "BallTree, 20% of the queries": Contender(
             lambda: in_threads(
                 lambda rows: by_haversine(slice(*rows.indices(some))), some, threads
             ),
