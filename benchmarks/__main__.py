@@ -18,6 +18,7 @@ AREAS = {
     "vectors": "general",
     "series": "series",
     "estimators": "estimators",
+    "spatial": "spatial",
 }
 THREAD_VARIABLES = (
     "MKL_NUM_THREADS",

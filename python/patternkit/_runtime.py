@@ -2,16 +2,23 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._native import Scan
 from ._results import Neighbors
 
 Settings: TypeAlias = tuple[float, int | None, Callable[[float], object] | None]
 T = TypeVar("T")
+
+
+class Search(Protocol):
+    """Queries bound to what they search: a scan, or a tree."""
+
+    def nearest(
+        self, k: int, distances: NDArray[np.float64], ids: NDArray[np.int64], settings: Settings
+    ) -> None: ...
 
 
 def drive(driver: Callable[[Settings], T], cutoff: float, n_jobs: int | None, progress: bool) -> T:
@@ -43,7 +50,7 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 
 
 def nearest(
-    scan: Scan, queries: int, k: int, cutoff: float, n_jobs: int | None, progress: bool
+    scan: Search, queries: int, k: int, cutoff: float, n_jobs: int | None, progress: bool
 ) -> Neighbors:
     """The `k` nearest targets of each query of a scan."""
     # One allocation, so that the check for room covers both arrays.

@@ -9,6 +9,7 @@ mod mahalanobis;
 mod medoids;
 mod runtime;
 mod scan;
+mod spatial;
 mod string_pair;
 mod strings;
 mod svm;
@@ -29,6 +30,7 @@ mod _native {
         medoids::swap_medoids,
         runtime::{as_cutoff, set_simd_level, simd_level, simd_levels},
         scan::Scan,
+        spatial::{SpatialCursor, SpatialIndex},
         string_pair::{edit_script, levenshtein},
         strings::Strings,
         svm::SvmKernel,

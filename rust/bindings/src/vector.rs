@@ -16,7 +16,6 @@ pub struct VectorTargets {
 
 #[pymethods]
 impl VectorTargets {
-    /// `number` is the order or the rank; `values` are the weights or the flattened factor.
     #[new]
     fn new(
         py: Python<'_>,
@@ -27,20 +26,7 @@ impl VectorTargets {
         for_search: bool,
         n_jobs: Option<isize>,
     ) -> PyResult<Self> {
-        let values = values.map(|values| values.as_array().to_vec());
-        let metric = match (kind, values) {
-            ("minkowski", weights) => Metric::Minkowski { order: number, weights },
-            ("sqeuclidean", weights) => Metric::SquaredEuclidean { weights },
-            ("cosine", weights) => Metric::Cosine { weights },
-            ("hamming", weights) => Metric::Hamming { weights },
-            ("mahalanobis", Some(factor)) => Metric::Mahalanobis { factor },
-            ("kmedian", None) => Metric::KMedian { rank: number as usize },
-            _ => {
-                return Err(PyValueError::new_err(format!(
-                    "unknown kind of vector metric: {kind}"
-                )));
-            }
-        };
+        let metric = as_metric(kind, number, values)?;
         let space = array.view(py, |targets| {
             let mut space = Space::new(metric, &targets);
             if for_search {
@@ -50,4 +36,21 @@ impl VectorTargets {
         })?;
         Ok(Self { array, space })
     }
+}
+
+/// `number` is the order or the rank; `values` are the weights or the flattened factor.
+pub fn as_metric(
+    kind: &str,
+    number: f64,
+    values: Option<PyReadonlyArray1<f64>>,
+) -> PyResult<Metric> {
+    Ok(match (kind, values.map(|values| values.as_array().to_vec())) {
+        ("minkowski", weights) => Metric::Minkowski { order: number, weights },
+        ("sqeuclidean", weights) => Metric::SquaredEuclidean { weights },
+        ("cosine", weights) => Metric::Cosine { weights },
+        ("hamming", weights) => Metric::Hamming { weights },
+        ("mahalanobis", Some(factor)) => Metric::Mahalanobis { factor },
+        ("kmedian", None) => Metric::KMedian { rank: number as usize },
+        _ => return Err(PyValueError::new_err(format!("unknown kind of vector metric: {kind}"))),
+    })
 }
