@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.naive_bayes import GaussianNB
@@ -164,6 +164,16 @@ def test_gaps_barely_move_the_model_whether_fitted_whole_or_in_batches(covarianc
     assert_allclose(model.fit(holed, y).covariances_, expected, atol=0.15)
     model.fit(holed[:1000], y[:1000]).partial_fit(holed[1000:], y[1000:])
     assert_allclose(model.covariances_, expected, atol=0.15)
+
+
+@pytest.mark.parametrize("covariance", ["shared", "full"])
+def test_em_settles_and_generalises_when_few_patterns_are_complete(covariance):
+    X, y = load_digits(return_X_y=True)
+    without_gaps = GaussianBayes(covariance).fit(X[::2], y[::2]).score(X[1::2], y[1::2])
+    X = with_gaps(X, 0.05)
+    model = GaussianBayes(covariance, max_iter=250).fit(X[::2], y[::2])
+    assert model.converged_
+    assert model.score(X[1::2], y[1::2]) > without_gaps - 0.03
 
 
 def test_a_known_covariance_is_used_to_fill_gaps():

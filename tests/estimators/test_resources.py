@@ -43,6 +43,12 @@ def test_tall_data_is_copied_once_at_most(rng, model):
     assert peak_bytes(lambda: output(model.fit(X, y), X)) < 1.3 * X.nbytes
 
 
+def test_em_copies_the_data_once(rng):
+    X, y = rng.normal(size=(40_000, 50)), np.arange(40_000) % 2
+    X[rng.random(X.shape) < 0.03] = np.nan
+    assert peak_bytes(lambda: GaussianBayes(tol=0.1).fit(X, y)) < 1.5 * X.nbytes
+
+
 def test_medoids_hold_no_full_matrix(rng):
     X = rng.normal(size=(6000, 2))
     assert peak_bytes(lambda: medoid(X)) < 20e6
