@@ -1,5 +1,7 @@
 """How KNeighborsClassifier counts votes, and which labels it takes."""
 
+from enum import Enum
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -44,6 +46,8 @@ LABELS = {
     "booleans": [True, True, False, False],
     "whole floats": [2.0, 2.0, 1.0, 1.0],
     "large integers": [2**62 + 1, 2**62 + 1, 2**62, 2**62],
+    "64-bit hashes": [2**63 + 1, 2**63, 2**63 - 1, 5],
+    "64-bit hashes and -1": [2**63 + 1, 2**63, -1, -1],
     "bytes": [b"b", b"b", b"a", b"a"],
     "pandas": pd.Series(["b", "b", "a", "a"], index=[3, 2, 1, 0]),
     "pandas category": pd.Series(["b", "b", "a", "a"], dtype="category"),
@@ -67,6 +71,7 @@ def test_labels_come_back_as_they_were_given(y):
         (["a", np.nan, "b", "a"], ValueError, r"y\[1\] is missing"),
         ([0, 1, 1, np.nan], ValueError, r"y\[3\] is missing"),
         (["a", 1, "b", 1], TypeError, "y mixes"),
+        (list(Enum("Suit", "a b c d")), TypeError, "names or values"),
         ([0.5, 1, 1, 0], ValueError, "continuous"),
         ([0, 1], ValueError, "4 patterns, but y has 2"),
     ],

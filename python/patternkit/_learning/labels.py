@@ -1,5 +1,6 @@
 """Class labels of any type, as numbers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray
     if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
         # NumPy would turn a NaN or a number among strings into text.
         y = np.array(y, dtype=object)
+    elif isinstance(y, list | tuple):
+        y = _without_rounding(y)
     # Given a nullable column itself, scikit-learn would turn its integers into floats.
     labels = column_or_1d(np.asarray(y), warn=True)
     if len(labels) != count:
@@ -25,12 +28,26 @@ def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray
     try:
         classes, positions = np.unique(labels, return_inverse=True)
     except TypeError as error:
+        if len({type(label) for label in labels}) == 1:
+            raise TypeError(
+                f"y holds labels of type {type(labels[0]).__name__}, which cannot be sorted; use "
+                "their names or values"
+            ) from error
         raise TypeError("y mixes labels of types that cannot be sorted; use one type") from error
     if classes.dtype == object and all(isinstance(label, int | float) for label in classes):
-        classes = np.array(classes.tolist())
+        classes = _without_rounding(classes.tolist())
     if classes.dtype.kind == "f" and (np.isinf(classes).any() or (classes % 1).any()):
         raise ValueError("Unknown label type: y holds continuous values, but classes are discrete")
     return classes, positions
+
+
+def _without_rounding(labels: Sequence[Any]) -> NDArray[Any]:
+    """NumPy would make floats of integers on both sides of 2**63, and so merge classes."""
+    array = np.asarray(labels)
+    if array.dtype.kind == "f" and all(isinstance(label, int | np.integer) for label in labels):
+        integers = [int(label) for label in labels]
+        return np.array(integers, np.uint64 if min(integers, default=0) >= 0 else object)
+    return array
 
 
 def _require_present(labels: NDArray[Any]) -> None:
