@@ -106,3 +106,11 @@ def test_given_descriptions_apply_in_order_and_else_by_nearness():
     model = DescriptionClassifier(given).fit(BALLS)
     rows = [("white", "sphere", 150), ("red", "sphere", 160), ("red", "cube", 170)]
     assert model.predict(rows).tolist() == ["white", "ball", "white"]
+
+
+@pytest.mark.parametrize("unit", ["s", "us", "ns"])
+def test_times_match_in_any_unit(unit):
+    days = pd.to_datetime(["2020-01-01", "2020-01-02", None]).as_unit(unit)
+    table = pd.DataFrame({"day": days, "wait": days - days[0]})
+    assert Description(day=days[0]).matches(table).tolist() == [True, False, False]
+    assert Description(wait=pd.Timedelta(days=1)).matches(table).tolist() == [False, True, False]

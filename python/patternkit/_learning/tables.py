@@ -45,7 +45,7 @@ class Column(NamedTuple):
             distinct = list(seen)
         else:
             found, codes = np.unique(self.values, return_inverse=True)
-            distinct = found.tolist()
+            distinct = _as_python(found)
         is_present = np.array([not is_missing(value) for value in distinct], bool)
         positions = np.where(is_present, is_present.cumsum() - 1, -1)
         return [value for value in distinct if not is_missing(value)], positions[codes]
@@ -75,9 +75,9 @@ class Table:
         self.is_named = isinstance(X, Mapping) or hasattr(X, "columns")
         if self.is_named:
             labels = list(X if isinstance(X, Mapping) else X.columns)
-            if len(set(labels)) < len(labels):
+            if len(present := set(labels)) < len(labels):
                 raise ValueError("X has two columns of the same name; rename one")
-            absent = [name for name in wanted or () if name not in labels]
+            absent = [name for name in wanted or () if name not in present]
             if absent and not all(isinstance(name, int | np.integer) for name in absent):
                 raise ValueError(f"X has no column {absent[0]!r}; its columns are {labels}")
             self.columns = [
@@ -101,6 +101,10 @@ class Table:
         assert self.matrix is not None
         return [Column(place, values, "number") for place, values in enumerate(self.matrix.T)]
 
+    @cached_property
+    def _places(self) -> dict[Hashable, int]:
+        return {column.name: place for place, column in enumerate(self.columns)}
+
     def kinds(self) -> list[str]:
         is_numeric = self.matrix is not None
         return (
@@ -112,12 +116,11 @@ class Table:
 
     def position(self, key: Hashable) -> int:
         """Where the column of this name is. An integer that names none is a position."""
-        names = [column.name for column in self.columns]
-        if key in names:
-            return names.index(key)
-        if isinstance(key, int | np.integer) and 0 <= key < len(names):
+        if key in self._places:
+            return self._places[key]
+        if isinstance(key, int | np.integer) and 0 <= key < self.shape[1]:
             return int(key)
-        raise ValueError(f"X has no column {key!r}; its columns are {names}")
+        raise ValueError(f"X has no column {key!r}; its columns are {list(self._places)}")
 
     def numbers(self, positions: Iterable[int]) -> Array:
         """Some columns as a matrix, with NaN for a missing value."""
@@ -138,6 +141,14 @@ def is_missing(value: Any) -> bool:
     return type(value).__name__ in ("NoneType", "NAType") or bool(value != value)
 
 
+def _as_python(values: Array) -> list[Any]:
+    """NumPy would give times in nanoseconds as integers, which equal no date or duration."""
+    if values.dtype.kind not in "Mm" or np.datetime_data(values.dtype)[0] != "ns":
+        return list(values.tolist())
+    coarse = values.astype(f"{values.dtype.kind}8[us]")
+    return list(np.where(coarse == values, coarse.astype(object), values.astype(object)))
+
+
 def _as_array(X: Any) -> Array:
     # NumPy would turn the numbers of a list into text if they stood beside any.
     array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
@@ -149,7 +160,9 @@ def _as_array(X: Any) -> Array:
 
 
 def _column(name: Hashable, column: Any) -> Column:
-    declared = str(getattr(column, "dtype", "")).lower()
+    dtype = getattr(column, "dtype", "")
+    # Printing a NumPy dtype is slow, and a wide table has many.
+    declared = "numpy" if isinstance(dtype, np.dtype) else str(dtype).lower()
     values = np.asarray(column, dtype=None if declared else object)
     if values.ndim != 1:
         raise ValueError(f"column {name!r} of X must hold one value for each row")
