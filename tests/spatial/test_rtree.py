@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from patternkit import NO_MATCH
@@ -154,3 +155,12 @@ def test_duplicates_inserted_from_the_last_id_down_still_give_the_first():
     for number in range(5000, 0, -1):
         tree.insert([1, 2], number)
     assert tree.query([[0], [1.5]], 3).indices.tolist() == [[1, 2, 3]] * 2
+
+
+@pytest.mark.parametrize("method", ["query_box", "count_box"])
+def test_boxes_with_their_columns_in_another_order_are_refused(method):
+    boxes = pd.DataFrame([[5, 0, 6, 1]], columns=["x0", "y0", "x1", "y1"])
+    tree = RTree.from_boxes(boxes)
+    assert tree.count_box(boxes).tolist() == [1]
+    with pytest.raises(ValueError, match="different orders"):
+        getattr(tree, method)(boxes[["y0", "x0", "y1", "x1"]])

@@ -115,8 +115,7 @@ class CartesianTree(TreeIndex):
             return Rows(row, True)
         is_lone = is_one_item(X)
         matrix = as_matrix([X] if is_lone else X, name)
-        if hasattr(X, "columns"):
-            require_same_column_order(list(X.columns), self._columns, (name, "the index"))
+        self._require_same_column_order(X, name)
         return Rows(self._fitted(matrix, name, True, self._takes_boxes), is_lone)
 
     def _read_boxes(self, boxes: Any) -> Rows:
@@ -127,7 +126,12 @@ class CartesianTree(TreeIndex):
         if np.isnan(matrix.min(initial=0)):
             row_number, column = np.argwhere(np.isnan(matrix))[0]
             raise non_finite_error(matrix, (row_number, column), "boxes", ("row", "column"))
+        self._require_same_column_order(boxes, "boxes")
         return Rows(self._fitted(matrix, "boxes", self._takes_boxes, True), is_lone)
+
+    def _require_same_column_order(self, table: Any, name: str) -> None:
+        if hasattr(table, "columns"):
+            require_same_column_order(list(table.columns), self._columns, (name, "the index"))
 
     def _fitted(self, matrix: Floats, name: str, points: bool, boxes: bool) -> Floats:
         """The matrix, if its rows are as wide as the points or boxes that are expected."""
