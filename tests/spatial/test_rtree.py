@@ -164,3 +164,11 @@ def test_boxes_with_their_columns_in_another_order_are_refused(method):
     assert tree.count_box(boxes).tolist() == [1]
     with pytest.raises(ValueError, match="different orders"):
         getattr(tree, method)(boxes[["y0", "x0", "y1", "x1"]])
+
+
+@pytest.mark.parametrize("ids", [{0, 2}, {0: "van", 2: "bus"}.keys()])
+def test_any_set_of_ids_serves_where_order_does_not_matter(ids):
+    tree = RTree([[0], [1], [2]])
+    assert tree.query([1], 3, allowed=ids).indices.tolist() == [0, 2, NO_MATCH]
+    tree.delete(ids)
+    assert tree.query([1], 2).indices.tolist() == [1, NO_MATCH]

@@ -1,5 +1,6 @@
 """The ids that a filtered search may return, as an array that the trees read."""
 
+from collections.abc import Set
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +15,7 @@ def as_filter(allowed: Any, rows: int | None) -> Filter | None:
     """A mask as bytes, or a list of ids. If ids are row numbers, a mask must cover all `rows`."""
     if allowed is None:
         return None
-    if isinstance(allowed, set | frozenset):
+    if isinstance(allowed, Set):
         return as_ids(list(allowed), "allowed")
     mask = np.asarray(allowed)
     if mask.dtype != bool:

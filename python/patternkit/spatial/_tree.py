@@ -1,5 +1,6 @@
 """What the three trees share, once their arguments have become rows of numbers."""
 
+from collections.abc import Set
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -99,7 +100,8 @@ class ChangeableTree(TreeIndex):
     def delete(self, ids: Any) -> None:
         """Remove one id or many. An unknown id raises KeyError, and then nothing is removed."""
         if self._tree.delete_one(ids) is None:
-            self._tree.delete(as_ids(ids, too_large=KeyError), self._n_jobs)
+            listed = list(ids) if isinstance(ids, Set) else ids
+            self._tree.delete(as_ids(listed, too_large=KeyError), self._n_jobs)
 
     def _insert(self, rows: Rows, ids: Any) -> Any:
         given = None if ids is None else as_ids(ids)
