@@ -68,6 +68,11 @@ class KDTree(CartesianTree):
         """The number of coordinates of a point. It is 0 for a tree of an empty list."""
         return self._dim
 
+    @property
+    def nbytes(self) -> int:
+        """The memory that the index uses, its copy of the data included."""
+        return super().nbytes + (0 if self._plain is None else self._plain.bytes())
+
     def _tree_for_boxes(self) -> SpatialIndex:
         if self._metric.factor is None:
             return self._tree
