@@ -11,6 +11,8 @@ use pyo3::prelude::*;
 
 /// A call may take any time at all, so it is priced high enough for a check after each.
 const CYCLES_PER_CALL: usize = 1 << 19;
+/// For the same reason, the bar gets a step every few dozen calls.
+const PLANNED_CYCLES_PER_CALL: f64 = 2e7;
 const BLOCK: usize = 64;
 
 /// A collection: its length, and a function from a start and a stop to those of its items.
@@ -84,7 +86,7 @@ impl Scan for Callable<'_> {
             targets: self.targets.0,
             block: 1,
             chunk: BLOCK,
-            pair_cycles: CYCLES_PER_CALL as f64,
+            pair_cycles: PLANNED_CYCLES_PER_CALL,
         }
     }
 

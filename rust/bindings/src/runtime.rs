@@ -47,7 +47,8 @@ pub fn as_cutoff(value: Option<&Bound<'_, PyAny>>, name: &str) -> PyResult<f64> 
     // An int is read directly: the general route would first make a float object of it.
     let whole = value.cast_exact::<PyInt>().ok().and_then(|value| value.extract::<i64>().ok());
     match whole.map_or_else(|| value.extract::<f64>(), |whole| Ok(whole as f64)) {
-        Ok(cutoff) if cutoff >= 0.0 => Ok(cutoff),
+        // Some searches compare bit patterns, in which -0.0 is not zero.
+        Ok(cutoff) if cutoff >= 0.0 => Ok(cutoff.abs()),
         Ok(_) => Err(PyValueError::new_err(format!("{name} must be 0 or more, not {value}"))),
         Err(_) => {
             Err(PyTypeError::new_err(format!("{name} must be one real number, not {value:?}")))
