@@ -141,9 +141,10 @@ def _read(
     metric: MetricLike, params: dict[str, Any], n_jobs: int | None, **collections: Any
 ) -> tuple[Metric[Any], list[Any]]:
     rule = resolve(metric, params)
-    patterns = {name: rule.read(X, name, "operand", n_jobs) for name, X in collections.items()}
-    for name, each in patterns.items():
-        rule.require_present(each, name)
+    patterns = {}
+    for name, X in collections.items():
+        patterns[name] = rule.read(X, name, "operand", n_jobs)
+        rule.require_present(patterns[name], name)
     if "B" in patterns:
         rule.require_comparable(patterns["A"], patterns["B"], ("A", "B"))
     return rule.settle(patterns), list(patterns.values())

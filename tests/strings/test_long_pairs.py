@@ -62,6 +62,26 @@ def test_a_long_pair_takes_fractional_costs(rng):
     assert levenshtein(a, b, weights=weights) == levenshtein_matrix([a], [b], weights).item()
 
 
+@pytest.mark.parametrize("alphabet", ["ab", "aaaaaaab", "ACGT"])
+def test_nearly_equal_pairs_are_exact_at_every_small_cutoff(rng, alphabet):
+    for edits in range(0, 44, 2):
+        (a,) = words(rng, 1, 70, 400, alphabet)
+        b = "<" + mutated(rng, a[edits % 7 :], edits, alphabet) + ">" * (1 + edits % 5)
+        distance = int(levenshtein_matrix([a], [b])[0, 0])
+        found = [levenshtein(a, b, max_distance=cutoff) for cutoff in range(40)]
+        assert found == [distance if distance <= cutoff else None for cutoff in range(40)]
+
+
+@pytest.mark.parametrize("weights", [(1, 1, 2), (3, 1, 7), (0, 2, 2), (0.1, 0.2, 0.5)])
+@pytest.mark.parametrize("length", [64, 65, 193, 513, 2500])
+def test_costs_that_never_substitute_follow_the_plain_recurrence(length, weights):
+    for a, b, _ in pairs_of_length(length, CJK if length == 193 else "ACGT"):
+        distance = round(levenshtein_matrix([b], [a], weights).item(), 6)
+        assert levenshtein(b, a, weights=weights) == distance
+        assert levenshtein(b, a, weights=weights, max_distance=distance) == distance
+        assert levenshtein(b, a, weights=weights, max_distance=distance * 0.99) in (None, 0)
+
+
 def test_the_empty_string_respects_a_cutoff():
     assert_distance_at_each_cutoff("", "abcde", 5)
     assert levenshtein("", "abcde", max_distance=1) is None

@@ -45,7 +45,7 @@ def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
 
 def as_matrix(values: Any, name: str, *, copy: bool = False, n_jobs: int | None = 1) -> Floats:
     """Finite vectors, one in each row. An empty list has shape (0, 0)."""
-    matrix = as_floats(values, name, copy=copy and not _is_ready(values))
+    matrix: Floats = values if _is_ready(values) else as_floats(values, name, copy=copy)
     # Some of the wording below is what scikit-learn's estimator checks look for.
     if matrix.shape == (0,):
         return matrix.reshape(0, 0)

@@ -40,10 +40,12 @@ class StringMetric(Metric[Strings]):
         transpose: Any = None,
         normalize: Any = False,
     ) -> Self:
-        if not isinstance(normalize, bool | np.bool_):
+        if not isinstance(normalize, (bool, np.bool_)):
             raise TypeError(f"normalize must be True or False, not {normalize!r}")
         costs = EditCosts(weights, substitutions, transpose, bool(normalize))
-        return cls(costs.weights, {}, costs.substitutions, costs.transpose, bool(normalize))
+        metric = cls(costs.weights, {}, costs.substitutions, costs.transpose, bool(normalize))
+        vars(metric)["costs"] = costs  # Making them again takes as long as a small matrix does.
+        return metric
 
     @cached_property
     def costs(self) -> EditCosts:
@@ -88,6 +90,8 @@ class StringMetric(Metric[Strings]):
 
     def mirrored(self) -> Self:
         insert, delete, substitute = self.weights
+        if insert == delete and not self.substitutions:
+            return self
         substitutions = [(new, old, cost) for old, new, cost in self.substitutions]
         return replace(self, weights=(delete, insert, substitute), substitutions=substitutions)
 

@@ -1,6 +1,7 @@
 """The vector metrics: their parameters, and the vectors that they accept."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -41,7 +42,8 @@ class VectorMetric(Metric[VectorSet]):
     def checked(cls, name: str, p: Any = 2, w: Any = None, VI: Any = None, k: Any = None) -> Self:
         if not isinstance(p, Real):
             raise TypeError(f"p must be a number, not {p!r}")
-        order = _ORDERS.get(name, float(p))
+        # An integer too large for a float is as good as infinite.
+        order = _ORDERS.get(name, math.inf if p > sys.float_info.max else float(max(p, 0)))
         if not order > 0:
             raise ValueError(f"p must be greater than 0, not {p}")
         return cls(
@@ -60,21 +62,26 @@ class VectorMetric(Metric[VectorSet]):
 
     def _require_suited(self, matrix: Floats, name: str) -> None:
         features = matrix.shape[1]
-        for param, values in (("w", self.weights), ("VI", self.factor)):
-            if values is not None and len(values) != features:
-                raise ValueError(
-                    f"{name} has {features} features, but {param} is for {len(values)}"
-                )
+        values = self.weights if self.factor is None else self.factor
+        if values is not None and len(values) != features:
+            param = "w" if self.factor is None else "VI"
+            raise ValueError(f"{name} has {features} features, but {param} is for {len(values)}")
         if self.k is not None and self.k > features:
             raise ValueError(f"k must be at most the {features} features of {name}, not {self.k}")
         if self.kind == "cosine":
-            counted = True if self.weights is None else self.weights > 0
-            has_direction = matrix.any(axis=1, where=counted)
-            if not has_direction.all():
-                raise ValueError(
-                    f"row {has_direction.argmin()} of {name} is all zeros, so it has no direction "
-                    "for cosine distance; drop it"
-                )
+            self._require_directions(matrix, name)
+
+    def _require_directions(self, matrix: Floats, name: str) -> None:
+        # In dense data, one column settles it.
+        column = 0 if self.weights is None else self.weights.argmax()
+        if np.count_nonzero(matrix[:, column]) == len(matrix):
+            return
+        has_direction = matrix.any(axis=1, where=self.weights is None or self.weights > 0)
+        if not has_direction.all():
+            raise ValueError(
+                f"row {has_direction.argmin()} of {name} is all zeros, so it has no direction "
+                "for cosine distance; drop it"
+            )
 
     def require_comparable(
         self, first: VectorSet, second: VectorSet, names: tuple[str, str]

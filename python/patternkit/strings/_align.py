@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from .._metrics.strings import StringMetric
-from .._native import edit_script, levenshtein
+from .._native import EditCosts, edit_script, levenshtein
 
 Operation: TypeAlias = Literal["substitute", "insert", "delete", "transpose"]
 
@@ -113,14 +112,12 @@ def align(
     .|||.|
     sitting
     """
-    distance, script = edit_script(
-        a, b, StringMetric.checked(weights, substitutions, transpose).costs
-    )
+    distance, script = edit_script(a, b, EditCosts(weights, substitutions, transpose, False))
     return Alignment(_frozen(a), _frozen(b), distance, script)
 
 
 def _frozen(string: Any) -> Any:
-    if isinstance(string, str | bytes):
+    if isinstance(string, (str, bytes)):
         return string
     return bytes(string) if isinstance(string, bytearray) else tuple(string)
 

@@ -78,9 +78,12 @@ fn as_weights(weights: &Bound<'_, PyAny>) -> PyResult<[f64; 3]> {
     let complaint = |expected: &str| {
         format!("weights must be {expected} (insert, delete, substitute), not {weights:?}")
     };
-    let costs: Vec<f64> =
-        weights.extract().map_err(|_| PyTypeError::new_err(complaint("three numbers")))?;
-    let costs = <[f64; 3]>::try_from(costs).ok().filter(|costs| costs.iter().copied().all(is_cost));
+    let costs = match weights.extract::<[f64; 3]>() {
+        Err(error) if error.is_instance_of::<PyTypeError>(weights.py()) => {
+            return Err(PyTypeError::new_err(complaint("three numbers")));
+        }
+        costs => costs.ok().filter(|costs| costs.iter().copied().all(is_cost)),
+    };
     costs.ok_or_else(|| PyValueError::new_err(complaint("three finite numbers of 0 or more")))
 }
 

@@ -3,6 +3,7 @@
 pub mod dtw;
 pub mod edit;
 pub mod precomputed;
+pub mod rank;
 mod scan;
 pub mod screen;
 pub mod vector;

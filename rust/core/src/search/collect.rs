@@ -9,6 +9,7 @@ use fearless_simd::dispatch;
 
 use super::collector::{Collector, Match};
 use super::tiling::Tiling;
+use crate::distance::rank::covering;
 use crate::distance::{Scan, Segment, Sink};
 use crate::error::{Error, Result};
 use crate::runtime::{Run, simd};
@@ -126,6 +127,11 @@ impl Collectors<'_> {
     ) -> Result<()> {
         const RUN: usize = 32;
         let own = query - self.first_query;
+        if self.collectors[own].is_empty()
+            && let Some(enough) = covering(distances, self.goal.k)
+        {
+            self.collectors[own].restrict(enough.into());
+        }
         let mut limit = narrow(self.collectors[own].limit_from(first_target));
         for (number, run) in distances.chunks(RUN).enumerate() {
             let is_hopeless = <&[T; RUN]>::try_from(run).is_ok_and(|run| {
@@ -134,12 +140,15 @@ impl Collectors<'_> {
             if is_hopeless {
                 continue;
             }
-            for (target, &distance) in (first_target + number * RUN..).zip(run) {
-                if distance <= limit {
-                    self.put_one(query, target, distance.into())?;
-                    limit = narrow(self.collectors[own].limit_from(target + 1));
-                }
+            let mut passed = (0..)
+                .zip(run)
+                .fold(0_u32, |bits, (at, &distance)| bits | u32::from(distance <= limit) << at);
+            while passed != 0 {
+                let at = passed.trailing_zeros() as usize;
+                passed &= passed - 1;
+                self.put_one(query, first_target + number * RUN + at, run[at].into())?;
             }
+            limit = narrow(self.collectors[own].limit_from(first_target + (number + 1) * RUN));
         }
         Ok(())
     }

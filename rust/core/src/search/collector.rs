@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
+const FIRST_CAPACITY: usize = 16;
+
 /// Matches are ordered by distance, then by id.
 #[derive(Clone, Copy)]
 pub struct Match {
@@ -70,6 +72,17 @@ impl Collector {
         }
     }
 
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.listed.is_empty() && self.worst_on_top.is_empty()
+    }
+
+    /// Lowers the limit to a distance that `k` matches are known to be within.
+    #[inline]
+    pub fn restrict(&mut self, distance: f64) {
+        self.limit = self.limit.min(distance);
+    }
+
     /// Offers a match that lies within the limit.
     #[inline]
     pub fn offer(&mut self, distance: f64, id: usize) {
@@ -80,6 +93,9 @@ impl Collector {
                 *worst = candidate;
             }
         } else if self.k > 0 {
+            if self.listed.is_empty() {
+                self.listed.reserve_exact(self.k.min(FIRST_CAPACITY));
+            }
             self.listed.push(candidate);
         }
         if self.listed.len() == self.k {

@@ -10,13 +10,15 @@ use fearless_simd::{dispatch, f64x2, prelude::*};
 use super::band::Band;
 use super::costs::Costs;
 use super::pairwise::PairMeter;
+use super::table::Table;
 use super::weighted::Rows;
 use crate::data::Symbol;
 use crate::error::{Error, Result};
 use crate::runtime::{Pulse, simd};
 
-/// A table of at most this many cells is kept whole, and traced back.
+/// A table of at most this many cells, or words of counts, is kept whole and traced back.
 const MAX_TRACED_CELLS: usize = 1 << 10;
+const MAX_TRACED_WORDS: usize = 1 << 12;
 
 /// The values are the letters by which a script is passed on.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +39,12 @@ pub fn align(
     b: &[Symbol],
     pulse: &mut Pulse,
 ) -> Result<(f64, Vec<Operation>)> {
-    let mut aligner = Aligner { costs, meter: PairMeter::default(), script: Vec::new(), pulse };
+    let mut aligner = Aligner {
+        costs,
+        meter: PairMeter::default(),
+        script: Vec::with_capacity(a.len() + b.len()),
+        pulse,
+    };
     let distance = aligner.meter.distance(costs, a, b, f64::INFINITY, aligner.pulse)?;
     if distance == f64::INFINITY {
         return Err(Error::Overflow { query: 0, target: 0 });
@@ -59,8 +66,20 @@ impl Aligner<'_, '_> {
             self.script.resize(self.script.len() + a.len(), Operation::Keep);
             return Ok(());
         }
+        if let Some(unit) = self.costs.common()
+            && Table::words_for(a.len(), b.len()) <= MAX_TRACED_WORDS
+        {
+            dispatch!(simd::level(), simd => {
+                let table = Table::new(simd, a, b);
+                self.trace(a, b, #[inline(always)] |row, column| table.cell(row, column) as f64 * unit);
+            });
+            return self.pulse.spend(16 * Table::words_for(a.len(), b.len()));
+        }
         if a.len() < 4 || (a.len() + 1) * (b.len() + 1) <= MAX_TRACED_CELLS {
-            return self.trace(a, b);
+            let mut table = Vec::new();
+            self.fill(a, b, Band::whole(a.len(), b.len()), 0, |row| table.push(row))?;
+            self.trace(a, b, |row, column| table[row][column]);
+            return Ok(());
         }
         let (middle, width) = (a.len() / 2, b.len());
         let reversed = |symbols: &[Symbol]| symbols.iter().rev().copied().collect::<Vec<_>>();
@@ -136,15 +155,14 @@ impl Aligner<'_, '_> {
         })
     }
 
-    fn trace(&mut self, a: &[Symbol], b: &[Symbol]) -> Result<()> {
-        let mut table = Vec::new();
-        self.fill(a, b, Band::whole(a.len(), b.len()), 0, |row| table.push(row))?;
+    #[inline(always)]
+    fn trace(&mut self, a: &[Symbol], b: &[Symbol], cell: impl Fn(usize, usize) -> f64) {
         let (start, costs) = (self.script.len(), self.costs);
         let (mut i, mut j) = (a.len(), b.len());
         while i + j > 0 {
-            let follows = |rows: usize, columns: usize, cost: f64| {
-                table[i - rows][j - columns] + cost == table[i][j]
-            };
+            let here = cell(i, j);
+            let follows =
+                |rows: usize, columns: usize, cost: f64| cell(i - rows, j - columns) + cost == here;
             let is_swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
             let (operation, rows, columns) = if i > 0
                 && j > 0
@@ -162,6 +180,5 @@ impl Aligner<'_, '_> {
             (i, j) = (i - rows, j - columns);
         }
         self.script[start..].reverse();
-        Ok(())
     }
 }

@@ -53,11 +53,13 @@ impl Steps {
     }
 
     fn of(costs: [f64; 3], transpose: Option<f64>) -> Option<Self> {
-        let is_exact = |cost: f64| cost.fract() == 0.0 && (1.0..1e12).contains(&cost);
+        let is_exact = |cost: f64| is_whole(cost) && (1.0..1e12).contains(&cost);
         let [insert, delete, substitute] = costs.iter().copied().all(is_exact).then_some(costs)?;
         // A dearer substitution is never used: a deletion and an insertion do the same.
         let costs = [insert, delete, substitute.min(insert + delete)];
-        let unit = costs.into_iter().fold(0.0, greatest_common_divisor);
+        let unit =
+            costs.into_iter().fold(0, |unit, cost| greatest_common_divisor(cost as u64, unit))
+                as f64;
         let [insert, delete, substitute] = costs.map(|cost| (cost / unit) as u8);
         let steps = Self { insert, delete, substitute, transposes: transpose.is_some(), unit };
         let is_small = insert.saturating_add(delete) <= Self::MAX_RANGE;
@@ -66,8 +68,15 @@ impl Steps {
     }
 }
 
+fn is_whole(cost: f64) -> bool {
+    cost <= Costs::MAX_WHOLE && cost as i64 as f64 == cost
+}
+
 /// The least power of ten that makes every cost whole, or 1 if none is needed or none will do.
 fn decimal_scale(costs: impl Iterator<Item = f64> + Clone) -> f64 {
+    if costs.clone().all(is_whole) {
+        return 1.0;
+    }
     let fits =
         |scale: f64| costs.clone().all(|cost| cost < 1e6 && (cost * scale).round() / scale == cost);
     [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6].into_iter().find(|&scale| fits(scale)).unwrap_or(1.0)
@@ -94,8 +103,8 @@ impl Bargains {
     }
 }
 
-fn greatest_common_divisor(a: f64, b: f64) -> f64 {
-    if b == 0.0 { a } else { greatest_common_divisor(b, a % b) }
+fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 impl Costs {
@@ -116,7 +125,6 @@ impl Costs {
         substitutions.values_mut().flatten().for_each(|(_, cost)| *cost = scaled(*cost));
         let [insert, delete, substitute] = weights;
         let listed = || substitutions.values().flatten().map(|&(_, cost)| cost);
-        let is_whole = |cost: f64| cost.fract() == 0.0 && cost <= Self::MAX_WHOLE;
         Self {
             insert,
             delete,
@@ -148,6 +156,14 @@ impl Costs {
     /// The cost of any insertion, deletion or substitution, if they are equal and the only edits.
     pub fn common(&self) -> Option<f64> {
         self.steps.filter(|steps| steps.are_equal() && !steps.transposes).map(|steps| steps.unit)
+    }
+
+    /// The costs of insertion and deletion, if no other edit ever pays and their sums are exact.
+    pub fn only_gaps(&self) -> Option<[f64; 2]> {
+        let both = self.insert + self.delete;
+        let is_plain = self.transpose.is_none() && self.substitutions.is_empty();
+        (is_plain && self.are_whole && both <= self.substitute.min(1e6))
+            .then_some([self.insert, self.delete])
     }
 
     /// No two strings of these lengths are farther apart, before normalising.

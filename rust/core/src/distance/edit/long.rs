@@ -10,6 +10,8 @@ use fearless_simd::{Simd, dispatch, prelude::*, u64x2, u64x4, u64x8};
 use rustc_hash::FxHashMap;
 
 use super::band::{Band, widen};
+use super::common::longest_common;
+use super::diagonals::{MAX_FEW, count_few};
 use super::myers::Deltas;
 use crate::data::Symbol;
 use crate::distance::blocks;
@@ -44,6 +46,15 @@ impl LongCounter {
         pulse: &mut Pulse,
     ) -> Result<f64> {
         let gap = rows.len() - columns.len();
+        // A small limit is settled along the diagonals. Otherwise a short try costs next to nothing.
+        let root = rows.len().isqrt();
+        let is_tight = limit <= MAX_FEW.min(2 * root) as f64;
+        let few = if is_tight { limit as usize } else { MAX_FEW.min(root / 3) };
+        match count_few(rows, columns, few) {
+            Some(count) => return Ok(count as f64),
+            None if is_tight => return Ok(f64::INFINITY),
+            None => {}
+        }
         let first_guess = (gap + STRIP / 4) as f64;
         self.with_small_symbols(rows, columns, |this, rows, columns| {
             widen(first_guess, rows.len() as f64 / 16.0, limit, |guess, is_last| {
@@ -54,6 +65,27 @@ impl LongCounter {
                 let goal = is_last.then_some((-(gap as isize), guess as usize));
                 let corner = this.descend(rows, columns, band, goal, pulse)?;
                 Ok(corner.map_or(f64::INFINITY, |corner| corner as f64))
+            })
+        })
+    }
+
+    /// The cost of turning `a` into `b` by insertions and deletions, or some number above `limit`.
+    pub fn gap_cost(
+        &mut self,
+        [a, b]: [&[Symbol]; 2],
+        gaps @ [insert, delete]: [f64; 2],
+        limit: f64,
+        pulse: &mut Pulse,
+    ) -> Result<f64> {
+        let cost =
+            |kept: usize| (b.len() - kept) as f64 * insert + (a.len() - kept) as f64 * delete;
+        let first_guess = cost(a.len().min(b.len())) + (STRIP / 8) as f64 * (insert + delete);
+        self.with_small_symbols(a, b, |Self { table, across, .. }, a, b| {
+            widen(first_guess, cost(0) / 16.0, limit, |guess, _| {
+                match Band::new(a.len(), b.len()..=b.len(), guess, gaps) {
+                    Some(band) => longest_common([a, b], band, table, across, pulse).map(cost),
+                    None => Ok(f64::INFINITY),
+                }
             })
         })
     }

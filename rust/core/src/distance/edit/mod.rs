@@ -9,7 +9,9 @@ mod band;
 pub(crate) mod bits;
 mod blocks;
 pub(crate) mod cell;
+mod common;
 mod costs;
+mod diagonals;
 mod long;
 pub(crate) mod myers;
 mod normalized;
@@ -18,6 +20,7 @@ mod pairwise;
 mod short;
 mod signature;
 mod sliced;
+mod table;
 mod weighted;
 
 use std::ops::Range;

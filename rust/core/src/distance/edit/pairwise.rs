@@ -1,5 +1,5 @@
-//! Measures strings that share no bit-sliced group: by Myers' step if edits need only be counted,
-//! and otherwise by the plain recurrence, up to eight targets at a time.
+//! Measures strings that share no bit-sliced group: a word of cells at a time if edits need only be
+//! counted or none substitutes, and otherwise by the plain recurrence, up to eight targets at a time.
 
 use fearless_simd::{dispatch, f64x2, f64x8, prelude::*};
 
@@ -37,6 +37,9 @@ impl PairMeter {
         limit: f64,
         pulse: &mut Pulse,
     ) -> Result<f64> {
+        if let Some(gaps) = costs.only_gaps() {
+            return self.long.gap_cost([a, b], gaps, limit, pulse);
+        }
         let Some(unit) = costs.common() else {
             return dispatch!(simd::level(), simd => weigh::<_, f64x2<_>>(simd, &mut Rows::default(), costs, a, &[b], limit, pulse).map(|lanes| lanes[0]));
         };
@@ -145,10 +148,10 @@ impl<'a> Pairwise<'a> {
             Some(unit) if (1..=MAX_SHORT_LEN).contains(&self.query.len()) => {
                 dispatch!(simd::level(), simd => self.against_short(simd, query, unit, &mut targets, sink, pulse))
             }
-            Some(_) => targets.try_for_each(|target| self.alone(query, target, sink, pulse)),
-            None => {
+            None if self.edit.costs.only_gaps().is_none() => {
                 dispatch!(simd::level(), simd => self.in_company(simd, query, &mut targets, sink, pulse))
             }
+            _ => targets.try_for_each(|target| self.alone(query, target, sink, pulse)),
         }
     }
 

@@ -75,13 +75,19 @@ impl Short {
     ) -> usize {
         let mut column = Deltas::LEFT_BORDER;
         for &symbol in columns {
-            let mut matches = 0;
-            for (number, part) in self.padded[..VECTORS].iter().enumerate() {
-                matches |= u32x16::load_array_ref(simd, part).simd_eq(symbol.into()).to_bitmask()
-                    << (16 * number);
-            }
-            column.step(Wrapping(matches), Deltas::RISING);
+            column.step(Wrapping(self.matches::<S, VECTORS>(simd, symbol.into())), Deltas::RISING);
         }
         column.descend(columns.len(), self.len)
+    }
+
+    /// A bit for each position, among the first `16 * VECTORS`, that holds `symbol`.
+    #[inline(always)]
+    pub fn matches<S: Simd, const VECTORS: usize>(&self, simd: S, symbol: Symbol) -> u64 {
+        let mut matches = 0;
+        for (number, part) in self.padded[..VECTORS].iter().enumerate() {
+            matches |=
+                u32x16::load_array_ref(simd, part).simd_eq(symbol).to_bitmask() << (16 * number);
+        }
+        matches
     }
 }

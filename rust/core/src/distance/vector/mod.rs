@@ -42,6 +42,9 @@ const MIN_FEATURES_FOR_DOTS: usize = 12;
 const MIN_QUERIES_FOR_DOTS: usize = 8;
 /// The filter pays only when a search keeps less than one target in this many.
 const MIN_TARGETS_PER_KEPT: usize = 16;
+/// The filter's rough costs for each query, and for each target that it keeps.
+const FILTER_CYCLES: f64 = 600.0;
+const KEPT_CYCLES: f64 = 200.0;
 /// A chunk of queries should stay in cache, but must be long enough to repay packing the targets.
 const CHUNK_BYTES: usize = 2 << 20;
 const MAX_CHUNK_BYTES: usize = 12 << 20;
@@ -51,6 +54,17 @@ pub struct Vectors<'a> {
     pub space: &'a Space,
     pub queries: Matrix<'a>,
     pub targets: Matrix<'a>,
+}
+
+impl Vectors<'_> {
+    /// Whether a query has enough targets to make up for what the filter spends on it.
+    fn repays_filter(&self, k: usize, tile: &Tile) -> bool {
+        let (space, targets) = (self.space, tile.targets.len());
+        let overhead = FILTER_CYCLES + k as f64 * (KEPT_CYCLES + space.reference_cycles());
+        k == usize::MAX
+            || k <= targets / MIN_TARGETS_PER_KEPT
+                && overhead < targets as f64 * space.tile_cycles()
+    }
 }
 
 impl Scan for Vectors<'_> {
@@ -87,10 +101,7 @@ impl Scan for Vectors<'_> {
             match sink.keeps() {
                 None if is_small && space.direct().is_some() => {}
                 None => return tiles::by_dots(self, embedding, tile, sink, pulse),
-                Some(k)
-                    if k < usize::MAX
-                        && k > tile.targets.len() / MIN_TARGETS_PER_KEPT
-                        && space.direct().is_some() => {}
+                Some(k) if space.direct().is_some() && !self.repays_filter(k, &tile) => {}
                 Some(k) => {
                     let precision = space.precision(k, self.targets.rows);
                     let mut filter =

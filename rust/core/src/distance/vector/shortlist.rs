@@ -11,6 +11,7 @@ use std::ops::Range;
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
 use super::sketch::{Facts, SKETCH_LANES, Words};
+use crate::distance::rank::kth_least;
 
 /// Covers the handful of float32 roundings in a bound, each at most 6e-8 relative.
 pub const SLOP: f32 = 1e-6;
@@ -121,12 +122,7 @@ impl Shortlist {
                 (dots * f32x16::load_array(simd, facts.steps)).mul_add(-2.0 * self.step, lengths);
             best = best.min(greatest.max(0.0).sqrt() + f32x16::load_array(simd, facts.errors));
         }
-        let kth = if self.k == 1 {
-            best.reduce_min()
-        } else {
-            *best.select_nth_unstable_by_key(self.k - 1, |bound| bound.to_bits()).1
-        };
-        self.reach = (kth + self.error) * (1.0 + SLOP);
+        self.reach = (kth_least(&best.to_array(), self.k) + self.error) * (1.0 + SLOP);
     }
 
     #[inline(always)]

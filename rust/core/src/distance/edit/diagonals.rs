@@ -1,0 +1,48 @@
+//! The number of edits between two strings that are nearly equal.
+//!
+//! Idea: cells never fall along a diagonal, so it is enough to know how far each diagonal gets on
+//! `e` edits. One more edit starts from there or from a neighbour, and slides on over matches.
+//! Source: Ukkonen (1985); Landau and Vishkin (1989).
+//! Cost: the square of the distance, plus one pass over the strings.
+
+use crate::data::Symbol;
+
+/// The most edits that are counted this way.
+pub const MAX_FEW: usize = 31;
+
+/// The length of the common prefix.
+#[inline]
+fn slide(a: &[Symbol], b: &[Symbol]) -> usize {
+    const STRIDE: usize = 8;
+    if a.first() != b.first() {
+        return 0;
+    }
+    let strides = a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks::<STRIDE>().0);
+    let whole = STRIDE * strides.take_while(|(a, b)| a == b).count();
+    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
+}
+
+/// The number of edits, if it is at most `limit`, which is at most [`MAX_FEW`].
+pub fn count_few(longer: &[Symbol], shorter: &[Symbol], limit: usize) -> Option<usize> {
+    const MAIN: usize = MAX_FEW + 1;
+    let goal = MAIN + longer.len() - shorter.len();
+    // On diagonal `MAIN + d`, position `p` of the shorter string faces `p + d` of the longer.
+    // Each entry is one past the position reached, so that 0 is a diagonal not yet begun.
+    let mut reached = [0_usize; 2 * MAIN + 1];
+    for edits in 0..=limit {
+        let spare = limit - edits;
+        let first = (MAIN - edits.min(shorter.len())).max(goal.saturating_sub(spare));
+        let mut below = *reached.get(first - 1)?;
+        for diagonal in first..=(MAIN + edits.min(longer.len())).min(goal + spare) {
+            let (own, above) = (reached[diagonal], reached[diagonal + 1]);
+            let end = shorter.len().min(longer.len() + MAIN - diagonal);
+            let start = own.max(above).max(below.saturating_sub(1)).min(end);
+            let slid = slide(&shorter[start..], &longer[start + diagonal - MAIN..]);
+            (below, reached[diagonal]) = (own, start + slid + 1);
+        }
+        if *reached.get(goal)? > shorter.len() {
+            return Some(edits);
+        }
+    }
+    None
+}
