@@ -4,8 +4,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
 PYTHON_SOURCES := $(shell find python -name '*.py' -o -name '*.pyi')
+ask-python = $(BIN)/python -c 'import sysconfig; print(sysconfig.$(1))' 2>/dev/null
 
-.PHONY: demo test lint bench install
+.PHONY: demo test lint bench reference fuzz release install
 
 demo: install
 	$(BIN)/python examples/demo.py
@@ -15,13 +16,31 @@ test: install
 
 lint: install
 	cargo fmt --check
+	rustfmt --check --edition 2024 fuzz/*.rs
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --all-targets -- -D warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest patternkit._native --allowlist .ci/stubtest-allowlist
 
 bench: install
 	$(BIN)/python -m benchmarks --wheel target/wheels/*.whl $(ARGS)
+
+reference: install
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs/reference target/reference
+
+# Needs `cargo install --locked cargo-fuzz`, and a Python with a shared library.
+fuzz: private export PYO3_PYTHON = $(abspath $(BIN)/python)
+fuzz: private export PYTHONPATH = $(CURDIR):$(shell $(call ask-python,get_path("purelib")))
+fuzz: private export LD_LIBRARY_PATH = $(shell $(call ask-python,get_config_var("LIBDIR")))
+fuzz: install
+	$(BIN)/python -m tests.support.tampering fuzz/corpus/load
+	cargo fuzz run --sanitizer none --release --debug-assertions load -- \
+		-timeout=5 -rss_limit_mb=1024 -max_total_time=$(or $(SECONDS),300)
+
+release: .venv/.tools
+	$(BIN)/pip install --quiet --group release
+	PATH="$(abspath $(BIN)):$$PATH" .ci/release
 
 install: .venv/.installed
 
@@ -36,6 +55,6 @@ install: .venv/.installed
 .venv/.tools: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet "pip>=25.1"
-	$(BIN)/pip install --quiet --group build --group test --group lint
+	$(BIN)/pip install --quiet --group build --group test --group lint --group docs
 	$(BIN)/pip install --quiet --no-deps --group demo-data
 	touch $@

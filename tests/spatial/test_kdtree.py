@@ -28,7 +28,7 @@ def assert_like_a_scan(X, queries, metric="euclidean", ks=(1, 7, 40), **params):
     for k in ks:
         assert_same(tree.query(queries, k), scan.query(queries, k))
     attained = scan.query(queries[:1], min(len(X), 12)).distances[0]
-    for r in (0, attained[-1]):
+    for r in (0, -0.0, attained[-1]):
         assert_same(tree.query(queries, 9, max_distance=r), scan.query(queries, 9, max_distance=r))
         expected = scan.query_radius(queries, r)
         assert_same(tree.query_radius(queries, r), expected)

@@ -117,3 +117,48 @@ def test_a_bar_is_shown_on_request(kind, rng, capfd):
     X = rng.random((50, 2))
     assert_same(kind(X).query(X[0], 2, progress=True), kind(X).query(X[0], 2))
     assert "100%" in capfd.readouterr().err
+
+
+@needs_posix
+@pytest.mark.parametrize(
+    ("index", "work", "outcomes"),
+    [
+        ("RTree(X)", "index.query(X, 30)", ["done", "refused"]),
+        ("RTree(X)", "index.insert(X[:100_000])", ["refused", "refused"]),
+        ("StringIndex(X := reads(300_000, 20))", "index.insert(X)", ["done", "done"]),
+    ],
+    ids=["tree in a query", "tree in a change", "strings in a change"],
+)
+def test_a_fork_in_the_middle_of_a_call_never_leaves_the_child_waiting(index, work, outcomes):
+    script = f"""
+        from patternkit.strings import StringIndex
+        X = rng.random((500_000, 4))
+        index = {index}
+
+        def attempt(call):
+            try:
+                call(X[0])
+            except RuntimeError:
+                return "refused"
+            return "done"
+
+        def keep_working():
+            while True:
+                {work}
+
+        threading.Thread(target=keep_working, daemon=True).start()
+        # A fork may fall between two calls, so the least that any child could do is what counts.
+        seen = []
+        for _ in range(4):
+            time.sleep(0.03)
+            if (child := os.fork()) == 0:
+                signal.alarm(30)
+                os._exit([attempt(index.query), attempt(index.insert)].count("refused"))
+            seen.append(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        report(seen)
+        sys.stdout.flush()
+        os._exit(0)
+    """
+    refusals = run_python(PRELUDE, IMPORTS, script)
+    assert min(refusals) >= 0
+    assert max(refusals) == outcomes.count("refused")

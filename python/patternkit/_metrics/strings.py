@@ -1,5 +1,6 @@
 """Levenshtein distance: its costs, and the strings that it accepts."""
 
+import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +14,8 @@ from .base import Metric, Purpose, Role
 
 # How many blocks to pack the targets into, at least. A triangle can skip only whole blocks.
 _PIECES = {"paired": 0, "matrix": 1, "search": 1, "condensed": 4}
+# Tokens are numbered above the code points, and above the symbol of an unknown token.
+_FIRST_TOKEN = sys.maxunicode + 2
 
 
 class Texts(Protocol):
@@ -110,6 +113,9 @@ class StringMetric(Metric[Strings]):
         return {"symbols": narrowed, "lengths": lengths, "are_bytes": patterns.are_bytes}
 
     def restore(self, stored: Mapping[str, Any]) -> Strings:
+        numbers = range(_FIRST_TOKEN, _FIRST_TOKEN + len(self.vocabulary))
+        if list(self.vocabulary.values()) != list(numbers):
+            raise ValueError("its tokens are not numbered in order")
         symbols, lengths = stored["symbols"].astype(np.uint32), stored["lengths"].astype(np.int64)
         return Strings.from_arrays(symbols, lengths, stored["are_bytes"])
 

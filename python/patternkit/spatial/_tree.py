@@ -1,5 +1,7 @@
 """What the three trees share, once their arguments have become rows of numbers."""
 
+import os
+import sys
 from collections.abc import Set
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,11 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._input import Floats, Ids, as_ids, as_integer, as_jobs, as_radius
-from .._native import SpatialIndex, as_cutoff
+from .._native import SpatialIndex, as_cutoff, note_fork
 from .._results import Matches, Neighbors, Pairs
 from .._runtime import Settings, drive, nearest
 from .._storage import Stored
 from ._allowed import Filter
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=note_fork)
 
 
 class Rows(NamedTuple):

@@ -1,5 +1,6 @@
 """An exact edit-distance index that can be changed."""
 
+import os
 import threading
 from typing import Any, NamedTuple
 
@@ -61,8 +62,14 @@ class StringIndex(MetricIndex):
         self._add(self._metric.read(strings, "strings", "stored", self._n_jobs), ids)
 
     def _start(self, metric: Any, n_jobs: int | None, next_id: int) -> None:
-        self._metric, self._n_jobs, self._writing = metric, as_jobs(n_jobs), threading.Lock()
+        self._metric, self._n_jobs = metric, as_jobs(n_jobs)
+        self._locks: dict[int, threading.Lock] = {}
         self._state = _State(IndexedStrings(self._metric.costs), None, next_id)
+
+    @property
+    def _writing(self) -> threading.Lock:
+        """Each process has its own: a fork may leave behind the thread that held the parent's."""
+        return self._locks.setdefault(os.getpid(), threading.Lock())
 
     def __len__(self) -> int:
         return len(self._state.core)

@@ -19,7 +19,7 @@ mod vector;
 use pyo3::prelude::*;
 
 #[pymodule]
-mod _native {
+pub mod _native {
     #[pymodule_export]
     use crate::{
         arrays::first_non_finite,
@@ -30,7 +30,7 @@ mod _native {
         medoids::swap_medoids,
         runtime::{as_cutoff, set_simd_level, simd_level, simd_levels},
         scan::Scan,
-        spatial::{SpatialCursor, SpatialIndex},
+        spatial::{SpatialCursor, SpatialIndex, note_fork},
         string_pair::{edit_script, levenshtein},
         strings::Strings,
         svm::SvmKernel,

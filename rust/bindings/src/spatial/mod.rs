@@ -19,6 +19,7 @@ use patternkit_core::search::Pairs;
 use patternkit_spatial::{Geometry, Index, Nearest, Selection};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+pub use shared::note_fork;
 use shared::{Shared, released};
 
 use crate::arrays::FloatArray;

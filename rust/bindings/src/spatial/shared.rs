@@ -3,7 +3,8 @@
 //! No thread waits for the lock while it holds the GIL, so the two cannot deadlock.
 
 use std::cell::RefCell;
-use std::sync::{PoisonError, RwLock};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{PoisonError, RwLock, TryLockError};
 
 use patternkit_core::runtime::Run;
 use patternkit_spatial::{Error, Index, Result};
@@ -18,11 +19,24 @@ thread_local! {
     static ENTERED: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
 }
 
-pub struct Shared(RwLock<Index>);
+/// How many forks lie between the first process and this one. Asking for the process id instead
+/// would slow a single query by a tenth.
+static FORKS: AtomicUsize = AtomicUsize::new(0);
+
+#[pyfunction]
+pub fn note_fork() {
+    FORKS.fetch_add(1, Relaxed);
+}
+
+pub struct Shared {
+    lock: RwLock<Index>,
+    /// The value of `FORKS` when the lock was last known to be held by no thread of a parent.
+    forks: AtomicUsize,
+}
 
 impl Shared {
     pub fn new(index: Index) -> Self {
-        Self(RwLock::new(index))
+        Self { lock: RwLock::new(index), forks: FORKS.load(Relaxed).into() }
     }
 
     pub fn read<R: Send>(
@@ -32,9 +46,12 @@ impl Shared {
         progress: Option<&Py<PyAny>>,
         work: impl FnOnce(&Index, &Run) -> Result<R> + Send,
     ) -> PyResult<R> {
+        if self.is_stranded() && self.lock.try_read().is_err() {
+            return Err(stranded());
+        }
         self.enter(|| {
             released(py, n_jobs, progress, |run| {
-                work(&self.0.read().unwrap_or_else(PoisonError::into_inner), run)
+                work(&self.lock.read().unwrap_or_else(PoisonError::into_inner), run)
             })
         })
     }
@@ -45,9 +62,12 @@ impl Shared {
         n_jobs: Option<isize>,
         work: impl FnOnce(&mut Index, &Run) -> Result<R> + Send,
     ) -> PyResult<R> {
+        if self.is_stranded() {
+            return Err(stranded());
+        }
         self.enter(|| {
             released(py, n_jobs, None, |run| {
-                work(&mut self.0.write().unwrap_or_else(PoisonError::into_inner), run)
+                work(&mut self.lock.write().unwrap_or_else(PoisonError::into_inner), run)
             })
         })
     }
@@ -58,7 +78,7 @@ impl Shared {
         py: Python<'_>,
         look: impl FnOnce(&Index) -> R + Send,
     ) -> PyResult<R> {
-        match self.0.try_read() {
+        match self.lock.try_read() {
             Ok(index) => Ok(look(&index)),
             Err(_) => self.read(py, Some(1), None, |index, _| Ok(look(index))),
         }
@@ -71,12 +91,24 @@ impl Shared {
         columns: usize,
         work: impl FnOnce(&mut Index, &Run) -> Result<R> + Send,
     ) -> PyResult<R> {
-        if let Ok(mut index) = self.0.try_write()
+        if let Ok(mut index) = self.lock.try_write()
             && index.is_quick_to_change(columns)
         {
             return work(&mut index, &Run::new(Some(1), &|_| true)).map_err(refusal);
         }
         self.write(py, Some(1), work)
+    }
+
+    /// Whether a thread that a fork left behind holds the lock, which it will never release.
+    fn is_stranded(&self) -> bool {
+        let forks = FORKS.load(Relaxed);
+        if self.forks.load(Relaxed) != forks {
+            if let Err(TryLockError::WouldBlock) = self.lock.try_write() {
+                return true;
+            }
+            self.forks.store(forks, Relaxed);
+        }
+        false
     }
 
     fn enter<R>(&self, call: impl FnOnce() -> PyResult<R>) -> PyResult<R> {
@@ -101,6 +133,13 @@ pub fn released<R: Send>(
     work: impl FnOnce(&Run) -> Result<R> + Send,
 ) -> PyResult<R> {
     detached(py, n_jobs, progress, |run| Ok(work(run)))?.map_err(refusal)
+}
+
+fn stranded() -> PyErr {
+    PyRuntimeError::new_err(
+        "this process was forked while another thread was using the index; fork while it is idle, \
+         or start processes with \"spawn\" or \"forkserver\"",
+    )
 }
 
 fn refusal(error: Error) -> PyErr {
