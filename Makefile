@@ -6,7 +6,7 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Ca
 PYTHON_SOURCES := $(shell find python -name '*.py' -o -name '*.pyi')
 ask-python = $(BIN)/python -c 'import sysconfig; print(sysconfig.$(1))' 2>/dev/null
 
-.PHONY: demo test lint bench reference fuzz release install
+.PHONY: demo test lint bench sizes reference fuzz release install
 
 demo: install
 	$(BIN)/python examples/demo.py
@@ -25,6 +25,9 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks --wheel target/wheels/*.whl $(ARGS)
+
+sizes: install
+	$(BIN)/python -m benchmarks.sizes $(ARGS)
 
 reference: install
 	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs/reference target/reference

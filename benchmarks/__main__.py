@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks import environments, report
-from benchmarks.environments import ROOT
+from benchmarks.environments import ROOT, usable_cores
 from benchmarks.results import Result
 
 # Each module in cases/, and the file in requirements/ that it runs under.
@@ -28,12 +28,6 @@ THREAD_VARIABLES = (
     "RAYON_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def run_area(python: Path, area: str, prefix: str, threads: int, *flags: str) -> list[Result]:
@@ -79,7 +73,7 @@ def main() -> None:
     if not all_cores:
         parser.error(f"no case starts with {arguments.only!r}")
 
-    table = report.table(all_cores, one_thread, cores)
+    table = report.table(all_cores, one_thread)
     print(f"\n{table}")
     if not arguments.only:
         report.write_table(ROOT / "docs" / "performance.md", table)

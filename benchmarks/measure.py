@@ -4,6 +4,7 @@ import ctypes
 import gc
 import platform
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -32,17 +33,16 @@ def best_times(contest: Contest) -> dict[str, float]:
     return {name: min(seconds) for name, seconds in times.items()}
 
 
-def extra_memory(contest: Contest, contender: Contender) -> int | None:
+def extra_memory(call: Callable[[], object]) -> int | None:
     """Return how many bytes one call adds to peak resident memory; None without glibc."""
     if platform.libc_ver()[0] != "glibc":
         return None
-    contest.reset()
     gc.collect()
     # Otherwise the call could reuse freed pages that are still resident, and look free.
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak to the present size.
     before = _peak_resident_bytes()
-    contender.call()
+    call()
     return max(0, _peak_resident_bytes() - before)
 
 

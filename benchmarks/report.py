@@ -1,10 +1,11 @@
-"""Turn results into progress lines and the table in docs/performance.md."""
+"""Turn results into progress lines and the tables in docs/."""
 
 import platform
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchmarks.environments import usable_cores
 from benchmarks.results import Result
 
 START = "<!-- benchmarks:start -->"
@@ -23,29 +24,30 @@ COLUMNS = (
 
 def progress_line(result: Result, threads: int) -> str:
     """Show every peer's time; the table has room only for the fastest."""
-    peers = ", ".join(f"{name} {_time(seconds)}" for name, seconds in result.peer_seconds.items())
-    ours = _time(result.our_seconds)
+    peers = ", ".join(
+        f"{name} {duration(seconds)}" for name, seconds in result.peer_seconds.items()
+    )
+    ours = duration(result.our_seconds)
     return f"{result.name}, threads={threads}: {_ratio(result)} (ours {ours}; {peers})"
 
 
-def table(all_cores: Sequence[Result], one_thread: Sequence[Result], cores: int) -> str:
-    """Format the results as Markdown, after the hardware and versions that produced them."""
+def table(all_cores: Sequence[Result], one_thread: Sequence[Result]) -> str:
+    """Format the results as Markdown, between the hardware and versions that produced them."""
     versions = {name: number for result in all_cores for name, number in result.versions.items()}
-    rows = [
-        COLUMNS,
-        ["---"] * len(COLUMNS),
-        *(_row(*pair) for pair in zip(all_cores, one_thread, strict=True)),
-    ]
-    return "\n".join(
-        [
-            f"{_cpu_model()}, {cores} cores, SIMD level `{all_cores[0].simd_level}`, "
-            f"{platform.system()}, Python {platform.python_version()}.",
-            "",
-            *(f"| {' | '.join(row)} |" for row in rows),
-            "",
-            f"Versions: {', '.join(f'{name} {number}' for name, number in versions.items())}.",
-        ]
+    rows = [_row(*pair) for pair in zip(all_cores, one_thread, strict=True)]
+    listed = ", ".join(f"{name} {number}" for name, number in versions.items())
+    return f"{machine(all_cores[0].simd_level)}\n\n{markdown(COLUMNS, rows)}\n\nVersions: {listed}."
+
+
+def machine(simd_level: str) -> str:
+    return (
+        f"{_cpu_model()}, {usable_cores()} cores, SIMD level `{simd_level}`, "
+        f"{platform.system()}, Python {platform.python_version()}."
     )
+
+
+def markdown(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *rows])
 
 
 def write_table(page: Path, text: str) -> None:
@@ -61,12 +63,12 @@ def _row(result: Result, one_thread: Result) -> list[str]:
     return [
         f"`{result.name}`",
         result.work,
-        _time(result.our_seconds),
-        f"{result.fastest_peer}, {_time(result.peer_seconds[result.fastest_peer])}",
+        duration(result.our_seconds),
+        f"{result.fastest_peer}, {duration(result.peer_seconds[result.fastest_peer])}",
         _ratio(result),
         _verdict(result),
         _ratio(one_thread),
-        f"{_megabytes(result.our_bytes)} / {_megabytes(result.peer_bytes)}",
+        f"{megabytes(result.our_bytes)} / {megabytes(result.peer_bytes)}",
     ]
 
 
@@ -80,11 +82,13 @@ def _ratio(result: Result) -> str:
     return f"{result.ratio:.2f}x"
 
 
-def _time(seconds: float) -> str:
+def duration(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.{0 if seconds >= 1e-5 else 1}f} µs"
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1e3:.1f} ms"
 
 
-def _megabytes(size: int | None) -> str:
+def megabytes(size: int | None) -> str:
     return "n/a" if size is None else f"{size / 1e6:.0f} MB"
 
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from importlib.metadata import version
 
 import patternkit
-from benchmarks.case import Case
+from benchmarks.case import Case, Contender
 from benchmarks.measure import OURS, best_times, extra_memory
 from benchmarks.results import Result
 
@@ -20,14 +20,19 @@ def run_case(area: str, case: Case, threads: int, distributions: list[str], weig
     seconds = best_times(contest)
     our_seconds = seconds.pop(OURS)
     fastest = min(seconds, key=seconds.__getitem__)
+
+    def memory(contender: Contender) -> int | None:
+        contest.reset()
+        return extra_memory(contender.call) if weigh else None
+
     return Result(
         name=f"{area}/{case.name}",
         work=case.work,
         target=case.target,
         our_seconds=our_seconds,
         peer_seconds=seconds,
-        our_bytes=extra_memory(contest, contest.ours) if weigh else None,
-        peer_bytes=extra_memory(contest, contest.peers[fastest]) if weigh else None,
+        our_bytes=memory(contest.ours),
+        peer_bytes=memory(contest.peers[fastest]),
         simd_level=patternkit.simd_level(),
         versions={name: version(name) for name in [OURS, *distributions]},
     )

@@ -9,6 +9,9 @@ autodoc_typehints = "none"
 autodoc_default_options = {
     "members": True,
     "undoc-members": True,
+    "exclude-members": "set_fit_request, set_partial_fit_request, set_score_request",
     # Indexes and estimators get most of their methods from private bases.
     "inherited-members": "BaseEstimator, _MetadataRequester, tuple",
 }
+# Inherited docstrings link to scikit-learn's own manual.
+suppress_warnings = ["ref.ref", "ref.term"]
