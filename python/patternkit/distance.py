@@ -13,7 +13,7 @@ metric              parameters   meaning, where d is the difference in one featu
 ``"hamming"``       w            the share of features that differ
 ``"kmedian"``       k            the k-th smallest abs(d); the lower median by default
 ``"levenshtein"``   weights ...  edit distance, with the costs of `strings.levenshtein`
-``"dtw"``           band         dynamic time warping
+``"dtw"``           band ...     dynamic time warping, with the bands and costs of `series.dtw`
 a callable          its own      ``metric(a, b, **params)``
 ==================  ===========  ==========================================================
 """

@@ -23,12 +23,49 @@ class SeriesSet:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def __getitem__(self, row: int) -> Floats:
+        return self.steps[self.offsets[row] : self.offsets[row + 1]]
+
+    @property
+    def lengths(self) -> NDArray[np.intp]:
+        return np.diff(self.offsets).astype(np.intp)
+
+    @property
+    def arrays(self) -> tuple[Floats, NDArray[np.uintp]]:
+        """The form that native calls take."""
+        return self.steps, self.offsets
+
 
 def as_one_series(series: Any, name: str) -> SeriesSet:
     steps = _as_steps(series, name)
     if position := first_non_finite(steps, None, 1):
         raise non_finite_error(steps, position, name, _AXES)
     return SeriesSet(steps, np.array((0, len(steps)), np.uintp))
+
+
+def as_long_series(series: Any, name: str) -> NDArray[Any]:
+    """A series of shape (time, channels) that may be empty, for `as_piece` to convert in parts."""
+    if not isinstance(series, np.ndarray) or series.dtype == object:
+        is_column = hasattr(series, "dtype") and np.asarray(series).dtype.kind in "biuf"
+        series = np.asarray(series) if is_column else as_floats(series, name)
+    elif not hasattr(series, "_mask"):
+        # A memory map or a matrix becomes a plain view, which is read in place.
+        series = np.asarray(series)
+    _require_series_shape(series, name)
+    steps: NDArray[Any] = series[:, None] if series.ndim == 1 else series
+    return steps
+
+
+def as_piece(steps: NDArray[Any], start: int, end: int, name: str) -> Floats:
+    """Some steps of a long series, in which NaN marks a gap."""
+    piece = as_floats(steps[start:end], f"{name}[{start}:]" if start else name)
+    if first_non_finite(piece, None, 1) and (is_infinite := np.isinf(piece)).any():
+        time, channel = np.argwhere(is_infinite)[0]
+        raise ValueError(
+            f"{name} has an infinite value at time {start + time}, channel {channel}; "
+            "replace it, or mark a gap with NaN"
+        )
+    return piece
 
 
 def as_series_set(collection: Any, name: str, *, copy: bool, n_jobs: int | None) -> SeriesSet:
@@ -66,13 +103,17 @@ def _from_list(collection: Any, name: str) -> SeriesSet:
     return SeriesSet(np.concatenate(items) if items else np.empty((0, 1)), offsets)
 
 
-def _as_steps(series: Any, name: str) -> Floats:
-    steps = as_floats(series, name)
+def _require_series_shape(steps: NDArray[Any], name: str) -> None:
     if steps.ndim not in (1, 2):
         raise ValueError(
             f"{name} must be a series of shape (time,) or (time, channels), not {steps.shape}"
             + ("; a collection holds one series in each row" if steps.ndim == 0 else "")
         )
+
+
+def _as_steps(series: Any, name: str) -> Floats:
+    steps = as_floats(series, name)
+    _require_series_shape(steps, name)
     if steps.size == 0:
         raise ValueError(f"{name} is an empty series, which has no distance to any other")
     return steps.reshape(len(steps), -1)

@@ -9,8 +9,10 @@ from sklearn.utils import check_random_state
 
 from .._input import as_integer
 from .._metrics import MetricLike
+from .._metrics.series import SeriesMetric
 from .arguments import as_choice
 from .arrays import Array, map_rows, rows_by_class
+from .barycenters import as_series_array, find_barycenters
 from .covariance import Covariance, from_scatter
 from .estimator import Estimator, atomic
 from .labels import encode_labels
@@ -83,15 +85,24 @@ class PrototypeEstimator(MetricEstimator):
         self._covariances: list[Covariance] = []
         if is_within:
             self._estimate_covariances(patterns, labels, structure)
+        # Under the absolute cost, a barycentre would not lower the distances that are measured.
+        has_barycenter = isinstance(asked, SeriesMetric) and asked.cost == "squared"
         if method == "auto":
             # A mean would differ from every pattern in nearly every feature, by Hamming distance.
-            method = "medoid" if kind in (None, "hamming") else "mean"
-        if method != "medoid" and len(measure.shape(patterns)) != 2:
-            raise ValueError(f'method="{method}" needs vectors; for other patterns, use "medoid"')
+            method = "mean" if has_barycenter or kind not in (None, "hamming") else "medoid"
+        is_barycenter = has_barycenter and method == "mean"
+        if method != "medoid" and not is_barycenter and len(measure.shape(patterns)) != 2:
+            kinds = "vectors, or series under the squared cost" if method == "mean" else "vectors"
+            raise ValueError(f'method="{method}" needs {kinds}; for other patterns, use "medoid"')
 
         members = rows_by_class(labels, len(self.classes_))
         random = check_random_state(self.random_state)
-        if method == "mean":
+        groups: list[Any]
+        if is_barycenter:
+            groups = [find_barycenters(patterns[rows], count, measure, random) for rows in members]
+            self.prototypes_ = as_series_array([center for group in groups for center in group])
+            self.indices_: Array | None = None
+        elif method == "mean":
             groups = self._centers(patterns, labels, members, count, random)
             self.prototypes_, self.indices_ = np.vstack(groups), None
         else:

@@ -27,7 +27,7 @@ _METRICS = {
     "hamming": (["w"], ["matching", "hamm", "ha", "h"]),
     "kmedian": (["k"], []),
     "levenshtein": (["weights", "substitutions", "transpose", "normalize"], []),
-    "dtw": (["band"], []),
+    "dtw": (["band", "band_fraction", "cost"], []),
 }
 _NAMES = {spelling: name for name, (_, others) in _METRICS.items() for spelling in [name, *others]}
 

@@ -6,16 +6,17 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from .._input import Floats, as_integer, as_jobs, as_matrix
-from .._learning.labels import encode_labels
+from .._learning.estimator import Classifier, atomic
 from .._metrics import MetricLike, resolve
+from .._metrics.series import SeriesMetric
 from .._metrics.vectors import VectorMetric
 from .._native import Scan
 from .._results import Neighbors
 from .._runtime import Search, nearest
+from ..series import SeriesIndex
 from ..spatial import KDTree, ScanIndex
 
 #: On Gaussian data, a tree beats a scan up to this many features, given this many patterns for
@@ -26,12 +27,12 @@ _PATTERNS_PER_CORNER = 8
 _DENSE_CLASSES_PER_NEIGHBOR = 8
 
 
-class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class KNeighborsClassifier(Classifier):
     """Exact k-nearest-neighbour classifier for vectors, strings and time series.
 
     Equally near neighbours are taken in training order, and a tied vote goes to the first of
-    `classes_`. Vectors of few features are kept in a k-d tree and all else is scanned, which
-    changes the speed and never the answers.
+    `classes_`. Vectors of few features are kept in a k-d tree, series in a `SeriesIndex`, and all
+    else is scanned, which changes the speed and never the answers.
 
     Parameters
     ----------
@@ -83,6 +84,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
 
+    @atomic
     def fit(self, X: Any, y: Any) -> Self:
         """Store the training patterns and their labels."""
         as_integer(self.n_neighbors, "n_neighbors", 1)
@@ -90,16 +92,9 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if not isinstance(self.metric_params, Mapping | None):
             raise TypeError(f"metric_params must be a dict, not {self.metric_params!r}")
         index, shape = self._store(X)
-        if shape[0] == 0:
-            raise ValueError("X holds no patterns to learn from")
-        classes, labels = encode_labels(y, shape[0], type(self).__name__)
-        # Nothing is assigned before this line, so a fit that fails leaves the last one whole.
-        validate_data(self, X if len(shape) == 2 else [], skip_check_array=True, ensure_2d=False)
-        self.__dict__.pop("n_features_in_", None)
-        if len(shape) == 2:
-            self.n_features_in_ = shape[1]
-        self._index, self._labels = index, labels
-        self.classes_, self.n_samples_fit_ = classes, shape[0]
+        self._begin(X, shape)
+        self._index, self._labels = index, self._read_labels(y, shape[0])
+        self.n_samples_fit_ = shape[0]
         return self
 
     def _store(self, X: Any) -> tuple[KDTree | ScanIndex | None, tuple[int, ...]]:
@@ -112,7 +107,8 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             metric, shape = metric.settle({"X": patterns}), metric.shape(patterns)
             if isinstance(metric, VectorMetric) and _suits_a_tree(metric, *shape):
                 return KDTree._of(metric, patterns, n_jobs), shape
-            scan = ScanIndex.__new__(ScanIndex)
+            kind = SeriesIndex if isinstance(metric, SeriesMetric) else ScanIndex
+            scan = kind.__new__(kind)
             scan._build(metric, patterns, n_jobs)
             return scan, shape
         if params:
@@ -135,8 +131,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return nearest(scan, count, k, math.inf, as_jobs(self.n_jobs), progress=False)
 
     def _scan(self, X: Any) -> tuple[Search, int]:
-        if hasattr(self, "n_features_in_"):
-            validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+        self._require_same_names(X)
         if self._index is None:
             distances = _as_distances(X)
             self._require_same_features(distances.shape)
@@ -146,14 +141,6 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         metric.require_present(queries, "X")
         self._require_same_features(metric.shape(queries))
         return self._index._scan_patterns(queries), len(queries)
-
-    def _require_same_features(self, shape: tuple[int, ...]) -> None:
-        expected = getattr(self, "n_features_in_", None)
-        if expected and shape[0] and len(shape) == 2 and shape[1] != expected:
-            raise ValueError(
-                f"X has {shape[1]} features, but {type(self).__name__} is expecting {expected} "
-                "features as input"
-            )
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes for each pattern."""

@@ -7,8 +7,9 @@ from sklearn.preprocessing import MaxAbsScaler
 
 from .._learning.estimator import publish
 from ._distances import DistanceFeatures
+from ._length import LengthNormalizer
 from ._polynomial import KernelFeatureMap
 
-__all__ = ["DistanceFeatures", "KernelFeatureMap", "MaxAbsScaler"]
+__all__ = ["DistanceFeatures", "KernelFeatureMap", "LengthNormalizer", "MaxAbsScaler"]
 
-publish(__name__, DistanceFeatures, KernelFeatureMap)
+publish(__name__, DistanceFeatures, KernelFeatureMap, LengthNormalizer)

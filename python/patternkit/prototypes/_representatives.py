@@ -47,9 +47,10 @@ class ClassPrototypes(PrototypeEstimator, Transformer):
     Parameters
     ----------
     method : "auto", "mean", "medoid" or "support"
-        Means, which are k-means centres if there are several; medoids, which are training patterns
-        and suit any metric; or the support vectors of `svc`. ``"auto"`` is ``"mean"`` under a
-        vector metric other than Hamming, and else ``"medoid"``.
+        Means, which are k-means centres if there are several and, under DTW, barycentres; medoids,
+        which are training patterns and suit any metric; or the support vectors of `svc`.
+        ``"auto"`` is ``"mean"`` under a vector metric other than Hamming and under DTW with the
+        squared cost, and else ``"medoid"``.
     n_prototypes : int
         How many means or medoids for each class. One with fewer distinct patterns gets fewer.
     metric : str or callable

@@ -2,11 +2,7 @@
 
 use std::sync::OnceLock;
 
-use numpy::{
-    Element, IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1,
-    PyReadwriteArrayDyn,
-};
-use patternkit_core::data::Series;
+use numpy::{Element, IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadwriteArrayDyn};
 use patternkit_core::distance::{self, dtw::Dtw, precomputed::Precomputed, vector::Vectors};
 use patternkit_core::error::Result;
 use patternkit_core::runtime::Run;
@@ -18,11 +14,9 @@ use crate::arrays::FloatArray;
 use crate::callable::{Callable, Items};
 use crate::edit::{IndexedStrings, StringTargets};
 use crate::runtime::detached;
+use crate::series::{SeriesArrays, Warping, as_summaries, view_series};
 use crate::strings::Strings;
 use crate::vector::VectorTargets;
-
-/// The steps of all series end to end, and where each series starts.
-type SeriesArrays = (FloatArray, Py<PyArray1<usize>>);
 
 /// Two arrays of ids and their distances.
 pub type Found<'py> =
@@ -32,7 +26,7 @@ enum Source {
     Vectors(FloatArray, Py<VectorTargets>),
     Strings(Py<Strings>, Py<StringTargets>),
     Indexed(Py<Strings>, Py<IndexedStrings>),
-    Series(SeriesArrays, SeriesArrays, Option<usize>),
+    Series(SeriesArrays, SeriesArrays, Option<Py<PyArray1<f64>>>, Warping),
     Callable(Py<PyAny>, Items, Items),
     Precomputed(FloatArray),
 }
@@ -62,8 +56,13 @@ impl Scan {
     }
 
     #[staticmethod]
-    fn series(queries: SeriesArrays, targets: SeriesArrays, band: Option<usize>) -> Self {
-        Self(Source::Series(queries, targets, band))
+    fn series(
+        queries: SeriesArrays,
+        targets: SeriesArrays,
+        summaries: Option<Py<PyArray1<f64>>>,
+        warping: Warping,
+    ) -> Self {
+        Self(Source::Series(queries, targets, summaries, warping))
     }
 
     #[staticmethod]
@@ -167,11 +166,20 @@ impl Scan {
             Source::Indexed(queries, index) => {
                 start(&index.get().scan(queries.get()), cutoff, n_jobs)
             }
-            Source::Series(queries, targets, band) => view_series(py, queries, |queries| {
-                view_series(py, targets, |targets| {
-                    start(&Dtw { queries, targets, band: *band }, cutoff, n_jobs)
+            Source::Series(queries, targets, summaries, warping) => {
+                view_series(py, queries, |queries| {
+                    let summaries =
+                        summaries.as_ref().map(|all| all.bind(py).try_readonly()).transpose()?;
+                    let summaries = summaries.as_ref().map(as_summaries).transpose()?;
+                    view_series(py, targets, |targets| {
+                        start(
+                            &Dtw { queries, targets, summaries, warping: (*warping).into() },
+                            cutoff,
+                            n_jobs,
+                        )
+                    })
                 })
-            }),
+            }
             Source::Precomputed(array) => {
                 array.view(py, |matrix| start(&Precomputed(matrix), cutoff, n_jobs))
             }
@@ -183,14 +191,4 @@ impl Scan {
             }
         }
     }
-}
-
-fn view_series<R>(
-    py: Python<'_>,
-    (steps, offsets): &SeriesArrays,
-    action: impl FnOnce(Series) -> PyResult<R>,
-) -> PyResult<R> {
-    let offsets: PyReadonlyArray1<usize> = offsets.extract(py)?;
-    let offsets = offsets.as_slice()?;
-    steps.view(py, |steps| action(Series { steps, offsets }))
 }

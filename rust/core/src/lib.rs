@@ -8,4 +8,5 @@ pub mod distance;
 pub mod error;
 pub mod runtime;
 pub mod search;
+pub mod series;
 pub mod strings;

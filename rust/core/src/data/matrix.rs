@@ -25,6 +25,15 @@ impl Matrix<'_> {
         }
     }
 
+    /// All the values as float64: in place, or else in `spare`.
+    pub fn widened<'a>(&'a self, spare: &'a mut Vec<f64>) -> &'a [f64] {
+        if let Values::F64(values) = self.values {
+            return values;
+        }
+        self.read(0..self.rows, spare);
+        spare
+    }
+
     /// Replaces the content of `into` with the values of some consecutive rows.
     pub fn read(&self, rows: Range<usize>, into: &mut Vec<f64>) {
         let span = rows.start * self.columns..rows.end * self.columns;

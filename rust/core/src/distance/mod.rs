@@ -9,3 +9,6 @@ pub mod screen;
 pub mod vector;
 
 pub use scan::{Plan, Scan, Segment, Sink, Tile, blocks};
+
+/// A smaller sum of squares may have lost terms to underflow.
+pub const SMALLEST_SAFE_SUM: f64 = 1e-280;

@@ -2,37 +2,36 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch, f64x2, f64x8, prelude::*};
+use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
 
-use super::sweep::{Lanes, Rows, Rule, Table};
+use super::pair::Pair;
+use super::rule::{Lanes, Rule};
+use super::sweep::{Rows, Table};
+use super::warping::Warping;
 use crate::data::Series;
-use crate::distance::{Plan, Segment, Sink, Tile, blocks};
+use crate::distance::{Segment, Sink, Tile, blocks};
 use crate::error::Result;
 use crate::runtime::{Pulse, simd};
 
-const WIDE: usize = 8;
-const NARROW: usize = 2;
-/// Series with more values than this take narrow lanes, which need a quarter of the memory.
-const MAX_WIDE_VALUES: usize = 1 << 16;
+pub const LANES: usize = 8;
+/// Up to this many pairs are faster one at a time than in a vector that they leave mostly idle.
+pub const LONE_PAIRS: usize = 2;
 /// How many targets are sorted by length together.
 const SORTED_TARGETS: usize = 1 << 10;
-/// About how many values the queries of a tile may hold.
-const CHUNK_VALUES: f64 = 250_000.0;
 
 /// Two collections, and how to align them.
 pub struct Grid<'a, R> {
     pub rule: R,
-    pub band: usize,
+    pub warping: Warping,
     pub queries: Series<'a>,
     pub targets: Series<'a>,
 }
 
-pub fn plan(queries: &Series, targets: &Series, band: usize, channels: usize) -> Plan {
-    let width = targets.mean_len().min(2.0 * band as f64 + 2.0);
-    let pair_cycles = 20.0 + queries.mean_len() * width * (0.25 + 0.25 * channels as f64);
-    let chunk =
-        ((CHUNK_VALUES / (queries.mean_len() * channels as f64 + 1.0)) as usize).clamp(1, 64);
-    Plan { queries: queries.count(), targets: targets.count(), block: WIDE, chunk, pair_cycles }
+/// Whether a target is better measured alone. Lanes take up to 300 bytes for each position, which
+/// slows a wide band once they outgrow the caches.
+pub fn is_too_long(len: usize, channels: usize, warping: Warping) -> bool {
+    let values = len * channels;
+    values > 1 << 14 || values > 1 << 11 && warping.band.reach(len, len).0 >= 1 << 8
 }
 
 struct Query {
@@ -101,7 +100,7 @@ impl<R: Rule> Grid<'_, R> {
             .try_for_each(|rows| self.deal(rows, &mut Opponents::SameRow, sink, pulse))
     }
 
-    /// Sends targets, sorted by length, through wide lanes or, if few or very long, narrow ones.
+    /// Sends targets, sorted by length, through the lanes or, if few or very long, one at a time.
     fn deal(
         &self,
         targets: &[usize],
@@ -109,14 +108,34 @@ impl<R: Rule> Grid<'_, R> {
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
     ) -> Result<()> {
-        let values = |target| self.targets.len_of(target) * self.rule.channels();
-        let mut split = targets.partition_point(|&target| values(target) <= MAX_WIDE_VALUES);
-        if split % WIDE <= NARROW {
-            split -= split % WIDE;
+        let (channels, warping) = (self.rule.channels(), self.warping);
+        let mut split = targets.partition_point(|&target| {
+            !is_too_long(self.targets.len_of(target), channels, warping)
+        });
+        if split % LANES <= LONE_PAIRS {
+            split -= split % LANES;
         }
-        let (wide, narrow) = targets.split_at(split);
-        dispatch!(simd::level(), simd => self.run_wide(simd, wide, opponents, sink, pulse))?;
-        dispatch!(simd::level(), simd => self.run::<_, f64x2<_>, 4>(simd, narrow, opponents, sink, pulse))
+        let (together, alone) = targets.split_at(split);
+        dispatch!(simd::level(), simd => self.run_wide(simd, together, opponents, sink, pulse))?;
+        let (mut own_rows, mut columns) = (Vec::new(), Vec::new());
+        for &target in alone {
+            self.targets.read(target, &mut columns);
+            for number in 0..opponents.count(target) {
+                let (rows, limit) = match opponents {
+                    Opponents::Each { queries, .. } => {
+                        (&queries[number].values, queries[number].limit)
+                    }
+                    Opponents::SameRow => {
+                        self.queries.read(target, &mut own_rows);
+                        (&own_rows, sink.limit(target))
+                    }
+                };
+                let total =
+                    Pair { rows, columns: &columns, channels, warping }.sum(limit, pulse)?;
+                opponents.report(number, &[target], &[total], sink)?;
+            }
+        }
+        Ok(())
     }
 
     /// Takes as many rows at once as the level's registers hold.
@@ -151,24 +170,24 @@ impl<R: Rule> Grid<'_, R> {
             interleave(simd, &self.targets, group, &mut values, &mut table.columns);
             table.set_lens(group.iter().map(|&target| self.targets.len_of(target)));
             let last = group.iter().copied().max().unwrap_or(0);
-            let count = match opponents {
-                Opponents::Each { queries, .. } => {
-                    queries.partition_point(|query| query.first_wanted <= last)
-                }
-                Opponents::SameRow => {
-                    interleave(simd, &self.queries, group, &mut values, &mut lane_rows);
-                    1
-                }
-            };
-            for number in 0..count {
+            if let Opponents::SameRow = opponents {
+                interleave(simd, &self.queries, group, &mut values, &mut lane_rows);
+            }
+            for number in 0..opponents.count(last) {
                 let (rows, limit) = match opponents {
                     Opponents::Each { queries, .. } => {
                         (Rows::Shared(&queries[number].values), queries[number].limit)
                     }
                     Opponents::SameRow => (Rows::PerLane(&lane_rows), sink.limit(last)),
                 };
-                let totals =
-                    table.sweep::<S, R, ROWS>(simd, self.rule, rows, self.band, limit, pulse)?;
+                let totals = table.sweep::<S, R, ROWS>(
+                    simd,
+                    self.rule,
+                    rows,
+                    self.warping.band,
+                    limit,
+                    pulse,
+                )?;
                 opponents.report(number, group, totals.as_slice(), sink)?;
             }
         }
@@ -177,6 +196,17 @@ impl<R: Rule> Grid<'_, R> {
 }
 
 impl Opponents<'_> {
+    /// How many queries want some target up to `last`.
+    #[inline(always)]
+    fn count(&self, last: usize) -> usize {
+        match self {
+            Self::Each { queries, .. } => {
+                queries.partition_point(|query| query.first_wanted <= last)
+            }
+            Self::SameRow => 1,
+        }
+    }
+
     #[inline(always)]
     fn report(
         &mut self,
@@ -205,7 +235,7 @@ impl Opponents<'_> {
     }
 }
 
-/// Puts one series in each lane. Padding is infinite, so that it never looks like a cheap path.
+/// Puts one series in each lane, and the last one again in any that are left.
 #[inline(always)]
 fn interleave<S: Simd, V: Lanes<S>>(
     simd: S,
@@ -219,9 +249,15 @@ fn interleave<S: Simd, V: Lanes<S>>(
         if let Some(&row) = rows.get(lane) {
             series.read(row, values);
         }
-        into.resize(into.len().max(values.len()), V::splat(simd, f64::INFINITY));
-        for (vector, &value) in into.iter_mut().zip(values.iter()) {
-            vector[lane] = value;
-        }
+        fill_lane(simd, lane, values, into);
+    }
+}
+
+/// Padding is infinite, so that it never looks like a cheap path.
+#[inline(always)]
+pub fn fill_lane<S: Simd, V: Lanes<S>>(simd: S, lane: usize, values: &[f64], into: &mut Vec<V>) {
+    into.resize(into.len().max(values.len()), V::splat(simd, f64::INFINITY));
+    for (vector, &value) in into.iter_mut().zip(values) {
+        vector[lane] = value;
     }
 }

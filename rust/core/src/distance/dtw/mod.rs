@@ -1,39 +1,58 @@
-//! Dynamic time warping: the root of the least sum of squared differences along a warping path.
+//! Dynamic time warping: the least total cost along a warping path. This file chooses the kernel.
 //!
-//! Idea: each cell adds its own squared difference to the cheapest of its three neighbours.
+//! Idea: each cell adds its own cost to the cheapest of its three neighbours. Matrices put one pair
+//! in each SIMD lane (`lanes`), a lone pair is a `wavefront`, and a `search` bounds pairs first.
 //! Source: Sakoe and Chiba (1978), in the symmetric form without slope weights.
-//! Cost: length × band width steps for a pair, eight pairs at a time, in linear memory.
+//! Cost: length × band width steps for a pair, eight cells at a time, in linear memory.
 
+mod bounds;
+mod cascade;
 mod lanes;
 mod narrow;
+mod pair;
+mod path;
+mod prune;
+mod roots;
+mod rule;
+mod search;
+mod summary;
 mod sweep;
+mod tiles;
+mod warping;
+mod wavefront;
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+pub use bounds::MARGIN;
+pub use cascade::{Candidates, Cascade};
+use lanes::{Grid, LANES};
+pub use pair::{Pair, RESCALE};
+pub use path::Path;
+use roots::Roots;
+use rule::{Channels, OneChannel, Rule};
+pub use summary::{FEATURES, GUESS_WEIGHT, Outline, Summary, feature_span, summarize};
+pub use warping::{Band, Cost, Warping};
 
-use lanes::Grid;
-use sweep::{Lanes, Rule};
-
-use super::{Plan, Scan, Segment, Sink, Tile};
+use super::{Plan, Scan, Segment, Sink, Tile, blocks};
 use crate::data::Series;
 use crate::error::Result;
-use crate::runtime::{Pulse, simd};
+use crate::runtime::Pulse;
 
-/// A smaller sum may have lost terms to underflow.
-const SMALLEST_SAFE_SUM: f64 = 1e-280;
-/// Two values that are zero or above this have a difference whose square cannot underflow.
-const SMALLEST_SAFE_VALUE: f64 = 1e-130;
-/// 2^600: scaling by it is exact, and brings any sum that left the range of `f64` back inside.
-const RESCALE: f64 = f64::from_bits((1023 + 600) << 52);
+/// About how many values the queries of a tile may hold.
+const CHUNK_VALUES: f64 = 250_000.0;
+/// A cheaper pair takes less time in the lanes than its bounds would.
+const MIN_BOUNDED_CYCLES: f64 = 120.0;
+/// Roughly how many times faster bounds make a search.
+const PRUNING_GAIN: f64 = 16.0;
 
 /// Series are never empty, and both collections have the same number of channels.
 #[derive(Clone, Copy)]
 pub struct Dtw<'a> {
     pub queries: Series<'a>,
     pub targets: Series<'a>,
-    /// The largest allowed |i − j|, before it is widened by the difference in lengths.
-    pub band: Option<usize>,
+    /// One for each channel of each target, if the targets were prepared for searching.
+    pub summaries: Option<&'a [Summary]>,
+    pub warping: Warping,
 }
 
 enum Pairs {
@@ -43,16 +62,40 @@ enum Pairs {
 
 impl Scan for Dtw<'_> {
     fn plan(&self) -> Plan {
-        lanes::plan(
-            &self.queries,
-            &self.targets,
-            self.band.unwrap_or(usize::MAX),
-            self.targets.steps.columns,
-        )
+        let (queries, targets) = (self.queries.count(), self.targets.count());
+        let pair_cycles = self.pair_cycles();
+        if self.summaries.is_some() && pair_cycles >= MIN_BOUNDED_CYCLES {
+            // Each share of the targets must find its own near neighbours before it can prune.
+            let block = (targets / 2).clamp(1, 256).next_multiple_of(LANES);
+            let pair_cycles = pair_cycles / PRUNING_GAIN;
+            return Plan { queries, targets, block, chunk: 16, pair_cycles };
+        }
+        let query_values = self.queries.mean_len() * self.channels() as f64;
+        let chunk = ((CHUNK_VALUES / (query_values + 1.0)) as usize).clamp(1, 64);
+        Plan { queries, targets, block: LANES, chunk, pair_cycles }
     }
 
     fn measure(&self, tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
-        self.distances(Pairs::Tile(tile), sink, pulse)
+        let is_limited = sink.keeps().is_some() || sink.limit(tile.queries.start) < f64::INFINITY;
+        if !is_limited || self.pair_cycles() < MIN_BOUNDED_CYCLES {
+            return self.distances(Pairs::Tile(tile), sink, pulse);
+        }
+        for block in blocks(tile.targets, search::BLOCK) {
+            if sink.keeps().is_none() {
+                // A search reports only the pairs within the limit, and a matrix needs them all.
+                let beyond = vec![f64::INFINITY; block.len()];
+                for query in tile
+                    .queries
+                    .clone()
+                    .filter(|&q| sink.first_wanted(q) < block.end)
+                    .collect::<Vec<_>>()
+                {
+                    sink.put(query, block.start, Segment::Real(&beyond))?;
+                }
+            }
+            self.search(tile.queries.clone(), block.collect(), sink, pulse)?;
+        }
+        Ok(())
     }
 
     fn paired(&self, rows: Range<usize>, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
@@ -61,184 +104,64 @@ impl Scan for Dtw<'_> {
 }
 
 impl Dtw<'_> {
+    fn channels(&self) -> usize {
+        self.targets.steps.columns
+    }
+
+    /// A rough cost of the whole band of one pair.
+    pub fn pair_cycles(&self) -> f64 {
+        let (height, width) = (self.queries.mean_len(), self.targets.mean_len());
+        let (before, after) = self.warping.band.reach(height as usize, width as usize);
+        20.0 + height
+            * width.min((before + after + 2) as f64)
+            * (0.25 + 0.25 * self.channels() as f64)
+    }
+
+    fn pair<'v>(&self, query: usize, target: usize, values: &'v mut [Vec<f64>; 2]) -> Pair<'v> {
+        let [rows, columns] = values;
+        self.queries.read(query, rows);
+        self.targets.read(target, columns);
+        Pair { rows, columns, channels: self.channels(), warping: self.warping }
+    }
+
+    /// Measures every pair, without bounds.
     fn distances(&self, pairs: Pairs, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
-        let mut roots =
-            Roots { dtw: self, sink, scale: 1.0, roots: Vec::new(), out_of_range: Vec::new() };
-        match (self.targets.steps.columns, self.band) {
-            (1, None) => self.sums(OneChannel::<false>, pairs, &mut roots, pulse),
-            (1, Some(_)) => self.sums(OneChannel::<true>, pairs, &mut roots, pulse),
-            (channels, _) => self.sums(Channels { channels, scale: 1.0 }, pairs, &mut roots, pulse),
-        }?;
-        for (query, target, scale) in std::mem::take(&mut roots.out_of_range) {
-            roots.scale = scale;
-            let pair = Pairs::Tile(Tile { queries: query..query + 1, targets: target..target + 1 });
-            self.sums(
-                Channels { channels: self.targets.steps.columns, scale },
-                pair,
-                &mut roots,
-                pulse,
-            )?;
+        if self.warping.cost == Cost::Absolute {
+            return self.sums(pairs, sink, pulse);
+        }
+        let mut roots = Roots::new(self, sink);
+        self.sums(pairs, &mut roots, pulse)?;
+        let mut values = Default::default();
+        for (query, target) in roots.out_of_range {
+            let distance = self.pair(query, target, &mut values).distance(f64::INFINITY, pulse)?;
+            sink.put_one(query, target, distance)?;
         }
         Ok(())
     }
 
-    fn sums(
+    fn sums(&self, pairs: Pairs, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+        match (self.channels(), self.warping.cost, self.warping.band) {
+            (1, Cost::Squared, Band::NONE) => {
+                self.sums_by(OneChannel::<false, true>, pairs, sink, pulse)
+            }
+            (1, Cost::Squared, _) => self.sums_by(OneChannel::<true, true>, pairs, sink, pulse),
+            (1, Cost::Absolute, _) => self.sums_by(OneChannel::<true, false>, pairs, sink, pulse),
+            (channels, cost, _) => self.sums_by(Channels { channels, cost }, pairs, sink, pulse),
+        }
+    }
+
+    fn sums_by(
         &self,
         rule: impl Rule,
         pairs: Pairs,
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
     ) -> Result<()> {
-        let band = self.band.unwrap_or(usize::MAX);
-        let grid = Grid { rule, band, queries: self.queries, targets: self.targets };
+        let grid =
+            Grid { rule, warping: self.warping, queries: self.queries, targets: self.targets };
         match pairs {
             Pairs::Tile(tile) => grid.measure(tile, sink, pulse),
             Pairs::Rows(rows) => grid.paired(rows, sink, pulse),
         }
     }
-}
-
-/// Turns sums of squares into distances, and sets aside those that need another scale.
-struct Roots<'a> {
-    dtw: &'a Dtw<'a>,
-    sink: &'a mut dyn Sink,
-    /// Not 1 only while a single pair is measured again.
-    scale: f64,
-    roots: Vec<f64>,
-    out_of_range: Vec<(usize, usize, f64)>,
-}
-
-impl Sink for Roots<'_> {
-    /// Rounds outward, so that a pair at exactly the limit is never abandoned.
-    fn limit(&self, query: usize) -> f64 {
-        let limit = self.sink.limit(query) * self.scale;
-        (limit * limit * (1.0 + 4.0 * f64::EPSILON)).max(SMALLEST_SAFE_SUM)
-    }
-
-    fn keeps(&self) -> Option<usize> {
-        self.sink.keeps()
-    }
-
-    fn first_wanted(&self, query: usize) -> usize {
-        self.sink.first_wanted(query)
-    }
-
-    fn put(&mut self, query: usize, first_target: usize, sums: Segment) -> Result<()> {
-        let Segment::Real(sums) = sums else { unreachable!("a grid reports real numbers") };
-        if self.scale != 1.0 {
-            return self.put_one(query, first_target, sums[0]);
-        }
-        let largest = if self.limit(query) == f64::INFINITY { f64::MAX } else { f64::INFINITY };
-        let is_ordinary = |sum: f64| (SMALLEST_SAFE_SUM <= sum) & (sum <= largest);
-        let roots = &mut self.roots;
-        let are_ordinary = dispatch!(simd::level(), _ => {
-            // An overflow is capped here, and replaced below.
-            roots.resize(sums.len(), 0.0);
-            for (root, &sum) in roots.as_mut_slice().iter_mut().zip(sums) {
-                *root = if sum < largest { sum } else { largest }.sqrt();
-            }
-            sums.iter().fold(true, |all, &sum| all & is_ordinary(sum))
-        });
-        self.sink.put(query, first_target, Segment::Real(roots))?;
-        if are_ordinary {
-            return Ok(());
-        }
-        let mut others = (first_target..).zip(sums).filter(|(_, sum)| !is_ordinary(**sum));
-        others.try_for_each(|(target, &sum)| self.put_one(query, target, sum))
-    }
-
-    fn put_one(&mut self, query: usize, target: usize, sum: f64) -> Result<()> {
-        let Dtw { queries, targets, .. } = self.dtw;
-        let has_overflowed = || sum == f64::INFINITY && self.limit(query) == f64::INFINITY;
-        let may_have_underflowed = || {
-            sum < SMALLEST_SAFE_SUM
-                && (has_tiny_values(queries, query) || has_tiny_values(targets, target))
-        };
-        if self.scale == 1.0 && (has_overflowed() || may_have_underflowed()) {
-            self.out_of_range.push((
-                query,
-                target,
-                if sum < 1.0 { RESCALE } else { RESCALE.recip() },
-            ));
-            return Ok(());
-        }
-        self.sink.put_one(query, target, sum.sqrt() / self.scale)
-    }
-}
-
-fn has_tiny_values(series: &Series, row: usize) -> bool {
-    let mut values = Vec::new();
-    series.read(row, &mut values);
-    values.iter().any(|&value| value != 0.0 && value.abs() < SMALLEST_SAFE_VALUE)
-}
-
-#[derive(Clone, Copy)]
-struct OneChannel<const IS_BANDED: bool>;
-
-impl<const IS_BANDED: bool> Rule for OneChannel<IS_BANDED> {
-    const IS_BANDED: bool = IS_BANDED;
-    const CAN_SLIDE: bool = IS_BANDED;
-
-    #[inline(always)]
-    fn channels(self) -> usize {
-        1
-    }
-
-    #[inline(always)]
-    fn cell<S: Simd, V: Lanes<S>>(
-        self,
-        x: &[V],
-        y: &[V],
-        barrier: V,
-        diagonal: V,
-        up: V,
-        left: V,
-    ) -> V {
-        let difference = x[0] - y[0];
-        // A barrier is zero or infinite, so fusing the addition changes no rounding.
-        let cost = if IS_BANDED {
-            difference.mul_add(difference, barrier)
-        } else {
-            difference * difference
-        };
-        warp(cost, diagonal, up, left)
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Channels {
-    channels: usize,
-    scale: f64,
-}
-
-impl Rule for Channels {
-    const IS_BANDED: bool = true;
-
-    #[inline(always)]
-    fn channels(self) -> usize {
-        self.channels
-    }
-
-    #[inline(always)]
-    fn cell<S: Simd, V: Lanes<S>>(
-        self,
-        x: &[V],
-        y: &[V],
-        barrier: V,
-        diagonal: V,
-        up: V,
-        left: V,
-    ) -> V {
-        let mut cost = barrier;
-        for (&x, &y) in x.iter().zip(y) {
-            let difference = (x - y) * self.scale;
-            cost += difference * difference;
-        }
-        warp(cost, diagonal, up, left)
-    }
-}
-
-#[inline(always)]
-fn warp<S: Simd, V: Lanes<S>>(cost: V, diagonal: V, up: V, left: V) -> V {
-    cost + diagonal.min(left).min(up)
 }

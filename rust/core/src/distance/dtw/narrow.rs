@@ -5,7 +5,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::sweep::{Lanes, ROWS_BETWEEN_CHECKS, Rule, Table};
+use super::prune::Frontier;
+use super::rule::{Lanes, Rule};
+use super::sweep::{ROWS_BETWEEN_CHECKS, Table};
 use crate::error::Result;
 use crate::runtime::Pulse;
 
@@ -20,18 +22,19 @@ impl<V> Table<V> {
         rule: impl Rule,
         rows: &[f64],
         limit: f64,
+        frontier: Option<&Frontier<V>>,
         pulse: &mut Pulse,
     ) -> Result<V>
     where
         V: Lanes<S>,
     {
         match self.diagonals() {
-            0..=1 => self.slide_over::<S, 1>(rule, rows, limit, pulse),
-            2..=3 => self.slide_over::<S, 3>(rule, rows, limit, pulse),
-            4..=5 => self.slide_over::<S, 5>(rule, rows, limit, pulse),
-            6..=7 => self.slide_over::<S, 7>(rule, rows, limit, pulse),
-            8..=9 => self.slide_over::<S, 9>(rule, rows, limit, pulse),
-            _ => self.slide_over::<S, MAX_DIAGONALS>(rule, rows, limit, pulse),
+            0..=1 => self.slide_over::<S, 1>(rule, rows, limit, frontier, pulse),
+            2..=3 => self.slide_over::<S, 3>(rule, rows, limit, frontier, pulse),
+            4..=5 => self.slide_over::<S, 5>(rule, rows, limit, frontier, pulse),
+            6..=7 => self.slide_over::<S, 7>(rule, rows, limit, frontier, pulse),
+            8..=9 => self.slide_over::<S, 9>(rule, rows, limit, frontier, pulse),
+            _ => self.slide_over::<S, MAX_DIAGONALS>(rule, rows, limit, frontier, pulse),
         }
     }
 
@@ -59,6 +62,7 @@ impl<V> Table<V> {
         rule: impl Rule,
         rows: &[f64],
         limit: f64,
+        frontier: Option<&Frontier<V>>,
         pulse: &mut Pulse,
     ) -> Result<V>
     where
@@ -75,8 +79,15 @@ impl<V> Table<V> {
         }
         for (number, xs) in rows.chunks(ROWS_BETWEEN_CHECKS).enumerate() {
             pulse.spend(4 * ROWS_BETWEEN_CHECKS * WIDTH)?;
-            if number > 0 && limit < f64::INFINITY && Self::lowest(simd, &cells) > limit {
-                return Ok(outside);
+            if number > 0 && limit < f64::INFINITY {
+                let (lowest, done) = (Self::lowest(simd, &cells), number * ROWS_BETWEEN_CHECKS);
+                let is_live = match frontier {
+                    Some(frontier) => frontier.is_live(lowest, done, done + self.reach.1),
+                    None => lowest.reduce_min() <= limit,
+                };
+                if !is_live {
+                    return Ok(outside);
+                }
             }
             for (&x, window) in
                 xs.iter().zip(self.padded[number * ROWS_BETWEEN_CHECKS..].windows(WIDTH))

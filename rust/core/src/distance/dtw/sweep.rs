@@ -7,38 +7,19 @@
 //! Source: Sakoe and Chiba (1978) for the band; Rognes (2011) for one sequence in each lane.
 //! Cost: one step for each cell of the band, and memory for one row.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::narrow::MAX_DIAGONALS;
+use super::prune::Frontier;
+use super::rule::{Lanes, Rule};
+use super::warping::Band;
 use crate::error::Result;
 use crate::runtime::Pulse;
 
 /// Rows between looks at whether every lane has passed its limit.
 pub const ROWS_BETWEEN_CHECKS: usize = 16;
-
-pub trait Lanes<S: Simd>: SimdFloat<S, Element = f64> {}
-impl<S: Simd, V: SimdFloat<S, Element = f64>> Lanes<S> for V {}
-
-/// The recurrence, for some number of channels.
-pub trait Rule: Copy {
-    /// Whether a band confines the path.
-    const IS_BANDED: bool;
-    /// Whether the rule has a band and one channel.
-    const CAN_SLIDE: bool = false;
-
-    fn channels(self) -> usize;
-
-    /// One cell, from the channels of both positions and from its three neighbours.
-    fn cell<S: Simd, V: Lanes<S>>(
-        self,
-        x: &[V],
-        y: &[V],
-        barrier: V,
-        diagonal: V,
-        up: V,
-        left: V,
-    ) -> V;
-}
 
 /// The row sequences, which all have the same length.
 #[derive(Clone, Copy)]
@@ -72,7 +53,7 @@ pub struct Table<V> {
     pub columns: Vec<V>,
     /// The true length of the column sequence in each lane that is in use.
     pub(super) lens: Vec<usize>,
-    row: Vec<V>,
+    pub(super) row: Vec<V>,
     current: Vec<V>,
     /// For `narrow`: the columns with margins, and the diagonal on which each lane ends.
     pub(super) padded: Vec<V>,
@@ -122,7 +103,7 @@ impl<V> Table<V> {
         simd: S,
         rule: R,
         rows: Rows<V>,
-        band: usize,
+        band: Band,
         limit: f64,
         pulse: &mut Pulse,
     ) -> Result<V>
@@ -130,8 +111,43 @@ impl<V> Table<V> {
         V: Lanes<S>,
     {
         let channels = rule.channels();
-        let width = self.columns.len() / channels;
-        let height = rows.len() / channels;
+        let (height, width) = (rows.len() / channels, self.columns.len() / channels);
+        if self.fit_band::<S, R>(simd, band, height, width)
+            && let Rows::Shared(rows) = rows
+        {
+            return self.slide(rule, rows, limit, None, pulse);
+        }
+        self.begin(simd, width, ROWS * channels);
+        let mut done = 0;
+        while done < height {
+            let start = done.saturating_sub(self.reach.0);
+            let end;
+            (done, end) = self.descend::<S, R, ROWS>(simd, rule, rows, done, start, None);
+            if done % ROWS_BETWEEN_CHECKS == 0 {
+                pulse.spend(ROWS_BETWEEN_CHECKS * (end - start) * (2 + channels))?;
+                if limit < f64::INFINITY
+                    && Self::lowest(simd, &self.row[start..=end]).reduce_min() > limit
+                {
+                    return Ok(V::splat(simd, f64::INFINITY));
+                }
+            }
+        }
+        pulse.spend(ROWS_BETWEEN_CHECKS * width * channels)?;
+        Ok(self.totals(width))
+    }
+
+    /// Prepares the band of each lane. Returns whether all are narrow enough to `slide`.
+    #[inline(always)]
+    pub(super) fn fit_band<S: Simd, R: Rule>(
+        &mut self,
+        simd: S,
+        band: Band,
+        height: usize,
+        width: usize,
+    ) -> bool
+    where
+        V: Lanes<S>,
+    {
         if !R::IS_BANDED {
             self.reach = (height, width);
         } else if self.barred_height.replace(height) != Some(height) {
@@ -140,61 +156,74 @@ impl<V> Table<V> {
                 self.pad_columns(simd, height);
             }
         }
-        if R::CAN_SLIDE
-            && self.diagonals() <= MAX_DIAGONALS
-            && let Rows::Shared(rows) = rows
-        {
-            return self.slide(rule, rows, limit, pulse);
-        }
+        R::CAN_SLIDE && self.diagonals() <= MAX_DIAGONALS
+    }
+
+    /// Sets the row above the table. `held` row values will advance together.
+    #[inline(always)]
+    pub(super) fn begin<S: Simd>(&mut self, simd: S, width: usize, held: usize)
+    where
+        V: Lanes<S>,
+    {
         self.row.clear();
         self.row.resize(width + 1, V::splat(simd, f64::INFINITY));
         self.row[0] = V::splat(simd, 0.0);
-        self.current.resize(ROWS * channels, V::splat(simd, 0.0));
+        self.current.resize(held, V::splat(simd, 0.0));
+    }
 
-        let mut done = 0;
-        while done < height {
-            let count = if done + ROWS <= height { ROWS } else { 1 };
-            let span = done * channels..(done + count) * channels;
-            for (slot, position) in self.current.iter_mut().zip(span) {
-                *slot = rows.get(simd, position);
-            }
-            let (start, end) =
-                (done.saturating_sub(self.reach.0), width.min(done + count + self.reach.1));
-            if count == ROWS {
-                self.advance::<S, R, ROWS>(simd, rule, done, start, end);
-            } else {
-                self.advance::<S, R, 1>(simd, rule, done, start, end);
-            }
-            done += count;
-            if done % ROWS_BETWEEN_CHECKS == 0 {
-                pulse.spend(ROWS_BETWEEN_CHECKS * (end - start) * (2 + channels))?;
-                if limit < f64::INFINITY && Self::lowest(simd, &self.row[start..=end]) > limit {
-                    return Ok(V::splat(simd, f64::INFINITY));
-                }
-            }
+    /// Advances by `ROWS` rows, or by one if fewer are left. Returns the rows and columns reached.
+    #[inline(always)]
+    pub(super) fn descend<S: Simd, R: Rule, const ROWS: usize>(
+        &mut self,
+        simd: S,
+        rule: R,
+        rows: Rows<V>,
+        done: usize,
+        start: usize,
+        frontier: Option<&Frontier<V>>,
+    ) -> (usize, usize)
+    where
+        V: Lanes<S>,
+    {
+        let channels = rule.channels();
+        let count = if (done + ROWS) * channels <= rows.len() { ROWS } else { 1 };
+        let span = done * channels..(done + count) * channels;
+        for (slot, position) in self.current.iter_mut().zip(span) {
+            *slot = rows.get(simd, position);
         }
-        pulse.spend(ROWS_BETWEEN_CHECKS * width * channels)?;
+        let end = (self.row.len() - 1).min(done + count + self.reach.1);
+        let end = if count == ROWS {
+            self.advance::<S, R, ROWS>(simd, rule, done, start..end, frontier)
+        } else {
+            self.advance::<S, R, 1>(simd, rule, done, start..end, frontier)
+        };
+        (done + count, end)
+    }
+
+    /// The last cell of each lane, once the last row is done.
+    #[inline(always)]
+    pub(super) fn totals<S: Simd>(&self, width: usize) -> V
+    where
+        V: Lanes<S>,
+    {
         // The lengths ascend, so those that end before the last column come first.
         let mut totals = self.row[width];
         for (lane, &len) in self.lens.iter().take_while(|&&len| len < width).enumerate() {
             totals[lane] = self.row[len][lane];
         }
-        Ok(totals)
+        totals
     }
 
     /// Sets one barrier for each diagonal: zero inside a lane's band, infinity outside it.
     #[inline(always)]
-    fn raise_barriers<S: Simd>(&mut self, simd: S, height: usize, band: usize)
+    fn raise_barriers<S: Simd>(&mut self, simd: S, height: usize, band: Band)
     where
         V: Lanes<S>,
     {
         let (mut before, mut after) = (V::splat(simd, 0.0), V::splat(simd, 0.0));
         self.reach = (0, 0);
         for (lane, &len) in self.lens.iter().enumerate() {
-            let reach = (
-                band.saturating_add(height.saturating_sub(len)).min(height),
-                band.saturating_add(len.saturating_sub(height)).min(len),
-            );
+            let reach = band.reach(height, len);
             (before[lane], after[lane]) = (-(reach.0 as f64), reach.1 as f64);
             self.reach = (self.reach.0.max(reach.0), self.reach.1.max(reach.1));
         }
@@ -207,16 +236,18 @@ impl<V> Table<V> {
         }
     }
 
-    /// Moves `row` down by `ROWS` rows, over the columns `start..end`.
+    /// Moves `row` down by `ROWS` rows, over the columns `start..end` or until a frontier ends
+    /// it. Returns the columns reached.
     #[inline(always)]
     fn advance<S: Simd, R: Rule, const ROWS: usize>(
         &mut self,
         simd: S,
         rule: R,
         done: usize,
-        start: usize,
-        end: usize,
-    ) where
+        Range { start, end }: Range<usize>,
+        frontier: Option<&Frontier<V>>,
+    ) -> usize
+    where
         V: Lanes<S>,
     {
         let channels = rule.channels();
@@ -238,29 +269,45 @@ impl<V> Table<V> {
             |row| self.current[row],
         );
         let current = if channels == 1 { &held[..] } else { &self.current[..ROWS * channels] };
-        for column in 0..count {
-            let y = &columns[column * channels..][..channels];
-            let mut diagonal = corner;
-            let mut up = cells[column];
-            corner = up;
-            for row in 0..ROWS {
-                let barrier = if R::IS_BANDED {
-                    barriers[column + ROWS - 1 - row]
-                } else {
-                    V::splat(simd, 0.0)
-                };
-                let x = &current[row * channels..][..channels];
-                up = rule.cell(x, y, barrier, diagonal, up, left[row]);
-                diagonal = left[row];
-                left[row] = up;
+        let (mut from, mut to) = (0, count);
+        if let Some(frontier) = frontier {
+            to = (frontier.last_live + ROWS).saturating_sub(start);
+        }
+        loop {
+            to = to.min(count);
+            for column in from..to {
+                let y = &columns[column * channels..][..channels];
+                let mut diagonal = corner;
+                let mut up = cells[column];
+                corner = up;
+                for row in 0..ROWS {
+                    let barrier = if R::IS_BANDED {
+                        barriers[column + ROWS - 1 - row]
+                    } else {
+                        V::splat(simd, 0.0)
+                    };
+                    let x = &current[row * channels..][..channels];
+                    up = rule.cell(x, y, barrier, diagonal, up, left[row]);
+                    diagonal = left[row];
+                    left[row] = up;
+                }
+                cells[column] = up;
             }
-            cells[column] = up;
+            match frontier {
+                Some(frontier)
+                    if to < count
+                        && frontier.is_live(Self::lowest(simd, &left), done + ROWS, start + to) =>
+                {
+                    (from, to) = (to, to + 4);
+                }
+                _ => return start + to,
+            }
         }
     }
 
     /// A lower bound on the result of every lane: each path crosses the current row.
     #[inline(always)]
-    pub(super) fn lowest<S: Simd>(simd: S, row: &[V]) -> f64
+    pub(super) fn lowest<S: Simd>(simd: S, row: &[V]) -> V
     where
         V: Lanes<S>,
     {
@@ -268,6 +315,6 @@ impl<V> Table<V> {
         for &cell in row {
             lowest = lowest.min(cell);
         }
-        lowest.reduce_min()
+        lowest
     }
 }

@@ -6,10 +6,8 @@ use super::fold::Term;
 use super::metric::Metric;
 use super::panel::{LANES, Line};
 use super::power;
+use crate::distance::SMALLEST_SAFE_SUM;
 use crate::runtime::simd;
-
-/// A smaller sum may have lost terms to underflow.
-pub const SMALLEST_SAFE_SUM: f64 = 1e-280;
 
 #[derive(Clone, Copy)]
 enum Finish {

@@ -6,10 +6,10 @@
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::Vectors;
-use super::additive::SMALLEST_SAFE_SUM;
 use super::embedding::Form;
 use super::panel::{LANES, Widen};
 use crate::data::Values;
+use crate::distance::SMALLEST_SAFE_SUM;
 use crate::runtime::simd;
 
 /// Far above the rounding error of any sum that is short enough to be sketched.

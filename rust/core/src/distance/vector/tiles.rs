@@ -9,14 +9,14 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::Vectors;
-use super::additive::{Additive, SMALLEST_SAFE_SUM};
+use super::additive::Additive;
 use super::embedding::{Embedded, Embedding, Form};
 use super::fold::{FusedProduct, Operands, Term, fold};
 use super::panel::{LANES, Line, Panels, block_len, pack};
 use super::product::Crossed;
 use super::reference::Reference;
 use crate::data::Matrix;
-use crate::distance::{Segment, Sink, Tile, blocks};
+use crate::distance::{SMALLEST_SAFE_SUM, Segment, Sink, Tile, blocks};
 use crate::error::Result;
 use crate::runtime::{Pulse, simd};
 

@@ -1,0 +1,43 @@
+"""Exact search among whole series."""
+
+from typing import Any
+
+from .._input import as_jobs
+from .._metrics.series import Cost, SeriesMetric
+from ..spatial import ScanIndex
+
+
+class SeriesIndex(ScanIndex):
+    """Exact top-k, radius and pair search under dynamic time warping.
+
+    Lower bounds rule out most series, and change no answer. Results are ordered by (distance, id),
+    where an id is a row number. The index owns a copy of the series, can be pickled or saved, and
+    can be queried from many threads at once. One query of several channels goes in as ``[query]``.
+
+    Parameters
+    ----------
+    series : array-like of shape (count, time) or (count, time, channels), or a list of series
+        In a list, the lengths may differ.
+    band, band_fraction, cost
+        As for `dtw`.
+    n_jobs : int, optional
+        The number of threads, for building and for any query that names none.
+
+    Examples
+    --------
+    >>> index = SeriesIndex([[0, 1, 2, 3], [0, 3, 0], [0, 0, 2, 2, 0]], band=1)
+    >>> index.query([0, 3, 3, 0], k=2).indices
+    array([1, 2])
+    """
+
+    def __init__(
+        self,
+        series: Any,
+        *,
+        band: int | None = None,
+        band_fraction: float | None = None,
+        cost: Cost = "squared",
+        n_jobs: int | None = None,
+    ) -> None:
+        metric, n_jobs = SeriesMetric.checked(band, band_fraction, cost), as_jobs(n_jobs)
+        self._build(metric, metric.read(series, "series", "stored", n_jobs), n_jobs)

@@ -1,0 +1,203 @@
+//! Finds the windows of a long series that are nearest to a query, a piece of the series at a time.
+//!
+//! Idea: `screen` bounds every window of a piece and guesses at its distance. The best guesses are
+//! measured first, which brings the limit near its final value. The windows whose bounds are still
+//! within it then go through the cascade in order, so that like ones share the lanes.
+//! Source: Rakthanmanon and others (2012), with other bounds.
+//! Cost: about 15 cycles for a window, and the cascade for those that survive; memory for one piece.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use fearless_simd::{Simd, dispatch};
+
+use super::normalize::normalize;
+use super::screen::{Screen, Screened};
+use super::select::Selection;
+use crate::data::Matrix;
+use crate::distance::blocks;
+use crate::distance::dtw::{Candidates, Cascade, MARGIN, Warping};
+use crate::error::{Error, Result};
+use crate::runtime::{Pulse, Run, simd};
+use crate::search::Match;
+
+/// The windows that are screened together, which keeps their statistics in the cache.
+const SCREENED: usize = 1 << 12;
+/// The windows that a thread claims at a time for the cascade.
+const CLAIMED: usize = 1 << 8;
+
+pub struct Finder {
+    query: Vec<f64>,
+    warping: Warping,
+    screen: Screen,
+    k: usize,
+    selection: Mutex<Selection>,
+    /// The bits of the selection's limit, to be read without its lock.
+    limit: AtomicU64,
+    /// How many windows the earlier pieces held.
+    passed: usize,
+    /// For each window of the piece: a lower bound, or NaN if it needs no measuring.
+    bounds: Vec<f32>,
+}
+
+impl Finder {
+    /// Looks for up to `k` windows within `radius`. With `usize::MAX`, for all of them.
+    pub fn new(query: &Matrix, warping: Warping, normalizes: bool, k: usize, radius: f64) -> Self {
+        let (len, channels, mut values) = (query.rows, query.columns, Vec::new());
+        query.read(0..len, &mut values);
+        if normalizes {
+            normalize(&mut values, channels, &mut Vec::new());
+        }
+        let outlines = dispatch!(simd::level(), simd => {
+            let mut cascade = Cascade::new(simd, channels, warping);
+            cascade.query.clone_from(&values);
+            cascade.expect(len..=len)
+        });
+        Self {
+            query: values,
+            warping,
+            screen: Screen { outlines, len, cost: warping.cost, normalizes },
+            k,
+            selection: Mutex::new(Selection::new(len, k, radius)),
+            limit: radius.to_bits().into(),
+            passed: 0,
+            bounds: Vec::new(),
+        }
+    }
+
+    /// Takes the next windows. Each piece repeats all but one step of the last window before it.
+    pub fn feed(&mut self, piece: &Matrix, run: &Run) -> Result<()> {
+        let windows = (piece.rows + 1).saturating_sub(self.screen.len);
+        let mut scouts = self.screen_piece(piece, windows, run)?;
+        let wanted =
+            if self.k == usize::MAX { 0 } else { self.k.saturating_mul(8).saturating_add(32) };
+        if wanted < scouts.len() {
+            scouts.select_nth_unstable(wanted);
+            scouts.truncate(wanted);
+        }
+        scouts.sort_unstable();
+        let window_cycles = (self.query.len() * self.screen.len.min(64)) as f64 / 8.0;
+        let threads = run.threads_for(scouts.len() as f64 * window_cycles);
+        let claims = scouts.chunks(8).map(|scouts| scouts.iter().map(|scout| scout.id));
+        self.measure(piece, claims, threads, run)?;
+        scouts.iter().for_each(|scout| self.bounds[scout.id] = f32::NAN);
+        let threads = run.threads_for(windows as f64 * window_cycles / 16.0);
+        self.measure(piece, blocks(0..windows, CLAIMED), threads, run)?;
+
+        self.passed += windows;
+        let selection = self.selection.get_mut().map_err(|_| Error::Stopped)?;
+        selection.settle(self.passed);
+        self.limit = selection.limit().to_bits().into();
+        Ok(())
+    }
+
+    /// The start and distance of each window found, best first.
+    pub fn finish(self) -> Result<Vec<Match>> {
+        let found = self.selection.into_inner().map_err(|_| Error::Stopped)?.finish();
+        match found.last().filter(|last| last.distance == f64::INFINITY) {
+            Some(last) => Err(Error::Overflow { query: 0, target: last.id }),
+            None => Ok(found),
+        }
+    }
+
+    /// Sets the bounds, and returns the best guess in each stretch of about the query's length.
+    fn screen_piece(&mut self, piece: &Matrix, windows: usize, run: &Run) -> Result<Vec<Match>> {
+        self.bounds.resize(windows, 0.0);
+        let (size, stretch) = (SCREENED.max(2 * self.screen.len), self.screen.len.max(32));
+        let (scouts, spares) = (Mutex::new(Vec::new()), Mutex::new(Vec::<Screened>::new()));
+        let tasks = blocks(0..windows, size).zip(self.bounds.chunks_mut(size));
+        let threads = run.threads_for((15 * windows * piece.columns) as f64);
+        run.each(threads, tasks.len(), tasks, |(starts, bounds), _| {
+            let mut screened = spares.lock().map_err(|_| Error::Stopped)?.pop().unwrap_or_default();
+            self.screen.apply(piece, starts.clone(), &mut screened);
+            let mut best = Vec::new();
+            dispatch!(simd::level(), _ => {
+                for (bound, &wide) in bounds.iter_mut().zip(&screened.bounds) {
+                    *bound = round_down(wide);
+                }
+                let stretches = screened.guesses[..starts.len()].chunks(stretch);
+                for (first, guesses) in starts.step_by(stretch).zip(stretches) {
+                    // The bits of a guess are in its order, NaN last, and vectorise as integers.
+                    let least = guesses.iter().fold(u64::MAX, |least, guess| least.min(guess.to_bits()));
+                    let place = guesses.iter().take_while(|guess| guess.to_bits() != least).count();
+                    best.push(Match { distance: guesses[place].abs(), id: first + place });
+                }
+            });
+            scouts.lock().map_err(|_| Error::Stopped)?.extend(best);
+            spares.lock().map_err(|_| Error::Stopped)?.push(screened);
+            Ok(())
+        })?;
+        scouts.into_inner().map_err(|_| Error::Stopped)
+    }
+
+    /// Measures those of the claimed windows whose bounds are within the limit.
+    fn measure(
+        &self,
+        piece: &Matrix,
+        claims: impl Iterator<Item: Iterator<Item = usize>> + Send,
+        threads: usize,
+        run: &Run,
+    ) -> Result<()> {
+        let claims = Mutex::new(claims);
+        run.each(threads, threads, 0..threads, |_, pulse| {
+            let claims = std::iter::from_fn(|| claims.lock().ok()?.next());
+            dispatch!(simd::level(), simd => self.measure_at(simd, piece, claims, pulse))
+        })
+    }
+
+    fn measure_at<S: Simd>(
+        &self,
+        simd: S,
+        piece: &Matrix,
+        claims: impl Iterator<Item: Iterator<Item = usize>>,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let mut cascade = Cascade::new(simd, piece.columns, self.warping);
+        cascade.query.clone_from(&self.query);
+        cascade.expect(self.screen.len..=self.screen.len);
+        let mut windows = Windows { finder: self, piece, spare: Vec::new() };
+        for starts in claims {
+            let mut room = cascade.room(&windows);
+            for start in starts {
+                if f64::from(self.bounds[start]) <= room {
+                    cascade.offer(start, &mut windows, pulse)?;
+                    room = cascade.room(&windows);
+                }
+            }
+        }
+        cascade.flush(&mut windows, pulse)
+    }
+}
+
+/// A float32 that is no greater, or NaN for NaN.
+#[inline(always)]
+fn round_down(bound: f64) -> f32 {
+    let narrow = (bound * MARGIN.recip()) as f32 - f32::MIN_POSITIVE;
+    if narrow > f32::MAX { f32::MAX } else { narrow }
+}
+
+struct Windows<'a> {
+    finder: &'a Finder,
+    piece: &'a Matrix<'a>,
+    spare: Vec<f64>,
+}
+
+impl Candidates for Windows<'_> {
+    fn read(&mut self, start: usize, into: &mut Vec<f64>) {
+        self.piece.read(start..start + self.finder.screen.len, into);
+        if self.finder.screen.normalizes {
+            normalize(into, self.piece.columns, &mut self.spare);
+        }
+    }
+
+    fn limit(&self) -> f64 {
+        f64::from_bits(self.finder.limit.load(Relaxed))
+    }
+
+    fn accept(&mut self, start: usize, distance: f64) -> Result<()> {
+        let mut selection = self.finder.selection.lock().map_err(|_| Error::Stopped)?;
+        selection.offer(Match { distance, id: self.finder.passed + start });
+        self.finder.limit.store(selection.limit().to_bits(), Relaxed);
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! Z-normalisation: the reference for one window, and the statistics of all windows at once.
+
+use fearless_simd::dispatch;
+
+use crate::distance::SMALLEST_SAFE_SUM;
+use crate::distance::dtw::RESCALE;
+use crate::runtime::simd;
+
+/// Gives each channel mean 0 and variance 1, or makes it all 0 if it is flat. The result depends
+/// on nothing but the values, so equal windows tie exactly wherever they lie.
+pub fn normalize(values: &mut [f64], channels: usize, spare: &mut Vec<f64>) {
+    if channels == 1 {
+        return normalize_channel(values);
+    }
+    for channel in 0..channels {
+        spare.clear();
+        spare.extend(values.chunks_exact(channels).map(|step| step[channel]));
+        normalize_channel(spare);
+        values.chunks_exact_mut(channels).zip(&*spare).for_each(|(step, &z)| step[channel] = z);
+    }
+}
+
+fn normalize_channel(values: &mut [f64]) {
+    dispatch!(simd::level(), _ => loop {
+        // Taking out one value first keeps the mean accurate at any offset.
+        let (anchor, len) = (values[0], values.len() as f64);
+        let mean = sum(values, |value| value - anchor) / len;
+        let squares = sum(values, |value| (value - anchor - mean).powi(2));
+        if (SMALLEST_SAFE_SUM..f64::INFINITY).contains(&squares) {
+            let scale = (len / squares).sqrt();
+            return values.iter_mut().for_each(|value| *value = (*value - anchor - mean) * scale);
+        }
+        // Values that are not finite were refused or skipped, unless a mapped file has changed.
+        if values.iter().fold(true, |all, &value| all & (value == anchor)) || !values.iter().all(|value| value.is_finite()) {
+            return values.fill(0.0);
+        }
+        let scale = if squares < 1.0 { RESCALE } else { RESCALE.recip() };
+        values.iter_mut().for_each(|value| *value *= scale);
+    });
+}
+
+/// Adds in the same order at every SIMD level.
+#[inline(always)]
+fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (chunks, rest) = values.as_chunks::<8>();
+    let mut sums = [0.0; 8];
+    for chunk in chunks {
+        for (sum, &value) in sums.iter_mut().zip(chunk) {
+            *sum += term(value);
+        }
+    }
+    sums.iter().sum::<f64>() + rest.iter().map(|&value| term(value)).sum::<f64>()
+}
+
+/// The mean of every window and, if asked for, its sum of squared deviations.
+///
+/// No sum is ever subtracted from, so no error builds up along the series. A run of `width`
+/// consecutive windows all hold one same value; each is summed outward from it, as differences
+/// from it. A spread is NaN exactly if its window holds one, and infinite if it overflowed.
+#[inline(always)]
+pub fn slide<const HAS_SPREADS: bool>(
+    values: &[f64],
+    width: usize,
+    means: &mut [f64],
+    spreads: &mut [f64],
+) {
+    let (windows, share) = (values.len() + 1 - width, (width as f64).recip());
+    for first in (0..windows).step_by(width) {
+        let (behind, ahead) = (&values[first..first + width], &values[first + width - 1..]);
+        let (anchor, count) = (ahead[0], width.min(windows - first));
+        let means = &mut means[first..first + width];
+        let spreads = if HAS_SPREADS { &mut spreads[first..first + width] } else { &mut [] };
+        let (mut sum, mut squares) = (0.0, 0.0);
+        for at in (0..width).rev() {
+            let difference = behind[at] - anchor;
+            sum += difference;
+            means[at] = sum;
+            if HAS_SPREADS {
+                squares += difference * difference;
+                spreads[at] = squares;
+            }
+        }
+        (sum, squares) = (0.0, 0.0);
+        for (at, value) in ahead[..count].iter().enumerate() {
+            let difference = value - anchor;
+            sum += difference;
+            means[at] += sum;
+            if HAS_SPREADS {
+                squares += difference * difference;
+                spreads[at] += squares;
+            }
+        }
+        for (spread, &sum) in spreads.iter_mut().zip(&*means) {
+            *spread -= if *spread < f64::INFINITY { sum * share * sum } else { 0.0 };
+        }
+        means.iter_mut().for_each(|mean| *mean = anchor + *mean * share);
+    }
+}
