@@ -4,8 +4,9 @@
 //! measured first, which brings the limit near its final value. The windows whose bounds are still
 //! within it then go through the cascade in order, so that like ones share the lanes.
 //! Source: Rakthanmanon and others (2012), with other bounds.
-//! Cost: about 15 cycles for a window, and the cascade for those that survive; memory for one piece.
+//! Cost: about 10 cycles for a window, and the cascade for those that survive; memory for one piece.
 
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -24,7 +25,7 @@ use crate::search::Match;
 /// The windows that are screened together, which keeps their statistics in the cache.
 const SCREENED: usize = 1 << 12;
 /// The windows that a thread claims at a time for the cascade.
-const CLAIMED: usize = 1 << 8;
+const CLAIMED: usize = 1 << 10;
 
 pub struct Finder {
     query: Vec<f64>,
@@ -78,7 +79,7 @@ impl Finder {
         scouts.sort_unstable();
         let window_cycles = (self.query.len() * self.screen.len.min(64)) as f64 / 8.0;
         let threads = run.threads_for(scouts.len() as f64 * window_cycles);
-        let claims = scouts.chunks(8).map(|scouts| scouts.iter().map(|scout| scout.id));
+        let claims = scouts.iter().map(|scout| scout.id..scout.id + 1);
         self.measure(piece, claims, threads, run)?;
         scouts.iter().for_each(|scout| self.bounds[scout.id] = f32::NAN);
         let threads = run.threads_for(windows as f64 * window_cycles / 16.0);
@@ -103,24 +104,28 @@ impl Finder {
     /// Sets the bounds, and returns the best guess in each stretch of about the query's length.
     fn screen_piece(&mut self, piece: &Matrix, windows: usize, run: &Run) -> Result<Vec<Match>> {
         self.bounds.resize(windows, 0.0);
+        let room = self.warping.cost.sum_limit(f64::from_bits(*self.limit.get_mut())) * MARGIN;
         let (size, stretch) = (SCREENED.max(2 * self.screen.len), self.screen.len.max(32));
         let (scouts, spares) = (Mutex::new(Vec::new()), Mutex::new(Vec::<Screened>::new()));
         let tasks = blocks(0..windows, size).zip(self.bounds.chunks_mut(size));
-        let threads = run.threads_for((15 * windows * piece.columns) as f64);
+        let threads = run.threads_for((10 * windows * piece.columns) as f64);
         run.each(threads, tasks.len(), tasks, |(starts, bounds), _| {
             let mut screened = spares.lock().map_err(|_| Error::Stopped)?.pop().unwrap_or_default();
-            self.screen.apply(piece, starts.clone(), &mut screened);
+            self.screen.apply(piece, starts.clone(), room, &mut screened);
             let mut best = Vec::new();
             dispatch!(simd::level(), _ => {
-                for (bound, &wide) in bounds.iter_mut().zip(&screened.bounds) {
+                for (bound, &wide) in bounds.iter_mut().zip(screened.bounds.as_flattened()) {
                     *bound = round_down(wide);
                 }
-                let stretches = screened.guesses[..starts.len()].chunks(stretch);
+                let stretches = screened.guesses.as_flattened()[..starts.len()].chunks(stretch);
                 for (first, guesses) in starts.step_by(stretch).zip(stretches) {
                     // The bits of a guess are in its order, NaN last, and vectorise as integers.
                     let least = guesses.iter().fold(u64::MAX, |least, guess| least.min(guess.to_bits()));
+                    if least >= f64::INFINITY.to_bits() {
+                        continue;
+                    }
                     let place = guesses.iter().take_while(|guess| guess.to_bits() != least).count();
-                    best.push(Match { distance: guesses[place].abs(), id: first + place });
+                    best.push(Match { distance: guesses[place], id: first + place });
                 }
             });
             scouts.lock().map_err(|_| Error::Stopped)?.extend(best);
@@ -134,7 +139,7 @@ impl Finder {
     fn measure(
         &self,
         piece: &Matrix,
-        claims: impl Iterator<Item: Iterator<Item = usize>> + Send,
+        claims: impl Iterator<Item = Range<usize>> + Send,
         threads: usize,
         run: &Run,
     ) -> Result<()> {
@@ -149,15 +154,23 @@ impl Finder {
         &self,
         simd: S,
         piece: &Matrix,
-        claims: impl Iterator<Item: Iterator<Item = usize>>,
+        claims: impl Iterator<Item = Range<usize>>,
         pulse: &mut Pulse,
     ) -> Result<()> {
         let mut cascade = Cascade::new(simd, piece.columns, self.warping);
         cascade.query.clone_from(&self.query);
         cascade.expect(self.screen.len..=self.screen.len);
         let mut windows = Windows { finder: self, piece, spare: Vec::new() };
-        for starts in claims {
+        for starts in claims.flat_map(|claim| blocks(claim, 64)) {
             let mut room = cascade.room(&windows);
+            // Most runs hold no survivor, which one vector test shows.
+            let narrow_room = (room as f32).next_up();
+            if !self.bounds[starts.clone()]
+                .iter()
+                .fold(false, |any, &bound| any | (bound <= narrow_room))
+            {
+                continue;
+            }
             for start in starts {
                 if f64::from(self.bounds[start]) <= room {
                     cascade.offer(start, &mut windows, pulse)?;

@@ -3,6 +3,7 @@
 mod average;
 mod find;
 mod normalize;
+mod running;
 mod screen;
 mod select;
 mod tune;

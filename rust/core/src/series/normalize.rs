@@ -1,4 +1,4 @@
-//! Z-normalisation: the reference for one window, and the statistics of all windows at once.
+//! Z-normalisation: the reference evaluation, for one window.
 
 use fearless_simd::dispatch;
 
@@ -50,49 +50,4 @@ fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
         }
     }
     sums.iter().sum::<f64>() + rest.iter().map(|&value| term(value)).sum::<f64>()
-}
-
-/// The mean of every window and, if asked for, its sum of squared deviations.
-///
-/// No sum is ever subtracted from, so no error builds up along the series. A run of `width`
-/// consecutive windows all hold one same value; each is summed outward from it, as differences
-/// from it. A spread is NaN exactly if its window holds one, and infinite if it overflowed.
-#[inline(always)]
-pub fn slide<const HAS_SPREADS: bool>(
-    values: &[f64],
-    width: usize,
-    means: &mut [f64],
-    spreads: &mut [f64],
-) {
-    let (windows, share) = (values.len() + 1 - width, (width as f64).recip());
-    for first in (0..windows).step_by(width) {
-        let (behind, ahead) = (&values[first..first + width], &values[first + width - 1..]);
-        let (anchor, count) = (ahead[0], width.min(windows - first));
-        let means = &mut means[first..first + width];
-        let spreads = if HAS_SPREADS { &mut spreads[first..first + width] } else { &mut [] };
-        let (mut sum, mut squares) = (0.0, 0.0);
-        for at in (0..width).rev() {
-            let difference = behind[at] - anchor;
-            sum += difference;
-            means[at] = sum;
-            if HAS_SPREADS {
-                squares += difference * difference;
-                spreads[at] = squares;
-            }
-        }
-        (sum, squares) = (0.0, 0.0);
-        for (at, value) in ahead[..count].iter().enumerate() {
-            let difference = value - anchor;
-            sum += difference;
-            means[at] += sum;
-            if HAS_SPREADS {
-                squares += difference * difference;
-                spreads[at] += squares;
-            }
-        }
-        for (spread, &sum) in spreads.iter_mut().zip(&*means) {
-            *spread -= if *spread < f64::INFINITY { sum * share * sum } else { 0.0 };
-        }
-        means.iter_mut().for_each(|mean| *mean = anchor + *mean * share);
-    }
 }

@@ -8,6 +8,7 @@
 //! and Petitjean (2021), the envelope of the query's envelope stands in for moving the target.
 //! Cost: one pass for the columns, and log₂(band) for the rows, eight values at a time.
 
+use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
@@ -15,6 +16,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use super::lanes::LANES;
 use super::pair::Pair;
 use super::warping::{Band, Cost};
+use crate::data::Lines;
 use crate::runtime::simd;
 
 /// A bound adds its terms in another order than the table, so it must pass a limit by this factor.
@@ -25,11 +27,22 @@ const PROMISING_SHARE: f64 = 0.25;
 /// The least and greatest value in a window about each position, with channels varying fastest.
 #[derive(Default)]
 pub struct Envelope {
-    pub low: Vec<f64>,
-    pub high: Vec<f64>,
+    low: Lines<f64, LANES>,
+    high: Lines<f64, LANES>,
+    values: usize,
 }
 
 impl Envelope {
+    #[inline]
+    pub fn low(&self) -> &[f64] {
+        &self.low.as_flattened()[..self.values]
+    }
+
+    #[inline]
+    pub fn high(&self) -> &[f64] {
+        &self.high.as_flattened()[..self.values]
+    }
+
     /// Takes the least of `lows` and the greatest of `highs`, for `len` positions.
     fn set(
         &mut self,
@@ -38,6 +51,7 @@ impl Envelope {
         (behind, ahead): (usize, usize),
         len: usize,
     ) {
+        self.values = len * channels;
         dispatch!(simd::level(), simd => {
             let window = (behind.min(len - 1), ahead.min(lows.len() / channels - 1));
             extremes::<_, false>(simd, lows, channels, window, len, &mut self.low);
@@ -54,40 +68,56 @@ fn extremes<S: Simd, const IS_HIGH: bool>(
     channels: usize,
     (mut behind, ahead): (usize, usize),
     len: usize,
-    into: &mut Vec<f64>,
+    into: &mut Lines<f64, LANES>,
 ) {
     let neutral = if IS_HIGH { f64::NEG_INFINITY } else { f64::INFINITY };
     // Without a band every window holds everything, so one of them will do.
     let is_constant = behind == len - 1 && (ahead + 1) * channels == values.len();
     behind = if is_constant { 0 } else { behind };
     let (width, windows) = (behind + 1 + ahead, if is_constant { 1 } else { len });
-    into.clear();
-    into.resize(behind * channels, neutral);
-    into.extend_from_slice(values);
-    into.resize((windows + width) * channels + LANES, neutral);
+    into.resize(((windows + width).max(len) * channels).div_ceil(LANES) + 1);
+    let into = into.as_flattened_mut();
+    let (before, rest) = into.split_at_mut(behind * channels);
+    let (middle, after) = rest.split_at_mut(values.len().min(rest.len()));
+    before.fill(neutral);
+    middle.copy_from_slice(&values[..middle.len()]);
+    after.fill(neutral);
     let mut span = 1;
     while span < width {
         let step = span.min(width - span);
         span += step;
-        let cells = into.as_mut_slice();
-        for start in (0..(windows + width - span) * channels).step_by(LANES) {
-            let both = &mut cells[start..][..step * channels + LANES];
-            let here = f64x8::from_slice(simd, &both[..LANES]);
-            let there = f64x8::from_slice(simd, &both[step * channels..]);
-            if IS_HIGH { here.max(there) } else { here.min(there) }.store_slice(&mut both[..LANES]);
+        let cells = Cell::from_mut(&mut *into).as_slice_of_cells();
+        let count = ((windows + width - span) * channels).div_ceil(LANES);
+        let ahead = cells[step * channels..].as_chunks::<LANES>().0;
+        for (here, there) in cells.as_chunks::<LANES>().0[..count].iter().zip(ahead) {
+            let own = f64x8::from_fn(
+                simd,
+                #[inline(always)]
+                |lane| here[lane].get(),
+            );
+            let other = f64x8::from_fn(
+                simd,
+                #[inline(always)]
+                |lane| there[lane].get(),
+            );
+            let both = if IS_HIGH { own.max(other) } else { own.min(other) };
+            for (cell, value) in here.iter().zip(both.to_array()) {
+                cell.set(value);
+            }
         }
     }
-    into.truncate(windows * channels);
-    while into.len() < len * channels {
-        into.extend_from_within(..into.len().min(len * channels - into.len()));
+    let mut filled = windows * channels;
+    while filled < len * channels {
+        into.copy_within(..filled.min(len * channels - filled), filled);
+        filled *= 2;
     }
 }
 
-/// The terms of a bound, each for eight values, from the second step to the last but one.
+/// The terms of a bound, from the second step to the last but one.
 #[derive(Default)]
 pub struct Terms {
-    pub columns: Vec<f64>,
-    pub rows: Vec<f64>,
+    pub columns: Lines<f64, LANES>,
+    pub rows: Lines<f64, LANES>,
     pub last_cell: f64,
 }
 
@@ -115,63 +145,65 @@ impl Bounds {
             (band.reach(height, *lens.start()), band.reach(height, *lens.end()));
         self.reach = (shortest.0.max(longest.0), shortest.1.max(longest.1));
         self.outer.set([query; 2], channels, (self.reach.1, self.reach.0), *lens.end());
-        self.inner.set([&self.outer.high, &self.outer.low], channels, self.reach, height);
+        self.inner.set([self.outer.high(), self.outer.low()], channels, self.reach, height);
     }
 
-    /// A lower bound on the sum of the query and a target. It stops once it passes `limit`.
+    /// A lower bound on the sum of the query and a target. Its effort depends on `limit`.
     pub fn of(&mut self, pair: &Pair, limit: f64, terms: &mut Terms) -> f64 {
         let Pair { rows, columns, channels, warping } = *pair;
         let cell = |x: &[f64], y: &[f64]| -> f64 {
             x.iter().zip(y).take(channels).map(|(x, y)| warping.cost.of(x - y)).sum()
         };
-        terms.rows.clear();
+        terms.rows.resize(0);
         terms.last_cell =
             cell(&rows[rows.len() - channels..], &columns[columns.len() - channels..]);
         let is_one_cell = rows.len() + columns.len() == 2 * channels;
         let mut sum = terms.last_cell + if is_one_cell { 0.0 } else { cell(rows, columns) };
-        let gaps = |values, envelope: &Envelope, room, terms: &mut Vec<f64>| dispatch!(simd::level(), simd => gaps(simd, values, envelope, channels, warping.cost, room, terms));
-        sum += gaps(columns, &self.outer, limit - sum, &mut terms.columns);
+        let gaps = |values,
+                    envelope: &Envelope,
+                    floor: &Envelope,
+                    terms: &mut Lines<f64, LANES>| {
+            let envelopes = [envelope, floor];
+            dispatch!(simd::level(), simd => gaps(simd, values, envelopes, channels, warping.cost, terms))
+        };
+        sum += gaps(columns, &self.outer, &self.outer, &mut terms.columns);
         if PROMISING_SHARE * limit < sum && sum <= limit {
             self.target.set([columns; 2], channels, self.reach, rows.len() / channels);
-            dispatch!(simd::level(), _ => {
-                for (low, &inner) in self.target.low.iter_mut().zip(&self.inner.low) {
-                    *low = if inner < *low { inner } else { *low };
-                }
-                for (high, &inner) in self.target.high.iter_mut().zip(&self.inner.high) {
-                    *high = if inner > *high { inner } else { *high };
-                }
-            });
-            sum += gaps(rows, &self.target, limit - sum, &mut terms.rows);
+            sum += gaps(rows, &self.target, &self.inner, &mut terms.rows);
         }
         sum
     }
 }
 
-/// Sums the costs of reaching an envelope, until they pass `room`. A last few values are left out.
+/// Sums the costs of reaching the hull of two envelopes. A last few values are left out.
 #[inline(always)]
 fn gaps<S: Simd>(
     simd: S,
     values: &[f64],
-    envelope: &Envelope,
+    [one, other]: [&Envelope; 2],
     channels: usize,
     cost: Cost,
-    room: f64,
-    terms: &mut Vec<f64>,
+    terms: &mut Lines<f64, LANES>,
 ) -> f64 {
-    let inside = values.get(channels..values.len() - channels).unwrap_or_default();
-    let [values, lows, highs] = [inside, &envelope.low[channels..], &envelope.high[channels..]]
-        .map(|all| all.as_chunks::<LANES>().0);
-    terms.resize(values.len(), 0.0);
-    let mut sum = 0.0;
-    for (term, (&value, (&low, &high))) in
-        terms.iter_mut().zip(values.iter().zip(lows.iter().zip(highs)))
-    {
-        let value = f64x8::load_array(simd, value);
-        *term = cost.of_each(value - value.max(low).min(high)).reduce_sum();
-        sum += *term;
-        if sum > room {
-            break;
-        }
+    let count = values.len().saturating_sub(2 * channels) / LANES;
+    terms.resize(count);
+    let (terms, values) = (&mut terms[..count], &values[channels..].as_chunks().0[..count]);
+    let lows = (
+        &one.low()[channels..].as_chunks().0[..count],
+        &other.low()[channels..].as_chunks().0[..count],
+    );
+    let highs = (
+        &one.high()[channels..].as_chunks().0[..count],
+        &other.high()[channels..].as_chunks().0[..count],
+    );
+    let mut sum = f64x8::splat(simd, 0.0);
+    for at in 0..count {
+        let value = f64x8::load_array(simd, values[at]);
+        let low = f64x8::load_array(simd, lows.0[at]).min(lows.1[at]);
+        let high = f64x8::load_array(simd, highs.0[at]).max(highs.1[at]);
+        let term = cost.of_each(value - value.max(low).min(high));
+        term.store_array(&mut terms[at]);
+        sum += term;
     }
-    sum
+    sum.reduce_sum()
 }

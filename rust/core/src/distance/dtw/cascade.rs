@@ -44,6 +44,8 @@ pub struct Cascade<S: Simd> {
     bounds: Bounds,
     survivors: [Survivor; LANES],
     waiting: usize,
+    /// A rough cost of bounding candidates and of dealing survivors into lanes, so far.
+    cycles: usize,
     table: Table<f64x8<S>>,
     frontier: Frontier<f64x8<S>>,
 }
@@ -52,7 +54,18 @@ impl<S: Simd> Cascade<S> {
     pub fn new(simd: S, channels: usize, warping: Warping) -> Self {
         let (query, bounds, survivors, table) = Default::default();
         let frontier = Frontier::new(channels);
-        Self { simd, channels, warping, query, bounds, survivors, waiting: 0, table, frontier }
+        Self {
+            simd,
+            channels,
+            warping,
+            query,
+            bounds,
+            survivors,
+            waiting: 0,
+            cycles: 0,
+            table,
+            frontier,
+        }
     }
 
     /// Prepares for candidates whose lengths are of one class, and outlines the query for them.
@@ -70,6 +83,11 @@ impl<S: Simd> Cascade<S> {
         self.warping.cost.sum_limit(candidates.limit()) * MARGIN
     }
 
+    /// A rough cost of the work so far, on the scale of `Dtw::pair_cycles`.
+    pub fn cycles(&self) -> usize {
+        self.cycles + self.frontier.cells * 2 * (1 + self.channels)
+    }
+
     pub fn offer(
         &mut self,
         id: usize,
@@ -79,6 +97,7 @@ impl<S: Simd> Cascade<S> {
         let room = self.room(candidates);
         let Survivor { id: own_id, values, terms } = &mut self.survivors[self.waiting];
         candidates.read(id, values);
+        self.cycles += 250 + values.len();
         pulse.spend(2 * (values.len() + self.query.len()))?;
         let pair = Pair {
             rows: &self.query,
@@ -92,6 +111,7 @@ impl<S: Simd> Cascade<S> {
         if is_too_long(values.len() / self.channels, self.channels, self.warping) {
             return report(id, pair.distance(candidates.limit(), pulse)?, candidates);
         }
+        self.cycles += 250 + 4 * values.len();
         *own_id = id;
         self.waiting += 1;
         if self.waiting == LANES { self.flush(candidates, pulse) } else { Ok(()) }

@@ -27,11 +27,11 @@ pub struct Grid<'a, R> {
     pub targets: Series<'a>,
 }
 
-/// Whether a target is better measured alone. Lanes take up to 300 bytes for each position, which
+/// Whether a target is better measured alone. Lanes take up to 200 bytes for each position, which
 /// slows a wide band once they outgrow the caches.
 pub fn is_too_long(len: usize, channels: usize, warping: Warping) -> bool {
     let values = len * channels;
-    values > 1 << 14 || values > 1 << 11 && warping.band.reach(len, len).0 >= 1 << 8
+    values > 1 << 16 || values > 1 << 11 && warping.band.reach(len, len).0 >= 1 << 8
 }
 
 struct Query {

@@ -44,6 +44,8 @@ const CHUNK_VALUES: f64 = 250_000.0;
 const MIN_BOUNDED_CYCLES: f64 = 120.0;
 /// Roughly how many times faster bounds make a search.
 const PRUNING_GAIN: f64 = 16.0;
+const FEW_QUERIES: usize = 8;
+const FIRST_UNBOUNDED_RUN: usize = 15;
 
 /// Series are never empty, and both collections have the same number of channels.
 #[derive(Clone, Copy)]
@@ -64,15 +66,17 @@ impl Scan for Dtw<'_> {
     fn plan(&self) -> Plan {
         let (queries, targets) = (self.queries.count(), self.targets.count());
         let pair_cycles = self.pair_cycles();
-        if self.summaries.is_some() && pair_cycles >= MIN_BOUNDED_CYCLES {
-            // Each share of the targets must find its own near neighbours before it can prune.
-            let block = (targets / 2).clamp(1, 256).next_multiple_of(LANES);
-            let pair_cycles = pair_cycles / PRUNING_GAIN;
-            return Plan { queries, targets, block, chunk: 16, pair_cycles };
-        }
         let query_values = self.queries.mean_len() * self.channels() as f64;
         let chunk = ((CHUNK_VALUES / (query_values + 1.0)) as usize).clamp(1, 64);
-        Plan { queries, targets, block: LANES, chunk, pair_cycles }
+        if self.summaries.is_none() || pair_cycles < MIN_BOUNDED_CYCLES {
+            return Plan { queries, targets, block: LANES, chunk, pair_cycles };
+        }
+        // Each share of the targets must find its own near neighbours before it can prune, so they
+        // are shared out only if the queries are too few to keep threads busy.
+        let block =
+            if queries < FEW_QUERIES { (targets / 2).min(256) } else { targets.min(search::BLOCK) };
+        let block = block.max(1).next_multiple_of(LANES);
+        Plan { queries, targets, block, chunk, pair_cycles: pair_cycles / PRUNING_GAIN }
     }
 
     fn measure(&self, tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
@@ -93,7 +97,18 @@ impl Scan for Dtw<'_> {
                     sink.put(query, block.start, Segment::Real(&beyond))?;
                 }
             }
-            self.search(tile.queries.clone(), block.collect(), sink, pulse)?;
+            // Where bounds do not pay, as on noise, ever longer runs of queries go without them.
+            let (Range { start: mut next, end }, mut run) =
+                (tile.queries.clone(), FIRST_UNBOUNDED_RUN);
+            while next < end {
+                let start = self.search(next..end, block.clone().collect(), sink, pulse)?;
+                next = end.min(start + run);
+                run *= 4;
+                if start < next {
+                    let tile = Tile { queries: start..next, targets: block.clone() };
+                    self.distances(Pairs::Tile(tile), sink, pulse)?;
+                }
+            }
         }
         Ok(())
     }
@@ -110,7 +125,11 @@ impl Dtw<'_> {
 
     /// A rough cost of the whole band of one pair.
     pub fn pair_cycles(&self) -> f64 {
-        let (height, width) = (self.queries.mean_len(), self.targets.mean_len());
+        self.cycles_at(self.queries.mean_len())
+    }
+
+    fn cycles_at(&self, height: f64) -> f64 {
+        let width = self.targets.mean_len();
         let (before, after) = self.warping.band.reach(height as usize, width as usize);
         20.0 + height
             * width.min((before + after + 2) as f64)

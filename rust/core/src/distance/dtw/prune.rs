@@ -7,7 +7,7 @@
 //! rest of a lower bound.
 //! Cost: at most that of `sweep`, and mostly a small share of it.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f64x8, prelude::*};
 
 use super::bounds::Terms;
 use super::lanes::LANES;
@@ -21,18 +21,27 @@ const ROWS_BETWEEN_TRIMS: usize = 8;
 
 /// What decides which cells live.
 pub struct Frontier<V> {
-    /// The sums of each lane's `Terms` from each one on. The rows' include the last cell.
+    /// The sums of each lane's `Terms` from each eighth on. The rows' include the last cell.
     row_tails: Vec<V>,
     column_tails: Vec<V>,
     channels: usize,
     limit: f64,
     /// The columns up to the last live cell of the current row. All later cells are infinite.
     pub last_live: usize,
+    /// About how many cells of each lane all the sweeps have computed.
+    pub cells: usize,
 }
 
 impl<V> Frontier<V> {
     pub fn new(channels: usize) -> Self {
-        Self { row_tails: Vec::new(), column_tails: Vec::new(), channels, limit: 0.0, last_live: 0 }
+        Self {
+            row_tails: Vec::new(),
+            column_tails: Vec::new(),
+            channels,
+            limit: 0.0,
+            last_live: 0,
+            cells: 0,
+        }
     }
 
     #[inline(always)]
@@ -54,7 +63,9 @@ impl<V> Frontier<V> {
                 [(&mut self.row_tails, &terms.rows), (&mut self.column_tails, &terms.columns)]
             {
                 tails.resize(tails.len().max(terms.len() + 1), zero);
-                tails.iter_mut().zip(terms).for_each(|(tail, &term)| tail[lane] = term);
+                for (tail, &term) in tails.iter_mut().zip(terms.iter()) {
+                    tail[lane] = f64x8::load_array(simd, term).reduce_sum();
+                }
             }
         }
         for (tails, mut sum) in [(&mut self.row_tails, last_cells), (&mut self.column_tails, zero)]
@@ -101,6 +112,7 @@ impl<V> Table<V> {
         let channels = rule.channels();
         let (height, width) = (rows.len() / channels, self.columns.len() / channels);
         if self.fit_band::<S, R>(simd, band, height, width) {
+            frontier.cells += height * self.diagonals();
             return self.slide(rule, rows, frontier.limit, Some(frontier), pulse);
         }
         self.begin(simd, width, ROWS * channels);
@@ -118,6 +130,7 @@ impl<V> Table<V> {
                 Some(frontier),
             );
             if done % ROWS_BETWEEN_TRIMS == 0 && done < height {
+                frontier.cells += ROWS_BETWEEN_TRIMS * (end - start);
                 pulse.spend(ROWS_BETWEEN_TRIMS * (end - start) * (2 + channels))?;
                 while end > start && !frontier.is_live(self.row[end], done, end) {
                     self.row[end] = dead;

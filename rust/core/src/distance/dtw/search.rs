@@ -44,14 +44,15 @@ impl Candidates for Targets<'_> {
 }
 
 impl Dtw<'_> {
-    /// Reports each pair of some queries and some targets that is within the sink's limit.
+    /// Reports each pair of some queries and some targets that is within the sink's limit. Once the
+    /// bounds have cost more than they saved, it stops after a query. Returns the next one.
     pub fn search(
         &self,
         queries: Range<usize>,
         targets: Vec<usize>,
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
-    ) -> Result<()> {
+    ) -> Result<usize> {
         dispatch!(simd::level(), simd => self.search_at(simd, queries, targets, sink, pulse))
     }
 
@@ -62,7 +63,7 @@ impl Dtw<'_> {
         mut targets: Vec<usize>,
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
-    ) -> Result<()> {
+    ) -> Result<usize> {
         let len_of = |&target: &usize| self.targets.len_of(target);
         targets.sort_by_key(len_of);
         let mut classes: Vec<_> =
@@ -70,7 +71,8 @@ impl Dtw<'_> {
         let mut cascade = Cascade::new(simd, self.channels(), self.warping);
         let mut prospects = Vec::new();
         let seeds = sink.keeps().map_or(0, |k| k.min(BLOCK).next_multiple_of(LANES));
-        for query in queries {
+        let mut unbounded_cycles = 0.0;
+        for query in queries.clone() {
             self.queries.read(query, &mut cascade.query);
             let first_wanted = sink.first_wanted(query);
             let mut source =
@@ -96,8 +98,17 @@ impl Dtw<'_> {
                 try_best_first(&mut cascade, &mut prospects, seeds, &mut source, pulse)?;
             }
             cascade.flush(&mut source, pulse)?;
+            let wanted = if first_wanted == 0 {
+                targets.len()
+            } else {
+                targets.iter().filter(|&&target| target >= first_wanted).count()
+            };
+            unbounded_cycles += wanted as f64 * self.cycles_at(self.queries.len_of(query) as f64);
+            if cascade.cycles() as f64 > unbounded_cycles {
+                return Ok(query + 1);
+            }
         }
-        Ok(())
+        Ok(queries.end)
     }
 }
 

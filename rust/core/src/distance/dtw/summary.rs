@@ -95,8 +95,8 @@ impl Outline {
         len: usize,
     ) -> Self {
         let center = features(query, channels, channel, query.len() / channels);
-        let mut low = features(&envelope.low, channels, channel, len);
-        let mut high = features(&envelope.high, channels, channel, len);
+        let mut low = features(envelope.low(), channels, channel, len);
+        let mut high = features(envelope.high(), channels, channel, len);
         let mut weights: Summary = std::array::from_fn(|at| feature_span(at, len).len() as f64);
         // Widened by the most that the means on both sides can have been rounded.
         let largest = query[channel..]
