@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 _Floats: TypeAlias = NDArray[np.floating[Any]]
 _Series: TypeAlias = tuple[_Floats, NDArray[np.uintp]]
+_Warping: TypeAlias = tuple[int | None, float | None, bool]
 _Settings: TypeAlias = tuple[float, int | None, Callable[[float], object] | None]
 _Items: TypeAlias = tuple[int, Callable[[int, int], list[Any]]]
 _Found: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]
@@ -13,6 +14,7 @@ _String: TypeAlias = str | bytes | bytearray | Sequence[Hashable] | NDArray[Any]
 _Substitutions: TypeAlias = Mapping[tuple[str, str], float] | Mapping[tuple[bytes, bytes], float]
 
 NO_MATCH: int
+SUMMARY_FEATURES: int
 VERSION: str
 
 def note_fork() -> None: ...
@@ -107,6 +109,36 @@ class VectorTargets:
         n_jobs: int | None,
     ) -> Self: ...
 
+def summarize_series(series: _Series, out: _Doubles, n_jobs: int | None) -> None: ...
+def quick_dtw(
+    a: object, b: object, band: object, is_absolute: bool, max_distance: object
+) -> float | None: ...
+def warp_distance(
+    a: _Floats, b: _Floats, warping: _Warping, cutoff: float, n_jobs: int | None
+) -> float: ...
+def warp_path(
+    a: _Floats, b: _Floats, warping: _Warping, n_jobs: int | None
+) -> tuple[_Ids, float]: ...
+def band_mistakes(
+    series: _Series,
+    summaries: _Doubles,
+    labels: _Ids,
+    warping: _Warping,
+    widest: int,
+    settings: _Settings,
+) -> _Ids: ...
+def aligned_means(
+    series: _Series, center: _Doubles, warping: _Warping, n_jobs: int | None
+) -> tuple[_Doubles, _Doubles]: ...
+
+@final
+class WindowFinder:
+    def __new__(
+        cls, query: _Floats, warping: _Warping, normalize: bool, k: int | None, radius: float
+    ) -> Self: ...
+    def feed(self, piece: _Floats, n_jobs: int | None) -> None: ...
+    def finish(self) -> tuple[_Ids, _Doubles]: ...
+
 @final
 class Scan:
     @staticmethod
@@ -116,7 +148,9 @@ class Scan:
     @staticmethod
     def indexed(queries: Strings, index: IndexedStrings) -> Scan: ...
     @staticmethod
-    def series(queries: _Series, targets: _Series, band: int | None) -> Scan: ...
+    def series(
+        queries: _Series, targets: _Series, summaries: _Doubles | None, warping: _Warping
+    ) -> Scan: ...
     @staticmethod
     def callable(
         function: Callable[[Any, Any], float], queries: _Items, targets: _Items

@@ -16,6 +16,8 @@ JOBS = {
     "string pairs": ("i = ScanIndex(reads(50_000, 300), 'levenshtein')", "i.query_pairs(120)"),
     "series radius": ("X = rng.random((64, 50_000))", "ScanIndex(X, 'dtw').query_radius(X, 1e9)"),
     "one series pair": ("a, b = rng.random((2, 10**6))", "dtw(a, b)"),
+    "one path": ("from patternkit.series import *", "dtw_path(*rng.random((2, 10**6)))"),
+    "windows": ("from patternkit.series import *", "find(rng.random(5000), rng.random(10**6))"),
     "one string pair": ("a, b = reads(2, 5 * 10**6)", "levenshtein(a, b)"),
     "one weighted pair": ("a, b = reads(2, 10**6)", "levenshtein(a, b, weights=(1, 2, 2))"),
     "function": ("X = rng.random((20_000, 2))", "ScanIndex(X, lambda a, b: 1.0).query(X)"),

@@ -92,3 +92,14 @@ def test_one_long_pair_needs_no_table():
     setup = "a, b = rng.random((2, 6_000)); s, t = reads(2, 6_000)"
     call = "dtw(a, b); levenshtein(s, t); levenshtein(s, t, weights=(1, 2, 1.5))"
     assert growth_mb(setup, call) < ALLOWANCE_MB
+
+
+@needs_linux
+def test_a_window_search_holds_no_copy_of_the_series_and_a_path_no_table():
+    setup = """
+        from patternkit.series import dtw_path, find
+        signal = np.tile(rng.integers(-9, 10, 10**6).cumsum().astype(np.int32), 20)
+        a, b = rng.random((2, 20_000))
+    """
+    call = "find(signal[:64], signal, k=10, band=3); dtw_path(a, b)"
+    assert growth_mb(setup, call) < ALLOWANCE_MB / 2

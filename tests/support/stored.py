@@ -7,6 +7,8 @@ a format changes, add an entry under a new name.
 import pickle
 
 from patternkit.classifiers import KNeighborsClassifier
+from patternkit.preprocessing import LengthNormalizer
+from patternkit.series import SeriesIndex
 from patternkit.spatial import ScanIndex
 from tests.support.inputs import DATA
 
@@ -18,6 +20,10 @@ BUILDERS = {
     "0.1-strings": lambda: ScanIndex(["cat", None, "c😀t", ""], "levenshtein", weights=(1, 2, 0.5)),
     "0.1-tokens": lambda: ScanIndex([["the", "cat"], ["a", "dog", 7]], "levenshtein"),
     "0.1-series": lambda: ScanIndex([[0, 3, 3, 0], [0, 0, 3, 0, 1]], "dtw", band=0),
+    "0.1-SeriesIndex": lambda: SeriesIndex(
+        [[0, 3, 3, 0], [0, 0, 3, 0, 3]], band_fraction=0.1, cost="absolute"
+    ),
+    "0.1-LengthNormalizer": lambda: LengthNormalizer().fit([[1], [1, 2, 3]]),
     "0.1-classifier": lambda: KNeighborsClassifier(3).fit(POINTS, ["near", "far", "near", "far"]),
 }
 

@@ -9,6 +9,7 @@ mod mahalanobis;
 mod medoids;
 mod runtime;
 mod scan;
+mod series;
 mod spatial;
 mod string_pair;
 mod strings;
@@ -30,6 +31,10 @@ pub mod _native {
         medoids::swap_medoids,
         runtime::{as_cutoff, set_simd_level, simd_level, simd_levels},
         scan::Scan,
+        series::{
+            WindowFinder, aligned_means, band_mistakes, quick_dtw, summarize_series, warp_distance,
+            warp_path,
+        },
         spatial::{SpatialCursor, SpatialIndex, note_fork},
         string_pair::{edit_script, levenshtein},
         strings::Strings,
@@ -40,6 +45,9 @@ pub mod _native {
 
     #[pymodule_export]
     const NO_MATCH: i64 = patternkit_core::search::NO_MATCH;
+
+    #[pymodule_export]
+    const SUMMARY_FEATURES: usize = patternkit_core::distance::dtw::FEATURES;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
