@@ -18,7 +18,7 @@ from ._densities import Densities
 
 # The variance, as a share of the pooled one, of a feature that is constant in a class. Rare values
 # make many such features, and with much less each could overrule all the others.
-_FLAT_VARIANCE = 1e-4
+FLAT_VARIANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Recipe:
         scales = self._units(statistics)
         variances = kept * variances + (1 - kept) * scales**2
         floors = (
-            _FLAT_VARIANCE * np.minimum(statistics.steps() / np.where(scales, scales, 1), 1) ** 2
+            FLAT_VARIANCE * np.minimum(statistics.steps() / np.where(scales, scales, 1), 1) ** 2
         )
         return [from_variances(row, scales, floors) for row in variances]
 

@@ -49,6 +49,10 @@ class Problem:
 
         The pseudoinverse of Y is then T Uᵀ.
         """
+        return self.decomposed()[:2]
+
+    def decomposed(self) -> tuple[Array, Array, Array]:
+        """`orthonormal_rows`, and all the singular values of the signed rows."""
         rows = self.signed_rows()
         count, width = rows.shape
         parts = list(blocks(count, width, 4 * width))
@@ -59,7 +63,7 @@ class Problem:
         basis = rows.reshape(-1)[: count * rank].reshape(count, rank)
         for part in parts:
             basis[part] = rows[part] @ mapping
-        return basis, mapping
+        return basis, mapping, values
 
     def to_raw(self, weights: Array) -> Array:
         """Weights on the signed rows, as a bias and weights on the features as they were given."""

@@ -5,7 +5,8 @@ value simply adds nothing. Every numeric kind is estimated from the same class s
 Cost: one pass over the table to fit, and one for each class to predict.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -151,9 +152,10 @@ class NaiveBayes(StatisticalClassifier):
             if kind == "gaussian":
                 scores += Densities(self.means_, self._covariances).log_likelihoods(own)
             else:
-                scores += _discrete(
-                    kind, own, self._statistics.of_features(kinds == kind), self._alpha
-                )
+                statistics = self._statistics.of_features(kinds == kind)
+                terms = discrete_terms(kind, statistics, self._alpha)
+                score = partial(discrete_scores, kind, terms=terms)
+                scores += map_rows(score, own, len(self.classes_))
         known = zip(
             self._positions("categorical"), self.categories_, self.category_counts_, strict=True
         )
@@ -165,29 +167,32 @@ class NaiveBayes(StatisticalClassifier):
         return scores
 
 
-def _discrete(kind: str, X: Array, statistics: ClassStatistics, alpha: float) -> Array:
-    """The log likelihoods of columns of flags or counts, less what all classes share."""
+def discrete_terms(
+    kind: str, statistics: ClassStatistics, alpha: float
+) -> tuple[Array, Array]:
+    """For each column and class: what a unit of its value adds, and what having one costs."""
     present = statistics.present.T
     sums = (statistics.means.T * present).clip(0) + alpha
     if kind == "bernoulli":
         failures = (present + 2 * alpha - sums).clip(alpha)
-        slopes, costs = np.log(sums / failures), np.log((present + 2 * alpha) / failures)
-    elif kind == "count":
+        return np.log(sums / failures), np.log((present + 2 * alpha) / failures)
+    if kind == "count":
         # A class that never showed the column is given the rate of all classes.
         overall = sums.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True).clip(1)
         costs = np.where(present > 0, sums / present.clip(1), overall)
-        slopes = np.log(costs)
     else:
         # Scaled up as if no value had been missing.
         costs = (sums - alpha) * statistics.counts / present.clip(1) + alpha
-        slopes = np.log(costs)
+    return np.log(costs), costs
 
-    def score(rows: Array) -> Array:
-        is_known = rows == rows
-        values, cost = np.where(is_known, rows, 0).astype(np.float64), is_known @ costs
-        if kind == "multinomial":
-            cost = values.sum(axis=1, keepdims=True) * np.log(np.where(cost > 0, cost, 1))
-        scores: Array = values @ slopes - cost
-        return scores
 
-    return map_rows(score, X, len(statistics.counts))
+def discrete_scores(
+    kind: str, rows: Array, terms: tuple[Array, Array], product: Callable[..., Array] = np.matmul
+) -> Array:
+    """The log likelihoods of columns of flags or counts, less what all classes share."""
+    (slopes, costs), is_known = terms, rows == rows
+    values, cost = np.where(is_known, rows, 0).astype(np.float64), product(is_known, costs)
+    if kind == "multinomial":
+        cost = values.sum(axis=1, keepdims=True) * np.log(np.where(cost > 0, cost, 1))
+    scores: Array = product(values, slopes) - cost
+    return scores

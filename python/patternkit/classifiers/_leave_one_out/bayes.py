@@ -1,0 +1,115 @@
+"""Leave-one-out for the Bayes classifiers: take each pattern out of its own class's statistics."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._learning.arrays import Array, blocks, has_missing
+from ..._learning.incremental import StatisticalClassifier
+from ..._learning.statistics import ClassStatistics
+from ..._learning.tables import Table
+from .._gaussian import GaussianBayes
+from .._naive import NaiveBayes, discrete_scores, discrete_terms
+from .decision import ROUNDING, UNSURE, Bounded, decide
+from .gaussians import correlated, has_steady_units, independent
+
+
+def gaussian_bayes(model: GaussianBayes, X: Any, y: Array, labels: Array) -> Array | None:
+    if model.estimate != "mle" or model.known_covariance is not None:
+        return None
+    X, is_diagonal = model._as_vectors(X), model.covariance in ("spherical", "diagonal")
+    if not is_diagonal and has_missing(X):
+        return None
+    statistics, shrinkage = model.fit(X, y)._statistics, float(model.shrinkage)
+    if statistics is None or not has_steady_units(statistics):
+        return None
+    if is_diagonal:
+        found = independent(X, labels, statistics, model.covariance == "spherical", shrinkage)
+    else:
+        found = correlated(X, labels, statistics, model._covariances, shrinkage)
+    return _classify(model, found, labels)
+
+
+def naive_bayes(model: NaiveBayes, X: Any, y: Array, labels: Array) -> Array | None:
+    table = model._read_training(X)
+    model._statistics = None
+    model._absorb(table, model._read_labels(y, len(table)))
+    statistics, (matrix, kinds) = model._statistics, model._numbers(table)
+    assert statistics is not None
+    gaussians, columns = statistics.of_features(kinds == "gaussian"), kinds == "gaussian"
+    if not has_steady_units(gaussians) or not statistics.present[:, ~columns].all():
+        return None
+    scores, errors = independent(matrix[:, columns], labels, gaussians, is_spherical=False)
+    for kind in sorted(set(kinds) - {"gaussian"}):
+        columns = kinds == kind
+        own = statistics.of_features(columns)
+        found = _discrete(kind, matrix[:, columns], labels, own, model._alpha)
+        scores, errors = scores + found.scores, errors + found.errors
+    for position, tally in zip(model._positions("categorical"), model.category_counts_, strict=True):
+        scores += _categorical(table.columns[position].factorize()[1], labels, tally, model._alpha)
+    errors += ROUNDING * abs(scores)
+    chosen = _classify(model, Bounded(scores, errors), labels)
+    chosen[_rows_that_shape(X, table)] = UNSURE
+    return chosen
+
+
+def _classify(model: StatisticalClassifier, found: Bounded, labels: Array) -> Array:
+    counts, scores = model.class_count_[labels], found.scores + model._log_priors
+    if model.priors is None:
+        scores[np.arange(len(labels)), labels] += np.log1p(-1 / counts)
+    return np.where(counts > 1, decide(scores, found.errors, model._loss), UNSURE)
+
+
+def _discrete(
+    kind: str, X: Array, labels: Array, statistics: ClassStatistics, alpha: float
+) -> Bounded:
+    terms, sums = discrete_terms(kind, statistics, alpha), statistics.means * statistics.present
+    scores, errors = np.empty((2, len(X), len(sums)))
+    for block in blocks(len(X), X.shape[1]):
+        rows, own = X[block], labels[block]
+        values, present = np.nan_to_num(rows), statistics.present[own] - (rows == rows)
+        # Each row has a class of its own here: the rest of the class that it came from.
+        means, zeros = (sums[own] - values) / present, np.zeros(rows.shape)
+        rest = ClassStatistics(statistics.counts[own] - 1, present, means, zeros, zeros, [])
+        mine = discrete_scores(kind, rows, discrete_terms(kind, rest, alpha), _row_by_column)
+        scores[block] = discrete_scores(kind, rows, terms)
+        scores[block][np.arange(len(rows)), own] = mine[:, 0]
+        # Beside a tiny alpha, the rounding of a sum that should be 0 is no longer small.
+        slack = ROUNDING + 1e-14 * max(sums.max(), len(X)) / alpha
+        sizes = np.where(present.all(axis=1), values.sum(axis=1) + rows.shape[1], np.inf)
+        errors[block] = slack * sizes[:, None]
+    return Bounded(scores, errors)
+
+
+def _row_by_column(rows: Array, columns: Array) -> Array:
+    products: Array = np.einsum("ij,ji->i", rows, columns)[:, None]
+    return products
+
+
+def _categorical(codes: Array, labels: Array, tally: Array, alpha: float) -> Array:
+    """The log probabilities of one column. A value that only one row has is new without it."""
+    scores = np.zeros((len(codes), len(tally)))
+    rows = np.flatnonzero(np.append(tally.sum(axis=0), 0)[codes] > 1)
+    is_own = labels[rows, None] == np.arange(len(tally))
+    totals = tally.sum(axis=1) - is_own + alpha * tally.shape[1]
+    scores[rows] = np.log((tally.T[codes[rows]] - is_own + alpha) / totals)
+    return scores
+
+
+def _rows_that_shape(X: Any, table: Table) -> Array:
+    """The rows without which the table might have other columns, or columns of other kinds."""
+    is_shaping = np.zeros(len(table), bool)
+    for column in table.columns if table.matrix is None else []:
+        if column.values.dtype == object:
+            types = list(map(type, column.values))
+            lone = [kind for kind, count in Counter(types).items() if count == 1]
+            is_shaping[[types.index(kind) for kind in lone]] = True
+    if isinstance(X, list | tuple) and isinstance(X[0], Mapping):
+        seen: set[Any] = set()
+        for number, row in enumerate(X):
+            # The first row that has a key decides where its column stands.
+            is_shaping[number] |= not row.keys() <= seen
+            seen.update(row)
+    return is_shaping

@@ -1,0 +1,63 @@
+"""Leave-one-out for the boundary of least squared error.
+
+Idea: without a pattern, its residual is the one that it has in the whole fit, divided by one less
+its leverage. A boundary between two other classes does not move. Source: Allen's PRESS (1974).
+Cost: one fit.
+"""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ..._learning.arrays import EPSILON, Array, map_rows, rank_of, row_squares
+from .._least_squares import MinimumSquaredError
+from .._linear import Problem
+from .decision import ROUNDING, UNSURE, decide
+
+# A singular value within this factor of counting might count in a refit.
+_RANK_MARGIN = 8
+
+
+def least_squares(model: MinimumSquaredError, X: Any, y: Array, labels: Array) -> Array | None:
+    if model.solver != "pseudoinverse":
+        return None
+    results, counts = map(_held_out_scores, model._pose(X, y)), np.bincount(labels)
+    if len(counts) > 2 and not model._is_by_pair:
+        chosen = decide(*np.transpose(list(results), (1, 2, 0)))
+    else:
+        pairs = [(1, 0)] if len(counts) == 2 else combinations(range(len(counts)), 2)
+        votes, doubts = np.zeros((2, len(counts), len(labels)))
+        for (positive, negative), (scores, errors) in zip(pairs, results, strict=True):
+            share = np.where(abs(scores) > errors, scores > 0, 0.5)
+            votes[[positive, negative]] += share, 1 - share
+            doubts[[positive, negative]] += share % 1
+        # A tied vote goes to the first class.
+        chosen = decide(votes.T - np.linspace(0, 0.25, len(counts)), doubts.T)
+    return np.where(counts[labels] > 1, chosen, UNSURE)
+
+
+def _held_out_scores(problem: Problem) -> tuple[Array, Array]:
+    """The score of every pattern on one boundary, and a bound on its error."""
+    basis, mapping, values = problem.decomposed()
+    rank, coordinates = basis.shape[1], basis.sum(axis=0)
+    weights = problem.to_raw(mapping @ coordinates)
+
+    def score_and_size(rows: Array) -> Array:
+        return np.column_stack([rows @ weights[1:], abs(rows) @ abs(weights[1:])])
+
+    scores, sizes = map_rows(score_and_size, problem.X, 2).T
+    scores, errors = scores + weights[0], len(weights) * 8 * EPSILON * (sizes + abs(weights[0]))
+    leverages = row_squares(basis)
+    room = (1 - leverages).clip(0)
+    margins = (basis @ coordinates - leverages) / room
+    condition = values[0] / values[rank - 1]
+    drift = ROUNDING + 8 * EPSILON * condition * np.sqrt(basis.size)
+    doubt = drift * (1 + abs(margins)) / room**2
+    if rank < len(values):
+        raised = np.append(values[:rank], _RANK_MARGIN * values[rank:])
+        is_near = rank_of(raised, (len(basis), len(weights))) > rank
+        doubt[is_near | (room < 0.25)] = np.inf
+    scores[problem.members] = problem.signs * margins
+    errors[problem.members] += np.where(doubt < 0.1 * (1 + abs(margins)), doubt, np.inf)
+    return scores, errors

@@ -1,0 +1,66 @@
+"""Resampling with replacement, as a scikit-learn splitter (Efron, 1983)."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils import check_random_state
+
+from .._input import as_integer
+from .._learning.arguments import as_flag
+from .._learning.arrays import Array, rows_by_class
+from .._learning.labels import encode_labels
+from ._sample import as_groups, count_rows
+
+
+class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
+    """Train on n patterns drawn with replacement, and test on those that were not drawn.
+
+    Given `groups`, it draws whole groups. A draw that leaves nothing out is made again.
+
+    Parameters
+    ----------
+    n_splits : int
+        The number of replicates. Only one is in memory at a time.
+    stratify : bool
+        Draw within each class, so that no training set lacks one. Groups are never stratified.
+    random_state : int or RandomState, optional
+
+    Examples
+    --------
+    >>> train, test = next(Bootstrap(random_state=0).split(range(6)))
+    >>> train, test
+    (array([0, 3, 3, 3, 4, 5]), array([1, 2]))
+    """
+
+    def __init__(
+        self, n_splits: int = 200, *, stratify: bool = False, random_state: Any = None
+    ) -> None:
+        self.n_splits = as_integer(n_splits, "n_splits", 1)
+        self.stratify = as_flag(stratify, "stratify")
+        self.random_state = random_state
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+        """Yield the rows of each replicate, and the rows that it omits, both in order."""
+        rows, random = np.arange(count_rows(X)), check_random_state(self.random_state)
+        units = rows if groups is None else as_groups(groups, len(rows))
+        strata = [np.unique(units)]
+        if self.stratify and groups is None:
+            classes, labels = encode_labels(y, len(rows), "a stratified Bootstrap")
+            strata = rows_by_class(labels, len(classes))
+        sizes = np.array(list(map(len, strata)))
+        if sizes.max(initial=0) < 2:
+            where = " in some class" if len(strata) > 1 else ""
+            raise ValueError(f"a bootstrap needs two patterns or more{where}, to leave one out")
+        members, starts = np.concatenate(strata), np.repeat(sizes.cumsum() - sizes, sizes)
+        limits = np.repeat(sizes, sizes)
+        for _ in range(self.n_splits):
+            copies = np.ones(1, int)
+            while copies.all():
+                drawn = members[starts + (random.random(len(limits)) * limits).astype(np.intp)]
+                copies = np.bincount(drawn, minlength=len(members))[units]
+            yield np.repeat(rows, copies), np.flatnonzero(copies == 0)

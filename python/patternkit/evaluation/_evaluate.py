@@ -1,0 +1,56 @@
+"""One call from an estimator and its data to a report."""
+
+from typing import Any, Unpack
+
+from ._report import Report
+from ._sample import require_classifier
+from ._study import Options, Study
+
+
+def evaluate(estimator: Any, X: Any, y: Any, **options: Unpack[Options]) -> Report:
+    """Estimate how well a classifier will do on new patterns.
+
+    Every split fits a fresh clone, so whatever is inside the estimator (scaling, feature selection,
+    a grid search) learns from that split's training patterns alone.
+
+    Parameters
+    ----------
+    estimator : classifier or pipeline
+        Any that follows scikit-learn's protocol. It is not changed.
+    X, y
+        Patterns in any form that the estimator takes, and their labels.
+    method : str, default "kfold"
+        "resubstitution", "holdout", "subsampling", "kfold", "loo", "bootstrap", ".632" or ".632+".
+    cv : int, splitter or (train, test) pairs, optional
+        The number of shuffled folds, by default 5, or splits to use in place of the method's own.
+    repeats : int, optional
+        By default 1 for "kfold", 30 for "subsampling" and 200 for the bootstraps.
+    test_size : float or int, optional
+        For "holdout" and "subsampling": a share, by default 0.25, or a number of patterns or groups.
+    groups : array-like, optional
+        Patterns of one group, such as one patient's, are never on both sides of a split.
+    stratify : bool, default True
+        Keep the classes' proportions in every split. With `groups`, only "kfold" can.
+    params : dict, optional
+        Arguments for `fit`. Those with a value for each pattern are split with the patterns.
+    confidence : float, default 0.95
+    random_state : int, RandomState or None, default 0
+        It seeds the splits, and not the estimator.
+    return_estimators : bool, default False
+        Keep the model of each split in the report.
+    n_jobs : int, optional
+        The number of joblib workers. By default ``joblib.parallel_config`` decides; without one,
+        short work is done in this process and long work on every core.
+    progress : bool, default False
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from patternkit.classifiers import GaussianBayes
+    >>> report = evaluate(GaussianBayes("shared"), *load_iris(return_X_y=True), method="loo")
+    >>> report.accuracy, report.matrix.tolist()
+    (0.98, [[50, 0, 0], [0, 48, 2], [0, 1, 49]])
+    """
+    study = Study.of(X, y, options)
+    require_classifier(estimator, "estimator", study.sample.X)
+    return study.report(estimator, *study.tallies([estimator]))

@@ -1,0 +1,71 @@
+"""Brings true and predicted labels, which may differ in type and in classes, to one numbering."""
+
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from .._learning.arrays import Array
+from .._learning.labels import encode_labels
+
+
+class Codebook:
+    """The true classes, followed by any others that have been predicted."""
+
+    def __init__(self, classes: Array) -> None:
+        self._true = classes
+        self._codes = {label: code for code, label in enumerate(classes.tolist())}
+
+    @property
+    def classes(self) -> Array:
+        if len(self._codes) == len(self._true):
+            return self._true
+        listed = list(self._codes)
+        inferred = np.array(listed)
+        is_faithful = inferred.ndim == 1 and inferred.tolist() == listed
+        return inferred if is_faithful else np.fromiter(listed, object)
+
+    def encode(self, values: Any, name: str) -> Array:
+        true = self._true
+        if isinstance(values, np.ndarray) and values.dtype == true.dtype != object:
+            places = true.searchsorted(values).clip(max=len(true) - 1)
+            if values.ndim == 1 and (true[places] == values).all():
+                return places
+        found, places = read_labels(values, name)
+        new, old = found.tolist(), next(iter(self._codes))
+        if new and _family(new[0]) is not _family(old):
+            raise TypeError(
+                f"{name} holds labels such as {new[0]!r}, but the true ones are such as {old!r}; "
+                "use one type"
+            )
+        codes = [self._codes.setdefault(label, len(self._codes)) for label in new]
+        encoded: Array = np.array(codes, np.intp)[places]
+        return encoded
+
+
+def read_labels(values: Any, name: str) -> tuple[Array, Array]:
+    """`encode_labels`, with errors that name the argument."""
+    if isinstance(values, str | bytes) or not hasattr(values, "__len__"):
+        raise TypeError(f"{name} must be a collection of labels, not {type(values).__name__}")
+    try:
+        return encode_labels(values, len(values), name)
+    except (TypeError, ValueError) as error:
+        error.add_note(f"Here y stands for {name}.")
+        raise
+
+
+def read_predictions(y_true: Any, **predictions: Any) -> tuple[Array, Array, list[Array]]:
+    """All the classes, and the positions among them of the truth and of each set of predictions."""
+    classes, truth = read_labels(y_true, "y_true")
+    if len(truth) == 0:
+        raise ValueError("y_true is empty, so there is nothing to measure")
+    book = Codebook(classes)
+    encoded = [book.encode(values, name) for name, values in predictions.items()]
+    for name, codes in zip(predictions, encoded, strict=True):
+        if len(codes) != len(truth):
+            raise ValueError(f"y_true has {len(truth)} labels, but {name} has {len(codes)}")
+    return book.classes, truth, encoded
+
+
+def _family(label: Any) -> type:
+    return next((kind for kind in (Number, str, bytes) if isinstance(label, kind)), object)

@@ -1,0 +1,104 @@
+"""Runs any number of estimators through the same splits of one sample."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypedDict
+
+import numpy as np
+
+from .._input import as_jobs
+from .._learning.arguments import as_flag, as_real
+from ..classifiers._leave_one_out import UNSURE, leave_one_out
+from ._plan import Method, Plan
+from ._report import Report, draw_up
+from ._sample import Sample
+from ._tally import Tally
+from ._trials import Outcome, Trial, fit_and_test, run_trials
+
+
+class Options(TypedDict, total=False):
+    """The options of `evaluate`, for the functions that pass them on."""
+
+    method: Method
+    cv: Any
+    repeats: int | None
+    test_size: float | None
+    groups: Any
+    stratify: bool
+    params: Mapping[str, Any] | None
+    confidence: float
+    random_state: Any
+    return_estimators: bool
+    n_jobs: int | None
+    progress: bool
+
+
+@dataclass(frozen=True)
+class Study:
+    sample: Sample
+    plan: Plan
+    confidence: float
+    keeps_models: bool
+    n_jobs: int | None
+    progress: bool
+
+    @classmethod
+    def of(cls, X: Any, y: Any, options: Options) -> Self:
+        if unknown := sorted(options.keys() - Options.__optional_keys__):
+            raise TypeError(f"unknown option {unknown[0]!r}; the options are those of evaluate")
+        get = options.get
+        sizes = {name: get(name) for name in ("cv", "repeats", "test_size")}
+        return cls(
+            Sample.of(X, y, get("groups"), get("params")),
+            Plan.of(get("method", "kfold"), get("stratify", True), get("random_state", 0), **sizes),
+            as_real(get("confidence", 0.95), "confidence", "(0, 1)"),
+            as_flag(get("return_estimators", False), "return_estimators"),
+            as_jobs(get("n_jobs")),
+            get("progress", False),
+        )
+
+    def tallies(self, estimators: Sequence[Any]) -> list[Tally]:
+        sample, plan = self.sample, self.plan
+        if plan.method == "loo" and sample.groups is None and not (sample.params or self.keeps_models):
+            return [self._each_alone(estimator) for estimator in estimators]
+        trials = (
+            Trial(entrant, estimator, *split, self.keeps_models)
+            for split in plan.splits(sample)
+            for entrant, estimator in enumerate(estimators)
+        )
+        return self.tally(trials, len(estimators))
+
+    def tally(self, trials: Iterable[Trial], entrants: int) -> list[Tally]:
+        """Run trials, of which each entrant has one for each split."""
+        tallies, splits = [Tally(self.sample) for _ in range(entrants)], self.plan.count(self.sample)
+        for outcome in self._run(trials, splits and splits * entrants):
+            tallies[outcome.entrant].add(outcome)
+        return tallies
+
+    def report(self, estimator: Any, tally: Tally) -> Report:
+        apparent = None
+        if self.plan.method in (".632", ".632+"):
+            everything = np.arange(len(self.sample))
+            outcome = self.run_here(Trial(0, estimator, everything, everything))
+            apparent = tally.book.encode(outcome.predictions, "the output of predict")
+        return draw_up(tally, self.plan.method, self.confidence, apparent)
+
+    def run_here(self, trial: Trial) -> Outcome:
+        return fit_and_test(trial, self.sample.X, self.sample.y, self.sample.params)
+
+    def _run(self, trials: Iterable[Trial], count: int | None) -> Iterable[Outcome]:
+        return run_trials(trials, self.sample, count, self.n_jobs, self.progress)
+
+    def _each_alone(self, estimator: Any) -> Tally:
+        """Leave-one-out, with a refit only for the patterns that no formula settles."""
+        sample, tally = self.sample, Tally(self.sample)
+        predicted = leave_one_out(estimator, sample.X, sample.y, sample.labels)
+        rows, unsure = np.arange(len(sample)), np.flatnonzero(predicted == UNSURE)
+
+        def trials() -> Iterator[Trial]:
+            return (Trial(0, estimator, np.delete(rows, row), np.array([row])) for row in unsure)
+
+        for outcome in self._run(trials(), len(unsure)):
+            predicted[outcome.test] = tally.book.encode(outcome.predictions, "the output of predict")
+        tally.add_each_alone(predicted)
+        return tally

@@ -1,0 +1,98 @@
+"""Fits and tests an estimator on each split, here or through joblib."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import cpu_count
+from joblib.parallel import LokyBackend, get_active_backend
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+from tqdm import tqdm
+
+from .._input import as_jobs
+from .._learning.arrays import Array
+from ._sample import Sample, is_pairwise, take, take_params
+
+# Starting processes takes about a second, so less work than this is done sooner without them.
+_WORTH_PROCESSES = 2.0
+# First calls are slow, so the pace is judged only after this long.
+_SETTLING_SECONDS = 0.25
+
+
+class Trial(NamedTuple):
+    #: Which of several estimators this is.
+    entrant: int
+    estimator: Any
+    train: Array
+    test: Array
+    keeps_model: bool = False
+    #: Whether to classify the training patterns too.
+    resubstitutes: bool = False
+
+
+class Outcome(NamedTuple):
+    entrant: int
+    test: Array
+    predictions: Array
+    model: Any
+    training_accuracy: float
+
+
+def run_trials(
+    trials: Iterable[Trial], sample: Sample, count: int | None, n_jobs: int | None, progress: bool
+) -> Iterable[Outcome]:
+    """The outcomes in order, each as soon as it is ready. `count` is their number, if known."""
+    outcomes = _outcomes(iter(trials), sample, count, as_jobs(n_jobs))
+    return tqdm(outcomes, total=count, unit="fit") if progress else outcomes
+
+
+def _outcomes(
+    trials: Iterator[Trial], sample: Sample, count: int | None, n_jobs: int | None
+) -> Iterator[Outcome]:
+    data, (backend, configured) = (sample.X, sample.y, sample.params), get_active_backend()
+    if n_jobs is None and configured is None and isinstance(backend, LokyBackend):
+        start, used = time.perf_counter(), time.process_time()
+        for done, trial in enumerate(trials, 1):
+            yield fit_and_test(trial, *data)
+            spent, left = time.perf_counter() - start, done if count is None else count - done
+            if spent > _SETTLING_SECONDS and left > 1 and spent * left / done > _WORTH_PROCESSES:
+                n_jobs = min(_usable_cores(), left)
+                # An estimator whose own threads fill the cores gains nothing from processes.
+                if time.process_time() - used < 0.8 * n_jobs * spent:
+                    break
+        else:
+            return
+    stream = "generator" if backend.supports_return_generator else "list"
+    # The data are arguments of their own, so that Dask sends them to a worker only once.
+    yield from Parallel(n_jobs, return_as=stream)(delayed(fit_and_test)(t, *data) for t in trials)
+
+
+def _usable_cores() -> int:
+    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return int(min(cpu_count(), int(cap) if cap.isdigit() and int(cap) else cpu_count()))
+
+
+def fit_and_test(trial: Trial, X: Any, y: Array, params: dict[str, Any]) -> Outcome:
+    model, train, test = clone(trial.estimator), trial.train, trial.test
+    columns = train if is_pairwise(model) else None
+    try:
+        model.fit(take(X, train, columns), y[train], **take_params(params, train, len(y)))
+        predictions = np.asarray(model.predict(take(X, test, columns)))
+        seen = model.predict(take(X, train, columns)) if trial.resubstitutes else None
+    except Exception as error:
+        error.add_note(
+            f"{type(model).__name__} was being trained on {len(train)} of the {len(y)} patterns and "
+            f"tested on {len(test)}. Any row number above counts within those."
+        )
+        raise
+    if predictions.shape not in [(len(test),), (len(test), 1)]:
+        raise ValueError(
+            f"{type(model).__name__} must predict one label for each of {len(test)} patterns, but "
+            f"gave shape {predictions.shape}"
+        )
+    accuracy = np.nan if seen is None else float(np.mean(np.ravel(seen) == y[train]))
+    kept = model if trial.keeps_model else None
+    return Outcome(trial.entrant, test, predictions.ravel(), kept, accuracy)
