@@ -106,3 +106,12 @@ def test_named_columns_are_matched_by_name_and_need_no_numbers():
     table = {"colour": TABLE["colour"], "skin": ["smooth"] * 4 + ["rough"] * 2}
     model = NaiveBayes().fit(table, FRUIT)
     assert model.predict(pd.DataFrame(table)[["skin", "colour"]]).tolist() == FRUIT
+
+
+def test_a_dict_row_of_only_unknown_keys_is_refused():
+    model = NaiveBayes().fit(
+        [{"colour": "red"}, {"colour": "green"}, {"colour": "green"}], [0, 1, 1]
+    )
+    with pytest.raises(ValueError, match=r"row 1 of X has only keys .* \['color'\].* \['colour'\]"):
+        model.predict([{"colour": "red"}, {"color": "red"}])
+    assert model.predict([{"colour": "red", "note": "x"}, {}]).tolist() == [0, 1]

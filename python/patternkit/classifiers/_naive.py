@@ -167,9 +167,7 @@ class NaiveBayes(StatisticalClassifier):
         return scores
 
 
-def discrete_terms(
-    kind: str, statistics: ClassStatistics, alpha: float
-) -> tuple[Array, Array]:
+def discrete_terms(kind: str, statistics: ClassStatistics, alpha: float) -> tuple[Array, Array]:
     """For each column and class: what a unit of its value adds, and what having one costs."""
     present = statistics.present.T
     sums = (statistics.means.T * present).clip(0) + alpha

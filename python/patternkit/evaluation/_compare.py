@@ -63,7 +63,9 @@ class Comparison(Result):
             table.append([inert(name), percent(report.accuracy), span(report.interval), *verdict])
         pairs = len(self.tests) // 2
         adjusted = f", adjusted by Holm's method for {pairs} pairs" if pairs > 1 else ""
-        return [table, f"p is against the best, by {self.test_name}{adjusted}."] if pairs else [table]
+        return (
+            [table, f"p is against the best, by {self.test_name}{adjusted}."] if pairs else [table]
+        )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -82,7 +84,9 @@ class FinalTest(Result):
         return [*self.comparison._blocks(), heading, *self.report._blocks()]
 
 
-def compare(estimators: Mapping[Any, Any], X: Any, y: Any, **options: Unpack[Options]) -> Comparison:
+def compare(
+    estimators: Mapping[Any, Any], X: Any, y: Any, **options: Unpack[Options]
+) -> Comparison:
     """Evaluate classifiers on the same splits, rank them, and test every pair.
 
     The options are those of `evaluate`. One split is judged by McNemar's test. More are judged by a
@@ -162,7 +166,9 @@ def _compare(estimators: Mapping[Any, Any], study: Study) -> Comparison:
 def _set_aside(test: Any, study: Study) -> Split:
     if not isinstance(test, Real):
         rows = as_rows(test, len(study.sample), "test")
-        return checked_split(np.delete(np.arange(len(study.sample)), rows), rows, study.sample, "test")
+        return checked_split(
+            np.delete(np.arange(len(study.sample)), rows), rows, study.sample, "test"
+        )
     size = test if isinstance(test, Integral) else as_real(test, "test", "(0, 1)")
     plan = Plan.of("holdout", study.plan.stratify, study.plan.random_state, test_size=size)
     development, held_out = next(plan.splits(study.sample))

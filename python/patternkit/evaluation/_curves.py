@@ -45,7 +45,9 @@ class Curve(Result):
         return frame({self.unit: self.sizes, **{n: getattr(self, n) for n in names}}, self.unit)
 
     def _blocks(self) -> list[Block]:
-        points = zip(self.sizes, self.accuracy, self.low, self.high, self.training_accuracy, strict=True)
+        points = zip(
+            self.sizes, self.accuracy, self.low, self.high, self.training_accuracy, strict=True
+        )
         rows = ([str(n), percent(a), span(ends), percent(seen)] for n, a, *ends, seen in points)
         return [[[self.unit, "accuracy", "interval", "in training"], *rows]]
 
@@ -62,7 +64,9 @@ class DistanceCurve(Result):
     def ratio(self) -> Array:
         """Nearest over farthest. Near 1, being nearest means little. NaN if all patterns coincide."""
         undefined = np.full(len(self.nearest), np.nan)
-        ratio: Array = np.divide(self.nearest, self.farthest, out=undefined, where=self.farthest != 0)
+        ratio: Array = np.divide(
+            self.nearest, self.farthest, out=undefined, where=self.farthest != 0
+        )
         return ratio
 
     def to_frame(self) -> Any:

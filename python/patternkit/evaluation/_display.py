@@ -40,7 +40,9 @@ class Result:
 
 def inert(label: Any) -> str:
     """A label on one line, without control characters that a terminal would obey."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(label))
+    return "".join(
+        c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(label)
+    )
 
 
 def percent(share: float) -> str:

@@ -90,7 +90,9 @@ class Plan:
     def _splitter(self, sample: Sample) -> Any:
         is_grouped = sample.groups is not None
         if self.method == "loo":
-            return (model_selection.LeaveOneGroupOut if is_grouped else model_selection.LeaveOneOut)()
+            return (
+                model_selection.LeaveOneGroupOut if is_grouped else model_selection.LeaveOneOut
+            )()
         if self.method in BOOTSTRAPS:
             return Bootstrap(self.repeats, stratify=self.stratify)
         if self.method == "kfold":
@@ -111,7 +113,9 @@ class Plan:
         if hasattr(splits, "split"):
             splits = splits.split(sample.X, sample.y, sample.groups)
         if not isinstance(splits, Iterable):
-            raise TypeError(f"cv must be an integer, a splitter or (train, test) pairs, not {splits!r}")
+            raise TypeError(
+                f"cv must be an integer, a splitter or (train, test) pairs, not {splits!r}"
+            )
         for number, (train, test) in enumerate(splits, 1):
             if number > 1 and self.method == "holdout":
                 raise ValueError('a holdout is one split, but cv has more; use "subsampling"')
@@ -139,6 +143,13 @@ def as_rows(rows: Any, count: int, name: str) -> Array:
         chosen = np.flatnonzero(chosen)
     if chosen.size == 0:
         raise ValueError(f"{name} leaves nothing to train or to test on")
-    if chosen.ndim != 1 or chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= count:
-        raise ValueError(f"{name} must hold row numbers from 0 to {count - 1}, or a mask of the rows")
+    if (
+        chosen.ndim != 1
+        or chosen.dtype.kind not in "iu"
+        or chosen.min() < 0
+        or chosen.max() >= count
+    ):
+        raise ValueError(
+            f"{name} must hold row numbers from 0 to {count - 1}, or a mask of the rows"
+        )
     return chosen.astype(np.intp)

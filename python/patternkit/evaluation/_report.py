@@ -79,7 +79,11 @@ def row_weights(tally: Tally, method: str) -> tuple[Array, Array]:
 def draw_up(tally: Tally, method: str, confidence: float, apparent: Array | None = None) -> Report:
     """`apparent` holds what a model of all the patterns predicts for them, if `method` needs it."""
     sample, votes, classes = tally.sample, tally.votes(), tally.book.classes
-    scores, sizes, (hits, weights) = np.array(tally.scores), np.array(tally.sizes), row_weights(tally, method)
+    scores, sizes, (hits, weights) = (
+        np.array(tally.scores),
+        np.array(tally.sizes),
+        row_weights(tally, method),
+    )
     accuracy = min(float(hits.sum() / weights.sum()), 1.0)
     truth, predicted = sample.labels[votes.rows], votes.labels
     shares = votes.counts * weights[votes.rows] / np.bincount(votes.rows, votes.counts)[votes.rows]
@@ -101,7 +105,9 @@ def draw_up(tally: Tally, method: str, confidence: float, apparent: Array | None
         seen = (out_of_bag_error - 1 + accuracy) / gap if abs(gap) > 1e-9 else 0.368
         seen = max(seen, 0.0) * (seen > 1e-9)
         truth, predicted = np.append(truth, sample.labels), np.append(predicted, apparent)
-        shares = np.append(shares * (1 - seen), np.full(len(sample), seen * weights.sum() / len(sample)))
+        shares = np.append(
+            shares * (1 - seen), np.full(len(sample), seen * weights.sum() / len(sample))
+        )
     # The sort is stable, so a tie goes to the first class.
     order = np.lexsort((-votes.counts, votes.rows))
     commonest = order[np.diff(votes.rows, prepend=-1) != 0]

@@ -59,7 +59,11 @@ class Study:
 
     def tallies(self, estimators: Sequence[Any]) -> list[Tally]:
         sample, plan = self.sample, self.plan
-        if plan.method == "loo" and sample.groups is None and not (sample.params or self.keeps_models):
+        if (
+            plan.method == "loo"
+            and sample.groups is None
+            and not (sample.params or self.keeps_models)
+        ):
             return [self._each_alone(estimator) for estimator in estimators]
         trials = (
             Trial(entrant, estimator, *split, self.keeps_models)
@@ -70,7 +74,10 @@ class Study:
 
     def tally(self, trials: Iterable[Trial], entrants: int) -> list[Tally]:
         """Run trials, of which each entrant has one for each split."""
-        tallies, splits = [Tally(self.sample) for _ in range(entrants)], self.plan.count(self.sample)
+        tallies, splits = (
+            [Tally(self.sample) for _ in range(entrants)],
+            self.plan.count(self.sample),
+        )
         for outcome in self._run(trials, splits and splits * entrants):
             tallies[outcome.entrant].add(outcome)
         return tallies
@@ -99,6 +106,8 @@ class Study:
             return (Trial(0, estimator, np.delete(rows, row), np.array([row])) for row in unsure)
 
         for outcome in self._run(trials(), len(unsure)):
-            predicted[outcome.test] = tally.book.encode(outcome.predictions, "the output of predict")
+            predicted[outcome.test] = tally.book.encode(
+                outcome.predictions, "the output of predict"
+            )
         tally.add_each_alone(predicted)
         return tally

@@ -38,7 +38,9 @@ class Tally:
 
     def add(self, outcome: Outcome) -> None:
         predicted = self.book.encode(outcome.predictions, "the output of predict")
-        self.scores.append(np.count_nonzero(predicted == self.sample.labels[outcome.test]) / len(predicted))
+        self.scores.append(
+            np.count_nonzero(predicted == self.sample.labels[outcome.test]) / len(predicted)
+        )
         self.sizes.append(len(predicted))
         self.training_scores.append(outcome.training_accuracy)
         self.models += [] if outcome.model is None else [outcome.model]
@@ -58,7 +60,9 @@ class Tally:
         """For every pattern: how often it was right, and how often it was tested."""
         rows, labels, counts = self.votes()
         hits = counts * (labels == self.sample.labels[rows])
-        return np.bincount(rows, hits, len(self.sample)), np.bincount(rows, counts, len(self.sample))
+        return np.bincount(rows, hits, len(self.sample)), np.bincount(
+            rows, counts, len(self.sample)
+        )
 
     def _count(self, rows: Array, predicted: Array) -> None:
         self._pending.append(rows.astype(np.int64) << _CLASS_BITS | predicted)
@@ -68,7 +72,9 @@ class Tally:
 
     def _merge(self) -> None:
         if self._pending:
-            self._keys, places = np.unique(np.concatenate([self._keys, *self._pending]), return_inverse=True)
+            self._keys, places = np.unique(
+                np.concatenate([self._keys, *self._pending]), return_inverse=True
+            )
             weights = np.append(self._counts, np.ones(self._waiting))
             self._counts = np.bincount(places, weights).astype(np.int64)
             self._pending, self._waiting = [], 0

@@ -10,7 +10,6 @@ from joblib import cpu_count
 from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
-from tqdm import tqdm
 
 from .._input import as_jobs
 from .._learning.arrays import Array
@@ -46,7 +45,11 @@ def run_trials(
 ) -> Iterable[Outcome]:
     """The outcomes in order, each as soon as it is ready. `count` is their number, if known."""
     outcomes = _outcomes(iter(trials), sample, count, as_jobs(n_jobs))
-    return tqdm(outcomes, total=count, unit="fit") if progress else outcomes
+    if not progress:
+        return outcomes
+    from tqdm import tqdm
+
+    return tqdm(outcomes, total=count, unit="fit")
 
 
 def _outcomes(

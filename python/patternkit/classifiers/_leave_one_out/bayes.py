@@ -47,7 +47,9 @@ def naive_bayes(model: NaiveBayes, X: Any, y: Array, labels: Array) -> Array | N
         own = statistics.of_features(columns)
         found = _discrete(kind, matrix[:, columns], labels, own, model._alpha)
         scores, errors = scores + found.scores, errors + found.errors
-    for position, tally in zip(model._positions("categorical"), model.category_counts_, strict=True):
+    for position, tally in zip(
+        model._positions("categorical"), model.category_counts_, strict=True
+    ):
         scores += _categorical(table.columns[position].factorize()[1], labels, tally, model._alpha)
     errors += ROUNDING * abs(scores)
     chosen = _classify(model, Bounded(scores, errors), labels)

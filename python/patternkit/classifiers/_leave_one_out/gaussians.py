@@ -66,7 +66,9 @@ def independent(
                     variances[is_flat] = FLAT_VARIANCE * np.minimum(steps**2, pooled)[is_flat]
             lengths = np.einsum("ij,ij->i", gaps, gaps / variances)
             volumes = np.einsum("ij,ij->i", np.log(variances), is_known)
-            drift = EPSILON * np.sqrt((abs(means[c]) + abs(means[own])).max(axis=0) ** 2 @ (1 / variances).T)
+            drift = EPSILON * np.sqrt(
+                (abs(means[c]) + abs(means[own])).max(axis=0) ** 2 @ (1 / variances).T
+            )
             scores[block, c] = -(lengths + volumes) / 2
             errors[block, c] = growth * _rounding(lengths, len(within), ROUNDING, drift)
         errors[block][~is_safe] = np.inf

@@ -30,7 +30,11 @@ class _Others(KNeighborsClassifier):
 def neighbors(model: KNeighborsClassifier, X: Any, y: Array, labels: Array) -> Array | None:
     if model.metric != "precomputed":
         metric = resolve(model.metric, model.metric_params or {})
-        if isinstance(metric, VectorMetric) and metric.kind == "mahalanobis" and metric.factor is None:
+        if (
+            isinstance(metric, VectorMetric)
+            and metric.kind == "mahalanobis"
+            and metric.factor is None
+        ):
             return None  # Each refit would estimate a covariance of its own.
     others = _Others(**model.get_params(deep=False)).fit(X, labels)
     if others.n_neighbors >= len(labels):

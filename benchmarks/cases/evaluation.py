@@ -1,0 +1,135 @@
+"""Whole evaluations, from an estimator and its data to an accuracy."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import config_context, neighbors
+from sklearn.datasets import load_breast_cancer, make_classification
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_score, cross_validate
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from benchmarks.case import Case, Contender, Contest
+from patternkit.classifiers import (
+    GaussianBayes,
+    KNeighborsClassifier,
+    MinimumSquaredError,
+    NaiveBayes,
+)
+from patternkit.evaluation import Bootstrap, evaluate
+
+PEERS = ["numpy", "scipy", "scikit-learn", "joblib"]
+
+Data = tuple[NDArray[Any], NDArray[Any]]
+
+
+def cancer() -> Data:
+    X, y = load_breast_cancer(return_X_y=True)
+    return X, y
+
+
+def clusters(rows: int) -> Data:
+    X, y = make_classification(rows, 30, n_informative=15, n_redundant=0, random_state=0)
+    return np.ascontiguousarray(X), y
+
+
+def at_each_setting(threads: int, scores: Callable[..., Any]) -> dict[str, Contender]:
+    """scikit-learn with and without worker processes, which stay warm from call to call."""
+
+    def call(jobs: int) -> Any:
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            return scores(n_jobs=jobs)
+
+    return {f"scikit-learn n_jobs={n}": Contender(partial(call, n)) for n in sorted({1, threads})}
+
+
+def fold_scores(model: Any, X: Any, y: Any, **options: Any) -> Contender:
+    return Contender(lambda: evaluate(model, X, y, **options), lambda report: report.fold_scores)
+
+
+def leave_one_out(threads: int, ours: Any, peer: Any) -> Contest:
+    X, y = cancer()
+    theirs = partial(cross_val_score, peer, X, y, cv=LeaveOneOut())
+    return Contest(fold_scores(ours, X, y, method="loo"), at_each_setting(threads, theirs))
+
+
+def resampled(
+    threads: int,
+    model: Any,
+    data: Callable[[], Data],
+    cv: Any,
+    method: str = "kfold",
+    is_short: bool = False,
+) -> Contest:
+    """Both sides fit the same scikit-learn estimator to the same splits."""
+    X, y = data()
+
+    def theirs(n_jobs: int) -> Any:
+        return cross_validate(model, X, y, cv=cv, n_jobs=n_jobs)["test_score"]
+
+    ours = fold_scores(model, X, y, method=method, cv=cv, n_jobs=None if is_short else threads)
+    return Contest(ours, at_each_setting(threads, theirs), tolerance=1e-12)
+
+
+FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
+FORMULAS = {
+    "knn": ("5-NN", KNeighborsClassifier(), neighbors.KNeighborsClassifier(algorithm="brute")),
+    "shared": ("Linear Bayes", GaussianBayes("shared"), LinearDiscriminantAnalysis("lsqr")),
+    "full": ("Quadratic Bayes", GaussianBayes(), QuadraticDiscriminantAnalysis(tol=0)),
+    "naive": ("Naive Bayes", NaiveBayes(), GaussianNB(var_smoothing=0)),
+    "squares": ("Least squares", MinimumSquaredError(), RidgeClassifier(0, solver="cholesky")),
+}
+
+CASES = [
+    *(
+        Case(
+            f"loo-{name}",
+            f"{work}, leave-one-out of 569 x 30",
+            100,
+            partial(leave_one_out, ours=ours, peer=peer),
+        )
+        for name, (work, ours, peer) in FORMULAS.items()
+    ),
+    Case(
+        "kfold-small",
+        "Ten folds of scikit-learn's logistic pipeline, 569 x 30",
+        1,
+        partial(
+            resampled,
+            model=make_pipeline(StandardScaler(), LogisticRegression()),
+            data=cancer,
+            cv=FOLDS,
+            is_short=True,
+        ),
+    ),
+    Case(
+        "kfold-large",
+        "Ten folds of scikit-learn's decision tree, 5,000 x 30",
+        1,
+        partial(
+            resampled,
+            model=DecisionTreeClassifier(random_state=0),
+            data=partial(clusters, 5000),
+            cv=FOLDS,
+        ),
+    ),
+    Case(
+        "bootstrap",
+        "200 replicates of scikit-learn's naive Bayes, 10,000 x 30",
+        None,
+        partial(
+            resampled,
+            model=GaussianNB(),
+            data=partial(clusters, 10_000),
+            cv=Bootstrap(random_state=0),
+            method="bootstrap",
+        ),
+    ),
+]

@@ -1,0 +1,78 @@
+"""What the pictures share: axes, colours, and text that stays text."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps, pyplot
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import to_rgba_array
+
+from .._learning.arrays import Array, rows_by_class
+from ..evaluation._display import inert
+
+#: For any text that a user chose. Matplotlib would read dollar signs as mathematics.
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+_MARKERS = "o^sDvP"
+_LONGEST_LABEL, _MOST_LEGEND_ENTRIES, _MOST_TICKS = 40, 20, 40
+
+
+def canvas(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+    return pyplot.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+
+
+def points_across(ax: Axes) -> tuple[float, float]:
+    """The width and height of the axes in points, by which text is made to fit."""
+    scale = 72 / ax.figure.dpi
+    return ax.bbox.width * scale, ax.bbox.height * scale
+
+
+def require(value: Any, kind: Any, name: str, source: str) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be {source}, not {type(value).__name__}")
+
+
+def shown(label: Any) -> str:
+    text = inert(label)
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+
+
+def colours(count: int) -> Array:
+    """A different RGBA row for each of `count` things."""
+    if count <= 10:
+        return to_rgba_array(colormaps["tab10"](np.arange(count)))
+    return to_rgba_array(colormaps["turbo"](np.linspace(0.03, 0.97, count)))
+
+
+def legend(ax: Axes, handles: Sequence[Artist], labels: Iterable[Any], **style: Any) -> None:
+    if 0 < len(handles) <= _MOST_LEGEND_ENTRIES:
+        # Set afterwards, because a legend drops labels that start with an underscore.
+        texts = ax.legend(handles, ["-"] * len(handles), **style).get_texts()
+        for text, label in zip(texts, labels, strict=True):
+            text.set(text=shown(label), **PLAIN)
+
+
+def name_ticks(axis: Axis, labels: Sequence[Any], **style: Any) -> None:
+    """Label the positions 0, 1, 2 and so on, or as many of them as can be read."""
+    places = range(0, len(labels), -(-len(labels) // _MOST_TICKS) or 1)
+    axis.set_ticks(places, [shown(labels[place]) for place in places], **PLAIN, **style)
+
+
+def scatter_classes(ax: Axes, points: Array, labels: Array, classes: Array) -> None:
+    """Points in the colour of their class, with a legend."""
+    handles, names, palette = [], [], colours(len(classes))
+    size = float(np.clip(12_000 / max(len(points), 1), 3, 30))
+    for c, rows in enumerate(rows_by_class(labels, len(classes))):
+        if len(rows):
+            style = {"marker": _MARKERS[c % len(_MARKERS)], "edgecolors": "white"}
+            handles.append(
+                ax.scatter(*points[rows].T, s=size, color=palette[c], lw=size / 60, **style)
+            )
+            names.append(classes[c])
+    # Looking for the emptiest corner is slow among many points.
+    corner = "best" if len(points) <= 20_000 else "upper right"
+    columns = 1 + (len(handles) > 6)
+    legend(ax, handles, names, loc=corner, ncols=columns, markerscale=(30 / size) ** 0.5)

@@ -1,0 +1,103 @@
+"""Reports are the same wherever the work is done, and last.
+
+`python -m tests.evaluation.test_workers_and_pickles` writes the stored pickle if it is not there.
+"""
+
+import os
+import pickle
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client
+
+from patternkit.classifiers import GaussianBayes, NaiveBayes
+from patternkit.evaluation import (
+    _trials,
+    distance_curve,
+    evaluate,
+    learning_curve,
+    select_and_test,
+)
+from tests.support.estimators import blobs
+from tests.support.stored import path_of
+
+X, y = blobs(60, 2, gap=0.7)
+
+
+def where_it_ran(**options):
+    """The processes that fitted the models, once the report is known to be the usual one."""
+
+    class Witness(GaussianBayes):
+        def fit(self, X, y):
+            super().fit(X, y).process_ = os.getpid()
+            return self
+
+    shared = {"method": ".632+", "repeats": 6}
+    report = evaluate(Witness(), X, y, return_estimators=True, **shared, **options)
+    usual = evaluate(GaussianBayes(), X, y, n_jobs=1, **shared)
+    assert str(report) == str(usual)
+    np.testing.assert_array_equal(report.fold_scores, usual.fold_scores)
+    return [model.process_ for model in report.estimators]
+
+
+def test_short_work_starts_no_process():
+    assert set(where_it_ran()) == {os.getpid()}
+
+
+def test_n_jobs_and_joblibs_configuration_are_obeyed():
+    assert os.getpid() not in where_it_ran(n_jobs=2)
+    with joblib.parallel_config(n_jobs=2):
+        assert os.getpid() not in where_it_ran()
+
+
+def test_long_work_moves_to_processes_unless_threads_are_capped(monkeypatch):
+    for name, value in [
+        ("_WORTH_PROCESSES", 0),
+        ("_SETTLING_SECONDS", 0),
+        ("cpu_count", lambda: 2),
+    ]:
+        monkeypatch.setattr(_trials, name, value)
+    monkeypatch.setattr(_trials.time, "process_time", lambda: 0)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert [process == os.getpid() for process in where_it_ran()] == [True] + [False] * 5
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert set(where_it_ran()) == {os.getpid()}
+
+
+def test_the_work_can_go_to_dask():
+    cluster = {"processes": False, "n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1"}
+    with (
+        Client(**cluster, protocol="tcp://", dashboard_address=None) as client,
+        joblib.parallel_config("dask"),
+    ):
+        where_it_ran()
+        assert "fit_and_test" in str(
+            client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
+        )
+
+
+def test_progress_counts_the_fits(capsys):
+    evaluate(NaiveBayes(), X, y, repeats=2, progress=True)
+    assert "10/10" in capsys.readouterr().err
+
+
+def results():
+    final = select_and_test({"full": GaussianBayes(), "naive": NaiveBayes()}, X, y)
+    return final, learning_curve(NaiveBayes(), X, y, [9, 30]), distance_curve(X)
+
+
+def test_pickles_of_this_release_and_the_first_open():
+    stored = pickle.loads(path_of("0.1-evaluation").read_bytes())
+    assert str(pickle.loads(pickle.dumps(results()))) == str(results()) == str(stored)
+    assert stored[0].report.votes.sum() == 15
+    assert b"patternkit.evaluation._" not in pickle.dumps(results())
+
+
+def test_a_pickle_from_a_later_release_says_so():
+    with pytest.raises(ValueError, match="upgrade patternkit"):
+        distance_curve(X).__setstate__({"format": 2})
+
+
+if __name__ == "__main__" and not path_of("0.1-evaluation").exists():
+    path_of("0.1-evaluation").write_bytes(pickle.dumps(results(), protocol=5))

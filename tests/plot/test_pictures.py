@@ -1,0 +1,216 @@
+"""Each picture shows the numbers that it was given, on the axes that it was given."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from matplotlib import pyplot
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from patternkit import evaluation, feature_selection, plot, series
+from patternkit.classifiers import GaussianBayes, KNeighborsClassifier, NaiveBayes
+from patternkit.projection import PCA, FisherLDA
+from patternkit.spatial import KDTree, RTree
+from patternkit.strings import align
+from tests.support.estimators import blobs
+from tests.support.processes import run_python
+
+X, y = blobs()
+AWKWARD = ["$\\broken{$", "_hidden", "a<b>"]
+NAMES = np.array(AWKWARD)[y]
+PLANE = pd.DataFrame(X[:, :2], columns=AWKWARD[:2])
+
+PICTURES = {
+    "comparison": lambda: [evaluation.compare(dict.fromkeys(AWKWARD, NaiveBayes()), X, y)],
+    "confusion_matrix": lambda: [evaluation.evaluate(NaiveBayes(), X, NAMES)],
+    "curve": lambda: [evaluation.feature_curve(NaiveBayes(), X, y)],
+    "decision_regions": lambda: [GaussianBayes().fit(PLANE, NAMES), PLANE, NAMES],
+    "distance_curve": lambda: [evaluation.distance_curve(X)],
+    "dtw_alignment": lambda: [X[:20], X[20:50]],
+    "eigenfaces": lambda: [FisherLDA().fit(X, y), (2, 2)],
+    "kd_cells": lambda: [KDTree(PLANE)],
+    "projection": lambda: [make_pipeline(StandardScaler(), PCA()).fit(X), X, NAMES],
+    "rtree": lambda: [RTree(PLANE)],
+    "scree": lambda: [PCA().fit(X)],
+    "selection_path": lambda: [feature_selection.ExhaustiveSelector(2).fit(X, y)],
+    "string_alignment": lambda: [align(AWKWARD, AWKWARD[1:])],
+}
+LABELLED = ["comparison", "confusion_matrix", "decision_regions", "projection", "string_alignment"]
+
+
+@pytest.fixture
+def ax():
+    return Figure(dpi=40).subplots()
+
+
+def rendered_texts(ax):
+    ax.figure.savefig(io.BytesIO(), format="png")
+    return {text.get_text() for text in ax.findobj(Text)}
+
+
+@pytest.mark.parametrize("name", plot.__all__)
+def test_it_draws_on_the_axes_and_keeps_labels_as_text(name, ax):
+    figures = pyplot.get_fignums()
+    assert getattr(plot, name)(*PICTURES[name](), ax=ax) is ax
+    assert pyplot.get_fignums() == figures
+    assert ax.has_data()
+    assert (set(AWKWARD) <= rendered_texts(ax)) == (name in LABELLED)
+
+
+def test_without_axes_it_makes_a_figure():
+    first, second = (plot.scree(PCA().fit(X)) for _ in range(2))
+    assert first.figure is not second.figure
+
+
+def test_true_classes_are_the_rows_of_the_matrix(ax):
+    plot.confusion_matrix(evaluation.confusion(list("aaab"), list("abbc")), ax=ax)
+    cells = {text.get_position()[::-1]: text.get_text() for text in ax.texts}
+    assert [cells[0, column] for column in range(3)] == ["1", "2", "0"]
+    assert ax.images[0].get_array().mask[2].all()
+
+
+def test_the_comparison_shows_each_interval_and_hollows_the_worse(ax):
+    result = evaluation.compare({"bad": KNeighborsClassifier(72), "good": GaussianBayes()}, X, y)
+    plot.comparison(result, ax=ax)
+    for report, bar in zip(result.reports.values(), ax.collections, strict=True):
+        assert tuple(bar.get_segments()[0][:, 0]) == report.interval
+    assert [dot.get_markerfacecolor() == "white" for dot in ax.lines] == [False, True]
+
+
+def test_curves_share_axes(ax):
+    result = evaluation.learning_curve(NaiveBayes(), X, y, [9, 60])
+    for label in AWKWARD:
+        plot.curve(result, label=label, ax=ax)
+    assert set(AWKWARD) <= rendered_texts(ax)
+    np.testing.assert_array_equal(ax.lines[0].get_xydata().T, [result.sizes, result.accuracy])
+
+
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame, pl.DataFrame])
+def test_each_pattern_lies_in_a_region_of_its_own_colour(form, ax):
+    points, labels = np.array([[0, 0], [9, 1], [2, 70]]), ["c", "a", "b"]
+    model = KNeighborsClassifier(1).fit(form(points), labels)
+    (image,) = plot.decision_regions(model, form(points), labels, resolution=100, ax=ax).images
+    left, right, bottom, top = image.get_extent()
+    assert image.origin == "lower"
+    for dots in ax.collections:
+        ((across, up),) = dots.get_offsets()
+        pixel = (
+            int(100 * (up - bottom) / (top - bottom)),
+            int(100 * (across - left) / (right - left)),
+        )
+        np.testing.assert_allclose(4 * image.get_array()[pixel] - 3, dots.get_facecolor()[0])
+
+
+def test_a_projection_shows_the_chosen_components(ax):
+    model = PCA().fit(X)
+    plot.projection(model, X, y, components=(2, 0), ax=ax)
+    np.testing.assert_array_equal(
+        ax.collections[1].get_offsets(), model.transform(X)[y == 1][:, [2, 0]]
+    )
+    assert (
+        ax.get_xlabel() == f"Component 3 ({model.explained_variance_ratio_[2]:.1%} of the variance)"
+    )
+
+
+def test_one_component_gives_histograms(ax):
+    plot.projection(FisherLDA().fit(X, y > 0), X, y > 0, ax=ax)
+    assert [steps.get_data().values.sum() for steps in ax.patches] == np.bincount(y > 0).tolist()
+
+
+def test_the_scree_plot_and_the_eigenfaces_show_the_fit(ax):
+    model = PCA(3).fit(np.c_[X, X[:, :2] ** 2])
+    total = plot.scree(model, ax=ax).lines[0].get_ydata()
+    np.testing.assert_allclose(total, model.explained_variance_ratio_.cumsum())
+    _, first, _ = plot.eigenfaces(model, (2, 3), count=2, ax=ax).images
+    component = model.components_[0].reshape(2, 3)
+    np.testing.assert_allclose(2 * first.get_array() - 1, component / component.max())
+
+
+@pytest.mark.parametrize("count", [1, 16, 17, 257, 1000, 4200])
+def test_the_cuts_of_a_kd_tree_part_its_leaves_and_cross_none(count, rng, ax):
+    tree = KDTree(rng.normal(size=(count, 2)) * [3, 1])
+    (cuts,) = plot.kd_cells(tree, ax=ax).findobj(LineCollection)
+    leaves = tree._tree.levels()[-1].reshape(-1, 4)
+    assert len(cuts.get_segments()) == len(leaves) - 1 == (count - 1) // 16
+    for start, end in cuts.get_segments():
+        assert not ((leaves[:, :2] < end) & (leaves[:, 2:] > start)).all(axis=1).any()
+
+
+def test_an_rtree_shows_its_points_boxes_and_levels(ax):
+    tree = RTree(X[:, :2])
+    tree.insert([0, 0, 1, 2])
+    points, boxes, *levels = plot.rtree(tree, ax=ax).collections
+    assert (len(points.get_offsets()), len(boxes.get_paths())) == (len(X), 1)
+    for level, expected in zip(levels, tree.levels(), strict=True):
+        assert [
+            path.get_extents().extents.tolist() for path in level.get_paths()
+        ] == expected.tolist()
+
+
+def test_empty_things_draw_empty_pictures(ax):
+    plot.rtree(RTree(dim=2), ax=ax)
+    plot.kd_cells(KDTree(np.empty((0, 2))), ax=ax)
+    assert "Edit distance 0" in rendered_texts(plot.string_alignment(align("", ""), ax=ax))
+
+
+def test_the_links_are_the_warping_path(ax):
+    a, b = np.array([0, 0, 200, 255, 0], np.uint8), [0, 200, 255, 255, 0, 0]
+    links = np.array(plot.dtw_alignment(a, b, band=1, ax=ax).collections[0].get_segments())
+    np.testing.assert_array_equal(links[:, :, 0], series.dtw_path(a, b, band=1)[0])
+    assert links[:, 0, 1].min() > links[:, 1, 1].max()
+
+
+def test_an_alignment_spells_both_strings(ax):
+    plot.string_alignment(align("kitten", "istting", transpose=True), ax=ax)
+    above, below = ("".join(text.get_text() for text in ax.texts[row::2]) for row in (0, 1))
+    assert (above.replace("-", ""), below.replace("-", "")) == ("kitten", "istting")
+
+
+def test_the_selection_path_is_the_one_that_was_walked(ax):
+    selector = feature_selection.SequentialSelector(3, floating=True).fit(X, y)
+    path, _, chosen = plot.selection_path(selector, ax=ax).lines
+    assert path.get_xydata().tolist() == [
+        [len(each.features), each.score] for each in selector.path_
+    ]
+    assert chosen.get_xydata().tolist() == [[3, selector.score_]]
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "cause"),
+    [
+        (lambda: plot.confusion_matrix(np.eye(2)), TypeError, "result of evaluate"),
+        (lambda: plot.decision_regions(NaiveBayes().fit(X, y), X, y), ValueError, "two features"),
+        (lambda: plot.projection(PCA(2).fit(X), X, components=(0, 2)), ValueError, "0 to 1"),
+        (lambda: plot.scree(PCA()), NotFittedError, "not fitted"),
+        (lambda: plot.eigenfaces(PCA().fit(X), (3, 3)), ValueError, "of 4 pixels"),
+        (lambda: plot.rtree(RTree(X)), ValueError, "two dimensions"),
+        (lambda: plot.kd_cells(KDTree(PLANE, "mahalanobis")), ValueError, "whiten"),
+        (lambda: plot.dtw_alignment([1], [2], channel=1), ValueError, "channel must be below 1"),
+        (lambda: plot.string_alignment(align("a" * 3000, "")), ValueError, "too many to read"),
+    ],
+)
+def test_a_mistake_is_named_before_any_figure_is_made(call, error, cause):
+    figures = pyplot.get_fignums()
+    with pytest.raises(error, match=cause):
+        call()
+    assert pyplot.get_fignums() == figures
+
+
+def test_without_matplotlib_the_extra_is_named():
+    script = """
+        import json, sys
+        sys.modules["matplotlib"] = None
+        import patternkit.evaluation
+        try:
+            patternkit.plot
+        except ImportError as error:
+            print(json.dumps(error.__notes__))
+    """
+    assert "patternkit[plot]" in run_python(script)[0]
