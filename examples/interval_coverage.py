@@ -15,7 +15,7 @@ from patternkit.evaluation import evaluate
 PATTERNS, FEATURES, NEW_PATTERNS = 100, 5, 10_000
 
 # A classifier, and the distance between the means of two Gaussian classes of unit variance.
-PROBLEMS = {
+PROBLEMS: dict[str, tuple[Any, float]] = {
     "Linear Bayes": (GaussianBayes("shared"), 2.0),
     "1-NN": (KNeighborsClassifier(1), 2.0),
     "Linear Bayes on noise": (GaussianBayes("shared"), 0.0),

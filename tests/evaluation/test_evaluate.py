@@ -232,7 +232,6 @@ def test_a_predicted_label_that_y_lacks_is_an_error_with_a_column_of_its_own():
     ("changes", "error", "cause"),
     [
         ({"method": "cv"}, ValueError, "method must be one of"),
-        ({"folds": 3}, TypeError, "unknown option 'folds'"),
         ({"method": "loo", "cv": 3}, ValueError, 'cv has no meaning with method="loo"'),
         ({"test_size": 0.3}, ValueError, "test_size has no meaning"),
         ({"cv": GroupKFold(), "repeats": 2}, ValueError, "repeats has no meaning with a splitter"),
@@ -248,6 +247,7 @@ def test_a_predicted_label_that_y_lacks_is_an_error_with_a_column_of_its_own():
         ({"method": "holdout", "y": [9, *y[1:]]}, ValueError, "class 9 has one pattern"),
         ({"method": "bootstrap", "repeats": 0}, ValueError, "repeats must be at least 1"),
         ({"confidence": 95}, ValueError, "confidence must lie in"),
+        ({"groups": X}, ValueError, "groups must be one column"),
         ({"groups": [1, 2]}, ValueError, "groups has 2 entries"),
         ({"groups": [None, *y[1:]]}, ValueError, r"groups\[0\] is missing"),
         ({"y": y[1:]}, ValueError, "61 patterns, but y has 60"),

@@ -138,6 +138,7 @@ def test_folds_that_agree_by_luck_prove_nothing():
     [
         ([NaiveBayes()], {}, TypeError, "dict of classifiers"),
         ({}, {}, ValueError, "empty"),
+        (MODELS, {"folds": 3}, TypeError, "unknown option 'folds'"),
         ({"a": "svm"}, {}, TypeError, r"estimators\['a'\]"),
         (MODELS, {"method": "resubstitution"}, ValueError, "cannot rank"),
     ],

@@ -96,6 +96,12 @@ def test_ordinary_data_needs_next_to_no_refits(model):
     assert refits(model, X, y) <= 5
 
 
+@pytest.mark.parametrize("model", [*MODELS[2:8:2], MinimumSquaredError()], ids=repr)
+def test_refits_stay_few_as_the_sample_grows(model):
+    X, y = make_classification(40_000, 12, n_informative=5, n_classes=3, random_state=0)
+    assert refits(model, X, y) <= 5
+
+
 def test_the_breast_cancer_data_gives_the_errors_of_refitting():
     X, y = load_breast_cancer(return_X_y=True)
     assert refits(GaussianBayes(), X, y) == 0

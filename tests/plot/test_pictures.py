@@ -32,7 +32,7 @@ PICTURES = {
     "confusion_matrix": lambda: [evaluation.evaluate(NaiveBayes(), X, NAMES)],
     "curve": lambda: [evaluation.feature_curve(NaiveBayes(), X, y)],
     "decision_regions": lambda: [GaussianBayes().fit(PLANE, NAMES), PLANE, NAMES],
-    "distance_curve": lambda: [evaluation.distance_curve(X)],
+    "distance_ratio": lambda: [evaluation.distance_curve(X)],
     "dtw_alignment": lambda: [X[:20], X[20:50]],
     "eigenfaces": lambda: [FisherLDA().fit(X, y), (2, 2)],
     "kd_cells": lambda: [KDTree(PLANE)],

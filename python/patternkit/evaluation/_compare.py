@@ -10,11 +10,12 @@ import numpy as np
 
 from .._learning.arguments import as_real
 from ._display import Block, Result, frame, inert, percent, span
+from ._evaluate import Options, study_of
 from ._plan import Plan, Split, as_rows, checked_split
 from ._report import Report, draw_up
 from ._sample import is_pairwise, require_classifier
 from ._significance import PairTest, holm, paired_test
-from ._study import Options, Study
+from ._study import Study
 from ._tally import Tally
 from ._trials import Trial
 
@@ -140,7 +141,7 @@ def _study(estimators: Mapping[Any, Any], X: Any, y: Any, options: Options) -> S
         raise TypeError(f"estimators must be a dict of classifiers by name, not {estimators!r}")
     if not estimators:
         raise ValueError("estimators is empty, so there is nothing to compare")
-    study = Study.of(X, y, options)
+    study = study_of(X, y, options)
     if study.plan.method == "resubstitution":
         raise ValueError('"resubstitution" rewards overfitting, so it cannot rank; use "kfold"')
     for name, estimator in estimators.items():

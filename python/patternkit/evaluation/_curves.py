@@ -14,9 +14,10 @@ from .._learning.arrays import Array, blocks
 from .._metrics import MetricLike, resolve
 from ..distance import cdist
 from ._display import Block, Result, frame, percent, span
+from ._evaluate import Options, study_of
 from ._report import draw_up
 from ._sample import is_pairwise, require_classifier
-from ._study import Options, Study
+from ._study import Study
 from ._trials import Trial
 
 _POINTS_ON_A_CURVE = 8
@@ -62,7 +63,7 @@ class DistanceCurve(Result):
 
     @property
     def ratio(self) -> Array:
-        """Nearest over farthest. Near 1, being nearest means little. NaN if all patterns coincide."""
+        """Nearest over farthest. Near 1, being nearest means little. NaN if all coincide."""
         undefined = np.full(len(self.nearest), np.nan)
         ratio: Array = np.divide(
             self.nearest, self.farthest, out=undefined, where=self.farthest != 0
@@ -198,7 +199,7 @@ def distance_curve(
 
 
 def _study(estimator: Any, X: Any, y: Any, options: Options) -> Study:
-    study = Study.of(X, y, options)
+    study = study_of(X, y, options)
     require_classifier(estimator, "estimator", study.sample.X)
     if study.plan.method in ("resubstitution", ".632", ".632+"):
         raise ValueError(f'a curve needs held-out patterns alone, not "{study.plan.method}"')
@@ -208,7 +209,7 @@ def _study(estimator: Any, X: Any, y: Any, options: Options) -> Study:
 
 
 def _curve(unit: str, sizes: Array, trials: Iterator[Trial], study: Study) -> Curve:
-    points = []
+    points: list[Any] = []
     for tally in study.tally(trials, len(sizes)):
         report = draw_up(tally, study.plan.method, study.confidence)
         points.append([report.accuracy, *report.interval, np.mean(tally.training_scores)])

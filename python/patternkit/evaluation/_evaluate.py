@@ -1,13 +1,49 @@
 """One call from an estimator and its data to a report."""
 
-from typing import Any, Unpack
+from collections.abc import Mapping
+from typing import Any, TypedDict
 
+from ._plan import Method
 from ._report import Report
 from ._sample import require_classifier
-from ._study import Options, Study
+from ._study import Study
 
 
-def evaluate(estimator: Any, X: Any, y: Any, **options: Unpack[Options]) -> Report:
+class Options(TypedDict, total=False):
+    """The options of `evaluate`, for the functions that pass them on."""
+
+    method: Method
+    cv: Any
+    repeats: int | None
+    test_size: float | None
+    groups: Any
+    stratify: bool
+    params: Mapping[str, Any] | None
+    confidence: float
+    random_state: Any
+    return_estimators: bool
+    n_jobs: int | None
+    progress: bool
+
+
+def evaluate(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    method: Method = "kfold",
+    cv: Any = None,
+    repeats: int | None = None,
+    test_size: float | None = None,
+    groups: Any = None,
+    stratify: bool = True,
+    params: Mapping[str, Any] | None = None,
+    confidence: float = 0.95,
+    random_state: Any = 0,
+    return_estimators: bool = False,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Report:
     """Estimate how well a classifier will do on new patterns.
 
     Every split fits a fresh clone, so whatever is inside the estimator (scaling, feature selection,
@@ -19,29 +55,29 @@ def evaluate(estimator: Any, X: Any, y: Any, **options: Unpack[Options]) -> Repo
         Any that follows scikit-learn's protocol. It is not changed.
     X, y
         Patterns in any form that the estimator takes, and their labels.
-    method : str, default "kfold"
+    method : str
         "resubstitution", "holdout", "subsampling", "kfold", "loo", "bootstrap", ".632" or ".632+".
     cv : int, splitter or (train, test) pairs, optional
         The number of shuffled folds, by default 5, or splits to use in place of the method's own.
     repeats : int, optional
         By default 1 for "kfold", 30 for "subsampling" and 200 for the bootstraps.
     test_size : float or int, optional
-        For "holdout" and "subsampling": a share, by default 0.25, or a number of patterns or groups.
+        For "holdout" and "subsampling": a share, by default 0.25, or a count of patterns or groups.
     groups : array-like, optional
         Patterns of one group, such as one patient's, are never on both sides of a split.
-    stratify : bool, default True
+    stratify : bool
         Keep the classes' proportions in every split. With `groups`, only "kfold" can.
     params : dict, optional
         Arguments for `fit`. Those with a value for each pattern are split with the patterns.
-    confidence : float, default 0.95
-    random_state : int, RandomState or None, default 0
+    confidence : float
+    random_state : int, RandomState or None
         It seeds the splits, and not the estimator.
-    return_estimators : bool, default False
+    return_estimators : bool
         Keep the model of each split in the report.
     n_jobs : int, optional
         The number of joblib workers. By default ``joblib.parallel_config`` decides; without one,
         short work is done in this process and long work on every core.
-    progress : bool, default False
+    progress : bool
 
     Examples
     --------
@@ -51,6 +87,14 @@ def evaluate(estimator: Any, X: Any, y: Any, **options: Unpack[Options]) -> Repo
     >>> report.accuracy, report.matrix.tolist()
     (0.98, [[50, 0, 0], [0, 48, 2], [0, 1, 49]])
     """
-    study = Study.of(X, y, options)
+    study = Study.of(X, y, locals())
     require_classifier(estimator, "estimator", study.sample.X)
     return study.report(estimator, *study.tallies([estimator]))
+
+
+def study_of(X: Any, y: Any, options: Options) -> Study:
+    """With the defaults of `evaluate` for the options that are not given."""
+    defaults = evaluate.__kwdefaults__ or {}
+    if unknown := sorted(options.keys() - defaults.keys()):
+        raise TypeError(f"unknown option {unknown[0]!r}; the options are {', '.join(defaults)}")
+    return Study.of(X, y, {**defaults, **options})

@@ -1,5 +1,6 @@
 """The report of one estimator, drawn up from the tally of its splits."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from ._plan import BOOTSTRAPS
 from ._tally import Tally
 from ._uncertainty import Interval, accuracy_interval, overlap_variance, wilson
 
+_ROUNDING = 1e-9
 _TITLES = {
     "resubstitution": "Resubstitution",
     "holdout": "Holdout",
@@ -69,7 +71,7 @@ class Report(Confusion):
 
 
 def row_weights(tally: Tally, method: str) -> tuple[Array, Array]:
-    """How much of each pattern was right, and how much it counts. Tested ones count 1 on average."""
+    """How much of each pattern was right, and how much it counts: on average 1, if tested."""
     hits, tests = tally.by_row()
     # Efron averages each pattern over the replicates that omit it. Other methods pool all tests.
     scales = tests.clip(1) if method in BOOTSTRAPS else tests.sum() / np.count_nonzero(tests)
@@ -101,13 +103,9 @@ def draw_up(tally: Tally, method: str, confidence: float, apparent: Array | None
         # A blend can be far too hopeful, so the interval still covers the out-of-bag one.
         blended = accuracy_interval(accuracy, *evidence)
         interval = Interval(min(interval.low, blended.low), max(interval.high, blended.high))
-        gap = out_of_bag_error - apparent_error
-        seen = (out_of_bag_error - 1 + accuracy) / gap if abs(gap) > 1e-9 else 0.368
-        seen = max(seen, 0.0) * (seen > 1e-9)
+        seen = _apparent_share(1 - accuracy, apparent_error, out_of_bag_error)
         truth, predicted = np.append(truth, sample.labels), np.append(predicted, apparent)
-        shares = np.append(
-            shares * (1 - seen), np.full(len(sample), seen * weights.sum() / len(sample))
-        )
+        shares = np.append(shares * (1 - seen), np.full(len(sample), seen * weights.mean()))
     # The sort is stable, so a tie goes to the first class.
     order = np.lexsort((-votes.counts, votes.rows))
     commonest = order[np.diff(votes.rows, prepend=-1) != 0]
@@ -127,3 +125,11 @@ def draw_up(tally: Tally, method: str, confidence: float, apparent: Array | None
         estimators=tally.models,
         _votes=(len(sample), *votes),
     )
+
+
+def _apparent_share(blend: float, apparent: float, out_of_bag: float) -> float:
+    """The weight of the apparent error in a blend, so that the matrices can be blended alike."""
+    if math.isclose(apparent, out_of_bag, abs_tol=_ROUNDING):
+        return 0.368
+    share = (out_of_bag - blend) / (out_of_bag - apparent)
+    return share if share > _ROUNDING else 0.0

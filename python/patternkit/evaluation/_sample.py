@@ -86,6 +86,8 @@ def take_params(params: dict[str, Any], rows: Array, count: int) -> dict[str, An
 
 
 def as_groups(groups: Any, count: int) -> Array:
+    if len(shape := getattr(groups, "shape", ())) > 1:
+        raise ValueError(f"groups must be one column, not of shape {shape}; combine or ravel it")
     items = as_items(groups, "groups")
     if len(items) != count:
         raise ValueError(f"X has {count} patterns, but groups has {len(items)} entries")

@@ -2,35 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypedDict
+from typing import Any, Self
 
 import numpy as np
 
 from .._input import as_jobs
 from .._learning.arguments import as_flag, as_real
 from ..classifiers._leave_one_out import UNSURE, leave_one_out
-from ._plan import Method, Plan
+from ._plan import Plan
 from ._report import Report, draw_up
 from ._sample import Sample
 from ._tally import Tally
 from ._trials import Outcome, Trial, fit_and_test, run_trials
-
-
-class Options(TypedDict, total=False):
-    """The options of `evaluate`, for the functions that pass them on."""
-
-    method: Method
-    cv: Any
-    repeats: int | None
-    test_size: float | None
-    groups: Any
-    stratify: bool
-    params: Mapping[str, Any] | None
-    confidence: float
-    random_state: Any
-    return_estimators: bool
-    n_jobs: int | None
-    progress: bool
 
 
 @dataclass(frozen=True)
@@ -43,18 +26,16 @@ class Study:
     progress: bool
 
     @classmethod
-    def of(cls, X: Any, y: Any, options: Options) -> Self:
-        if unknown := sorted(options.keys() - Options.__optional_keys__):
-            raise TypeError(f"unknown option {unknown[0]!r}; the options are those of evaluate")
-        get = options.get
-        sizes = {name: get(name) for name in ("cv", "repeats", "test_size")}
+    def of(cls, X: Any, y: Any, options: Mapping[str, Any]) -> Self:
+        """`options` holds a value for every option."""
+        sizes = {name: options[name] for name in ("cv", "repeats", "test_size")}
         return cls(
-            Sample.of(X, y, get("groups"), get("params")),
-            Plan.of(get("method", "kfold"), get("stratify", True), get("random_state", 0), **sizes),
-            as_real(get("confidence", 0.95), "confidence", "(0, 1)"),
-            as_flag(get("return_estimators", False), "return_estimators"),
-            as_jobs(get("n_jobs")),
-            get("progress", False),
+            Sample.of(X, y, options["groups"], options["params"]),
+            Plan.of(options["method"], options["stratify"], options["random_state"], **sizes),
+            as_real(options["confidence"], "confidence", "(0, 1)"),
+            as_flag(options["return_estimators"], "return_estimators"),
+            as_jobs(options["n_jobs"]),
+            as_flag(options["progress"], "progress"),
         )
 
     def tallies(self, estimators: Sequence[Any]) -> list[Tally]:
@@ -105,7 +86,7 @@ class Study:
         def trials() -> Iterator[Trial]:
             return (Trial(0, estimator, np.delete(rows, row), np.array([row])) for row in unsure)
 
-        for outcome in self._run(trials(), len(unsure)):
+        for outcome in self._run(trials(), len(unsure)) if len(unsure) else ():
             predicted[outcome.test] = tally.book.encode(
                 outcome.predictions, "the output of predict"
             )

@@ -87,8 +87,8 @@ def fit_and_test(trial: Trial, X: Any, y: Array, params: dict[str, Any]) -> Outc
         seen = model.predict(take(X, train, columns)) if trial.resubstitutes else None
     except Exception as error:
         error.add_note(
-            f"{type(model).__name__} was being trained on {len(train)} of the {len(y)} patterns and "
-            f"tested on {len(test)}. Any row number above counts within those."
+            f"{type(model).__name__} was being trained on {len(train)} of the {len(y)} patterns "
+            f"and tested on {len(test)}. Any row number above counts within those."
         )
         raise
     if predictions.shape not in [(len(test),), (len(test), 1)]:

@@ -1,9 +1,9 @@
 """How far a measured accuracy, or a difference of two, may be from the truth.
 
 Idea: the scores of splits that share training patterns are correlated, so their variance is
-multiplied by 1/J + test/train rather than by 1/J. A few splits can agree by luck, so the variance is
-never taken to be less than that of drawing the tested patterns, or groups, themselves. An interval
-is Wilson's, for the number of independent patterns that would have that variance.
+multiplied by 1/J + test/train rather than by 1/J. A few splits can agree by luck, so the variance
+is never taken to be less than that of drawing the tested patterns, or groups, themselves. An
+interval is Wilson's, for the number of independent patterns that would have that variance.
 Sources: Nadeau and Bengio (2003); Wilson (1927); Korn and Graubard (1998).
 """
 

@@ -11,7 +11,7 @@ except ModuleNotFoundError as error:
     raise
 
 from ._alignments import dtw_alignment, string_alignment
-from ._evaluation import comparison, confusion_matrix, curve, distance_curve, selection_path
+from ._evaluation import comparison, confusion_matrix, curve, distance_ratio, selection_path
 from ._projections import eigenfaces, projection, scree
 from ._regions import decision_regions
 from ._trees import kd_cells, rtree
@@ -21,7 +21,7 @@ __all__ = [
     "confusion_matrix",
     "curve",
     "decision_regions",
-    "distance_curve",
+    "distance_ratio",
     "dtw_alignment",
     "eigenfaces",
     "kd_cells",

@@ -67,9 +67,16 @@ def scatter_classes(ax: Axes, points: Array, labels: Array, classes: Array) -> N
     size = float(np.clip(12_000 / max(len(points), 1), 3, 30))
     for c, rows in enumerate(rows_by_class(labels, len(classes))):
         if len(rows):
-            style = {"marker": _MARKERS[c % len(_MARKERS)], "edgecolors": "white"}
+            style: dict[str, Any] = {"marker": _MARKERS[c % len(_MARKERS)], "edgecolors": "white"}
             handles.append(
-                ax.scatter(*points[rows].T, s=size, color=palette[c], lw=size / 60, **style)
+                ax.scatter(
+                    points[rows, 0],
+                    points[rows, 1],
+                    s=size,
+                    color=palette[c],
+                    lw=size / 60,
+                    **style,
+                )
             )
             names.append(classes[c])
     # Looking for the emptiest corner is slow among many points.

@@ -37,10 +37,10 @@ def confusion_matrix(report: Confusion, *, normalize: bool = False, ax: Axes | N
         texts = list(map(percent if normalize else amount, (shares if normalize else matrix).flat))
         # Slanted names take their room from the matrix.
         cell = min(points_across(ax)) / classes * (0.8 if is_long else 1)
-        font = {"size": min(1.3 * cell / max(map(len, texts)), 0.7 * cell, 11), "va": "center"}
+        size = min(1.3 * cell / max(map(len, texts)), 0.7 * cell, 11)
         for ((row, column), share), text in zip(np.ndenumerate(shares), texts, strict=True):
             colour = "white" if share > 0.55 else "black" if share > 0 else "0.7"
-            ax.text(column, row, text, ha="center", color=colour, **font, **PLAIN)
+            ax.text(column, row, text, ha="center", va="center", color=colour, size=size, **PLAIN)
     small = {"size": "x-small"} if classes > 10 else {}
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_long else {}
     name_ticks(ax.xaxis, names, **slant, **small)
@@ -111,13 +111,13 @@ def curve(result: Curve, *, label: Any = None, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def distance_curve(result: DistanceCurve, *, ax: Axes | None = None) -> Axes:
+def distance_ratio(result: DistanceCurve, *, ax: Axes | None = None) -> Axes:
     """The nearest distance as a share of the farthest, as dimensions grow.
 
     Examples
     --------
     >>> from patternkit import evaluation
-    >>> ax = distance_curve(evaluation.distance_curve())
+    >>> ax = distance_ratio(evaluation.distance_curve())
     """
     require(result, DistanceCurve, "result", "the result of evaluation.distance_curve")
     ax = canvas(ax)

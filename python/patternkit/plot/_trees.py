@@ -96,7 +96,7 @@ def _draw_items(ax: Axes, rows: Array) -> None:
     rows = rows[:: len(rows) // _MOST_POINTS + 1]
     is_point = (rows[:, :2] == rows[:, -2:]).all(axis=1)
     size = float(np.clip(3000 / max(len(rows), 1), 0.3, 12))
-    ax.scatter(*rows[is_point, :2].T, s=size, color="0.25", lw=0)
+    ax.scatter(rows[is_point, 0], rows[is_point, 1], s=size, color="0.25", lw=0)
     if not is_point.all():
         ax.add_collection(_rectangles(rows[~is_point], fc=(0, 0, 0, 0.2), ec="0.4", lw=0.3))
 

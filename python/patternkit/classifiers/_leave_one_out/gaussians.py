@@ -36,7 +36,7 @@ def independent(
     X: Array, labels: Array, statistics: ClassStatistics, is_spherical: bool, shrinkage: float = 0
 ) -> Bounded:
     """For variances without correlations. Values may be missing."""
-    is_kept = statistics.squares.any(axis=0)
+    is_kept = statistics.squares.sum(axis=0) > 0
     kept = statistics.of_features(is_kept)
     means, squares, present, steps = kept.means, kept.squares, kept.present, kept.steps()
     within, total, classes = squares.sum(axis=0), present.sum(axis=0), len(means)
@@ -118,8 +118,10 @@ class _Form:
     ridge: Array
     #: The diagonal of the inverse.
     precisions: Array
-    #: The relative error of that reading: a floor under eigenvalues is only nearly a ridge.
+    #: A floor under eigenvalues is only nearly a ridge. These are the relative errors of reading it
+    #: so, in the whole, and in the directions whose own slight variance the floor hides.
     slack: float
+    hidden: float
 
     @classmethod
     def of(cls, covariance: Covariance, scatter: Array, size: int, shrinkage: float) -> "_Form":
@@ -127,11 +129,13 @@ class _Form:
         assert axes is not None
         inverse = Covariance(reciprocal(scales), axes, 1 / variances, rest and 1 / rest)
         slack = ROUNDING + FLOOR / variances[variances > FLOOR].min(initial=np.inf)
+        hidden = 0.0
         if (floored := axes[:, variances <= FLOOR] * reciprocal(scales)[:, None]).size:
             image = scatter @ floored
-            hidden = image * floored if len(scatter) == len(scales) else image**2
-            slack += abs(hidden.sum(axis=0)).max() / size / FLOOR + shrinkage / FLOOR
-        return cls(covariance, size, max(shrinkage, FLOOR) * scales**2, inverse.diagonal(), slack)
+            squares = image * floored if len(scatter) == len(scales) else image**2
+            hidden = (abs(squares.sum(axis=0)).max() / size + shrinkage) / FLOOR
+        ridge = max(shrinkage, FLOOR) * scales**2
+        return cls(covariance, size, ridge, inverse.diagonal(), slack, hidden)
 
     def at(
         self, gaps: Array, removed: Array | None, ratios: Array, mean: Array, is_shared: bool
@@ -139,7 +143,7 @@ class _Form:
         """At `gaps` from the mean, once the outer product of each row of `removed` is taken out."""
         covariance, precisions, features = self.covariance, self.precisions, len(mean)
         pulls, volumes = covariance.solve(gaps), covariance.log_determinant()
-        room: Array | float = 1.0
+        room, growth = np.ones(len(gaps)), 1.0
         if removed is not None:
             growth, levers = self.size / (self.size - 1), covariance.solve(removed)
             room = (1 - _dot(levers, removed)).clip(0)
@@ -147,20 +151,20 @@ class _Form:
             precisions = precisions + levers**2 / room[:, None]
             volumes += np.log(room) + np.count_nonzero(covariance.scales) * np.log(growth)
             precisions, ratios = precisions / growth, ratios / growth
-        else:
-            growth = 1.0
         changes, ridge = ratios - 1, self.ridge * growth
         changes[:, ridge == 0] = 0
-        # The determinant of a shared covariance is the same for every class.
-        precisions, volumes = (0, 0) if is_shared else (precisions, volumes)
+        if is_shared:
+            # Every class has the same determinant, so neither it nor its error matters.
+            precisions, volumes = np.zeros(features), 0.0
         lengths, steps = _dot(pulls, gaps), changes * ridge
         first_order = _dot(steps, precisions - pulls**2)
         reach = (1 + changes.min(axis=1).clip(max=0)).clip(0)
-        remainder = _dot(steps * changes, precisions + pulls**2) / reach
+        leeway = steps * changes + 2 * ridge * (self.hidden / room)[:, None]
+        remainder = _dot(leeway, precisions + pulls**2) / reach
         drift = EPSILON * np.sqrt(self.precisions) @ abs(mean) / room
         slack = self.slack / (room * reach)
         errors = remainder / 2 + _rounding(abs(lengths), features, slack, drift)
-        is_safe = (slack < 0.1) & (reach > _VANISHING)
+        is_safe = (slack + self.hidden / (room * reach) < 0.1) & (reach > _VANISHING)
         return Bounded(-(lengths + volumes + first_order) / 2, np.where(is_safe, errors, np.inf))
 
 

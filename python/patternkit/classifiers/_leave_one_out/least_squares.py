@@ -52,7 +52,7 @@ def _held_out_scores(problem: Problem) -> tuple[Array, Array]:
     room = (1 - leverages).clip(0)
     margins = (basis @ coordinates - leverages) / room
     condition = values[0] / values[rank - 1]
-    drift = ROUNDING + 8 * EPSILON * condition * np.sqrt(basis.size)
+    drift = ROUNDING + 32 * EPSILON * condition * np.sqrt(len(basis) * leverages)
     doubt = drift * (1 + abs(margins)) / room**2
     if rank < len(values):
         raised = np.append(values[:rank], _RANK_MARGIN * values[rank:])

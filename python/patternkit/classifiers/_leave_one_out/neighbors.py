@@ -28,6 +28,9 @@ class _Others(KNeighborsClassifier):
 
 
 def neighbors(model: KNeighborsClassifier, X: Any, y: Array, labels: Array) -> Array | None:
+    others = _Others(**model.get_params(deep=False)).fit(X, labels)
+    if others.n_neighbors >= len(labels):
+        return None
     if model.metric != "precomputed":
         metric = resolve(model.metric, model.metric_params or {})
         if (
@@ -36,7 +39,4 @@ def neighbors(model: KNeighborsClassifier, X: Any, y: Array, labels: Array) -> A
             and metric.factor is None
         ):
             return None  # Each refit would estimate a covariance of its own.
-    others = _Others(**model.get_params(deep=False)).fit(X, labels)
-    if others.n_neighbors >= len(labels):
-        return None
     return others.predict(X)
