@@ -18,6 +18,7 @@ AREAS = {
     "vectors": "general",
     "series": "series",
     "estimators": "estimators",
+    "evaluation": "estimators",
     "spatial": "spatial",
 }
 THREAD_VARIABLES = (

@@ -128,6 +128,10 @@ def turnover(n: int) -> Call:
     return call
 
 
+def evaluating(model: Any, method: Any) -> Callable[[int], Call]:
+    return lambda n: partial(pk.evaluation.evaluate, model, *classes(n, 20), method=method)
+
+
 wide, narrow = partial(vectors, features=40), partial(vectors, features=4)
 series = partial(waves, length=100)
 models = pk.classifiers
@@ -193,6 +197,16 @@ FEATURES = [
             (models.HoKashyap(), 2000, ""),
             (models.SVC(), 2000, " (quadratic)"),
             (pk.logic.DescriptionClassifier(), 2000, ""),
+        ]
+    ),
+    *(
+        Feature(f"`evaluate`, {work}, n x 20", 5000, evaluating(model, method), tiny=150)
+        for work, model, method in [
+            ("five folds of Gaussian Bayes", models.GaussianBayes(), "kfold"),
+            (".632+ of naive Bayes", models.NaiveBayes(), ".632+"),
+            ("leave-one-out of Gaussian Bayes", models.GaussianBayes(), "loo"),
+            ("leave-one-out of naive Bayes", models.NaiveBayes(), "loo"),
+            ("leave-one-out of least squares", models.MinimumSquaredError(), "loo"),
         ]
     ),
 ]

@@ -10,7 +10,9 @@ from examples import demo
 from patternkit import (
     classifiers,
     distance,
+    evaluation,
     logic,
+    plot,
     preprocessing,
     projection,
     prototypes,
@@ -21,7 +23,7 @@ from patternkit import (
 from tests.support.inputs import ROOT
 
 MODULES = [classifiers, distance, series, spatial, strings]
-MODULES += [logic, preprocessing, projection, prototypes]
+MODULES += [evaluation, logic, plot, preprocessing, projection, prototypes]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)

@@ -15,7 +15,7 @@ from .arrays import Array
 from .covariance import Covariance
 from .labels import encode_labels
 from .statistics import ClassStatistics
-from .tables import Table
+from .tables import Table, require_known_keys
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -72,6 +72,7 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
             self._require_same_names(X)
+        require_known_keys(X, self._columns)
         table = Table(X, self._columns)
         self._require_same_features(table.shape)
         return table

@@ -137,6 +137,17 @@ class Table:
         return matrix
 
 
+def require_known_keys(X: Any, columns: list[Hashable] | None) -> None:
+    """Refuse a dict row that has keys, but none of `columns`: it would pass for all missing."""
+    known = set(columns or ())
+    for number, row in enumerate(X if known and isinstance(X, list | tuple) else ()):
+        if isinstance(row, Mapping) and row and known.isdisjoint(row):
+            raise ValueError(
+                f"row {number} of X has only keys that the fit never saw, {list(row)}; the "
+                f"columns are {columns}. Rename the keys, or pass {{}} if nothing is known"
+            )
+
+
 def is_missing(value: Any) -> bool:
     return type(value).__name__ in ("NoneType", "NAType") or bool(value != value)
 
