@@ -1,0 +1,129 @@
+"""A selection problem that can be pickled, and the running of a native search on it."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from .._native import SubsetSearch
+from .._runtime import Settings, drive
+from ._criteria import Criterion
+from ._separability import MOST_VALUES, Separability
+
+Scored: TypeAlias = tuple[list[int], float]
+
+#: Past this many numbers, the matrices of all the features take long to factor for a bound.
+_MOST_BOUND_VALUES = 1 << 20
+_MOST_INVERTED = 2000
+
+
+class Findings(NamedTuple):
+    """What a search found, in the problem's numbering of features and in its criterion's scale."""
+
+    #: The subsets that may be among the best of their size, even once merged with others.
+    contenders: list[Scored]
+    path: list[Scored]
+    evaluations: int
+    nodes: int
+    #: No subset that was not reached scores more.
+    bound: float
+    is_complete: bool
+
+    @classmethod
+    def merged(cls, parts: Sequence["Findings"]) -> "Findings":
+        return cls(
+            [each for part in parts for each in part.contenders],
+            [],
+            sum(part.evaluations for part in parts),
+            sum(part.nodes for part in parts),
+            max((part.bound for part in parts if not part.is_complete), default=-math.inf),
+            all(part.is_complete for part in parts),
+        )
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Problem:
+    criterion: Criterion
+    #: The shape of X.
+    shape: tuple[int, int]
+    #: The columns of X that are not excluded. Searches number features by their places here.
+    columns: list[int]
+    forced: list[int]
+    #: The least and the greatest size of subset.
+    sizes: tuple[int, int]
+    n_best: int
+    time_limit: float | None
+
+    @property
+    def n_subsets(self) -> int:
+        forced, sizes = len(self.forced), range(self.sizes[0], self.sizes[1] + 1)
+        return sum(math.comb(len(self.columns) - forced, size - forced) for size in sizes)
+
+    def require_invertible(self, search: str, alternative: str) -> None:
+        """Refuse a search that starts from all the features, if they are too many."""
+        criterion, features = self.criterion, len(self.columns)
+        rows = criterion.state_rows if isinstance(criterion, Separability) else 0
+        if features > _MOST_INVERTED or rows * features**2 > MOST_VALUES:
+            raise ValueError(
+                f"{features} features are too many for {search} under this criterion; exclude "
+                f"some, or use {alternative}"
+            )
+
+    def search_part(
+        self, part: int, parts: int, n_jobs: int | None = None, progress: bool = False
+    ) -> Findings:
+        """Search exhaustively one of `parts` parts, which between them hold every subset once."""
+        if not 0 <= part < parts:
+            raise ValueError(f"part must lie in [0, {parts}), not {part}")
+
+        def start(search: SubsetSearch, means: Any) -> None:
+            if self.time_limit is not None and isinstance(self.criterion, Separability):
+                values = len(self.criterion.terms) * len(self.columns) ** 2
+                if values <= _MOST_BOUND_VALUES:
+                    search.bound_by_all(means)
+            search.exhaustive(means, part, parts)
+
+        return self.search(start, n_jobs, progress)
+
+    def search(
+        self,
+        start: Callable[[SubsetSearch, Any], None],
+        n_jobs: int | None,
+        progress: bool,
+        recorded: tuple[int, int] | None = None,
+    ) -> Findings:
+        """Run a search, which keeps subsets of the `recorded` sizes or else of those wanted."""
+        free = sorted(set(range(len(self.columns))) - set(self.forced))
+        kept = recorded or self.sizes, self.n_best, self.criterion.ties
+        search = SubsetSearch(self.forced, free, self.sizes, *kept)
+        deadline = time.monotonic() + (self.time_limit or math.inf)
+
+        def run(settings: Settings) -> None:
+            show = settings[2]
+
+            def watch(_: float = 0) -> None:
+                if show:
+                    show(min(max(search.done, 0), 1))
+                if time.monotonic() > deadline and not search.is_empty:
+                    raise _OutOfTime
+
+            with ExitStack() as stack:
+                bound, least_batch = self.criterion.bind(n_jobs, stack)
+
+                def watched(subsets: list[list[int]]) -> list[float]:
+                    watch()
+                    return bound(subsets)  # type: ignore[operator]
+
+                start(search, (watched if callable(bound) else bound, least_batch, n_jobs, watch))
+
+        try:
+            drive(run, math.inf, n_jobs, progress)
+        except _OutOfTime:
+            return Findings(*search.findings(), is_complete=False)
+        return Findings(*search.findings(), is_complete=True)

@@ -1,0 +1,208 @@
+"""The built-in criteria, each as a sum of terms w·ln det M + tr(GᵀM⁻¹G) for the native searches.
+
+Idea: every M is made positive definite once, for all subsets, which keeps a criterion monotone. A
+constant feature stands apart and adds nothing. A feature that is constant in a class gets a tiny
+variance there. If features are still linearly dependent, every covariance gets one ridge.
+Source: Fukunaga, Introduction to Statistical Pattern Recognition, chapters 3 and 10.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._learning.arrays import Array, upper_triangle
+from .._learning.covariance import FLOOR, reciprocal
+from .._learning.statistics import add_scatters, as_dense, summarise
+from .._native import SeparabilityCriterion
+
+#: Correlations with a smaller eigenvalue count as singular.
+_SINGULAR = 1e-8
+#: The most numbers that the matrices of a criterion may hold: 1 GiB.
+MOST_VALUES = 1 << 27
+#: Up to this many numbers in all, matrices are spelt out even if their roots are smaller.
+_DENSE_VALUES = 1 << 22
+
+
+class _Spread(NamedTuple):
+    """A covariance: a scatter, and the diagonal that overrides the scatter's own."""
+
+    scatter: Array
+    diagonal: Array
+
+    def dense(self) -> Array:
+        matrix = as_dense(self.scatter).copy()
+        np.fill_diagonal(matrix, self.diagonal)
+        return matrix
+
+    def least_eigenvalue(self) -> float:
+        """Of its correlations."""
+        if len(self.scatter) < len(self.diagonal):
+            return 0.0
+        units = self.diagonal**-0.5
+        return float(np.linalg.eigvalsh(self.dense() * units * units[:, None])[0])
+
+
+class _Term(NamedTuple):
+    scatter: Array
+    diagonal: Array
+    #: The columns of G, as rows.
+    gaps: Array
+    log_weight: float = 0.0
+
+
+def _scaled(scatter: Array, factor: float) -> Array:
+    scaled: Array = scatter * (factor if len(scatter) == scatter.shape[1] else factor**0.5)
+    return scaled
+
+
+def _contrasts(means: Array, weights: Array) -> Array:
+    """Rows, one fewer than the classes, whose scatter is the weighted scatter of the means."""
+    before, sums = weights.cumsum()[:-1, None], (weights[:, None] * means).cumsum(axis=0)[:-1]
+    own = weights[1:, None]
+    rows: Array = (means[1:] - sums / before) * np.sqrt(own * before / (own + before))
+    return upper_triangle(rows) if len(rows) > rows.shape[1] else rows
+
+
+def _fisher(spreads: list[_Spread], means: Array, priors: Array) -> list[_Term]:
+    return [_Term(*spreads[0], _contrasts(means, priors))]
+
+
+def _mahalanobis(spreads: list[_Spread], means: Array, _: Array) -> list[_Term]:
+    return _fisher(spreads, means, np.full(len(means), 2 / (len(means) - 1)))
+
+
+def _determinant(spreads: list[_Spread], means: Array, priors: Array) -> list[_Term]:
+    """The logarithm of the ratio."""
+    (scatter, diagonal), rows = spreads[0], _contrasts(means, priors)
+    total = add_scatters([scatter], rows), diagonal + (rows**2).sum(axis=0)
+    return [_Term(scatter, diagonal, rows[:0], -1.0), _Term(*total, rows[:0], 1.0)]
+
+
+def _bhattacharyya(spreads: list[_Spread], means: Array, _: Array) -> list[_Term]:
+    pairs = list(combinations(range(len(means)), 2))
+    terms = [_Term(*spread, means[:0], -0.5 / len(means)) for spread in spreads]
+    for a, b in pairs:
+        scatter = _scaled(add_scatters([spreads[a].scatter, spreads[b].scatter]), 0.5)
+        diagonal = (spreads[a].diagonal + spreads[b].diagonal) / 2
+        gap = (means[a] - means[b]) / np.sqrt(8 * len(pairs))
+        terms.append(_Term(scatter, diagonal, gap[None], 0.5 / len(pairs)))
+    return terms
+
+
+def _divergence(spreads: list[_Spread], means: Array, _: Array) -> list[_Term]:
+    """Plus one for each feature."""
+    classes, roots, terms = len(means), [_root(spread) for spread in spreads], []
+    for c, spread in enumerate(spreads):
+        rows = np.vstack([*roots[:c], *roots[c + 1 :], means - means[c]])
+        terms.append(_Term(*spread, upper_triangle(rows) / np.sqrt(classes * (classes - 1))))
+    return terms
+
+
+def _root(spread: _Spread) -> Array:
+    """Rows whose scatter is the covariance, to the accuracy of each feature's own variance."""
+    units = np.sqrt(spread.diagonal)
+    values, axes = np.linalg.eigh(spread.dense() / units / units[:, None])
+    rows: Array = axes.T * np.sqrt(values.clip(0))[:, None] * units
+    return rows
+
+
+class _Recipe(NamedTuple):
+    terms: Callable[[list[_Spread], Array, Array], list[_Term]]
+    #: For a number of classes, how many matrices it needs.
+    matrices: Callable[[int], int]
+    is_by_class: bool = False
+    per_feature: float = 0.0
+    #: Below this size, the errors of a score are absolute.
+    floor: float = 1.0
+
+
+RECIPES = {
+    "fisher": _Recipe(_fisher, lambda _: 1, floor=1e-12),
+    "mahalanobis": _Recipe(_mahalanobis, lambda _: 1, floor=1e-12),
+    "bhattacharyya": _Recipe(_bhattacharyya, lambda c: c * (c + 1) // 2, is_by_class=True),
+    "divergence": _Recipe(_divergence, lambda c: c, is_by_class=True, per_feature=-1.0),
+    "determinant": _Recipe(_determinant, lambda _: 2),
+}
+
+
+@dataclass(frozen=True)
+class Separability:
+    """A built-in criterion, prepared for one sample."""
+
+    name: str
+    terms: list[_Term]
+    #: If `terms` have a ridge: those without it, and the term of "fisher".
+    unridged: tuple[list[_Term], _Term] | None
+    least_eigenvalue: float
+
+    @classmethod
+    def of(cls, name: str, X: Array, labels: Array, classes: int) -> "Separability":
+        recipe, (count, features) = RECIPES[name], X.shape
+        matrices = recipe.matrices(classes)
+        rows = min(features, count * 2 // classes if recipe.is_by_class else count)
+        if matrices * (2 * features if name == "divergence" else rows) * features > MOST_VALUES:
+            raise MemoryError(
+                f"criterion={name!r} needs more than 1 GiB for {features} features and {classes} "
+                "classes; exclude some features first"
+            )
+        statistics = summarise(X, labels, classes, "full" if recipe.is_by_class else "pooled")
+        _, means, variances = statistics.overall()
+        # The ridge must also outweigh the rounding of the total scatter, where that is used.
+        units = reciprocal(np.sqrt(variances) if name == "determinant" else statistics.scales())
+
+        def spread(scatter: Array, size: int) -> _Spread:
+            if matrices * features**2 <= _DENSE_VALUES:
+                scatter = as_dense(scatter)
+            if len(scatter) == features:
+                scatter = scatter * units * units[:, None] / size
+                diagonal = scatter.diagonal()
+            else:
+                scatter = scatter * units / np.sqrt(size)
+                diagonal = np.einsum("ij,ij->j", scatter, scatter)
+            return _Spread(scatter, np.where(diagonal > FLOOR**2, diagonal, FLOOR) + (units == 0))
+
+        sizes = statistics.counts if recipe.is_by_class else [count]
+        spreads = list(map(spread, statistics.scatters, sizes))
+        sample = means * units, statistics.counts / count
+        terms = _in_c_order(recipe.terms(spreads, *sample))
+        # An average of covariances is conditioned no worse than they are.
+        inverted = spreads if recipe.is_by_class else [_Spread(*term[:2]) for term in terms]
+        least = min(each.least_eigenvalue() for each in inverted)
+        if least > _SINGULAR:
+            return cls(name, terms, None, least)
+        ridged = [each._replace(diagonal=each.diagonal + FLOOR) for each in spreads]
+        pooled = _fisher([spread(add_scatters(statistics.scatters), count)], *sample)
+        least = FLOOR / max(1, *(each.diagonal.max() for each in inverted))
+        unridged = terms, _in_c_order(pooled)[0]
+        return cls(name, _in_c_order(recipe.terms(ridged, *sample)), unridged, least)
+
+    @property
+    def ties(self) -> tuple[float, float]:
+        return 1e-11, RECIPES[self.name].floor
+
+    @property
+    def state_rows(self) -> int:
+        """How many numbers a search updates for each feature."""
+        return sum(len(term.gaps) + 1 for term in self.terms)
+
+    @property
+    def most_subsets(self) -> float:
+        return 4e11 / self.state_rows
+
+    def bind(self, n_jobs: int | None, stack: Any) -> tuple[SeparabilityCriterion, int]:
+        recipe = RECIPES[self.name]
+        settings = recipe.per_feature, self.least_eigenvalue, recipe.floor
+        return SeparabilityCriterion(self.terms, self.unridged, *settings), 1
+
+    def report(self, score: float) -> float:
+        """A score of the search, as the user knows it."""
+        with np.errstate(over="ignore"):
+            return float(np.exp(score)) if self.name == "determinant" else score
+
+
+def _in_c_order(terms: list[_Term]) -> list[_Term]:
+    tidy = np.ascontiguousarray
+    return [_Term(tidy(matrix), tidy(own), tidy(gaps), w) for matrix, own, gaps, w in terms]

@@ -1,0 +1,136 @@
+//! Feature selection. Python has checked every size and position, and made arrays C-ordered.
+
+mod criteria;
+mod validation;
+
+use std::sync::OnceLock;
+
+use patternkit_core::error::Result;
+use patternkit_core::runtime::Pulse;
+use patternkit_subset::criterion::Criterion;
+use patternkit_subset::ledger::Ledger;
+use patternkit_subset::ranking::{Leaders, Scored, Tolerance};
+use patternkit_subset::search::{Breeding, Search};
+use pyo3::prelude::*;
+
+use criteria::Callback;
+pub use criteria::SeparabilityCriterion;
+pub use validation::Validation;
+
+use crate::runtime::detached;
+
+type Ties = (f64, f64);
+/// A `SeparabilityCriterion` or a function that scores a list of subsets; the fewest subsets to
+/// hand such a function; the number of threads; and a function to call now and then.
+type Means = (Py<PyAny>, usize, Option<isize>, Py<PyAny>);
+
+fn tolerance((share, floor): Ties) -> Tolerance {
+    Tolerance { share, floor }
+}
+
+/// One search. What it found can be read even if an exception has ended it.
+#[pyclass(frozen, module = "patternkit._native")]
+pub struct SubsetSearch {
+    forced: Vec<usize>,
+    free: Vec<usize>,
+    sizes: (usize, usize),
+    ledger: Ledger,
+}
+
+#[pymethods]
+impl SubsetSearch {
+    /// The best `wanted` subsets are kept for each of the `recorded` sizes. Ranges are inclusive.
+    #[new]
+    fn new(
+        forced: Vec<usize>,
+        free: Vec<usize>,
+        sizes: (usize, usize),
+        recorded: (usize, usize),
+        wanted: usize,
+        ties: Ties,
+    ) -> Self {
+        let ledger = Ledger::new(recorded.0..=recorded.1, wanted, tolerance(ties));
+        Self { forced, free, sizes, ledger }
+    }
+
+    fn exhaustive(&self, py: Python<'_>, means: Means, part: usize, parts: usize) -> PyResult<()> {
+        self.run(py, means, |search, pulse| search.exhaustive(part, parts, pulse))
+    }
+
+    fn bound_by_all(&self, py: Python<'_>, means: Means) -> PyResult<()> {
+        self.run(py, means, |search, pulse| search.bound_by_all(pulse))
+    }
+
+    fn branch_and_bound(&self, py: Python<'_>, means: Means) -> PyResult<()> {
+        self.run(py, means, |search, pulse| search.branch_and_bound(pulse))
+    }
+
+    fn sequential(
+        &self,
+        py: Python<'_>,
+        means: Means,
+        forward: bool,
+        floats: bool,
+    ) -> PyResult<()> {
+        self.run(py, means, |search, pulse| search.sequential(forward, floats, pulse))
+    }
+
+    fn genetic(
+        &self,
+        py: Python<'_>,
+        means: Means,
+        counts: (usize, usize),
+        rates: (f64, f64),
+        seed: u64,
+    ) -> PyResult<()> {
+        let ((population, generations), (crossover, mutation)) = (counts, rates);
+        let breeding = Breeding { population, generations, crossover, mutation, seed };
+        self.run(py, means, |search, pulse| search.genetic(&breeding, pulse))
+    }
+
+    #[getter]
+    fn done(&self) -> f64 {
+        self.ledger.account().done
+    }
+
+    #[getter]
+    fn is_empty(&self) -> bool {
+        self.ledger.is_empty()
+    }
+
+    /// The contenders, the path, the counts of evaluations and nodes, and the bound.
+    fn findings(&self) -> (Vec<Scored>, Vec<Scored>, u64, u64, f64) {
+        let account = self.ledger.account().clone();
+        (self.ledger.entries(), account.path, account.evaluations, account.nodes, account.bound)
+    }
+}
+
+impl SubsetSearch {
+    fn run(
+        &self,
+        py: Python<'_>,
+        (criterion, least_batch, n_jobs, watch): Means,
+        work: impl FnOnce(&Search, &mut Pulse) -> Result<()> + Send,
+    ) -> PyResult<()> {
+        let failure = OnceLock::new();
+        let callback = Callback::new(&criterion, least_batch, &failure);
+        let criterion: &dyn Criterion = match criterion.cast_bound::<SeparabilityCriterion>(py) {
+            Ok(native) => &native.get().0,
+            Err(_) => &callback,
+        };
+        let outcome = detached(py, n_jobs, Some(&watch), |&run| {
+            let Self { forced, free, sizes, ledger } = self;
+            let search = Search { criterion, forced, free, sizes: sizes.0..=sizes.1, ledger, run };
+            run.alone(|pulse| work(&search, pulse))
+        });
+        failure.into_inner().map_or(outcome, Err)
+    }
+}
+
+/// The best `wanted` of some scored subsets, in order.
+#[pyfunction]
+pub fn rank_subsets(subsets: Vec<Scored>, wanted: usize, ties: Ties) -> Vec<Scored> {
+    let mut leaders = Leaders::new(wanted, tolerance(ties));
+    subsets.iter().for_each(|(subset, score)| leaders.offer(subset, *score));
+    leaders.winners()
+}

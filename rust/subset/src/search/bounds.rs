@@ -1,0 +1,170 @@
+//! How branch and bound learns its bounds: by eliminations, or by evaluating each set afresh.
+
+use patternkit_core::error::Result;
+use patternkit_core::runtime::Pulse;
+
+use super::{Finalists, Search};
+use crate::separability::{Chain, Dual, Separability, enumerate};
+use crate::{Subset, sorted};
+
+/// Follows a search down and up its tree. The counts that it returns are of the subsets that it
+/// judged without telling the ledger.
+pub trait Bounds {
+    /// Moves to any node.
+    fn start(&mut self, _kept: &[usize], _candidates: &[usize], _: &mut Pulse) -> Result<()> {
+        Ok(())
+    }
+
+    /// Moves to a child.
+    fn leave_out(&mut self, _feature: usize, _: &mut Pulse) -> Result<()> {
+        Ok(())
+    }
+
+    /// Moves back to the parent.
+    fn restore(&mut self) {}
+
+    /// Pairs each candidate with a bound, never NaN, on the subsets of the node that lack it.
+    fn after_drops(
+        &mut self,
+        kept: &[usize],
+        candidates: &[usize],
+        bounds: &mut Vec<(f64, usize)>,
+        pulse: &mut Pulse,
+    ) -> Result<u64>;
+
+    /// Offers the ledger the subsets that add none of the candidates, one, or all.
+    fn finish(
+        &mut self,
+        kept: &[usize],
+        candidates: &[usize],
+        need: usize,
+        pulse: &mut Pulse,
+    ) -> Result<u64>;
+}
+
+fn joined(kept: &[usize], more: &[usize]) -> Subset {
+    sorted(kept.iter().chain(more).copied())
+}
+
+pub struct Evaluations<'a>(&'a Search<'a>);
+
+impl<'a> Evaluations<'a> {
+    pub fn new(search: &'a Search<'a>) -> Self {
+        Self(search)
+    }
+}
+
+impl Bounds for Evaluations<'_> {
+    fn after_drops(
+        &mut self,
+        kept: &[usize],
+        candidates: &[usize],
+        bounds: &mut Vec<(f64, usize)>,
+        pulse: &mut Pulse,
+    ) -> Result<u64> {
+        let all = joined(kept, candidates);
+        let without = |&gone: &usize| all.iter().copied().filter(|&other| other != gone).collect();
+        let scores = self.0.evaluate(&candidates.iter().map(without).collect::<Vec<_>>(), pulse)?;
+        // Half a tie allows for rounding, and an undefined score rules nothing out.
+        let ties = self.0.ledger.ties;
+        let widened = scores.iter().map(|&score| (score + ties.at(score) / 2.0).min(f64::INFINITY));
+        bounds.clear();
+        bounds.extend(widened.zip(candidates.iter().copied()));
+        Ok(0)
+    }
+
+    fn finish(
+        &mut self,
+        kept: &[usize],
+        candidates: &[usize],
+        need: usize,
+        pulse: &mut Pulse,
+    ) -> Result<u64> {
+        let subsets = match need {
+            0 => vec![joined(kept, &[])],
+            _ => candidates.chunks(need).map(|more| joined(kept, more)).collect(),
+        };
+        self.0.evaluate(&subsets, pulse).map(|_| 0)
+    }
+}
+
+pub struct Eliminations<'a> {
+    search: &'a Search<'a>,
+    criterion: &'a Separability,
+    /// Adds the kept features.
+    up: Chain,
+    /// Drops features from the whole set.
+    root: Dual,
+    /// Each takes over where the one before has faded.
+    fresh: Vec<Dual>,
+}
+
+impl<'a> Eliminations<'a> {
+    pub fn new(search: &'a Search<'a>, criterion: &'a Separability, root: &Dual) -> Self {
+        let up = Chain::new(criterion.model.clone());
+        Self { search, criterion, up, root: root.clone(), fresh: Vec::new() }
+    }
+
+    fn down(&mut self) -> &mut Dual {
+        self.fresh.last_mut().unwrap_or(&mut self.root)
+    }
+}
+
+impl Bounds for Eliminations<'_> {
+    fn start(&mut self, kept: &[usize], candidates: &[usize], pulse: &mut Pulse) -> Result<()> {
+        let (left, members) = (joined(kept, candidates), &self.root.members);
+        let is_dropped = |&place: &usize| left.binary_search(&members[place]).is_err();
+        let dropped: Vec<_> = (0..members.len()).filter(is_dropped).collect();
+        self.fresh.clear();
+        self.root.chain.move_to(&dropped, pulse)
+    }
+
+    fn leave_out(&mut self, feature: usize, pulse: &mut Pulse) -> Result<()> {
+        let dual = self.down();
+        dual.chain.push(dual.places[feature], pulse)
+    }
+
+    fn restore(&mut self) {
+        self.fresh.pop_if(|dual| dual.chain.eliminated().is_empty());
+        self.down().chain.pop();
+    }
+
+    fn after_drops(
+        &mut self,
+        kept: &[usize],
+        candidates: &[usize],
+        bounds: &mut Vec<(f64, usize)>,
+        pulse: &mut Pulse,
+    ) -> Result<u64> {
+        if self.down().has_faded() {
+            self.fresh.push(Dual::new(self.criterion, joined(kept, candidates), pulse)?);
+        }
+        let Dual { chain, places, slack, .. } = &*self.down();
+        let values = chain.next_values();
+        let bound = |feature: usize| (values[places[feature]] + slack).min(f64::INFINITY);
+        bounds.clear();
+        bounds.extend(candidates.iter().map(|&feature| (bound(feature), feature)));
+        Ok(candidates.len() as u64)
+    }
+
+    fn finish(
+        &mut self,
+        kept: &[usize],
+        candidates: &[usize],
+        need: usize,
+        pulse: &mut Pulse,
+    ) -> Result<u64> {
+        let (criterion, size) = (self.criterion, kept.len() + need);
+        let (ledger, slack) = (self.search.ledger, criterion.slack(size));
+        if need == candidates.len() {
+            let subset = joined(kept, candidates);
+            ledger.offer(&subset, criterion.reference(&subset, pulse)?);
+            return Ok(1);
+        }
+        self.up.move_to(kept, pulse)?;
+        let complete = |last: &[usize]| joined(kept, last);
+        let mut sieve = Finalists { criterion, ledger, size, slack, complete };
+        enumerate(&self.up, candidates, need, &mut sieve, pulse)?;
+        Ok(super::choose(candidates.len(), need) as u64)
+    }
+}

@@ -1,0 +1,231 @@
+//! Branch and bound, for a criterion that never falls when a feature is added.
+//!
+//! Idea: a node has kept some features, and must choose `need` more among its candidates. The score
+//! of all of them bounds its subsets. The candidates are ranked by what it costs to drop each, and
+//! child i keeps the first i and drops the next. The largest subtrees thus have the lowest bounds.
+//! A floating search gives the first subsets to beat. A thread that has used its turn leaves the
+//! children that it has not opened on a shared list, which also bounds a search that is stopped.
+//! Source: Narendra and Fukunaga (1977).
+//! Cost: exponential at worst. A node takes one elimination, or an evaluation for each candidate.
+
+use std::sync::Mutex;
+
+use patternkit_core::error::Result;
+use patternkit_core::runtime::Pulse;
+
+use super::bounds::{Bounds, Eliminations, Evaluations};
+use super::{Search, choose};
+use crate::ledger::lock;
+use crate::separability::Dual;
+use crate::sorted;
+
+const NODES_PER_TURN: u64 = 400;
+/// While the list is shorter, its highest bound goes first. Then its newest does, to limit it.
+const LONGEST_RANKED_LIST: usize = 2048;
+
+#[derive(Clone)]
+struct Node {
+    kept: Vec<usize>,
+    candidates: Vec<usize>,
+    bound: f64,
+}
+
+#[derive(Default)]
+struct Agenda {
+    open: Vec<Node>,
+    /// The nodes that threads have taken and not finished.
+    taken: usize,
+}
+
+impl Search<'_> {
+    pub fn branch_and_bound(&self, pulse: &mut Pulse) -> Result<()> {
+        self.secure(pulse)?;
+        self.seed(pulse)?;
+        let Some(criterion) = self.criterion.incremental() else {
+            self.bound_by_all(pulse)?;
+            return self
+                .sizes
+                .clone()
+                .rev()
+                .try_for_each(|size| self.solve(size, 1, &|| Evaluations::new(self), pulse));
+        };
+        let root = Dual::new(criterion, self.all_features(), pulse)?;
+        self.ledger.account().bound = root.chain.value() + root.slack;
+        let threads = self.run.threads_for(f64::INFINITY);
+        // The largest size goes first, because its bound holds for all.
+        self.sizes.clone().rev().try_for_each(|size| {
+            if size - self.forced.len() <= 2 {
+                return self.sift(criterion, size, 0, 1, pulse);
+            }
+            self.solve(size, threads, &|| Eliminations::new(self, criterion, &root), pulse)
+        })
+    }
+
+    fn solve<B: Bounds>(
+        &self,
+        size: usize,
+        threads: usize,
+        bounds: &(dyn Fn() -> B + Sync),
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let bound = self.ledger.account().bound;
+        let root = Node { kept: self.forced.to_vec(), candidates: self.free.to_vec(), bound };
+        let agenda = Mutex::new(Agenda { open: vec![root], taken: 0 });
+        let total = self.total();
+        let explorer = || Explorer {
+            search: self,
+            size,
+            total,
+            bounds: bounds(),
+            kept: Vec::new(),
+            spare: Vec::new(),
+            postponed: Vec::new(),
+            nodes: 0,
+            evaluations: 0,
+        };
+        // A small search ends in its first turn, before any thread is woken.
+        let mut outcome = explorer().take_turn(&agenda, pulse).map(drop);
+        if outcome.is_ok() && !lock(&agenda).open.is_empty() {
+            outcome = self.run.each(threads, threads, 0..threads, |_, pulse| {
+                let mut explorer = explorer();
+                while explorer.take_turn(&agenda, pulse)? {}
+                Ok(())
+            });
+        }
+        if size == *self.sizes.end() {
+            let open = &lock(&agenda).open;
+            let highest = open.iter().map(|node| node.bound).fold(f64::NEG_INFINITY, f64::max);
+            let best = self.ledger.leaders(size).entries().first().map_or(highest, |best| best.1);
+            self.ledger.account().bound = highest.max(best);
+        }
+        outcome
+    }
+}
+
+/// One thread's search.
+struct Explorer<'a, B> {
+    search: &'a Search<'a>,
+    size: usize,
+    total: f64,
+    bounds: B,
+    kept: Vec<usize>,
+    /// Buffers for ranking candidates.
+    spare: Vec<(Vec<(f64, usize)>, Vec<usize>)>,
+    postponed: Vec<Node>,
+    nodes: u64,
+    evaluations: u64,
+}
+
+impl<B: Bounds> Explorer<'_, B> {
+    /// Works on one node of the agenda. Returns false when none is left or to come.
+    fn take_turn(&mut self, agenda: &Mutex<Agenda>, pulse: &mut Pulse) -> Result<bool> {
+        let mut shared = lock(agenda);
+        let Agenda { open, taken } = &mut *shared;
+        let first = if open.len() < LONGEST_RANKED_LIST { 0 } else { open.len() - 1 };
+        let next = (first..open.len()).max_by(|&a, &b| open[a].bound.total_cmp(&open[b].bound));
+        let Some(node) = next.map(|at| open.swap_remove(at)) else {
+            let is_awaited = *taken > 0;
+            drop(shared);
+            std::thread::yield_now();
+            return pulse.spend(1 << 12).map(|()| is_awaited);
+        };
+        *taken += 1;
+        drop(shared);
+
+        let outcome = self.open(&node, pulse);
+        if outcome.is_err() {
+            self.postponed = vec![node.clone()];
+        }
+        let share =
+            |node: &Node| choose(node.candidates.len(), self.size - node.kept.len()) / self.total;
+        let mut account = self.search.ledger.account();
+        account.done += share(&node) - self.postponed.iter().map(share).sum::<f64>();
+        account.nodes += std::mem::take(&mut self.nodes);
+        account.evaluations += std::mem::take(&mut self.evaluations);
+        drop(account);
+        let mut shared = lock(agenda);
+        shared.open.extend(self.postponed.drain(..).rev());
+        shared.taken -= 1;
+        outcome.map(|()| true)
+    }
+
+    fn open(&mut self, node: &Node, pulse: &mut Pulse) -> Result<()> {
+        self.kept.clone_from(&node.kept);
+        if self.is_hopeless(&node.candidates, node.bound) {
+            return Ok(());
+        }
+        self.bounds.start(&node.kept, &node.candidates, pulse)?;
+        self.branch(&node.candidates, node.bound, pulse)
+    }
+
+    fn is_hopeless(&self, candidates: &[usize], bound: f64) -> bool {
+        let ledger = self.search.ledger;
+        let threshold = ledger.threshold(self.size);
+        if bound < threshold || bound > threshold + 3.0 * ledger.ties.at(threshold) {
+            return bound < threshold;
+        }
+        let lowest = sorted(candidates.iter().copied());
+        let lowest = sorted(self.kept.iter().copied().chain(lowest).take(self.size));
+        ledger.leaders(self.size).wins_ties(&lowest, bound)
+    }
+
+    fn branch(&mut self, candidates: &[usize], bound: f64, pulse: &mut Pulse) -> Result<()> {
+        let (depth, need) = (self.kept.len(), self.size - self.kept.len());
+        self.nodes += 1;
+        if need <= 1 || need == candidates.len() {
+            self.evaluations += self.bounds.finish(&self.kept, candidates, need, pulse)?;
+            return Ok(());
+        }
+        let (mut ranked, mut order) = self.spare.pop().unwrap_or_default();
+        self.evaluations += self.bounds.after_drops(&self.kept, candidates, &mut ranked, pulse)?;
+        // A candidate whose loss would be fatal is kept by every child that matters.
+        let (threshold, mut vital) = (self.search.ledger.threshold(self.size), 0);
+        for at in 0..ranked.len() {
+            let is_vital = ranked[at].0 < threshold;
+            ranked.swap(at, vital);
+            vital += usize::from(is_vital);
+        }
+        if vital <= need {
+            ranked[vital..].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            order.clear();
+            order.extend(ranked.iter().map(|&(_, feature)| feature));
+            // One of the first `need + 1` must go.
+            let bound = bound.min(ranked[need].0);
+            // The smallest children are cheaper to list than to bound.
+            let listed = vital.max(need - 1);
+            self.kept.extend(&order[..listed]);
+            if !self.is_hopeless(&order[listed..], bound) {
+                let rest = &order[listed..];
+                self.evaluations += self.bounds.finish(&self.kept, rest, need - listed, pulse)?;
+            }
+            for child in (vital..listed).rev() {
+                self.kept.truncate(depth + child);
+                self.descend(order[child], &order[child + 1..], bound.min(ranked[child].0), pulse)?;
+            }
+            self.kept.truncate(depth);
+        }
+        self.spare.push((ranked, order));
+        Ok(())
+    }
+
+    fn descend(
+        &mut self,
+        dropped: usize,
+        candidates: &[usize],
+        bound: f64,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        if self.is_hopeless(candidates, bound) {
+            return Ok(());
+        }
+        if self.nodes >= NODES_PER_TURN {
+            let (kept, candidates) = (self.kept.clone(), candidates.to_vec());
+            self.postponed.push(Node { kept, candidates, bound });
+            return Ok(());
+        }
+        self.bounds.leave_out(dropped, pulse)?;
+        self.branch(candidates, bound, pulse)?;
+        self.bounds.restore();
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! Criteria of class separability, which never fall when a feature is added.
+//!
+//! Idea: each is a sum of terms w·ln det M + tr(GᵀM⁻¹G), over the rows and columns of the subset.
+//! Adding a feature is then one step of Gaussian elimination on M, and dropping one is the same
+//! step on M⁻¹. Searches use such steps to set subsets aside, with an allowance for rounding, and
+//! rank what is left by one reference evaluation.
+//! Source: Furnival and Wilson, Regressions by leaps and bounds (1974).
+
+mod chain;
+mod choices;
+mod model;
+mod step;
+mod walk;
+
+use std::sync::Arc;
+
+use patternkit_core::error::Result;
+use patternkit_core::runtime::Pulse;
+
+pub(crate) use chain::{Chain, Dual};
+pub(crate) use choices::{Sieve, enumerate};
+pub use model::{Model, Term};
+
+use crate::ranking::Tolerance;
+
+/// A ridge that moves a score by less than this share is not needed for that subset.
+const RIDGE_EFFECT: f64 = 1e-4;
+
+/// For data whose matrices are singular, so that the model has a ridge.
+pub struct Unridged {
+    pub model: Model,
+    /// The pooled covariance and the class means, which tell whether a feature is redundant.
+    pub pooled: Term,
+}
+
+pub struct Separability {
+    pub model: Arc<Model>,
+    pub unridged: Option<Unridged>,
+    /// The least eigenvalue of the model's matrices, each scaled to a unit diagonal.
+    pub least_eigenvalue: f64,
+    /// Below this size, the errors of a score are absolute.
+    pub floor: f64,
+}
+
+impl Separability {
+    /// The score by which subsets are ranked and reported.
+    pub fn reference(&self, subset: &[usize], pulse: &mut Pulse) -> Result<f64> {
+        let Some(Unridged { model, pooled }) = &self.unridged else {
+            return self.model.value(subset, pulse);
+        };
+        let essential = pooled.without_redundant(subset, pulse)?;
+        let (ridged, plain) =
+            (self.model.value(&essential, pulse)?, model.value(&essential, pulse)?);
+        let effect = Tolerance { share: RIDGE_EFFECT, floor: self.floor }.at(ridged);
+        Ok(if (plain - ridged).abs() <= effect { plain } else { ridged })
+    }
+
+    /// How far the reference may exceed a value that eliminations among `size` features gave.
+    pub(crate) fn slack(&self, size: usize) -> Tolerance {
+        let rounding = 4.0 * f64::EPSILON * (size + 4) as f64 / self.least_eigenvalue;
+        let ridge = if self.unridged.is_some() { RIDGE_EFFECT } else { 0.0 };
+        Tolerance { share: rounding + ridge, floor: self.floor }
+    }
+
+    /// The rough cost of the reference.
+    pub(crate) fn cycles(&self, size: usize) -> usize {
+        (500 + size * size * (8 + size / 16)) * self.model.terms.len()
+    }
+}

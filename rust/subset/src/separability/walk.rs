@@ -1,0 +1,167 @@
+//! A depth-first walk over choices of candidates, on single numbers or on eight problems at once.
+//!
+//! Each step leaves the Schur complement of the later candidates. The last choice needs only its
+//! diagonal.
+
+use fearless_simd::prelude::*;
+use patternkit_core::error::Result;
+use patternkit_core::runtime::Pulse;
+
+use super::model::Model;
+use super::step::{LANES, Number, Window, add_gains, eliminate, subtract};
+
+/// What a walk does with its findings.
+pub trait Visitor<T> {
+    /// How many of the last candidates the visitor would rather choose among itself.
+    fn tail(&self) -> usize {
+        0
+    }
+
+    fn defer(&mut self, _: Pending<T>, _: &mut Pulse) -> Result<()> {
+        Ok(())
+    }
+
+    fn threshold(&self) -> f64;
+    fn found(&mut self, path: &[usize], lane: usize, pulse: &mut Pulse) -> Result<()>;
+}
+
+/// A walk that has reached the tail.
+pub struct Pending<'a, T> {
+    pub table: &'a [T],
+    pub path: &'a [usize],
+    pub need: usize,
+    pub value: T,
+}
+
+/// A *table* holds, for each term, its state and then the rows of M, of which the part above the
+/// diagonal is kept up to date.
+pub struct Walk<'a, T> {
+    pub model: &'a Model,
+    pub count: usize,
+    /// For each number left to choose, a table and the values after one more choice.
+    levels: Vec<(Vec<T>, Vec<T>)>,
+    last_values: Vec<T>,
+    squares: Vec<T>,
+    path: Vec<usize>,
+}
+
+impl<'a, T: Number> Walk<'a, T> {
+    pub fn new(model: &'a Model, count: usize, zero: T) -> Self {
+        let (last_values, squares) = (vec![zero; count], vec![zero; count]);
+        Self { model, count, levels: Vec::new(), last_values, squares, path: Vec::new() }
+    }
+
+    /// Chooses `need` of the candidates from `first` on. Recursion stops inlining, so each call
+    /// enters the SIMD level anew.
+    pub fn descend<S: Simd, V: Visitor<T>>(
+        &mut self,
+        simd: S,
+        table: &[T],
+        (first, need): (usize, usize),
+        value: T,
+        visitor: &mut V,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        if self.levels.len() <= need {
+            self.levels.resize(need + 1, Default::default());
+        }
+        let (mut next, mut values) = std::mem::take(&mut self.levels[need]);
+        if next.is_empty() {
+            (next, values) =
+                (vec![value; self.model.table_len(self.count)], vec![value; self.count]);
+        }
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let tail = if need > 2 { visitor.tail() } else { 0 };
+                let end = self.count + 1 - need.max(tail + 1);
+                let values = &mut values[first.min(end)..end];
+                appraise(self.model, table, self.count, first, value, values, &mut self.squares);
+                for (pivot, &value) in (first..).zip(&*values) {
+                    self.step(table, pivot, need > 2, &mut next);
+                    self.path.push(pivot);
+                    if need == 2 {
+                        self.finish(&next, pivot + 1, value, visitor, pulse)?;
+                    } else {
+                        self.descend(simd, &next, (pivot + 1, need - 1), value, visitor, pulse)?;
+                    }
+                    self.path.pop();
+                }
+                if need <= tail {
+                    visitor.defer(Pending { table, path: &self.path, need, value }, pulse)?;
+                }
+                pulse.spend(values.len() * next.len() / self.count.max(1) + 50)
+            },
+        )?;
+        self.levels[need] = (next, values);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn step(&self, table: &[T], pivot: usize, with_matrix: bool, next: &mut [T]) {
+        let (count, mut start) = (self.count, 0);
+        let window = Window { stride: count, columns: pivot + 1..count };
+        for term in &self.model.terms {
+            let (table, next, matrix) = (&table[start..], &mut next[start..], term.rank + 1);
+            let row = &table[window.of(matrix + pivot)];
+            let inverse = table[pivot].like(1.0) / table[pivot];
+            eliminate(term.rank, table, pivot, inverse, row, &window, next);
+            if with_matrix {
+                for (place, later) in (pivot + 1..count - 1).enumerate() {
+                    let right = (matrix + later) * count + later + 1..(matrix + later + 1) * count;
+                    let (factor, links) = (row[place] * inverse, &row[place + 1..]);
+                    subtract(&mut next[right.clone()], &table[right], factor, links);
+                }
+            }
+            start += (matrix + count) * count;
+        }
+    }
+
+    /// Chooses the last candidate.
+    #[inline(always)]
+    fn finish<V: Visitor<T>>(
+        &mut self,
+        table: &[T],
+        first: usize,
+        value: T,
+        visitor: &mut V,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let (values, threshold) = (&mut self.last_values[first..], visitor.threshold());
+        appraise(self.model, table, self.count, first, value, values, &mut self.squares);
+        let mut any = 0;
+        for value in &*values {
+            any |= value.reaches(threshold);
+        }
+        if any != 0 {
+            for (last, value) in (first..).zip(values) {
+                self.path.push(last);
+                let lanes = value.reaches(visitor.threshold());
+                for lane in (0..LANES).filter(|lane| lanes >> lane & 1 == 1) {
+                    visitor.found(&self.path, lane, pulse)?;
+                }
+                self.path.pop();
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Fills `values` with those after choosing each candidate from `first` on.
+#[inline(always)]
+fn appraise<T: Number>(
+    model: &Model,
+    table: &[T],
+    count: usize,
+    first: usize,
+    value: T,
+    values: &mut [T],
+    squares: &mut [T],
+) {
+    let (window, mut start) = (Window { stride: count, columns: first..first + values.len() }, 0);
+    values.fill(value + value.like(model.per_feature));
+    for term in &model.terms {
+        add_gains(term, model.sign, &table[start..], &window, values, squares);
+        start += (term.rank + 1 + count) * count;
+    }
+}
