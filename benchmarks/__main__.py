@@ -19,6 +19,7 @@ AREAS = {
     "series": "series",
     "estimators": "estimators",
     "spatial": "spatial",
+    "selection": "estimators",
 }
 THREAD_VARIABLES = (
     "MKL_NUM_THREADS",

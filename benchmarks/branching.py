@@ -13,10 +13,12 @@ TIME_LIMIT = 10
 
 
 def correlated(rows: int, features: int, seed: int = 0) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Two Gaussian classes. Five factors give half the variance, and every feature tells a little."""
+    """Two Gaussian classes. Five factors give half the variance, and each feature tells some."""
     rng, y = np.random.default_rng(seed), np.arange(rows) % 2
     factors = rng.normal(size=(rows, 5)) @ rng.normal(size=(5, features)) / 5**0.5
-    return factors + rng.normal(size=(rows, features)) + np.outer(y, rng.normal(0, 0.5, features)), y
+    return factors + rng.normal(size=(rows, features)) + np.outer(
+        y, rng.normal(0, 0.5, features)
+    ), y
 
 
 def main() -> None:

@@ -228,3 +228,69 @@ class SpatialIndex:
 class SpatialCursor:
     def __iter__(self) -> Self: ...
     def __next__(self) -> tuple[float, int]: ...
+
+_Scored: TypeAlias = tuple[list[int], float]
+_Ties: TypeAlias = tuple[float, float]
+_Term: TypeAlias = tuple[_Doubles, _Doubles, _Doubles, float]
+_Rows: TypeAlias = NDArray[np.uintp]
+_Sample: TypeAlias = tuple[_Doubles, _Rows, int, list[tuple[_Rows, _Rows]]]
+_Means: TypeAlias = tuple[
+    SeparabilityCriterion | Callable[[list[list[int]]], list[float]],
+    int,
+    int | None,
+    Callable[[float], object],
+]
+
+@final
+class SeparabilityCriterion:
+    def __new__(
+        cls,
+        terms: Sequence[_Term],
+        unridged: tuple[Sequence[_Term], _Term] | None,
+        per_feature: float,
+        least_eigenvalue: float,
+        floor: float,
+    ) -> Self: ...
+
+@final
+class SubsetSearch:
+    def __new__(
+        cls,
+        forced: list[int],
+        free: list[int],
+        sizes: tuple[int, int],
+        recorded: tuple[int, int],
+        wanted: int,
+        ties: _Ties,
+    ) -> Self: ...
+    def exhaustive(self, means: _Means, part: int, parts: int) -> None: ...
+    def bound_by_all(self, means: _Means) -> None: ...
+    def branch_and_bound(self, means: _Means) -> None: ...
+    def sequential(self, means: _Means, forward: bool, floats: bool) -> None: ...
+    def genetic(
+        self, means: _Means, counts: tuple[int, int], rates: tuple[float, float], seed: int
+    ) -> None: ...
+    @property
+    def done(self) -> float: ...
+    @property
+    def is_empty(self) -> bool: ...
+    def findings(self) -> tuple[list[_Scored], list[_Scored], int, int, float]: ...
+
+@final
+class Validation:
+    @staticmethod
+    def neighbors(
+        sample: _Sample, count: int, order: float, takes_root: bool, weighs_by_distance: bool
+    ) -> Validation: ...
+    @staticmethod
+    def gaussians(
+        sample: _Sample,
+        structure: str,
+        scales: _Doubles,
+        means: _Doubles,
+        covariances: _Doubles,
+        log_priors: _Doubles,
+    ) -> Validation: ...
+    def count_hits(self, subsets: list[list[int]], hits: _Doubles, n_jobs: int | None) -> None: ...
+
+def rank_subsets(subsets: list[_Scored], wanted: int, ties: _Ties) -> list[_Scored]: ...

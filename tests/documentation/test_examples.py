@@ -10,6 +10,7 @@ from examples import demo
 from patternkit import (
     classifiers,
     distance,
+    feature_selection,
     logic,
     preprocessing,
     projection,
@@ -21,7 +22,7 @@ from patternkit import (
 from tests.support.inputs import ROOT
 
 MODULES = [classifiers, distance, series, spatial, strings]
-MODULES += [logic, preprocessing, projection, prototypes]
+MODULES += [feature_selection, logic, preprocessing, projection, prototypes]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.datasets import make_classification
 
 from patternkit.classifiers import KNeighborsClassifier
 from patternkit.feature_selection import (
@@ -74,7 +75,7 @@ def test_no_shortcut_loses_a_subset(criterion, flaw, seed, features, classes, da
     X, y = spoilt(*correlated(80, features, classes, seed), flaw, np.random.default_rng(seed))
     size = data.draw(st.integers(2, features - 1))
     # While there is room for more, nothing is passed over.
-    everything = ExhaustiveSelector(size, criterion=criterion, n_best=10**6).fit(X, y)
+    everything = ExhaustiveSelector(size, criterion=criterion, n_best=10**5).fit(X, y)
     assert len(everything.best_subsets_) == math.comb(features, size)
     for kind in EXACT:
         found = kind(size, criterion=criterion, n_best=3).fit(X, y)
@@ -93,7 +94,9 @@ def test_threads_and_simd_levels_change_nothing(criterion, simd_level):
     assert all(each.best_per_size_ == found[0].best_per_size_ for each in found)
 
 
-@pytest.mark.parametrize(("features", "size"), [(28, 14), (40, 6), (36, 30), (150, 3), (1100, 2)])
+@pytest.mark.parametrize(
+    ("features", "size"), [(28, 14), (40, 6), (36, 30), (150, 3), (1100, 2), (90, 4)]
+)
 def test_larger_searches_agree_and_bounding_saves_work(features, size):
     X, y = correlated(1500, features)
     every, bounded = (kind(size, n_best=3).fit(X, y) for kind in EXACT)
@@ -101,6 +104,13 @@ def test_larger_searches_agree_and_bounding_saves_work(features, size):
     assert every.score_ == pytest.approx(fisher(X[:, every.subset_], y), rel=1e-11)
     assert every.n_evaluations_ == math.comb(features, size)
     assert size < 6 or bounded.n_evaluations_ < every.n_evaluations_ / 5
+
+
+def test_collinear_features_do_not_defeat_the_bound():
+    X, y = make_classification(1000, 40, n_informative=20, n_redundant=5, random_state=0)
+    found = BranchAndBoundSelector(15, n_jobs=1, time_limit=20).fit(X, y)
+    assert found.is_optimal_
+    assert found.n_nodes_ < 200_000
 
 
 def test_wide_data_needs_no_square_matrix():
@@ -167,7 +177,9 @@ def test_a_vouched_callable_with_many_ties(seed, features, data):
     expected = oracle.exhaustive(lambda subset: covered(X[:, subset], None), features, [size])
     bounded = BranchAndBoundSelector(size, criterion=covered, assume_monotone=True, n_best=2)
     assert bounded.fit(X).best_subsets_ == expected[:2]
-    assert ExhaustiveSelector(size, criterion=covered, n_best=2).fit(X).best_subsets_ == expected[:2]
+    assert (
+        ExhaustiveSelector(size, criterion=covered, n_best=2).fit(X).best_subsets_ == expected[:2]
+    )
 
 
 def test_what_is_not_monotone_is_refused_and_exhausted_instead():

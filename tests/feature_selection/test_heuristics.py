@@ -90,7 +90,10 @@ def test_genetic_search_finds_the_optimum_and_repeats_itself():
         for seed, n_jobs in [(1, 1), (1, 3), (2, 1)]
     )
     assert first.best_subsets_[0] == BranchAndBoundSelector(9).fit(X, y).best_subsets_[0]
-    assert (first.best_subsets_, first.n_evaluations_) == (again.best_subsets_, again.n_evaluations_)
+    assert (first.best_subsets_, first.n_evaluations_) == (
+        again.best_subsets_,
+        again.n_evaluations_,
+    )
     assert first.n_evaluations_ != other.n_evaluations_
     assert not first.is_optimal_
 

@@ -60,7 +60,9 @@ def separability(name, X, y):
             return float(trace_of_quotient(within, total) - len(subset))
         if name == "determinant":
             return float(determinant(total) / determinant(within))
-        values = [between(name, within, *first, *second) for first, second in combinations(parts, 2)]
+        values = [
+            between(name, within, *first, *second) for first, second in combinations(parts, 2)
+        ]
         return float(sum(values) / len(values))
 
     return criterion

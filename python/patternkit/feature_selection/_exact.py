@@ -11,7 +11,6 @@ from ._problem import Findings, Problem
 from ._selector import Selector
 
 
-
 class ExhaustiveSelector(Selector):
     """Score every subset of the wanted sizes, under any criterion.
 
@@ -41,15 +40,17 @@ class ExhaustiveSelector(Selector):
                 "BranchAndBoundSelector (exact, for a named criterion), "
                 "SequentialSelector(floating=True) or GeneticSelector, or set a time_limit"
             )
-        if 2 * problem.sizes[1] > len(problem.columns) + len(problem.forced) + 1:
-            problem.require_invertible("a search that keeps most of them", "a smaller size")
+        most = problem.sizes[1]
+        starts_from_all = 2 * most > len(problem.columns) + len(problem.forced) + 1
+        search = f"an exhaustive search for {most}"
+        problem.require_room(search, "SequentialSelector", None if starts_from_all else most)
 
     def _search(self, problem: Problem, n_jobs: int | None, progress: bool) -> Findings:
         return problem.search_part(0, 1, n_jobs, progress)
 
     @atomic
     def _merge(self, X: Any, problem: Problem, parts: Sequence[Findings]) -> Self:
-        """Become fitted from every `problem.search_part(i, n)`, where `problem` is `_pose(X, y)`."""
+        """Become fitted from every `search_part(i, n)` of the problem that `_pose(X, y)` gave."""
         self._begin(X, problem.shape)
         self._adopt(problem, Findings.merged(parts))
         return self
@@ -101,7 +102,9 @@ class BranchAndBoundSelector(Selector):
         need = "branch and bound needs a monotone criterion, which no added feature can lower"
         others = "use ExhaustiveSelector or SequentialSelector(floating=True)"
         if hasattr(self.criterion, "fit"):
-            raise ValueError(f"{need}, but a noisy feature can lower a classifier's score; {others}")
+            raise ValueError(
+                f"{need}, but a noisy feature can lower a classifier's score; {others}"
+            )
         if not as_flag(self.assume_monotone, "assume_monotone") and callable(self.criterion):
             raise ValueError(
                 f"{need}, and cannot tell that of a callable; pass assume_monotone=True if it is, "
@@ -110,7 +113,7 @@ class BranchAndBoundSelector(Selector):
         return super()._pose(X, y, groups)
 
     def _vet(self, problem: Problem) -> None:
-        problem.require_invertible("branch and bound", "ExhaustiveSelector or SequentialSelector")
+        problem.require_room("branch and bound", "ExhaustiveSelector or SequentialSelector")
 
     def _search(self, problem: Problem, n_jobs: int | None, progress: bool) -> Findings:
         findings = problem.search(SubsetSearch.branch_and_bound, n_jobs, progress)

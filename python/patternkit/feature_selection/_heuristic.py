@@ -58,7 +58,7 @@ class SequentialSelector(Selector):
         is_forward = as_choice(self.direction, "direction", ["forward", "backward"]) == "forward"
         floats, (least, most) = as_flag(self.floating, "floating"), problem.sizes
         if not is_forward:
-            problem.require_invertible("a backward search", 'direction="forward"')
+            problem.require_room("a backward search", 'direction="forward"')
         findings = problem.search(
             lambda search, means: search.sequential(means, is_forward, floats),
             n_jobs,

@@ -62,14 +62,19 @@ class Problem:
 
     @property
     def n_subsets(self) -> int:
-        forced, sizes = len(self.forced), range(self.sizes[0], self.sizes[1] + 1)
-        return sum(math.comb(len(self.columns) - forced, size - forced) for size in sizes)
+        free, least, most = (count - len(self.forced) for count in (len(self.columns), *self.sizes))
+        total = ways = math.comb(free, least)
+        for size in range(least, most):
+            ways = ways * (free - size) // (size + 1)
+            total += ways
+        return total
 
-    def require_invertible(self, search: str, alternative: str) -> None:
-        """Refuse a search that starts from all the features, if they are too many."""
+    def require_room(self, search: str, alternative: str, depth: int | None = None) -> None:
+        """Refuse a search that adds `depth` features, or else starts from all, if it cannot fit."""
         criterion, features = self.criterion, len(self.columns)
         rows = criterion.state_rows if isinstance(criterion, Separability) else 0
-        if features > _MOST_INVERTED or rows * features**2 > MOST_VALUES:
+        is_too_wide = depth is None and features > _MOST_INVERTED
+        if is_too_wide or rows * features * (depth or features) > MOST_VALUES:
             raise ValueError(
                 f"{features} features are too many for {search} under this criterion; exclude "
                 f"some, or use {alternative}"

@@ -11,8 +11,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_jobs
-from .._learning.arguments import as_cap, as_flag, as_real
+from .._input import as_integer, as_jobs
+from .._learning.arguments import as_flag, as_real
 from .._learning.arrays import Array
 from .._learning.estimator import Estimator, atomic
 from .._native import rank_subsets
@@ -20,6 +20,7 @@ from ._columns import as_positions, as_sizes, as_table, take
 from ._criteria import prepare
 from ._problem import Findings, Problem, Scored
 
+_MOST_BEST = 100_000
 _SHARED_DOCS = """n_features_to_select : int or (int, int), optional
         The size of subset, or the least and the greatest, counting forced features. By default,
         half of the features.
@@ -100,7 +101,8 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep the arguments of a subclass's constructor."""
-        vars(self).update({name: arguments[name] for name in self._get_param_names()})
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -136,7 +138,9 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
             raise ValueError(f"feature {min(both)} is both forced and excluded")
         columns = [column for column in range(features) if column not in excluded]
         sizes = as_sizes(self.n_features_to_select, len(forced), len(columns))
-        n_best, limit = as_cap(self.n_best, "n_best"), self.time_limit
+        n_best, limit = as_integer(self.n_best, "n_best", 1), self.time_limit
+        if n_best > _MOST_BEST:
+            raise ValueError(f"n_best must be at most {_MOST_BEST:,}, not {n_best}")
         limit = None if limit is None else as_real(limit, "time_limit", "(0, inf]")
         if excluded:
             table = take(table, columns, 1)

@@ -12,6 +12,7 @@ mod scan;
 mod spatial;
 mod string_pair;
 mod strings;
+mod subset;
 mod svm;
 mod text;
 mod vector;
@@ -33,6 +34,7 @@ mod _native {
         spatial::{SpatialCursor, SpatialIndex},
         string_pair::{edit_script, levenshtein},
         strings::Strings,
+        subset::{SeparabilityCriterion, SubsetSearch, Validation, rank_subsets},
         svm::SvmKernel,
         text::{call_barcodes, find_hits},
         vector::VectorTargets,

@@ -78,13 +78,17 @@ impl Leaders {
         let precedes = |(other, its_score): &&Scored| {
             self.ties.beats(*its_score, score) || is_preferred(other, subset)
         };
-        among >= self.wanted && self.entries[..among].iter().filter(precedes).count() >= self.wanted
+        among >= self.wanted
+            && (score < self.threshold()
+                || self.entries[..among].iter().filter(precedes).count() >= self.wanted)
     }
 
-    /// Whether subsets that score at most `bound`, and come after `lowest`, can at best lose a tie.
+    /// Whether subsets that score at most `bound`, give or take its last digits, and come after
+    /// `lowest`, can at best lose a tie.
     pub fn wins_ties(&self, lowest: &[usize], bound: f64) -> bool {
-        let unbeaten = self.entries.partition_point(|&(_, score)| !self.ties.beats(bound, score));
-        self.is_outranked(lowest, bound, unbeaten)
+        let least = bound - self.ties.at(bound) / 1024.0;
+        let unbeaten = self.entries.iter().take_while(|(_, score)| *score >= least);
+        unbeaten.filter(|(other, _)| is_preferred(other, lowest)).count() >= self.wanted
     }
 
     /// All that a merge with other leaders needs.

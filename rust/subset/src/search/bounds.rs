@@ -3,9 +3,14 @@
 use patternkit_core::error::Result;
 use patternkit_core::runtime::Pulse;
 
-use super::{Finalists, Search};
+use super::{Finalists, MOST_TABLE_VALUES, Search};
 use crate::separability::{Chain, Dual, Separability, enumerate};
 use crate::{Subset, sorted};
+
+/// A feature with a larger variance inflation factor is nearly a function of the others.
+const COLLINEAR: f64 = 50.0;
+/// Listing all the pairs of candidates costs about as much as this many nodes.
+const DROPS_TO_LIST_PAIRS: usize = 6;
 
 /// Follows a search down and up its tree. The counts that it returns are of the subsets that it
 /// judged without telling the ledger.
@@ -23,16 +28,29 @@ pub trait Bounds {
     /// Moves back to the parent.
     fn restore(&mut self) {}
 
-    /// Pairs each candidate with a bound, never NaN, on the subsets of the node that lack it.
+    /// How much of a bound is an allowance for rounding.
+    fn slack(&self, bound: f64) -> f64;
+
+    /// For each candidate, a bound, never NaN, on the subsets of the node that lack it.
     fn after_drops(
         &mut self,
         kept: &[usize],
         candidates: &[usize],
-        bounds: &mut Vec<(f64, usize)>,
+        bounds: &mut Vec<f64>,
         pulse: &mut Pulse,
     ) -> Result<u64>;
 
-    /// Offers the ledger the subsets that add none of the candidates, one, or all.
+    /// How much more a candidate matters than the bound without it shows.
+    fn hidden_worth(&self, _feature: usize) -> f64 {
+        0.0
+    }
+
+    /// How many of the last choices to list, if the bound would stand `drops` of the `candidates`.
+    fn reach(&self, _drops: usize, _candidates: usize) -> usize {
+        1
+    }
+
+    /// Offers the ledger the subsets that add `need` candidates: all, or no more than the reach.
     fn finish(
         &mut self,
         kept: &[usize],
@@ -55,21 +73,24 @@ impl<'a> Evaluations<'a> {
 }
 
 impl Bounds for Evaluations<'_> {
+    fn slack(&self, bound: f64) -> f64 {
+        self.0.ledger.ties.at(bound) / 2.0
+    }
+
     fn after_drops(
         &mut self,
         kept: &[usize],
         candidates: &[usize],
-        bounds: &mut Vec<(f64, usize)>,
+        bounds: &mut Vec<f64>,
         pulse: &mut Pulse,
     ) -> Result<u64> {
         let all = joined(kept, candidates);
         let without = |&gone: &usize| all.iter().copied().filter(|&other| other != gone).collect();
         let scores = self.0.evaluate(&candidates.iter().map(without).collect::<Vec<_>>(), pulse)?;
-        // Half a tie allows for rounding, and an undefined score rules nothing out.
-        let ties = self.0.ledger.ties;
-        let widened = scores.iter().map(|&score| (score + ties.at(score) / 2.0).min(f64::INFINITY));
+        // An undefined score rules nothing out.
+        let widened = scores.iter().map(|&score| (score + self.slack(score)).min(f64::INFINITY));
         bounds.clear();
-        bounds.extend(widened.zip(candidates.iter().copied()));
+        bounds.extend(widened);
         Ok(0)
     }
 
@@ -91,6 +112,8 @@ impl Bounds for Evaluations<'_> {
 pub struct Eliminations<'a> {
     search: &'a Search<'a>,
     criterion: &'a Separability,
+    /// Each feature's variance, and half of its score by itself.
+    singles: Vec<(f64, f64)>,
     /// Adds the kept features.
     up: Chain,
     /// Drops features from the whole set.
@@ -102,7 +125,9 @@ pub struct Eliminations<'a> {
 impl<'a> Eliminations<'a> {
     pub fn new(search: &'a Search<'a>, criterion: &'a Separability, root: &Dual) -> Self {
         let up = Chain::new(criterion.model.clone());
-        Self { search, criterion, up, root: root.clone(), fresh: Vec::new() }
+        let single = |feature: usize| (up.pivot(feature), up.next_values()[feature] / 2.0);
+        let singles = (0..criterion.model.features()).map(single).collect();
+        Self { search, criterion, singles, up, root: root.clone(), fresh: Vec::new() }
     }
 
     fn down(&mut self) -> &mut Dual {
@@ -124,6 +149,25 @@ impl Bounds for Eliminations<'_> {
         dual.chain.push(dual.places[feature], pulse)
     }
 
+    /// It costs nothing to drop one of several collinear features, yet the bound cannot fall until
+    /// they go, so they should not be left for last.
+    #[inline]
+    fn hidden_worth(&self, feature: usize) -> f64 {
+        let dual = self.fresh.last().unwrap_or(&self.root);
+        let (variance, alone) = self.singles[feature];
+        let inflation = dual.chain.pivot(dual.places[feature]) * variance;
+        if inflation > COLLINEAR { alone } else { 0.0 }
+    }
+
+    fn slack(&self, _: f64) -> f64 {
+        self.fresh.last().unwrap_or(&self.root).slack
+    }
+
+    fn reach(&self, drops: usize, candidates: usize) -> usize {
+        let fits = self.criterion.model.table_len(candidates) <= MOST_TABLE_VALUES;
+        if fits && drops >= DROPS_TO_LIST_PAIRS { 2 } else { 1 }
+    }
+
     fn restore(&mut self) {
         self.fresh.pop_if(|dual| dual.chain.eliminated().is_empty());
         self.down().chain.pop();
@@ -133,7 +177,7 @@ impl Bounds for Eliminations<'_> {
         &mut self,
         kept: &[usize],
         candidates: &[usize],
-        bounds: &mut Vec<(f64, usize)>,
+        bounds: &mut Vec<f64>,
         pulse: &mut Pulse,
     ) -> Result<u64> {
         if self.down().has_faded() {
@@ -143,7 +187,7 @@ impl Bounds for Eliminations<'_> {
         let values = chain.next_values();
         let bound = |feature: usize| (values[places[feature]] + slack).min(f64::INFINITY);
         bounds.clear();
-        bounds.extend(candidates.iter().map(|&feature| (bound(feature), feature)));
+        bounds.extend(candidates.iter().map(|&feature| bound(feature)));
         Ok(candidates.len() as u64)
     }
 

@@ -19,6 +19,8 @@ use crate::ledger::lock;
 use crate::separability::Dual;
 use crate::sorted;
 
+/// There are never more candidates than this.
+const PLACE_MASK: i64 = (1 << 12) - 1;
 const NODES_PER_TURN: u64 = 400;
 /// While the list is shorter, its highest bound goes first. Then its newest does, to limit it.
 const LONGEST_RANKED_LIST: usize = 2048;
@@ -39,36 +41,38 @@ struct Agenda {
 
 impl Search<'_> {
     pub fn branch_and_bound(&self, pulse: &mut Pulse) -> Result<()> {
+        let incremental = match self.criterion.incremental() {
+            Some(criterion) => Some((criterion, Dual::new(criterion, self.all_features(), pulse)?)),
+            None => None,
+        };
+        match &incremental {
+            Some((_, root)) => self.ledger.account().bound = root.chain.value() + root.slack,
+            None => self.bound_by_all(pulse)?,
+        }
+        let (bound, threads) = (self.ledger.account().bound, self.run.threads_for(f64::INFINITY));
         self.secure(pulse)?;
         self.seed(pulse)?;
-        let Some(criterion) = self.criterion.incremental() else {
-            self.bound_by_all(pulse)?;
-            return self
-                .sizes
-                .clone()
-                .rev()
-                .try_for_each(|size| self.solve(size, 1, &|| Evaluations::new(self), pulse));
-        };
-        let root = Dual::new(criterion, self.all_features(), pulse)?;
-        self.ledger.account().bound = root.chain.value() + root.slack;
-        let threads = self.run.threads_for(f64::INFINITY);
         // The largest size goes first, because its bound holds for all.
-        self.sizes.clone().rev().try_for_each(|size| {
-            if size - self.forced.len() <= 2 {
-                return self.sift(criterion, size, 0, 1, pulse);
+        self.sizes.clone().rev().try_for_each(|size| match &incremental {
+            None => self.solve(size, bound, 1, &|| Evaluations::new(self), pulse),
+            Some((criterion, _)) if size - self.forced.len() <= 2 => {
+                self.sift(criterion, size, 0, 1, pulse)
             }
-            self.solve(size, threads, &|| Eliminations::new(self, criterion, &root), pulse)
+            Some((criterion, root)) => {
+                let bounds = || Eliminations::new(self, criterion, root);
+                self.solve(size, bound, threads, &bounds, pulse)
+            }
         })
     }
 
     fn solve<B: Bounds>(
         &self,
         size: usize,
+        bound: f64,
         threads: usize,
         bounds: &(dyn Fn() -> B + Sync),
         pulse: &mut Pulse,
     ) -> Result<()> {
-        let bound = self.ledger.account().bound;
         let root = Node { kept: self.forced.to_vec(), candidates: self.free.to_vec(), bound };
         let agenda = Mutex::new(Agenda { open: vec![root], taken: 0 });
         let total = self.total();
@@ -102,6 +106,26 @@ impl Search<'_> {
     }
 }
 
+/// The buffers in which a node ranks its candidates.
+#[derive(Default)]
+struct Ranking {
+    bounds: Vec<f64>,
+    keys: Vec<i64>,
+    order: Vec<usize>,
+}
+
+/// An integer that sorts nearly as the bound does, and much faster, with the place in its last bits.
+#[inline]
+fn key(bound: f64, place: usize) -> i64 {
+    let bits = bound.to_bits() as i64;
+    (bits ^ ((bits >> 63) & i64::MAX)) & !PLACE_MASK | place as i64
+}
+
+#[inline]
+fn place_of(key: i64) -> usize {
+    (key & PLACE_MASK) as usize
+}
+
 /// One thread's search.
 struct Explorer<'a, B> {
     search: &'a Search<'a>,
@@ -109,8 +133,7 @@ struct Explorer<'a, B> {
     total: f64,
     bounds: B,
     kept: Vec<usize>,
-    /// Buffers for ranking candidates.
-    spare: Vec<(Vec<(f64, usize)>, Vec<usize>)>,
+    spare: Vec<Ranking>,
     postponed: Vec<Node>,
     nodes: u64,
     evaluations: u64,
@@ -151,7 +174,7 @@ impl<B: Bounds> Explorer<'_, B> {
 
     fn open(&mut self, node: &Node, pulse: &mut Pulse) -> Result<()> {
         self.kept.clone_from(&node.kept);
-        if self.is_hopeless(&node.candidates, node.bound) {
+        if node.bound < self.search.ledger.threshold(self.size) {
             return Ok(());
         }
         self.bounds.start(&node.kept, &node.candidates, pulse)?;
@@ -166,7 +189,7 @@ impl<B: Bounds> Explorer<'_, B> {
         }
         let lowest = sorted(candidates.iter().copied());
         let lowest = sorted(self.kept.iter().copied().chain(lowest).take(self.size));
-        ledger.leaders(self.size).wins_ties(&lowest, bound)
+        ledger.leaders(self.size).wins_ties(&lowest, bound - self.bounds.slack(bound))
     }
 
     fn branch(&mut self, candidates: &[usize], bound: f64, pulse: &mut Pulse) -> Result<()> {
@@ -176,35 +199,47 @@ impl<B: Bounds> Explorer<'_, B> {
             self.evaluations += self.bounds.finish(&self.kept, candidates, need, pulse)?;
             return Ok(());
         }
-        let (mut ranked, mut order) = self.spare.pop().unwrap_or_default();
-        self.evaluations += self.bounds.after_drops(&self.kept, candidates, &mut ranked, pulse)?;
+        let mut ranking = self.spare.pop().unwrap_or_default();
+        let Ranking { bounds, keys, order } = &mut ranking;
+        self.evaluations += self.bounds.after_drops(&self.kept, candidates, bounds, pulse)?;
         // A candidate whose loss would be fatal is kept by every child that matters.
         let (threshold, mut vital) = (self.search.ledger.threshold(self.size), 0);
-        for at in 0..ranked.len() {
-            let is_vital = ranked[at].0 < threshold;
-            ranked.swap(at, vital);
-            vital += usize::from(is_vital);
+        keys.resize(bounds.len(), 0);
+        for (place, &bound) in bounds.iter().enumerate() {
+            keys[place] = keys[vital];
+            keys[vital] = key(bound - self.bounds.hidden_worth(candidates[place]), place);
+            vital += usize::from(bound < threshold);
         }
         if vital <= need {
-            ranked[vital..].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            keys[vital..].sort_unstable();
             order.clear();
-            order.extend(ranked.iter().map(|&(_, feature)| feature));
-            // One of the first `need + 1` must go.
-            let bound = bound.min(ranked[need].0);
-            // The smallest children are cheaper to list than to bound.
-            let listed = vital.max(need - 1);
+            order.extend(keys.iter().map(|&key| candidates[place_of(key)]));
+            let own = |rank: usize| bounds[place_of(keys[rank])];
+            let without = |rank: usize| bound.min(own(rank));
+            // The smallest children are cheaper to list than to bound, and more so the more drops
+            // it seems that the bound can stand.
+            let highest = own(keys.len() - 1);
+            let mut left = highest;
+            let drops = (need - 2..keys.len()).take_while(|&rank| {
+                left -= highest - own(rank);
+                left >= threshold
+            });
+            let reach = self.bounds.reach(drops.count(), keys.len() + 2 - need);
+            let listed = vital.max(need.saturating_sub(reach));
+            // Each of them lacks one of these.
+            let ceiling = (listed..=need).map(without).fold(f64::NEG_INFINITY, f64::max);
             self.kept.extend(&order[..listed]);
-            if !self.is_hopeless(&order[listed..], bound) {
+            if !self.is_hopeless(&order[listed..], ceiling) {
                 let rest = &order[listed..];
                 self.evaluations += self.bounds.finish(&self.kept, rest, need - listed, pulse)?;
             }
             for child in (vital..listed).rev() {
                 self.kept.truncate(depth + child);
-                self.descend(order[child], &order[child + 1..], bound.min(ranked[child].0), pulse)?;
+                self.descend(order[child], &order[child + 1..], without(child), pulse)?;
             }
             self.kept.truncate(depth);
         }
-        self.spare.push((ranked, order));
+        self.spare.push(ranking);
         Ok(())
     }
 

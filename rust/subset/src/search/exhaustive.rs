@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use patternkit_core::error::Result;
 use patternkit_core::runtime::Pulse;
 
-use super::{Finalists, Search, choose};
+use super::{Finalists, MOST_TABLE_VALUES, Search, choose};
 use crate::ledger::lock;
 use crate::ranking::Tolerance;
 use crate::separability::{Chain, Dual, Separability, enumerate};
@@ -19,8 +19,6 @@ use crate::{Subset, sorted};
 const BLOCKS_PER_PART: f64 = 64.0;
 /// The subsets in a block of an incremental criterion. Fewer would leave lanes empty.
 const BLOCK_SIZES: Range<f64> = 1e5..1e8;
-/// The numbers that the tables of a walk may hold.
-const MOST_TABLE_VALUES: usize = 1 << 21;
 const BATCH: usize = 4096;
 /// With fewer subsets, a head start is not worth finding.
 const FEWEST_TO_SEED: f64 = 1e4;
@@ -124,7 +122,10 @@ impl Search<'_> {
         let (need, candidates, start, slack) = match &dual {
             None => {
                 let mut chain = Chain::new(criterion.model.clone());
-                chain.move_to(self.forced, pulse)?;
+                for &feature in self.forced {
+                    chain.push(feature, pulse)?;
+                    chain.settle();
+                }
                 (added, self.free.to_vec(), chain, criterion.slack(size))
             }
             Some(dual) => {
@@ -179,7 +180,8 @@ impl Search<'_> {
             let value = criterion.model.value(&all, pulse)?;
             value + criterion.slack(all.len()).at(value)
         } else {
-            self.evaluate(&[all], pulse)?[0]
+            let score = self.evaluate(&[all], pulse)?[0];
+            score + self.ledger.ties.at(score) / 2.0
         };
         self.ledger.account().bound = bound.min(f64::INFINITY);
         Ok(())

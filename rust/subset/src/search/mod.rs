@@ -20,6 +20,9 @@ use crate::ranking::{Tolerance, defined};
 use crate::separability::{Separability, Sieve};
 use crate::{Subset, sorted};
 
+/// The numbers that the tables of a walk may hold.
+const MOST_TABLE_VALUES: usize = 1 << 21;
+
 pub struct Search<'a> {
     pub criterion: &'a dyn Criterion,
     /// The features that every subset has, and those that are to be chosen among. Both ascend.

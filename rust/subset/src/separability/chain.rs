@@ -65,6 +65,13 @@ impl Chain {
         &self.levels[self.top].next_values
     }
 
+    /// What is left of a feature's entry on the diagonal of the first matrix.
+    #[inline]
+    pub fn pivot(&self, feature: usize) -> f64 {
+        self.state()[feature]
+    }
+
+    #[inline]
     pub(super) fn state(&self) -> &[f64] {
         &self.levels[self.top].state
     }

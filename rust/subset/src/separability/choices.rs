@@ -55,15 +55,16 @@ fn start<S: Simd>(
 ) -> Result<()> {
     let (model, count) = (&*chain.model, candidates.len());
     let mut walk = Walk::new(model, count, 0.0);
-    let mut table = Vec::with_capacity(model.table_len(count));
+    let mut table = vec![0.0; model.table_len(count) + LANES];
     let (mut row, mut states) = (vec![0.0; chain.width], chain.state().chunks_exact(chain.width));
+    let mut rows = table.chunks_exact_mut(count);
     for (number, term) in model.terms.iter().enumerate() {
-        for state in states.by_ref().take(term.rank + 1) {
-            table.extend(candidates.iter().map(|&feature| state[feature]));
+        for (state, into) in states.by_ref().take(term.rank + 1).zip(&mut rows) {
+            gather(state, candidates, into);
         }
-        for &feature in candidates {
+        for ((place, &feature), into) in candidates.iter().enumerate().zip(&mut rows) {
             chain.read_row(simd, number, feature, &mut row);
-            table.extend(candidates.iter().map(|&other| row[other]));
+            gather(&row, &candidates[place..], &mut into[place..]);
             pulse.spend(chain.row_cycles() / model.terms.len())?;
         }
     }
@@ -78,6 +79,11 @@ fn start<S: Simd>(
     };
     walk.descend(simd, &table, (0, need), chain.value(), &mut head, pulse)?;
     (0..head.queues.len()).try_for_each(|need| head.flush(need, pulse))
+}
+
+#[inline(always)]
+fn gather(row: &[f64], features: &[usize], into: &mut [f64]) {
+    into.iter_mut().zip(features).for_each(|(entry, &feature)| *entry = row[feature]);
 }
 
 struct Outlet<'a> {

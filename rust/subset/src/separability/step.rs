@@ -14,6 +14,12 @@ pub const LANES: usize = 8;
 pub trait Number:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
+    /// How many of them fill a vector.
+    const PER_VECTOR: usize;
+
+    /// The vector that starts a slice, and the one that repeats a number.
+    fn line(numbers: &[Self]) -> [f64; LANES];
+    fn repeated(self) -> [f64; LANES];
     /// A number of the same kind that is `value` throughout.
     fn like(self, value: f64) -> Self;
     fn log(self) -> Self;
@@ -22,6 +28,18 @@ pub trait Number:
 }
 
 impl Number for f64 {
+    const PER_VECTOR: usize = LANES;
+
+    #[inline(always)]
+    fn line(numbers: &[Self]) -> [f64; LANES] {
+        numbers[..LANES].as_chunks().0[0]
+    }
+
+    #[inline(always)]
+    fn repeated(self) -> [f64; LANES] {
+        [self; LANES]
+    }
+
     #[inline(always)]
     fn like(self, value: f64) -> Self {
         value
@@ -40,6 +58,18 @@ impl Number for f64 {
 }
 
 impl<S: Simd> Number for f64x8<S> {
+    const PER_VECTOR: usize = 1;
+
+    #[inline(always)]
+    fn line(numbers: &[Self]) -> [f64; LANES] {
+        numbers[0].to_array()
+    }
+
+    #[inline(always)]
+    fn repeated(self) -> [f64; LANES] {
+        self.to_array()
+    }
+
     #[inline(always)]
     fn like(self, value: f64) -> Self {
         Self::splat(self.simd, value)

@@ -3,7 +3,7 @@
 //! Each step leaves the Schur complement of the later candidates. The last choice needs only its
 //! diagonal.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f64x8, prelude::*};
 use patternkit_core::error::Result;
 use patternkit_core::runtime::Pulse;
 
@@ -34,10 +34,13 @@ pub struct Pending<'a, T> {
 }
 
 /// A *table* holds, for each term, its state and then the rows of M, of which the part above the
-/// diagonal is kept up to date.
+/// diagonal is kept up to date. A vector may be read from any place in it.
 pub struct Walk<'a, T> {
     pub model: &'a Model,
     pub count: usize,
+    step_cycles: usize,
+    /// The rank of G, if the model is one term without a determinant.
+    plain_rank: Option<usize>,
     /// For each number left to choose, a table and the values after one more choice.
     levels: Vec<(Vec<T>, Vec<T>)>,
     last_values: Vec<T>,
@@ -48,7 +51,13 @@ pub struct Walk<'a, T> {
 impl<'a, T: Number> Walk<'a, T> {
     pub fn new(model: &'a Model, count: usize, zero: T) -> Self {
         let (last_values, squares) = (vec![zero; count], vec![zero; count]);
-        Self { model, count, levels: Vec::new(), last_values, squares, path: Vec::new() }
+        let step_cycles = model.table_len(count) / count.max(1);
+        let plain_rank = match &model.terms[..] {
+            [term] if term.log_weight == 0.0 => Some(term.rank),
+            _ => None,
+        };
+        let (levels, path) = (Vec::new(), Vec::new());
+        Self { model, count, step_cycles, plain_rank, levels, last_values, squares, path }
     }
 
     /// Chooses `need` of the candidates from `first` on. Recursion stops inlining, so each call
@@ -67,8 +76,9 @@ impl<'a, T: Number> Walk<'a, T> {
         }
         let (mut next, mut values) = std::mem::take(&mut self.levels[need]);
         if next.is_empty() {
-            (next, values) =
-                (vec![value; self.model.table_len(self.count)], vec![value; self.count]);
+            let zero = value.like(0.0);
+            next = vec![zero; self.model.table_len(self.count) + LANES];
+            values = vec![zero; self.count];
         }
         simd.vectorize(
             #[inline(always)]
@@ -78,6 +88,10 @@ impl<'a, T: Number> Walk<'a, T> {
                 let values = &mut values[first.min(end)..end];
                 appraise(self.model, table, self.count, first, value, values, &mut self.squares);
                 for (pivot, &value) in (first..).zip(&*values) {
+                    if need == 2 && self.falls_short(simd, table, pivot, value, visitor.threshold())
+                    {
+                        continue;
+                    }
                     self.step(table, pivot, need > 2, &mut next);
                     self.path.push(pivot);
                     if need == 2 {
@@ -90,11 +104,62 @@ impl<'a, T: Number> Walk<'a, T> {
                 if need <= tail {
                     visitor.defer(Pending { table, path: &self.path, need, value }, pulse)?;
                 }
-                pulse.spend(values.len() * next.len() / self.count.max(1) + 50)
+                pulse.spend(values.len() * self.step_cycles * (need - 1).min(4) + 50)
             },
         )?;
         self.levels[need] = (next, values);
         Ok(())
+    }
+
+    /// Whether no last choice after `pivot` can reach the threshold. Nearly all pairs end here,
+    /// without a division or a store for each.
+    #[inline(always)]
+    fn falls_short<S: Simd>(
+        &self,
+        simd: S,
+        table: &[T],
+        pivot: usize,
+        value: T,
+        threshold: f64,
+    ) -> bool {
+        let room = value.like(threshold - self.model.per_feature) - value;
+        match self.plain_rank {
+            None => false,
+            // Two classes compile by themselves.
+            Some(1) => self.gains_less(simd, table, pivot, 1, room),
+            Some(rank) => self.gains_less(simd, table, pivot, rank, room),
+        }
+    }
+
+    #[inline(always)]
+    fn gains_less<S: Simd>(
+        &self,
+        simd: S,
+        table: &[T],
+        pivot: usize,
+        rank: usize,
+        room: T,
+    ) -> bool {
+        let (count, room) = (self.count, f64x8::load_array(simd, room.repeated()));
+        let inverse = f64x8::load_array(simd, (table[pivot].like(1.0) / table[pivot]).repeated());
+        let (mut first, mut reached) = (pivot + 1, 0);
+        while first < count {
+            let link =
+                f64x8::load_array(simd, T::line(&table[(rank + 1 + pivot) * count + first..]));
+            let (factor, mut squares) = (link * inverse, f64x8::splat(simd, 0.0));
+            for row in 1..rank + 1 {
+                let own = f64x8::load_array(simd, table[row * count + pivot].repeated());
+                let gap = f64x8::load_array(simd, T::line(&table[row * count + first..]));
+                let left = gap - factor * own;
+                squares += left * left;
+            }
+            let diagonal = f64x8::load_array(simd, T::line(&table[first..])) - factor * link;
+            let short = (squares * self.model.sign).simd_lt(room * diagonal).to_bitmask();
+            let lanes = if T::PER_VECTOR == 1 { LANES } else { LANES.min(count - first) };
+            reached |= !short & ((1 << lanes) - 1);
+            first += T::PER_VECTOR;
+        }
+        reached == 0
     }
 
     #[inline(always)]
