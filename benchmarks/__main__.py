@@ -20,6 +20,7 @@ AREAS = {
     "estimators": "estimators",
     "evaluation": "estimators",
     "spatial": "spatial",
+    "selection": "estimators",
 }
 THREAD_VARIABLES = (
     "MKL_NUM_THREADS",

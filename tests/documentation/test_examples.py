@@ -11,6 +11,7 @@ from patternkit import (
     classifiers,
     distance,
     evaluation,
+    feature_selection,
     logic,
     plot,
     preprocessing,
@@ -23,7 +24,7 @@ from patternkit import (
 from tests.support.inputs import ROOT
 
 MODULES = [classifiers, distance, series, spatial, strings]
-MODULES += [evaluation, logic, plot, preprocessing, projection, prototypes]
+MODULES += [evaluation, feature_selection, logic, plot, preprocessing, projection, prototypes]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)

@@ -13,6 +13,7 @@ mod series;
 mod spatial;
 mod string_pair;
 mod strings;
+mod subset;
 mod svm;
 mod text;
 mod vector;
@@ -38,6 +39,7 @@ pub mod _native {
         spatial::{SpatialCursor, SpatialIndex, note_fork},
         string_pair::{edit_script, levenshtein},
         strings::Strings,
+        subset::{SeparabilityCriterion, SubsetSearch, Validation, rank_subsets},
         svm::SvmKernel,
         text::{call_barcodes, find_hits},
         vector::VectorTargets,
