@@ -9,7 +9,7 @@ A *scatter* of d features is a square matrix, or else fewer than d rows R that s
 data therefore never builds a matrix of d² values.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -169,6 +169,12 @@ def _shifted(X: Array, rows: Array, origin: Array, buffer: Array) -> Array:
     values = X[rows[0] : rows[-1] + 1] if is_run else X.take(rows, axis=0)
     shifted: Array = np.subtract(values, origin, out=buffer[: len(rows)])
     return shifted
+
+
+def centred_blocks(X: Array, statistics: ClassStatistics) -> Iterator[Array]:
+    """The rows less the mean of the first class, in blocks that are tall enough to repay a QR."""
+    origin, offset, features = statistics.origins[0], statistics.offsets[0], X.shape[1]
+    return (X[rows] - origin - offset for rows in blocks(len(X), features, 4 * features))
 
 
 def as_dense(scatter: Array) -> Array:

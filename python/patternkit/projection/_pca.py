@@ -6,18 +6,22 @@ component is wanted. Sources: Hotelling (1933); Turk and Pentland (1991) for wid
 Cost: n·d·min(n, d), and a few times that for the SVD.
 """
 
+from collections.abc import Callable, Iterable
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._input import as_integer, as_matrix
 from .._learning.arguments import as_choice, as_flag, as_real
-from .._learning.arrays import EPSILON, Array, blocks, map_rows, rank_of, singular_axes
+from .._learning.arrays import EPSILON, Array, map_rows, rank_of, singular_axes
 from .._learning.covariance import reciprocal
 from .._learning.estimator import Transformer, atomic
-from .._learning.statistics import ClassStatistics, as_dense, summarise
+from .._learning.statistics import ClassStatistics, as_dense, centred_blocks, summarise
+
+#: Reads the data again, as blocks of rows that have the dot products of its centred columns.
+Rereader: TypeAlias = Callable[[], Iterable[Array]]
 
 # An eigenvalue this far below the largest has lost half of its digits to the squaring.
 _TRUSTED = 1e-8
@@ -74,9 +78,8 @@ class PCA(Transformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the components of `X`."""
         X = self._read_training(X)
-        if len(X) < 2:
-            raise ValueError("PCA needs at least 2 samples to measure variance, but X has 1 sample")
-        self._adopt(summarise(X, None, 1, "pooled"), X)
+        statistics = summarise(X, None, 1, "pooled")
+        self._adopt(statistics, lambda: centred_blocks(X, statistics))
         return self
 
     @atomic
@@ -91,26 +94,29 @@ class PCA(Transformer):
             self._adopt(self._statistics.merge(summarise(self._read(X), None, 1, "pooled")))
         return self
 
-    def _adopt(self, statistics: ClassStatistics, X: Array | None = None) -> None:
+    def _adopt(self, statistics: ClassStatistics, reread: Rereader | None = None) -> None:
+        """With `reread`, the statistics are those of all the data, and no batch is awaited."""
         self._statistics: ClassStatistics = statistics
         self.mean_, self.n_samples_seen_ = statistics.means[0], int(statistics.counts[0])
         samples, features = self.n_samples_seen_, self.n_features_in_
-        most = features if X is None else min(samples, features)
+        if reread and samples < 2:
+            raise ValueError("PCA needs at least 2 samples to measure variance, but X has 1 sample")
+        most = features if reread is None else min(samples, features)
         if isinstance(self.n_components, Integral) and int(self.n_components) > most:
             raise ValueError(
                 f"n_components={self.n_components} is more than X allows, with "
                 f"n_samples={samples} and n_features={features}; lower it"
             )
         solver = as_choice(self.solver, "solver", ["auto", "covariance", "gram", "svd"])
-        has_rows = X is not None or len(statistics.scatters[0]) < features
+        has_rows = reread is not None or len(statistics.scatters[0]) < features
         if solver in ("gram", "svd") and not has_rows:
             raise ValueError(f'partial_fit keeps no rows for solver="{solver}"; use "auto"')
         route = "gram" if len(statistics.scatters[0]) < features else "covariance"
-        squares, axes = self._decompose(route if solver == "auto" else solver, X)
+        squares, axes = self._decompose(route if solver == "auto" else solver, reread)
         # Beyond this rank the variances are zero for certain, and need no second look.
         significant = squares[: min(samples - 1, np.count_nonzero(statistics.squares))]
         if solver == "auto" and has_rows and (significant < _TRUSTED * squares[0]).any():
-            squares, axes = self._decompose("svd", X)
+            squares, axes = self._decompose("svd", reread)
 
         if not squares.all():
             # QR completes the components that have no direction of their own.
@@ -126,7 +132,7 @@ class PCA(Transformer):
         is_white = as_flag(self.whiten, "whiten")
         self._spreads = np.sqrt(self.explained_variance_) if is_white else np.ones(len(axes))
 
-    def _decompose(self, route: str, X: Array | None) -> tuple[Array, Array]:
+    def _decompose(self, route: str, reread: Rereader | None) -> tuple[Array, Array]:
         """The sums of squares along the components that are kept, and those components."""
         self.solver_, scatter, features = route, self._statistics.scatters[0], self.n_features_in_
         if route == "covariance":
@@ -137,10 +143,7 @@ class PCA(Transformer):
             axes[: len(vectors), is_varying] = vectors[: len(squares)]
             return squares, axes
 
-        parts: Any = [scatter]
-        if X is not None and len(scatter) == features:
-            origin, offset = self._statistics.origins[0], self._statistics.offsets[0]
-            parts = (X[rows] - origin - offset for rows in blocks(len(X), features, 4 * features))
+        parts = reread() if reread and len(scatter) == features else [scatter]
         if route == "gram":
             rows = scatter if len(scatter) < features else np.vstack(list(parts))
             squares, vectors = _eigenvectors(rows @ rows.T)

@@ -1,0 +1,17 @@
+"""Indexes, joins, distance matrices and fits that are spread over a Dask cluster.
+
+Start a `dask.distributed.Client` first. Dask schedules the work, and repeats what a lost worker
+had done.
+"""
+
+from importlib.util import find_spec
+
+if find_spec("distributed") is None:
+    raise ImportError('patternkit.distributed needs Dask; run pip install "patternkit[dask]"')
+
+from ._fit import fit
+from ._index import ShardedIndex
+from ._join import join
+from ._matrix import cdist
+
+__all__ = ["ShardedIndex", "cdist", "fit", "join"]

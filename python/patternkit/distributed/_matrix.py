@@ -1,0 +1,130 @@
+"""A matrix of distances as a Dask array, with one task for each block."""
+
+from functools import partial
+from itertools import product
+from typing import Any, Literal
+from uuid import uuid4
+
+import dask.array
+import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+from numpy.typing import NDArray
+
+from .._input import as_integer, as_jobs
+from .._metrics import Metric, MetricLike, from_state, resolve, to_state
+from .._metrics.strings import StringMetric
+from .._native import as_cutoff
+from .._runtime import allocate
+from ._parts import Parts, rows_from
+from ._tasks import later, run
+from ._whitening import is_unsettled, settled
+
+# A square block of float64 is then 32 MiB.
+_BLOCK_SIDE = 2048
+
+
+def cdist(
+    A: Any,
+    B: Any,
+    metric: MetricLike = "euclidean",
+    *,
+    max_distance: float | None = None,
+    chunks: int | tuple[int, int] | None = None,
+    n_jobs: int | None = None,
+    **params: Any,
+) -> dask.array.Array:
+    """`patternkit.distance.cdist` as a lazy Dask array, which need never be held whole.
+
+    Parameters
+    ----------
+    A, B : collections
+        Dask arrays, dataframes, series or bags, lists of delayed parts, or data in this process.
+    metric, max_distance, **params
+        As in `patternkit.distance.cdist`. If `VI` is needed, it is estimated at once, from all of
+        `A` and `B`.
+    chunks : int or (int, int), optional
+        The most rows and columns of a block. By default, a block has at most 2048² entries.
+    n_jobs : int, optional
+        The number of threads of each task.
+
+    Examples
+    --------
+    >>> matrix = cdist([[0, 0], [6, 8]], [[3, 4], [6, 8], [0, 1]], chunks=2)
+    >>> matrix.numblocks, matrix.min(axis=1).compute()
+    ((1, 2), array([1., 0.]))
+    """
+    cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
+    rule = resolve(metric, params)
+    a, b = Parts.of(A, "A", None), Parts.of(B, "B", None)
+    rows, columns = _block_shape(chunks, len(a), len(b))
+    if is_unsettled(rule):
+        rule = settled(rule, {"A": a, "B": b}, None)
+    dtype = _dtype(rule, a, b, cutoff)
+    a, b = a.at_most(rows), b.at_most(columns)
+
+    # Each piece is one task, so that local data enters the graph once and not once for each block.
+    sides: Any = [[later(_placed, piece, start) for start, piece in parts] for parts in (a, b)]
+    name, fill = f"cdist-{uuid4().hex}", partial(_block, to_state(rule), dtype, cutoff, n_jobs)
+    layer: Any = {
+        (name, i, j): (fill, first.key, second.key)
+        for (i, first), (j, second) in product(*map(enumerate, sides))
+    }
+    graph = HighLevelGraph.from_collections(name, layer, dependencies=[*sides[0], *sides[1]])
+    shape = tuple(tuple(np.diff(parts.bounds).tolist()) for parts in (a, b))
+    return dask.array.Array(graph, name, shape, meta=np.empty((0, 0), dtype))
+
+
+def _block_shape(chunks: Any, rows: int, columns: int) -> tuple[int, int]:
+    if chunks is None:
+        # Beside a short side the other may be long.
+        area = _BLOCK_SIDE**2
+        return area // min(columns or 1, _BLOCK_SIDE), area // min(rows or 1, _BLOCK_SIDE)
+    sides = chunks if isinstance(chunks, tuple | list) else (chunks, chunks)
+    if len(sides) != 2:
+        raise ValueError(f"chunks must be one integer or two, not {chunks!r}")
+    return as_integer(sides[0], "chunks", 1), as_integer(sides[1], "chunks", 1)
+
+
+def _dtype(rule: Metric[Any], a: Parts, b: Parts, cutoff: float) -> type[Any]:
+    """Whether edit distances fit int32 depends on the longest strings, so those are found now."""
+    if not isinstance(rule, StringMetric):
+        return np.float64
+    longest = []
+    for name, parts in (("A", a), ("B", b)):
+        if parts.is_local:
+            lengths = [_longest(parts.pieces[0], name, 0)]
+        else:
+            lengths = run(None, [later(_longest, piece, name, start) for start, piece in parts])
+        longest.append(rule.read([bytes(max(lengths))], name, "query", 1))
+    return rule.matrix_dtype(longest[0], longest[1], cutoff)
+
+
+def _longest(piece: Any, name: str, start: int) -> int:
+    return int(_read(StringMetric.checked(), (start, piece), name, 1).lengths().max(initial=0))
+
+
+def _placed(piece: Any, start: int) -> tuple[int, Any]:
+    return start, piece
+
+
+def _read(rule: Metric[Any], placed: tuple[int, Any], name: str, n_jobs: int | None) -> Any:
+    start, piece = placed
+    with rows_from(start):
+        patterns = rule.read(piece, name, "operand", n_jobs)
+        rule.require_present(patterns, name)
+    return patterns
+
+
+def _block(
+    state: Any, dtype: type[Any], cutoff: float, n_jobs: int | None, first: Any, second: Any
+) -> NDArray[Any]:
+    # A copy, since reading tokens adds to a metric's vocabulary.
+    rule = from_state(*to_state(from_state(*state)))
+    a, b = _read(rule, first, "A", n_jobs), _read(rule, second, "B", n_jobs)
+    rule.require_comparable(a, b, ("A", "B"))
+    out = allocate((len(a), len(b)), dtype)
+    layout: Literal["rows", "transposed"] = "rows"
+    if len(b) < min(len(a), rule.lanes):
+        rule, a, b, layout = rule.mirrored(), b, a, "transposed"
+    rule.bind(b, "matrix", n_jobs)(a).fill(layout, out, (cutoff, n_jobs, None))
+    return out

@@ -1,0 +1,175 @@
+"""A collection as consecutive runs of rows, whether it is in this process or in Dask."""
+
+import re
+import sys
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
+from typing import Any, Self
+
+import dask.array
+import numpy as np
+from dask.base import is_dask_collection
+from dask.delayed import Delayed
+from distributed import Client
+
+from .._input import as_floats, as_items
+from ._tasks import later, run
+
+# The ways in which the package's messages name a row: "row 3", "X[3]" and "at [3, 0]".
+_ROW_NUMBER = re.compile(r"(?<=\brow )\d+|(?<=\w\[)\d+(?=\])|(?<=\bat \[)\d+")
+
+
+def is_lazy(collection: Any) -> bool:
+    """Whether this is a Dask collection, or a list of delayed parts."""
+    if isinstance(collection, list | tuple):
+        return bool(collection) and isinstance(collection[0], Delayed)
+    return is_dask_collection(collection)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Piece ``i`` holds the rows from ``bounds[i]`` up to ``bounds[i + 1]``. One always exists."""
+
+    #: Data, or tasks that give it.
+    pieces: list[Any]
+    bounds: list[int]
+
+    @classmethod
+    def of(cls, collection: Any, name: str, client: Client | None) -> Self:
+        """Rows that Dask has not counted are counted now, which reads them once."""
+        if not is_lazy(collection):
+            rows = _as_sliceable(collection, name)
+            return cls([rows], [0, len(rows)])
+        pieces: Any
+        if isinstance(collection, dask.array.Array):
+            if collection.ndim == 0:
+                raise TypeError(f"{name} must be a collection, not one number")
+            whole_rows = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
+            pieces, lengths = list(whole_rows.to_delayed().flat), whole_rows.chunks[0]
+            if not np.isnan(lengths).any():
+                return cls(pieces, [0, *accumulate(lengths)])
+        elif isinstance(collection, Delayed):
+            pieces = [collection]
+        else:
+            pieces = collection if isinstance(collection, list | tuple) else collection.to_delayed()
+        pieces = [later(_as_sliceable, piece, name) for piece in pieces]
+        return cls(pieces, [0, *accumulate(run(client, [later(len, piece) for piece in pieces]))])
+
+    def __len__(self) -> int:
+        return self.bounds[-1]
+
+    def __iter__(self) -> Iterator[tuple[int, Any]]:
+        """The first row of each piece, and the piece."""
+        return zip(self.bounds, self.pieces, strict=False)
+
+    @property
+    def is_local(self) -> bool:
+        return not isinstance(self.pieces[0], Delayed)
+
+    def spread(self, threads: int) -> "Parts":
+        """Dask's own pieces, less the empty ones; or, of local data, a piece for each thread."""
+        return self.split(threads) if self.is_local else self.cut(self.bounds)
+
+    def split(self, count: int) -> "Parts":
+        """`count` pieces of about equal length, or fewer if rows are fewer."""
+        count = max(min(count, len(self)), 1)
+        return self.cut([len(self) * place // count for place in range(count + 1)])
+
+    def at_most(self, rows: int) -> "Parts":
+        """The same pieces, with any that is longer than `rows` cut evenly."""
+        bounds = [0]
+        for start, stop in pairwise(self.bounds):
+            count = -((start - stop) // rows)
+            bounds += [start + (stop - start) * (place + 1) // count for place in range(count)]
+        return self.cut(bounds)
+
+    def cut(self, bounds: Sequence[int]) -> "Parts":
+        """The rows between other bounds. A piece is empty only if the whole is."""
+        if len(self) == 0:
+            return Parts(self.pieces[:1], [0, 0])
+        distinct = sorted(set(bounds))
+        return Parts([self._between(*span) for span in pairwise(distinct)], distinct)
+
+    def _between(self, start: int, stop: int) -> Any:
+        runs = []
+        while start < stop:
+            place = bisect_right(self.bounds, start) - 1
+            piece, first, last = self.pieces[place], self.bounds[place], self.bounds[place + 1]
+            if start > first or stop < last:
+                span = start - first, min(stop, last) - first
+                piece = take(piece, *span) if self.is_local else later(take, piece, *span)
+            runs.append(piece)
+            start = last
+        if len(runs) == 1:
+            return runs[0]
+        return concatenate(*runs) if self.is_local else later(concatenate, *runs)
+
+    def beside(self, column: Any, names: tuple[str, str], client: Client | None) -> "Parts":
+        """Another collection with a row for each of these, cut in the same places."""
+        other = Parts.of(column, names[1], client)
+        if len(other) != len(self):
+            raise ValueError(f"{names[0]} has {len(self)} rows, but {names[1]} has {len(other)}")
+        return other.cut(self.bounds)
+
+
+def bundles(lead: Parts, columns: Mapping[str, Any], client: Client) -> list[Delayed]:
+    """For each piece of `lead`, which is the first column, a dict of all the columns' pieces."""
+    first, *others = columns
+    rest = [lead.beside(columns[name], (first, name), client).pieces for name in others]
+    rows = zip(lead.pieces, *rest, strict=True)
+    return [later(_bundle, list(columns), *pieces) for pieces in rows]
+
+
+def _bundle(names: list[str], *pieces: Any) -> dict[str, Any]:
+    return dict(zip(names, pieces, strict=True))
+
+
+def _as_sliceable(collection: Any, name: str) -> Any:
+    if hasattr(collection, "toarray"):
+        as_floats(collection, name)
+    is_table = getattr(collection, "shape", ()) and hasattr(collection, "__getitem__")
+    return collection if is_table else as_items(collection, name)
+
+
+def take(piece: Any, start: int, stop: int) -> Any:
+    return getattr(piece, "iloc", piece)[start:stop]
+
+
+def concatenate(*pieces: Any) -> Any:
+    """Rows of one kind stay that kind, so that dtypes and column names survive."""
+    first = pieces[0]
+    # Across dtypes or columns, a library would make text of numbers or fill in missing values.
+    layouts = {(type(piece), _layout(piece)) for piece in pieces}
+    if len(layouts) == 1 and isinstance(first, np.ndarray):
+        return (np.ma if hasattr(first, "_mask") else np).concatenate(pieces)
+    library = type(first).__module__.partition(".")[0]
+    if len(layouts) == 1 and library in ("pandas", "polars"):
+        return sys.modules[library].concat(list(pieces))
+    if len({tuple(piece.columns) for piece in pieces if hasattr(piece, "columns")}) > 1:
+        raise ValueError("the parts of a table differ in their columns, or in the order of those")
+    return list(chain.from_iterable(as_items(piece, "a part") for piece in pieces))
+
+
+def _layout(piece: Any) -> tuple[Any, ...]:
+    if isinstance(piece, np.ndarray):
+        return piece.dtype.kind, piece.shape[1:]
+    return tuple(getattr(piece, "columns", ()))
+
+
+@contextmanager
+def renumbered(place: Callable[[int], int], name: str = "") -> Iterator[None]:
+    """Make an error that mentions `name` give rows by their `place` in the whole collection."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        if type(error) in (TypeError, ValueError) and name in str(error):
+            error.args = (_ROW_NUMBER.sub(lambda row: str(place(int(row[0]))), str(error)),)
+        raise
+
+
+def rows_from(start: int, name: str = "") -> Any:
+    """`renumbered`, for a piece whose first row is `start`."""
+    return renumbered(lambda row: start + row, name)

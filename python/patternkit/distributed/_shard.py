@@ -1,0 +1,97 @@
+"""What a worker does for a sharded index: build one shard, and answer in the ids of the whole."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from dask.sizeof import sizeof
+
+from .._input import Ids, as_ids, as_items, is_missing, is_one_item
+from .._metrics import from_state
+from .._native import NO_MATCH
+from .._results import Matches, Neighbors, Pairs
+from ._merge import merge_pairs, rows_of
+from ._parts import rows_from, take
+
+#: Arguments by name, each with a row for each item: X, or lat and lon, and perhaps ids.
+Rows = Mapping[str, Any]
+
+
+class Shard:
+    """An ordinary index of some consecutive rows."""
+
+    def __init__(self, index: Any, offset: int, nbytes: int) -> None:
+        #: What to add to one of its ids. It is 0 if the caller chose the ids.
+        self.index, self.offset, self._nbytes = index, offset, nbytes
+
+    def __sizeof__(self) -> int:
+        """Dask reads this, and so brings tasks to the shard rather than the shard to them."""
+        return self._nbytes
+
+
+def call(function: Callable[..., Any], rows: Rows, **options: Any) -> Any:
+    """Pass X by position, since each constructor and method has its own name for it."""
+    named = {name: column for name, column in rows.items() if name != "X"}
+    return function(*([rows["X"]] if "X" in rows else []), **named, **options)
+
+
+def build(rows: Rows, start: int, kind: Any, params: dict[str, Any], settled: Any) -> Shard:
+    """`settled` is the state of a metric that has learnt from all the shards, or None."""
+    with rows_from(start):
+        if settled is None:
+            index = call(kind, rows, **params)
+        else:
+            metric, n_jobs, index = from_state(*settled), params.get("n_jobs"), kind.__new__(kind)
+            index._build(metric, metric.read(rows["X"], "X", "stored", n_jobs), n_jobs)
+    nbytes = getattr(index, "nbytes", None) or sizeof(dict(rows))
+    return Shard(index, 0 if "ids" in rows else start, nbytes)
+
+
+def sample(rows: Rows, shard: Shard) -> tuple[int, Any, list[Any] | None]:
+    """Once the shard is built: its first present row, that row's item and any column names."""
+    piece = rows.get("X", [])
+    columns = list(piece.columns) if hasattr(piece, "columns") else None
+    if len(piece) and len(getattr(piece, "shape", ())) > 1:
+        return 0, take(piece, 0, 1), columns
+    for row, item in enumerate(as_items(piece, "X")):
+        if hasattr(item, "__len__") or not is_missing(item):
+            return row, [item], None
+    return 0, None, None
+
+
+def ids_of(rows: Rows) -> Ids:
+    return as_ids(rows["ids"])
+
+
+def answer(shard: Shard, queries: Rows, start: int | None, method: str, options: Any) -> Any:
+    """`start` is the first row of these queries in a Dask collection, or None if they are all."""
+    X: Any = queries.get("X")
+    if start is not None and is_one_item(X) and not is_missing(next(iter(X))):
+        raise ValueError("a Dask collection must hold one query in each row; compute a lone query")
+    with rows_from(start or 0):
+        found = call(getattr(shard.index, method), queries, **options)
+    if isinstance(found, Neighbors | Matches):
+        np.add(found.indices, shard.offset, out=found.indices, where=found.indices != NO_MATCH)
+    return found
+
+
+def pairs_within(shard: Shard, r: float, n_jobs: int | None) -> Pairs:
+    first, second, distances = shard.index.query_pairs(r, n_jobs=n_jobs)
+    return Pairs(first + shard.offset, second + shard.offset, distances)
+
+
+def pairs_between(
+    rows: Rows, start: int, shard: Shard, r: float, n_jobs: int | None, is_one_index: bool
+) -> Pairs:
+    """The pairs of some rows, whose first is `start`, with the items of another shard."""
+    queries = {name: column for name, column in rows.items() if name != "ids"}
+    found = answer(shard, queries, None, "query_radius", {"r": r, "n_jobs": n_jobs})
+    first = ids_of(rows)[rows_of(found)] if "ids" in rows else rows_of(found) + start
+    second = found.indices
+    if is_one_index:
+        first, second = np.minimum(first, second), np.maximum(first, second)
+    return merge_pairs(Pairs(first, second, found.distances))
+
+
+def dim_of(shard: Shard) -> int:
+    return int(shard.index.dim)

@@ -1,0 +1,1 @@
+"""Tests on a real cluster of separate processes, on the loopback interface."""

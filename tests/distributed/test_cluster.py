@@ -1,0 +1,128 @@
+"""Workers that die, data that stays put, and calls that leave nothing behind."""
+
+import doctest
+import gc
+import os
+import signal
+import time
+from contextlib import suppress
+from functools import partial
+
+import dask.array
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from patternkit import distributed, strings
+from patternkit.distributed import ShardedIndex
+from patternkit.projection import PCA
+from patternkit.spatial import KDTree, ScanIndex
+from tests.support.checks import assert_same
+from tests.support.processes import needs_posix, run_python
+from tests.support.words import families
+
+
+def die_once(fuse):
+    """Kill the worker that runs this, if it is the first to find the file."""
+    with suppress(FileNotFoundError):
+        os.unlink(fuse)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def fatal_gap(fuse, a, b):
+    if a[0] < 0:
+        die_once(fuse)
+    return abs(a - b).sum()
+
+
+def fatal_read(fuse, rows):
+    die_once(fuse)
+    return rows
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def fuse(client, tmp_path):
+    """A file whose test must kill one worker. The cluster then replaces it."""
+    path, before = tmp_path / "fuse", set(client.nthreads())
+    path.touch()
+    yield str(path)
+    client.wait_for_workers(2, timeout=30)
+    assert len(before - set(client.nthreads())) == 1
+
+
+@needs_posix
+def test_shards_are_rebuilt_when_a_worker_dies_during_a_query(rng, client, fuse):
+    X, queries = rng.integers(0, 9, (80, 2)), [[3, 3], [-1, 4]]
+    sharded = ShardedIndex(ScanIndex, X, partial(fatal_gap, fuse), shards=4)
+    whole = ScanIndex(X, "manhattan")
+    assert all(any("build" in key for key in held) for held in client.has_what().values())
+    X[:] = 0
+    assert_same(sharded.query(queries, 30), whole.query(queries, 30))
+    assert_same(sharded.query_pairs(2), whole.query_pairs(2))
+
+
+@needs_posix
+def test_a_join_survives_a_worker_that_dies(rng, fuse):
+    words = families(rng, 200, (3, 8))
+    left = dask.array.from_array(np.array(words[:100]), 25)
+    fatal = left.map_blocks(partial(fatal_read, fuse), meta=np.array([], str))
+    found = distributed.join(fatal, words[100:], shards=2)
+    assert_same(found, strings.join(words[:100], words[100:]))
+
+
+@needs_posix
+def test_a_fit_survives_a_worker_that_dies(rng, fuse):
+    X = dask.array.from_array(rng.normal(size=(400, 3)), (50, 3))
+    fatal = X.map_blocks(partial(fatal_read, fuse), meta=np.empty((0, 0)))
+    assert_array_equal(
+        distributed.fit(PCA(), fatal).components_, distributed.fit(PCA(), X).components_
+    )
+
+
+def test_queries_go_to_the_shards_which_go_with_their_index(rng, client):
+    def holders():
+        return {key: held for key, held in client.who_has().items() if "build" in str(key)}
+
+    gc.collect()
+    wait_until(lambda: not holders())
+    # Larger than the graph that Dask would warn of.
+    index = ShardedIndex(KDTree, rng.random((700_000, 2)))
+    before = holders()
+    for _ in range(3):
+        index.query(rng.random((100, 2)))
+    assert holders() == before
+    assert len({*map(tuple, before.values())}) == 2
+    del index
+    wait_until(lambda: not holders())
+
+
+def test_progress_is_shown_on_request(capsys):
+    ShardedIndex(KDTree, [[0], [1]]).query([0], progress=True)
+    assert "100%" in capsys.readouterr().out
+
+
+def test_without_a_client_the_error_says_how_to_start_one():
+    script = """
+        import json, patternkit
+        try:
+            patternkit.distributed.join(["a"], ["b"])
+        except ValueError as error:
+            print(json.dumps(str(error)))
+    """
+    assert "dask.distributed.Client()" in run_python(script)
+
+
+@pytest.mark.parametrize("name", distributed.__all__)
+def test_the_examples_in_docstrings_hold(name):
+    public = {each: getattr(distributed, each) for each in distributed.__all__}
+    runner, finder = doctest.DocTestRunner(), doctest.DocTestFinder()
+    for transcript in finder.find(public[name], name, module=False, globs=public):
+        runner.run(transcript)
+    assert (runner.failures, runner.tries > 0) == (0, True)
