@@ -101,17 +101,27 @@ def summarise(X: Array, labels: Array | None, classes: int, detail: Detail) -> C
     features = X.shape[1]
     members = [np.arange(len(X))] if labels is None else rows_by_class(labels, classes)
     present, origins, offsets, squares = np.zeros((4, classes, features))
-    scatters: list[Array] = []
+    # Wide data is pooled by centring each class in its own share of one root.
+    is_one_root = detail == "pooled" and len(X) < features
+    root = np.empty((len(X) if is_one_root else 0, features))
+    scatters = [root] if is_one_root else []
+    shares = np.split(root, np.cumsum([len(rows) for rows in members[:-1]], dtype=int))
     with np.errstate(over="ignore", invalid="ignore"):
         for c, rows in enumerate(members):
             scatter = np.empty((0, features))
             if len(rows):
                 origins[c] = _typical(X, rows)
-                present[c], offsets[c], squares[c], scatter = _moments(X, rows, origins[c], detail)
-            if detail != "diagonal":
+                if detail != "diagonal" and len(rows) < features:
+                    scatter = shares[c] if is_one_root else np.empty((len(rows), features))
+                    present[c] = len(rows)
+                    offsets[c], squares[c] = _centre(X, rows, origins[c], scatter)
+                else:
+                    moments = _moments(X, rows, origins[c], detail)
+                    present[c], offsets[c], squares[c], scatter = moments
+            if detail != "diagonal" and not is_one_root:
                 scatters.append(scatter)
-            if detail == "pooled" and (len(scatters[0]) == features or c == classes - 1):
-                scatters = [add_scatters(scatters)]
+                if detail == "pooled" and (len(scatters[0]) == features or c == classes - 1):
+                    scatters = [add_scatters(scatters)]
     counts = np.array([len(rows) for rows in members])
     statistics = _in_range(ClassStatistics(counts, present, origins, offsets, squares, scatters))
     _require_no_underflow(X, statistics)
@@ -129,16 +139,19 @@ def _typical(X: Array, rows: Array) -> Array:
     return typical
 
 
+def _centre(X: Array, rows: Array, origin: Array, root: Array) -> tuple[Array, Array]:
+    """Fill `root` with one class's centred rows, and return its offsets and squares."""
+    for block in blocks(len(rows), X.shape[1], 1):
+        _shifted(X, rows[block], origin, root[block])
+    offset = root.mean(axis=0)
+    root -= offset
+    return offset, np.einsum("ij,ij->j", root, root)
+
+
 def _moments(X: Array, rows: Array, origin: Array, detail: Detail) -> tuple[Array, ...]:
     """One class's counts, offsets, squares and scatter."""
     features = X.shape[1]
     present = np.full(features, len(rows))
-    if detail != "diagonal" and len(rows) < features:
-        root = _shifted(X, rows, origin, np.empty((len(rows), features)))
-        offset = root.mean(axis=0)
-        root -= offset
-        return present, offset, np.einsum("ij,ij->j", root, root), root
-
     sums, squares = np.zeros((2, features))
     scatter = np.zeros((0 if detail == "diagonal" else features, features))
     parts = list(blocks(len(rows), features, 16 if detail == "diagonal" else 2 * features))

@@ -14,12 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._input import as_integer
 from .._learning.arguments import as_real
-from .._learning.arrays import Array, map_rows, row_squares
+from .._learning.arrays import Array, blocks, map_rows, row_squares
 from .._learning.covariance import FLOOR, from_scatter, reciprocal, shrunk
 from .._learning.estimator import Transformer
 from .._learning.incremental import StatisticalClassifier
 from .._learning.statistics import ClassStatistics, add_scatters, as_dense, summarise
 from ..distance import cdist
+from ._wide import axes_of, left_singular, shrunk_root
 
 
 class FisherLDA(StatisticalClassifier, Transformer):
@@ -93,7 +94,8 @@ class FisherLDA(StatisticalClassifier, Transformer):
         if basis is not None:
             scatter, gaps, scales = _within(basis, scatter, gaps, samples)
         self.shrinkage_ = self._shrinkage(scatter, scales, samples)
-        within = shrunk(scatter, scales, samples, self.shrinkage_)
+        is_wide = len(scatter) < np.count_nonzero(scales)
+        within = (shrunk_root if is_wide else shrunk)(scatter, scales, samples, self.shrinkage_)
 
         white = within.whiten(gaps)
         weighted = white * np.sqrt(statistics.counts / samples)[:, None]
@@ -124,17 +126,23 @@ class FisherLDA(StatisticalClassifier, Transformer):
             )
         return int(self.n_components)
 
-    def _principal_axes(self, statistics: ClassStatistics, gaps: Array) -> Array | None:
+    def _principal_axes(self, statistics: ClassStatistics, gaps: Array) -> Any:
+        """As the rows of a matrix or, for wide data, of an operator; None if none are wanted."""
         if self.pca_components is None:
             return None
         if self.pca_components == "fisherfaces":
             count = max(statistics.counts.sum() - np.count_nonzero(statistics.counts), 1)
         else:
             count = as_integer(self.pca_components, 'pca_components, unless "fisherfaces",', 1)
-        total = add_scatters(statistics.scatters, gaps * np.sqrt(statistics.counts)[:, None])
+        samples, between = statistics.counts.sum(), gaps * np.sqrt(statistics.counts)[:, None]
         # In one unit for all features, the axes of a covariance are the principal components.
         unit = np.full(self.n_features_in_, np.sqrt(statistics.overall()[2].max()) or 1)
-        spread = from_scatter(total, unit, statistics.counts.sum())
+        parts = [statistics.scatters[0], between]
+        if sum(map(len, parts)) < self.n_features_in_:
+            values, vectors = left_singular(parts, 1 / unit)
+            kept = np.flatnonzero(values[:count] ** 2 / samples > FLOOR)
+            return axes_of(parts, 1 / unit, vectors[kept] / values[kept, None]).T
+        spread = from_scatter(add_scatters(statistics.scatters, between), unit, samples)
         assert spread.axes is not None
         order = np.argsort(-spread.variances)[:count]
         return spread.axes.T[order[spread.variances[order] > FLOOR]]
@@ -143,9 +151,11 @@ class FisherLDA(StatisticalClassifier, Transformer):
         if self.shrinkage != "auto":
             return as_real(self.shrinkage, 'shrinkage, unless "auto",', "[0, 1]")
         units, features = reciprocal(scales), np.count_nonzero(scales)
-        standard = scatter * units
-        is_dense = len(scatter) == len(scales)
-        standard = standard * units[:, None] if is_dense else standard @ standard.T
+        if len(scatter) == len(scales):
+            standard = scatter * units * units[:, None]
+        else:
+            parts = (scatter[:, at] * units[at] for at in blocks(len(units), len(scatter), 512))
+            standard = sum(part @ part.T for part in parts)
         squares, trace = (standard**2).sum(), standard.trace()
         excess = (samples + 1) * (squares - trace**2 / max(features, 1))
         return float((squares + trace**2) / excess) if excess > squares + trace**2 else 1.0
@@ -178,9 +188,10 @@ class FisherLDA(StatisticalClassifier, Transformer):
         return scores
 
 
-def _within(basis: Array, scatter: Array, gaps: Array, samples: int) -> tuple[Array, Array, Array]:
+def _within(basis: Any, scatter: Array, gaps: Array, samples: int) -> tuple[Array, Array, Array]:
     """The scatter, the centred means and the scales in the coordinates of some axes."""
-    reduced, gaps = scatter @ basis.T, gaps @ basis.T
+    parts = [scatter[at] @ basis.T for at in blocks(len(scatter), basis.shape[1])]
+    reduced, gaps = np.vstack(parts), gaps @ basis.T
     reduced = (basis if len(scatter) == basis.shape[1] else reduced.T) @ reduced
     # Rounding leaves no axis exactly constant within classes, so the total scatter is the unit.
     return reduced, gaps, np.sqrt(reduced.diagonal().clip(0) / samples + (gaps**2).mean(axis=0))

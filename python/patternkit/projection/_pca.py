@@ -11,14 +11,16 @@ from numbers import Integral
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
+from scipy.linalg import qr
 from sklearn.utils.validation import check_is_fitted
 
 from .._input import as_integer, as_matrix
 from .._learning.arguments import as_choice, as_flag, as_real
-from .._learning.arrays import EPSILON, Array, map_rows, rank_of, singular_axes
+from .._learning.arrays import EPSILON, Array, blocks, map_rows, rank_of, singular_axes
 from .._learning.covariance import reciprocal
 from .._learning.estimator import Transformer, atomic
 from .._learning.statistics import ClassStatistics, as_dense, centred_blocks, summarise
+from ._wide import left_singular
 
 #: Reads the data again, as blocks of rows that have the dot products of its centred columns.
 Rereader: TypeAlias = Callable[[], Iterable[Array]]
@@ -116,15 +118,15 @@ class PCA(Transformer):
         # Beyond this rank the variances are zero for certain, and need no second look.
         significant = squares[: min(samples - 1, np.count_nonzero(statistics.squares))]
         if solver == "auto" and has_rows and (significant < _TRUSTED * squares[0]).any():
+            del axes
             squares, axes = self._decompose("svd", reread)
 
-        if not squares.all():
-            # QR completes the components that have no direction of their own.
-            axes = np.linalg.qr((axes * (squares > 0)[:, None]).T)[0].T
-        sizes = abs(axes)
-        leading = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
-        signs = np.sign(axes[np.arange(len(axes)), leading])
-        self.components_ = np.ascontiguousarray(axes * signs[:, None])
+        if not squares.all() or (self.solver_, route) == ("svd", "gram"):
+            # QR completes the components that have no direction of their own, and squares up the
+            # faint ones among those that were mixed from rows.
+            axes[squares == 0] = 0
+            axes = _orthonormal(axes)
+        self.components_ = _oriented(np.ascontiguousarray(axes))
         self.n_components_ = self._n_features_out = len(axes)
         self.singular_values_ = np.sqrt(squares)
         self.explained_variance_ = squares / max(samples - 1, 1)
@@ -144,16 +146,23 @@ class PCA(Transformer):
             return squares, axes
 
         parts = reread() if reread and len(scatter) == features else [scatter]
+        if route == "svd" and len(scatter) == features:
+            values, axes = singular_axes(parts, features)
+            squares = self._select(self._above_rounding(values) ** 2)
+            return squares, axes[: len(squares)].copy()
+        rows = scatter if len(scatter) < features else np.vstack(list(parts))
         if route == "gram":
-            rows = scatter if len(scatter) < features else np.vstack(list(parts))
             squares, vectors = _eigenvectors(rows @ rows.T)
-            squares = self._select(squares)
-            axes = vectors[: len(squares)] @ rows
-            axes *= reciprocal(np.sqrt(squares))[:, None]
-            return squares, axes
-        values, axes = singular_axes(parts, features)
-        squares = self._select(values[: rank_of(values, (self.n_samples_seen_, features))] ** 2)
-        return squares, axes[: len(squares)]
+        else:
+            values, vectors = left_singular([rows], np.ones(features))
+            squares = self._above_rounding(values) ** 2
+        squares = self._select(squares)
+        axes = vectors[: len(squares)] @ rows
+        axes *= reciprocal(np.sqrt(squares))[:, None]
+        return squares, axes
+
+    def _above_rounding(self, values: Array) -> Array:
+        return values[: rank_of(values, (self.n_samples_seen_, self.n_features_in_))]
 
     def _select(self, squares: Array) -> Array:
         """Those that are asked for among the leading sums of squares, padded with zeros."""
@@ -196,6 +205,22 @@ class PCA(Transformer):
             )
         weights = self.components_ * self._spreads[:, None]
         return map_rows(lambda rows: rows @ weights + self.mean_, scores, self.n_features_in_)
+
+
+def _orthonormal(axes: Array) -> Array:
+    if 2 * len(axes) > axes.shape[1]:
+        return np.asarray(np.linalg.qr(axes.T)[0].T)
+    # Only SciPy works in place. It is kept for wide data, as its threads then slow NumPy's down.
+    return np.asarray(qr(axes.T, overwrite_a=True, mode="economic", check_finite=False)[0].T)
+
+
+def _oriented(axes: Array) -> Array:
+    """Make the largest loading of each axis positive, in place."""
+    for block in blocks(len(axes), axes.shape[1], 1):
+        rows, sizes = axes[block], abs(axes[block])
+        leading = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
+        rows *= np.sign(rows[np.arange(len(rows)), leading])[:, None]
+    return axes
 
 
 def _eigenvectors(symmetric: Array) -> tuple[Array, Array]:
