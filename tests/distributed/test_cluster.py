@@ -62,7 +62,7 @@ def test_shards_are_rebuilt_when_a_worker_dies_during_a_query(rng, client, fuse)
     X, queries = rng.integers(0, 9, (80, 2)), [[3, 3], [-1, 4]]
     sharded = ShardedIndex(ScanIndex, X, partial(fatal_gap, fuse), shards=4)
     whole = ScanIndex(X, "manhattan")
-    assert all(any("build" in key for key in held) for held in client.has_what().values())
+    assert all(any("build" in str(key) for key in held) for held in client.has_what().values())
     X[:] = 0
     assert_same(sharded.query(queries, 30), whole.query(queries, 30))
     assert_same(sharded.query_pairs(2), whole.query_pairs(2))
@@ -95,7 +95,7 @@ def test_queries_go_to_the_shards_which_go_with_their_index(rng, client):
     # Larger than the graph that Dask would warn of.
     index = ShardedIndex(KDTree, rng.random((700_000, 2)))
     before = holders()
-    for _ in range(3):
+    for _ in range(20):
         index.query(rng.random((100, 2)))
     assert holders() == before
     assert len({*map(tuple, before.values())}) == 2

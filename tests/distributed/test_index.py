@@ -226,6 +226,7 @@ def test_misuse_is_named(grid):
     index = ShardedIndex(StringIndex, ["a", "b"], weights=(1, 2, 1))
     frame = pd.DataFrame(grid, columns=["x", "y"])
     swapped = [*parts(frame), *parts(frame[["y", "x"]])]
+    shrunk = array(grid).map_blocks(lambda rows: rows[:1])
     for error, message, call in [
         (TypeError, "class of index", lambda: ShardedIndex(KDTree(grid), grid)),
         (TypeError, "must be a collection", lambda: ShardedIndex(StringIndex, "word")),
@@ -233,6 +234,8 @@ def test_misuse_is_named(grid):
         (ValueError, "ids has 1", lambda: ShardedIndex(RTree, grid, ids=[1])),
         (ValueError, "row 200 of X .* different orders", lambda: ShardedIndex(KDTree, swapped)),
         (ValueError, "differ in their columns", lambda: ShardedIndex(KDTree, swapped, shards=1)),
+        (ValueError, "1 rows where 200 were", lambda: ShardedIndex(KDTree, shrunk)),
+        (TypeError, "takes no ids", lambda: ShardedIndex(KDTree, grid, "mahal", ids=range(200))),
         (ValueError, "k must be at least 1", lambda: index.query("a", 0)),
         (MemoryError, "GiB", lambda: index.query("a", 10**15)),
         (ValueError, "symmetric", lambda: index.query_pairs(1)),
@@ -241,3 +244,20 @@ def test_misuse_is_named(grid):
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+def uphill(a, b):
+    return abs(a - b).sum() + (a[0] < b[0]) / 8
+
+
+def test_pairs_across_shards_keep_every_bit_whichever_way_round(rng):
+    X, ids, words = rng.normal(size=(90, 3)), rng.permutation(90), families(rng, 90, (2, 7))
+    for kind, data, params, r in [
+        (GeoIndex, (), {"lat": 20 * X[:, 0], "lon": 300 * X[:, 1], "ids": ids}, 3e6),
+        (RTree, (X,), {"ids": ids}, 1),
+        (StringIndex, (words,), {"ids": ids, "weights": (0.3, 0.3, 0.7), "transpose": 0.1}, 1),
+        (ScanIndex, (X.astype(np.float32), "cosine"), {"w": [0.1, 0.7, 3]}, 0.1),
+        (ScanIndex, (X, uphill), {}, 1),
+    ]:
+        sharded = ShardedIndex(kind, *data, shards=3, **params)
+        assert_same(sharded.query_pairs(r), kind(*data, **params).query_pairs(r))

@@ -6,26 +6,29 @@ Cost: a query runs on all s shards, and its queries and answers cross the networ
 search also queries each shard with the rows of all those before it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from inspect import signature
 from itertools import combinations, pairwise, product
+from operator import length_hint
 from typing import Any, NoReturn
 
 import numpy as np
 from dask.delayed import Delayed
 from distributed import Client
 
-from .._input import as_integer, as_items, as_jobs, as_radius
-from .._metrics import MetricLike, resolve, to_state
+from .._input import as_integer, as_items, as_jobs, as_radius, is_one_item
+from .._metrics import MetricLike
 from .._metrics.vectors import require_same_column_order
 from .._native import as_cutoff
 from .._results import Matches, Neighbors, Pairs
-from ..spatial import KDTree, RTree, ScanIndex
+from .._runtime import allocate
+from ..spatial import KDTree, RTree
 from ..spatial._allowed import as_filter
 from ..strings._index import _unique
 from . import _merge, _shard
 from ._parts import Parts, bundles, concatenate, is_lazy, renumbered
 from ._tasks import as_client, combined, count_threads, keep, later, run
-from ._whitening import is_unsettled, settled
+from ._whitening import settled_state
 
 _COORDINATES = ("lat", "lon", "south", "west", "north", "east")
 
@@ -77,6 +80,8 @@ class ShardedIndex:
         self._class: Any = getattr(kind, "__self__", kind)
         if not (isinstance(self._class, type) and hasattr(self._class, "query_radius")):
             raise TypeError(f"kind must be a class of index, such as KDTree, not {kind!r}")
+        if ids is not None and "ids" not in signature(kind).parameters:
+            raise TypeError(f"a {self._class.__name__} takes no ids: they are its row numbers")
         count = None if shards is None else as_integer(shards, "shards", 1)
         columns = _take_columns(X, params)
         params |= {} if metric is None else {"metric": metric}
@@ -84,7 +89,7 @@ class ShardedIndex:
 
         name = next(iter(columns))
         parts = Parts.of(columns[name], name, client)
-        state = self._settled_state(parts, params)
+        state = settled_state(self._class, parts, params, client)
         parts = parts.spread(count_threads(client)) if count is None else parts.split(count)
         self._bounds, self._has_ids = parts.bounds, ids is not None
         self._rows = keep(
@@ -95,17 +100,6 @@ class ShardedIndex:
             client, [later(_shard.build, *at, kind, params, state) for at in starts]
         )
         self._require_one_collection(kind, params, state)
-
-    def _settled_state(self, parts: Parts, params: Mapping[str, Any]) -> Any:
-        """A metric that learns from data learns once, from all of it."""
-        if "metric" not in params or not issubclass(self._class, ScanIndex | KDTree):
-            return None
-        as_jobs(params.get("n_jobs"))
-        own = {name: value for name, value in params.items() if name not in ("metric", "n_jobs")}
-        metric = resolve(params["metric"], own)
-        return (
-            to_state(settled(metric, {"X": parts}, self._client)) if is_unsettled(metric) else None
-        )
 
     def _require_one_collection(self, kind: Any, params: dict[str, Any], state: Any) -> None:
         """Wait for the shards, and refuse what each would take but one index would not."""
@@ -273,6 +267,12 @@ class ShardedIndex:
             parts = Parts.of(queries[lead], lead, self._client).spread(1)
             pieces = bundles(parts, {lead: None} | queries, self._client)
             runs = zip(pieces, parts.bounds, strict=False)
+            count = len(parts)
+        else:
+            first = next(iter(queries.values()))
+            count = 1 if is_one_item(X) or not np.iterable(first) else length_hint(first)
+        # Neighbours that cannot fit here are refused before any worker tries to find them.
+        allocate((2, count, k), np.float64)
         shards = list(zip(self._shards, each or [{}] * self.n_shards, strict=True))
         tasks = [
             combined(

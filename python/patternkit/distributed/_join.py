@@ -18,7 +18,7 @@ from ._merge import merging_order
 from ._parts import Parts, rows_from
 from ._tasks import as_client, combined, count_threads, later, run
 
-# A task that holds this many short strings on each side needs about a gigabyte.
+# The most strings of one side that a task holds.
 _MOST_ROWS = 2_000_000
 
 

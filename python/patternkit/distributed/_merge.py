@@ -51,6 +51,8 @@ def _nearest(results: tuple[Neighbors, ...], k: int) -> Neighbors:
 def padded(found: Neighbors, k: int) -> Neighbors:
     """With unfilled places up to `k`. A shard never sends more places than it has patterns."""
     *queries, width = found.indices.shape
+    if width == k:
+        return found
     distances, ids = allocate((2, *queries, k), np.float64)
     whole = Neighbors(distances, ids.view(np.int64))
     for out, values, filler in zip(whole, found, (np.inf, NO_MATCH), strict=True):

@@ -44,19 +44,20 @@ class Parts:
             rows = _as_sliceable(collection, name)
             return cls([rows], [0, len(rows)])
         pieces: Any
+        lengths: Any = [np.nan]
         if isinstance(collection, dask.array.Array):
             if collection.ndim == 0:
                 raise TypeError(f"{name} must be a collection, not one number")
             whole_rows = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
             pieces, lengths = list(whole_rows.to_delayed().flat), whole_rows.chunks[0]
-            if not np.isnan(lengths).any():
-                return cls(pieces, [0, *accumulate(lengths)])
         elif isinstance(collection, Delayed):
             pieces = [collection]
         else:
             pieces = collection if isinstance(collection, list | tuple) else collection.to_delayed()
-        pieces = [later(_as_sliceable, piece, name) for piece in pieces]
-        return cls(pieces, [0, *accumulate(run(client, [later(len, piece) for piece in pieces]))])
+        if np.isnan(lengths).any():
+            lengths = run(client, [later(_count, piece, name) for piece in pieces])
+        checked = [later(_counted, *each, name) for each in zip(pieces, lengths, strict=True)]
+        return cls(checked, [0, *accumulate(lengths)])
 
     def __len__(self) -> int:
         return self.bounds[-1]
@@ -132,6 +133,21 @@ def _as_sliceable(collection: Any, name: str) -> Any:
         as_floats(collection, name)
     is_table = getattr(collection, "shape", ()) and hasattr(collection, "__getitem__")
     return collection if is_table else as_items(collection, name)
+
+
+def _count(piece: Any, name: str) -> int:
+    return len(_as_sliceable(piece, name))
+
+
+def _counted(piece: Any, length: int, name: str) -> Any:
+    """A part of another length would shift the ids of all the rows after it."""
+    rows = _as_sliceable(piece, name)
+    if len(rows) != length:
+        raise ValueError(
+            f"a part of {name} has {len(rows)} rows where {length} were counted; each part must "
+            "be the same whenever Dask computes it"
+        )
+    return rows
 
 
 def take(piece: Any, start: int, stop: int) -> Any:

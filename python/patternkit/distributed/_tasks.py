@@ -45,7 +45,9 @@ def later(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Delayed
     fixed = [... if isinstance(arg, Delayed) else arg for arg in args]
     key = f"{function.__name__.strip('_')}-{uuid4().hex}"
     call = delayed(partial(_call, function, fixed, kwargs), name=key, pure=False)
-    task: Delayed = call(*inputs, dask_key_name=key)
+    # A tuple puts the task in a group of its own. Dask takes a large group with few inputs for one
+    # that loads data, and runs it on any worker, which would drag the shards after it.
+    task: Delayed = call(*inputs, dask_key_name=(key, 0))
     return task
 
 

@@ -12,17 +12,19 @@ from typing import Any, cast
 import numpy as np
 from distributed import Client
 
-from .._input import Floats, as_matrix
-from .._metrics import Metric
+from .._input import Floats, as_jobs, as_matrix
+from .._metrics import Metric, resolve, to_state
 from .._metrics.vectors import VectorMetric, VectorSet
+from ..spatial import KDTree, ScanIndex
 from ._parts import Parts, rows_from
 from ._tasks import later, run
 
 
 def is_unsettled(metric: Metric[Any]) -> bool:
     """Whether the metric has yet to learn from data."""
-    is_vector = isinstance(metric, VectorMetric)
-    return is_vector and vars(metric)["kind"] == "mahalanobis" and vars(metric)["factor"] is None
+    return (
+        isinstance(metric, VectorMetric) and metric.kind == "mahalanobis" and metric.factor is None
+    )
 
 
 def settled(
@@ -39,6 +41,16 @@ def settled(
         first, second = sets
         metric.require_comparable(sets[first], sets[second], (first, second))
     return metric.settle(sets)
+
+
+def settled_state(kind: type, parts: Parts, params: Mapping[str, Any], client: Client) -> Any:
+    """For an index with these arguments, the state of a metric that had to learn; else None."""
+    if "metric" not in params or not issubclass(kind, ScanIndex | KDTree):
+        return None
+    as_jobs(params.get("n_jobs"))
+    own = {name: value for name, value in params.items() if name not in ("metric", "n_jobs")}
+    metric = resolve(params["metric"], own)
+    return to_state(settled(metric, {"X": parts}, client)) if is_unsettled(metric) else None
 
 
 class _StreamedMatrix:
