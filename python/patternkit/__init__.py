@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from . import (
         classifiers,
         distance,
+        distributed,
         logic,
         preprocessing,
         projection,
@@ -32,6 +33,7 @@ __all__ = [
     "Pairs",
     "classifiers",
     "distance",
+    "distributed",
     "logic",
     "preprocessing",
     "projection",
