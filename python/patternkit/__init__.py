@@ -17,7 +17,6 @@ if TYPE_CHECKING:
         evaluation,
         feature_selection,
         logic,
-        plot,
         preprocessing,
         projection,
         prototypes,
@@ -25,6 +24,8 @@ if TYPE_CHECKING:
         spatial,
         strings,
     )
+    from . import distributed as distributed
+    from . import plot as plot
 
 __version__ = VERSION
 __all__ = [
@@ -38,7 +39,6 @@ __all__ = [
     "evaluation",
     "feature_selection",
     "logic",
-    "plot",
     "preprocessing",
     "projection",
     "prototypes",
@@ -49,10 +49,12 @@ __all__ = [
     "spatial",
     "strings",
 ]
+# These need an extra, so `import *` and `dir` leave them out.
+_OPTIONAL = ("distributed", "plot")
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name in __all__:
+    if name in __all__ or name in _OPTIONAL:
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

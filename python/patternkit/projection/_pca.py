@@ -6,10 +6,12 @@ component is wanted. Sources: Hotelling (1933); Turk and Pentland (1991) for wid
 Cost: n·d·min(n, d), and a few times that for the SVD.
 """
 
+from collections.abc import Callable, Iterable
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
+from scipy.linalg import qr
 from sklearn.utils.validation import check_is_fitted
 
 from .._input import as_integer, as_matrix
@@ -17,7 +19,11 @@ from .._learning.arguments import as_choice, as_flag, as_real
 from .._learning.arrays import EPSILON, Array, blocks, map_rows, rank_of, singular_axes
 from .._learning.covariance import reciprocal
 from .._learning.estimator import Transformer, atomic
-from .._learning.statistics import ClassStatistics, as_dense, summarise
+from .._learning.statistics import ClassStatistics, as_dense, centred_blocks, summarise
+from ._wide import left_singular
+
+#: Reads the data again, as blocks of rows that have the dot products of its centred columns.
+Rereader: TypeAlias = Callable[[], Iterable[Array]]
 
 # An eigenvalue this far below the largest has lost half of its digits to the squaring.
 _TRUSTED = 1e-8
@@ -74,9 +80,8 @@ class PCA(Transformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the components of `X`."""
         X = self._read_training(X)
-        if len(X) < 2:
-            raise ValueError("PCA needs at least 2 samples to measure variance, but X has 1 sample")
-        self._adopt(summarise(X, None, 1, "pooled"), X)
+        statistics = summarise(X, None, 1, "pooled")
+        self._adopt(statistics, lambda: centred_blocks(X, statistics))
         return self
 
     @atomic
@@ -91,34 +96,37 @@ class PCA(Transformer):
             self._adopt(self._statistics.merge(summarise(self._read(X), None, 1, "pooled")))
         return self
 
-    def _adopt(self, statistics: ClassStatistics, X: Array | None = None) -> None:
+    def _adopt(self, statistics: ClassStatistics, reread: Rereader | None = None) -> None:
+        """With `reread`, the statistics are those of all the data, and no batch is awaited."""
         self._statistics: ClassStatistics = statistics
         self.mean_, self.n_samples_seen_ = statistics.means[0], int(statistics.counts[0])
         samples, features = self.n_samples_seen_, self.n_features_in_
-        most = features if X is None else min(samples, features)
+        if reread and samples < 2:
+            raise ValueError("PCA needs at least 2 samples to measure variance, but X has 1 sample")
+        most = features if reread is None else min(samples, features)
         if isinstance(self.n_components, Integral) and int(self.n_components) > most:
             raise ValueError(
                 f"n_components={self.n_components} is more than X allows, with "
                 f"n_samples={samples} and n_features={features}; lower it"
             )
         solver = as_choice(self.solver, "solver", ["auto", "covariance", "gram", "svd"])
-        has_rows = X is not None or len(statistics.scatters[0]) < features
+        has_rows = reread is not None or len(statistics.scatters[0]) < features
         if solver in ("gram", "svd") and not has_rows:
             raise ValueError(f'partial_fit keeps no rows for solver="{solver}"; use "auto"')
         route = "gram" if len(statistics.scatters[0]) < features else "covariance"
-        squares, axes = self._decompose(route if solver == "auto" else solver, X)
+        squares, axes = self._decompose(route if solver == "auto" else solver, reread)
         # Beyond this rank the variances are zero for certain, and need no second look.
         significant = squares[: min(samples - 1, np.count_nonzero(statistics.squares))]
         if solver == "auto" and has_rows and (significant < _TRUSTED * squares[0]).any():
-            squares, axes = self._decompose("svd", X)
+            del axes
+            squares, axes = self._decompose("svd", reread)
 
-        if not squares.all():
-            # QR completes the components that have no direction of their own.
-            axes = np.linalg.qr((axes * (squares > 0)[:, None]).T)[0].T
-        sizes = abs(axes)
-        leading = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
-        signs = np.sign(axes[np.arange(len(axes)), leading])
-        self.components_ = np.ascontiguousarray(axes * signs[:, None])
+        if not squares.all() or (self.solver_, route) == ("svd", "gram"):
+            # QR completes the components that have no direction of their own, and squares up the
+            # faint ones among those that were mixed from rows.
+            axes[squares == 0] = 0
+            axes = _orthonormal(axes)
+        self.components_ = _oriented(np.ascontiguousarray(axes))
         self.n_components_ = self._n_features_out = len(axes)
         self.singular_values_ = np.sqrt(squares)
         self.explained_variance_ = squares / max(samples - 1, 1)
@@ -126,7 +134,7 @@ class PCA(Transformer):
         is_white = as_flag(self.whiten, "whiten")
         self._spreads = np.sqrt(self.explained_variance_) if is_white else np.ones(len(axes))
 
-    def _decompose(self, route: str, X: Array | None) -> tuple[Array, Array]:
+    def _decompose(self, route: str, reread: Rereader | None) -> tuple[Array, Array]:
         """The sums of squares along the components that are kept, and those components."""
         self.solver_, scatter, features = route, self._statistics.scatters[0], self.n_features_in_
         if route == "covariance":
@@ -137,20 +145,24 @@ class PCA(Transformer):
             axes[: len(vectors), is_varying] = vectors[: len(squares)]
             return squares, axes
 
-        parts: Any = [scatter]
-        if X is not None and len(scatter) == features:
-            origin, offset = self._statistics.origins[0], self._statistics.offsets[0]
-            parts = (X[rows] - origin - offset for rows in blocks(len(X), features, 4 * features))
+        parts = reread() if reread and len(scatter) == features else [scatter]
+        if route == "svd" and len(scatter) == features:
+            values, axes = singular_axes(parts, features)
+            squares = self._select(self._above_rounding(values) ** 2)
+            return squares, axes[: len(squares)].copy()
+        rows = scatter if len(scatter) < features else np.vstack(list(parts))
         if route == "gram":
-            rows = scatter if len(scatter) < features else np.vstack(list(parts))
             squares, vectors = _eigenvectors(rows @ rows.T)
-            squares = self._select(squares)
-            axes = vectors[: len(squares)] @ rows
-            axes *= reciprocal(np.sqrt(squares))[:, None]
-            return squares, axes
-        values, axes = singular_axes(parts, features)
-        squares = self._select(values[: rank_of(values, (self.n_samples_seen_, features))] ** 2)
-        return squares, axes[: len(squares)]
+        else:
+            values, vectors = left_singular([rows], np.ones(features))
+            squares = self._above_rounding(values) ** 2
+        squares = self._select(squares)
+        axes = vectors[: len(squares)] @ rows
+        axes *= reciprocal(np.sqrt(squares))[:, None]
+        return squares, axes
+
+    def _above_rounding(self, values: Array) -> Array:
+        return values[: rank_of(values, (self.n_samples_seen_, self.n_features_in_))]
 
     def _select(self, squares: Array) -> Array:
         """Those that are asked for among the leading sums of squares, padded with zeros."""
@@ -193,6 +205,22 @@ class PCA(Transformer):
             )
         weights = self.components_ * self._spreads[:, None]
         return map_rows(lambda rows: rows @ weights + self.mean_, scores, self.n_features_in_)
+
+
+def _orthonormal(axes: Array) -> Array:
+    if 2 * len(axes) > axes.shape[1]:
+        return np.asarray(np.linalg.qr(axes.T)[0].T)
+    # Only SciPy works in place. It is kept for wide data, as its threads then slow NumPy's down.
+    return np.asarray(qr(axes.T, overwrite_a=True, mode="economic", check_finite=False)[0].T)
+
+
+def _oriented(axes: Array) -> Array:
+    """Make the largest loading of each axis positive, in place."""
+    for block in blocks(len(axes), axes.shape[1], 1):
+        rows, sizes = axes[block], abs(axes[block])
+        leading = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
+        rows *= np.sign(rows[np.arange(len(rows)), leading])[:, None]
+    return axes
 
 
 def _eigenvectors(symmetric: Array) -> tuple[Array, Array]:
