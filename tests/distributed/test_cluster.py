@@ -15,6 +15,7 @@ from numpy.testing import assert_array_equal
 
 from patternkit import distributed, strings
 from patternkit.distributed import ShardedIndex
+from patternkit.feature_selection import ExhaustiveSelector
 from patternkit.projection import PCA
 from patternkit.spatial import KDTree, ScanIndex
 from tests.support.checks import assert_same
@@ -84,6 +85,13 @@ def test_a_fit_survives_a_worker_that_dies(rng, fuse):
     assert_array_equal(
         distributed.fit(PCA(), fatal).components_, distributed.fit(PCA(), X).components_
     )
+
+
+@needs_posix
+def test_a_subset_search_survives_a_worker_that_dies(rng, fuse):
+    X = rng.normal(size=(20, 9))
+    selector = ExhaustiveSelector(4, criterion=lambda X, y: fatal_read(fuse, X).sum())
+    assert distributed.select(selector, X).subset_ == tuple(sorted(X.sum(axis=0).argsort()[-4:]))
 
 
 def test_queries_go_to_the_shards_which_go_with_their_index(rng, client):

@@ -1,4 +1,4 @@
-"""Indexes, joins, distance matrices and fits that are spread over a Dask cluster.
+"""Indexes, joins, distance matrices, fits and subset searches that are spread over a Dask cluster.
 
 Start a `dask.distributed.Client` first. Dask schedules the work, and repeats what a lost worker
 had done.
@@ -13,5 +13,6 @@ from ._fit import fit
 from ._index import ShardedIndex
 from ._join import join
 from ._matrix import cdist
+from ._select import select
 
-__all__ = ["ShardedIndex", "cdist", "fit", "join"]
+__all__ = ["ShardedIndex", "cdist", "fit", "join", "select"]
