@@ -42,8 +42,7 @@ class VectorMetric(Metric[VectorSet]):
     def checked(cls, name: str, p: Any = 2, w: Any = None, VI: Any = None, k: Any = None) -> Self:
         if not isinstance(p, Real):
             raise TypeError(f"p must be a number, not {p!r}")
-        # An integer too large for a float is as good as infinite.
-        order = _ORDERS.get(name, math.inf if p > sys.float_info.max else float(max(p, 0)))
+        order = _ORDERS.get(name, _as_order(p))
         if not order > 0:
             raise ValueError(f"p must be greater than 0, not {p}")
         return cls(
@@ -141,6 +140,11 @@ def require_same_column_order(
             f"{names[0]} and {names[1]} have the same columns in different orders; "
             f"select them from {names[0]} as {second}"
         )
+
+
+def _as_order(p: Any) -> float:
+    # An integer too large for a float is as good as infinite.
+    return math.inf if p > sys.float_info.max else float(max(p, 0))
 
 
 def _as_weights(w: Any, order: float) -> NDArray[np.float64]:
