@@ -21,6 +21,7 @@ AREAS = {
     "evaluation": "estimators",
     "spatial": "spatial",
     "selection": "estimators",
+    "small": "general",
 }
 THREAD_VARIABLES = (
     "MKL_NUM_THREADS",
