@@ -128,13 +128,26 @@ def turnover(n: int) -> Call:
     return call
 
 
+def warping(call: Callable[..., object]) -> Callable[[int], Call]:
+    return lambda n: partial(call, *waves(2, n), band=100)
+
+
+def windows(n: int) -> Call:
+    signal = waves(n // 200, 200).ravel()
+    return partial(pk.series.find, waves(1, 100, 1)[0], signal, k=5, band=10)
+
+
+def selecting(selector: Any, features: int) -> Callable[[int], Call]:
+    return lambda n: partial(selector.fit, *classes(n, features))
+
+
 def evaluating(model: Any, method: Any) -> Callable[[int], Call]:
     return lambda n: partial(pk.evaluation.evaluate, model, *classes(n, 20), method=method)
 
 
 wide, narrow = partial(vectors, features=40), partial(vectors, features=4)
 series = partial(waves, length=100)
-models = pk.classifiers
+models, selectors = pk.classifiers, pk.feature_selection
 
 FEATURES = [
     *(
@@ -173,6 +186,24 @@ FEATURES = [
         tiny=200,
     ),
     Feature("`assign_barcodes`, 24 in n reads", 20_000, barcodes),
+    Feature("`dtw`, n steps, band 100", 50_000, warping(pk.series.dtw)),
+    Feature("`dtw_path`, n steps, band 100", 50_000, warping(pk.series.dtw_path)),
+    Feature(
+        "`SeriesIndex`, n series of 100, band 10, 1,000 3-NN",
+        2000,
+        search(partial(pk.series.SeriesIndex, band=10), series),
+    ),
+    Feature("`series.find`, the best 5 windows of 100 in n, band 10", 500_000, windows, tiny=1000),
+    Feature(
+        "`tune_band`, n series of 100 (quadratic)",
+        100,
+        lambda n: partial(pk.series.tune_band, series(n), np.arange(n) % 3),
+    ),
+    Feature(
+        "`barycenter`, n series of 100, band 10",
+        200,
+        lambda n: partial(pk.series.barycenter, series(n), band=10),
+    ),
     Feature("`ScanIndex`, n x 40, 1,000 3-NN", 50_000, search(pk.spatial.ScanIndex, wide)),
     Feature("`KDTree`, n x 4, 1,000 3-NN", 200_000, search(pk.spatial.KDTree, narrow)),
     Feature("`RTree`, n x 4, 1,000 3-NN", 200_000, search(pk.spatial.RTree, narrow)),
@@ -188,6 +219,7 @@ FEATURES = [
             (pk.prototypes.MahalanobisOutliers(), 20_000, ""),
             (pk.preprocessing.DistanceFeatures(50), 1000, ", 50 medoids (quadratic)"),
             (pk.preprocessing.KernelFeatureMap(), 5000, ""),
+            (pk.preprocessing.LengthNormalizer(50), 5000, ", to 50 steps"),
             (models.GaussianBayes(), 20_000, ""),
             (models.NaiveBayes(), 20_000, ""),
             (models.NearestPrototype(), 20_000, ""),
@@ -197,6 +229,21 @@ FEATURES = [
             (models.HoKashyap(), 2000, ""),
             (models.SVC(), 2000, " (quadratic)"),
             (pk.logic.DescriptionClassifier(), 2000, ""),
+        ]
+    ),
+    *(
+        Feature(f"`{type(model).__name__}`, {work}", usual, selecting(model, features), tiny=150)
+        for model, features, usual, work in [
+            (selectors.ExhaustiveSelector(10), 20, 5000, "10 of n x 20"),
+            (selectors.BranchAndBoundSelector(15), 30, 5000, "15 of n x 30"),
+            (selectors.SequentialSelector(20, floating=True), 100, 5000, "floating, 20 of n x 100"),
+            (selectors.GeneticSelector(20), 100, 5000, "20 of n x 100"),
+            (
+                selectors.SequentialSelector(5, criterion=models.KNeighborsClassifier()),
+                20,
+                500,
+                "5 of n x 20 by 5-NN (quadratic)",
+            ),
         ]
     ),
     *(

@@ -23,7 +23,7 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from ._input import as_jobs
-from ._metrics import Metric, MetricLike, resolve
+from ._metrics import Metric, MetricLike, resolve, small_matrix
 from ._native import as_cutoff
 from ._runtime import allocate, drive
 
@@ -70,7 +70,11 @@ def cdist(
     array([[3],
            [3]], dtype=int32)
     """
-    cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
+    n_jobs = as_jobs(n_jobs)
+    is_plain = type(metric) is str and max_distance is None and not (params or progress)
+    if is_plain and (small := small_matrix(A, B, metric)) is not None:
+        return small
+    cutoff = as_cutoff(max_distance, "max_distance")
     rule, (a, b) = _read(metric, params, n_jobs, A=A, B=B)
     out = allocate((len(a), len(b)), rule.matrix_dtype(a, b, cutoff))
     layout: Literal["rows", "transposed"] = "rows"

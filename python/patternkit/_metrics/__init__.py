@@ -5,13 +5,16 @@ from copy import copy
 from dataclasses import fields
 from typing import Any, TypeAlias
 
+from numpy.typing import NDArray
+
+from .._native import small_string_matrix, small_vector_matrix
 from .base import Metric
 from .function import FunctionMetric
 from .series import SeriesMetric
 from .strings import StringMetric
 from .vectors import VectorMetric
 
-__all__ = ["Metric", "MetricLike", "from_state", "resolve", "to_state"]
+__all__ = ["Metric", "MetricLike", "from_state", "resolve", "small_matrix", "to_state"]
 
 MetricLike: TypeAlias = str | Callable[..., float]
 
@@ -34,6 +37,13 @@ _NAMES = {spelling: name for name, (_, others) in _METRICS.items() for spelling 
 # Made once, because making one takes as long as a small matrix does.
 _PLAIN = {
     name: VectorMetric.checked(name) for name, (params, _) in _METRICS.items() if "w" in params
+}
+
+# For each spelling of those, what the core calls it.
+_NATIVE = {
+    spelling: (_PLAIN[name].kind, _PLAIN[name].order)
+    for spelling, name in _NAMES.items()
+    if name in _PLAIN
 }
 
 # Pickles hold these keys and the fields of these classes, so both are a stored format.
@@ -66,6 +76,13 @@ def resolve(metric: MetricLike, params: Mapping[str, Any]) -> Metric[Any]:
     if name == "dtw":
         return SeriesMetric.checked(**params)
     return VectorMetric.checked(name, **params)
+
+
+def small_matrix(A: Any, B: Any, metric: str) -> NDArray[Any] | None:
+    """`cdist` with no options in one native call, or None unless the input is small and clean."""
+    if metric in _NATIVE:
+        return small_vector_matrix(A, B, _NATIVE[metric])
+    return small_string_matrix(A, B) if metric == "levenshtein" else None
 
 
 def to_state(metric: Any) -> tuple[str, dict[str, Any]]:

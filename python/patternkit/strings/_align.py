@@ -3,10 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from .._native import EditCosts, edit_script, levenshtein
+from .._native import edit_script, levenshtein
 
 Operation: TypeAlias = Literal["substitute", "insert", "delete", "transpose"]
 
@@ -24,15 +23,14 @@ class Edit(NamedTuple):
     b_position: int
 
 
-@dataclass(frozen=True)
-class Alignment:
+class Alignment(NamedTuple):
     """A cheapest way to turn `a` into `b`. Printing it shows one above the other."""
 
-    a: Any = field(repr=False)
-    b: Any = field(repr=False)
+    a: Any
+    b: Any
     distance: float
     #: A letter for each step: = keep, S substitute, I insert, D delete, T transpose (two symbols).
-    script: str = field(repr=False)
+    script: str
 
     @property
     def edits(self) -> list[Edit]:
@@ -47,6 +45,9 @@ class Alignment:
         """
         runs = re.finditer(r"=+|X+|I+|D+", self.script.translate(_CIGAR_LETTERS))
         return "".join(f"{len(run[0])}{run[0][0]}" for run in runs)
+
+    def __repr__(self) -> str:
+        return f"Alignment(distance={self.distance!r})"
 
     def __str__(self) -> str:
         is_spaced = not all(isinstance(side, str | bytes) for side in (self.a, self.b))
@@ -112,8 +113,10 @@ def align(
     .|||.|
     sitting
     """
-    distance, script = edit_script(a, b, EditCosts(weights, substitutions, transpose, False))
-    return Alignment(_frozen(a), _frozen(b), distance, script)
+    distance, script = edit_script(a, b, weights, substitutions, transpose)
+    if type(a) is not str or type(b) is not str:
+        a, b = _frozen(a), _frozen(b)
+    return Alignment(a, b, distance, script)
 
 
 def _frozen(string: Any) -> Any:

@@ -10,6 +10,7 @@ mod medoids;
 mod runtime;
 mod scan;
 mod series;
+mod small_matrix;
 mod spatial;
 mod string_pair;
 mod strings;
@@ -36,6 +37,7 @@ pub mod _native {
             WindowFinder, aligned_means, band_mistakes, quick_dtw, summarize_series, warp_distance,
             warp_path,
         },
+        small_matrix::{small_string_matrix, small_vector_matrix},
         spatial::{SpatialCursor, SpatialIndex, note_fork},
         string_pair::{edit_script, levenshtein},
         strings::Strings,

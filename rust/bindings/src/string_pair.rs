@@ -5,7 +5,7 @@ use std::cell::Cell;
 use patternkit_core::data::Symbol;
 use patternkit_core::distance::edit::{self, Costs, PairMeter, count_short};
 use patternkit_core::error::Error;
-use patternkit_core::runtime::Run;
+use patternkit_core::runtime::{Pulse, Run};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -63,16 +63,30 @@ impl Scratch {
     fn measure(&mut self, py: Python<'_>, costs: &Costs, cutoff: f64) -> PyResult<f64> {
         let (is_short, limit) = (self.is_short(), costs.raw_limit(cutoff, self.a.len()));
         let Self { a, b, meter } = self;
-        let mut work = |run: &Run| run.alone(|pulse| meter.distance(costs, a, b, limit, pulse));
-        let distance = if is_short {
-            work(&Run::new(Some(1), &|_| true)).map_err(to_python)
-        } else {
-            detached(py, Some(1), None, work)
-        }?;
+        let distance = run_alone(py, is_short, |pulse| meter.distance(costs, a, b, limit, pulse))?;
         if distance == f64::INFINITY && limit == f64::INFINITY {
             return Err(to_python(Error::Overflow { query: 0, target: 0 }));
         }
         Ok(costs.finish(distance, limit, a.len(), b.len()))
+    }
+
+    #[inline]
+    fn put_back(self: Box<Self>) {
+        if self.is_short() {
+            SCRATCH.set(Some(self));
+        }
+    }
+}
+
+fn run_alone<R: Send>(
+    py: Python<'_>,
+    is_short: bool,
+    work: impl FnOnce(&mut Pulse) -> Result<R, Error> + Send,
+) -> PyResult<R> {
+    if is_short {
+        Run::inline().alone(work).map_err(to_python)
+    } else {
+        detached(py, Some(1), None, |run| run.alone(work))
     }
 }
 
@@ -125,9 +139,7 @@ pub fn levenshtein<'py>(
             (scratch.measure(py, &costs, cutoff)?, costs.are_whole())
         }
     };
-    if scratch.is_short() {
-        SCRATCH.set(Some(scratch));
-    }
+    scratch.put_back();
     if distance > cutoff { Ok(py.None().into_bound(py)) } else { as_number(py, distance, is_whole) }
 }
 
@@ -136,17 +148,19 @@ pub fn levenshtein<'py>(
 pub fn edit_script<'py>(
     a: &Bound<'py, PyAny>,
     b: &Bound<'py, PyAny>,
-    costs: &EditCosts,
+    weights: Option<&Bound<'py, PyAny>>,
+    substitutions: Option<&Bound<'py, PyAny>>,
+    transpose: Option<&Bound<'py, PyAny>>,
 ) -> PyResult<(Bound<'py, PyAny>, String)> {
-    let (py, costs, scratch) = (a.py(), &costs.costs, Scratch::holding(a, b)?);
-    let (distance, script) = detached(py, Some(1), None, |run| {
-        run.alone(|pulse| edit::align(costs, &scratch.a, &scratch.b, pulse))
-    })?;
-    let distance = costs.finish(distance, f64::INFINITY, scratch.a.len(), scratch.b.len());
-    Ok((
-        as_number(py, distance, costs.are_whole())?,
-        script.into_iter().map(|operation| char::from(operation as u8)).collect(),
-    ))
+    let costs = &EditCosts::new(weights, substitutions, transpose, false)?.costs;
+    let (py, scratch) = (a.py(), Scratch::holding(a, b)?);
+    let (a, b) = (&scratch.a, &scratch.b);
+    let (distance, script) =
+        run_alone(py, scratch.is_short(), |pulse| edit::align(costs, a, b, pulse))?;
+    let distance = costs.finish(distance, f64::INFINITY, a.len(), b.len());
+    scratch.put_back();
+    let letters = String::from_utf8(script.into_iter().map(|operation| operation as u8).collect())?;
+    Ok((as_number(py, distance, costs.are_whole())?, letters))
 }
 
 #[inline]

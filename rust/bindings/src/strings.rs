@@ -118,7 +118,7 @@ fn is_missing(item: &Bound<'_, PyAny>) -> PyResult<bool> {
 /// Appends the code points of `text`. Going through UTF-8 would be slower, would refuse lone
 /// surrogates, and would leave a copy cached in every string that is not ASCII.
 #[inline]
-fn read_code_points(text: &Bound<'_, PyString>, symbols: &mut Vec<Symbol>) -> PyResult<()> {
+pub fn read_code_points(text: &Bound<'_, PyString>, symbols: &mut Vec<Symbol>) -> PyResult<()> {
     let len = text.code_point_len()?;
     symbols.reserve(len + 1);
     // SAFETY: `text` is a live `str` of `len` code points, and `symbols` has room for that many

@@ -94,7 +94,7 @@ impl Shared {
         if let Ok(mut index) = self.lock.try_write()
             && index.is_quick_to_change(columns)
         {
-            return work(&mut index, &Run::new(Some(1), &|_| true)).map_err(refusal);
+            return work(&mut index, &Run::inline()).map_err(refusal);
         }
         self.write(py, Some(1), work)
     }

@@ -28,6 +28,11 @@ impl<'a> Run<'a> {
         Self { jobs: jobs.unwrap_or(-1), cap: cap.min(MAX_THREADS), watcher }
     }
 
+    /// For work so short that it needs neither threads nor watching.
+    pub fn inline() -> Self {
+        Self::new(Some(1), &|_| true)
+    }
+
     /// How many threads to use for about `cycles` CPU cycles of work.
     pub fn threads_for(&self, cycles: f64) -> usize {
         let useful = self.cap.min((cycles / CYCLES_PER_THREAD) as usize);

@@ -10,6 +10,7 @@ use fearless_simd::{dispatch, f64x2, prelude::*};
 use super::band::Band;
 use super::costs::Costs;
 use super::pairwise::PairMeter;
+use super::short::common_ends;
 use super::table::Table;
 use super::weighted::Rows;
 use crate::data::Symbol;
@@ -45,11 +46,17 @@ pub fn align(
         script: Vec::with_capacity(a.len() + b.len()),
         pulse,
     };
-    let distance = aligner.meter.distance(costs, a, b, f64::INFINITY, aligner.pulse)?;
+    let counted = aligner.solve_by_counts(a, b)?;
+    let distance = match counted {
+        Some(distance) => distance,
+        None => aligner.meter.distance(costs, a, b, f64::INFINITY, aligner.pulse)?,
+    };
     if distance == f64::INFINITY {
         return Err(Error::Overflow { query: 0, target: 0 });
     }
-    aligner.solve(a, b, distance)?;
+    if counted.is_none() {
+        aligner.solve(a, b, distance)?;
+    }
     Ok((distance, aligner.script))
 }
 
@@ -63,22 +70,16 @@ struct Aligner<'a, 'p> {
 impl Aligner<'_, '_> {
     fn solve(&mut self, a: &[Symbol], b: &[Symbol], cost: f64) -> Result<()> {
         if a == b {
-            self.script.resize(self.script.len() + a.len(), Operation::Keep);
+            self.keep(a.len());
             return Ok(());
         }
-        if let Some(unit) = self.costs.common()
-            && Table::words_for(a.len(), b.len()) <= MAX_TRACED_WORDS
-        {
-            dispatch!(simd::level(), simd => {
-                let table = Table::new(simd, a, b);
-                self.trace(a, b, #[inline(always)] |row, column| table.cell(row, column) as f64 * unit);
-            });
-            return self.pulse.spend(16 * Table::words_for(a.len(), b.len()));
+        if self.solve_by_counts(a, b)?.is_some() {
+            return Ok(());
         }
         if a.len() < 4 || (a.len() + 1) * (b.len() + 1) <= MAX_TRACED_CELLS {
             let mut table = Vec::new();
             self.fill(a, b, Band::whole(a.len(), b.len()), 0, |row| table.push(row))?;
-            self.trace(a, b, |row, column| table[row][column]);
+            self.trace::<false>(a, b, |row, column| table[row][column]);
             return Ok(());
         }
         let (middle, width) = (a.len() / 2, b.len());
@@ -103,6 +104,30 @@ impl Aligner<'_, '_> {
         self.solve(&a[..middle - leap], &b[..column - leap], halves.0)?;
         self.script.resize(self.script.len() + leap, Operation::Transpose);
         self.solve(&a[middle + leap..], &b[column + leap..], halves.1)
+    }
+
+    /// Solves a small pair under equal costs, and returns its distance.
+    fn solve_by_counts(&mut self, a: &[Symbol], b: &[Symbol]) -> Result<Option<f64>> {
+        let Some(unit) = self.costs.common() else { return Ok(None) };
+        let (prefix, suffix) = common_ends(a, b);
+        let (a, b) = (&a[prefix..a.len() - suffix], &b[prefix..b.len() - suffix]);
+        let words = Table::words_for(a.len(), b.len());
+        if words > MAX_TRACED_WORDS {
+            return Ok(None);
+        }
+        self.keep(prefix);
+        let count = dispatch!(simd::level(), simd => {
+            let table = Table::new(simd, a, b);
+            self.trace::<true>(a, b, #[inline(always)] |row, column| table.cell(row, column) as f64 * unit);
+            table.cell(a.len(), b.len())
+        });
+        self.keep(suffix);
+        self.pulse.spend(16 * words)?;
+        Ok(Some(count as f64 * unit))
+    }
+
+    fn keep(&mut self, symbols: usize) {
+        self.script.resize(self.script.len() + symbols, Operation::Keep);
     }
 
     /// The last row under `rows`, which begin a table of `height` rows and cost `total`, and the
@@ -155,11 +180,22 @@ impl Aligner<'_, '_> {
         })
     }
 
+    /// Under equal costs, keeping two equal symbols is always cheapest.
     #[inline(always)]
-    fn trace(&mut self, a: &[Symbol], b: &[Symbol], cell: impl Fn(usize, usize) -> f64) {
+    fn trace<const ARE_COSTS_EQUAL: bool>(
+        &mut self,
+        a: &[Symbol],
+        b: &[Symbol],
+        cell: impl Fn(usize, usize) -> f64,
+    ) {
         let (start, costs) = (self.script.len(), self.costs);
         let (mut i, mut j) = (a.len(), b.len());
         while i + j > 0 {
+            if ARE_COSTS_EQUAL && i > 0 && j > 0 && a[i - 1] == b[j - 1] {
+                self.script.push(Operation::Keep);
+                (i, j) = (i - 1, j - 1);
+                continue;
+            }
             let here = cell(i, j);
             let follows =
                 |rows: usize, columns: usize, cost: f64| cell(i - rows, j - columns) + cost == here;

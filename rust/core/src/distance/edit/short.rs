@@ -16,7 +16,7 @@ pub const MAX_SHORT_LEN: usize = 64;
 
 /// The lengths of the common prefix of two strings, and of the common suffix of what it leaves.
 #[inline]
-fn common_ends(a: &[Symbol], b: &[Symbol]) -> (usize, usize) {
+pub fn common_ends(a: &[Symbol], b: &[Symbol]) -> (usize, usize) {
     let prefix = a.iter().zip(b).take_while(|(a, b)| a == b).count();
     (
         prefix,
