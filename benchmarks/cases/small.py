@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import OSA, Levenshtein
 from scipy.spatial import KDTree as SciPyTree
 from scipy.spatial.distance import cdist as scipy_cdist
 
@@ -71,6 +71,13 @@ def weighted(threads: int) -> Contest:
     )
 
 
+def transposing(threads: int) -> Contest:
+    pairs = pairs_of_names()
+    return Contest(
+        each(partial(levenshtein, transpose=True), pairs), {"rapidfuzz": each(OSA.distance, pairs)}
+    )
+
+
 def cutoff(threads: int) -> Contest:
     pairs = pairs_of_reads()
     return Contest(
@@ -114,6 +121,7 @@ CASES = [
         ("vectors-50", "Euclidean, 50 x 50 x 8", partial(vector_matrix, size=50)),
         ("names", "Levenshtein, 20 x 20 names", string_matrix),
         ("weights", "one pair of names, weights (1, 2, 2)", weighted),
+        ("transpose", "one pair of names, with transpositions", transposing),
         ("cutoff", "one pair of reads of 150, up to 7 edits apart, cutoff 3", cutoff),
         ("align-names", "aligning two names", partial(alignments, make=pairs_of_names)),
         ("align-reads", "aligning two such reads", partial(alignments, make=pairs_of_reads)),

@@ -27,12 +27,27 @@ def pairs_of_length(length, alphabet):
     return [(a, b, int(levenshtein_matrix([b], [a])[0, 0])) for b in others]
 
 
-def assert_distance_at_each_cutoff(a, b, distance):
-    assert levenshtein(a, b) == levenshtein(b, a) == distance
+@cache
+def pairs_with_swaps(length, alphabet):
+    """The same, and pairs with swaps at word edges and along both sides of the band."""
+    pairs = [(a, b) for a, b, _ in pairs_of_length(length, alphabet)]
+    a, gap = pairs[0][0], "-" * (length // 9)
+    for step in (4, 64, 512):
+        b = list(a)
+        for at in range(step, length, step):
+            b[at - 1], b[at] = b[at], b[at - 1]
+        b = "".join(b)
+        pairs += [(f"<{a[1:]}>", f"{b}]"), (a + gap, gap + b), (gap + a, b + gap), (a, gap + b)]
+    return [(a, b, int(levenshtein_matrix([a], [b], transpose=True).item())) for a, b in pairs]
+
+
+def assert_distance_at_each_cutoff(a, b, distance, **costs):
+    assert levenshtein(a, b, **costs) == levenshtein(b, a, **costs) == distance
     for cutoff in {0, max(distance - 1, 0), distance, distance + 1}:
-        assert levenshtein(a, b, max_distance=cutoff) == (distance if distance <= cutoff else None)
+        expected = distance if distance <= cutoff else None
+        assert levenshtein(a, b, max_distance=cutoff, **costs) == expected
         for call in (cdist, paired):
-            found = call([b], [a], "levenshtein", max_distance=cutoff)
+            found = call([b], [a], "levenshtein", max_distance=cutoff, **costs)
             assert found.item() == min(distance, cutoff + 1)
 
 
@@ -48,6 +63,13 @@ def test_lengths_around_a_word_edge_follow_the_plain_recurrence(edge, alphabet):
 def test_long_pairs_follow_the_plain_recurrence(length, alphabet):
     for pair in pairs_of_length(length, alphabet):
         assert_distance_at_each_cutoff(*pair)
+
+
+@pytest.mark.parametrize("alphabet", ["abc", CJK], ids=["ternary", "CJK"])
+@pytest.mark.parametrize("length", [16, 33, 64, 65, 129, 300, 514, 1100])
+def test_transpositions_cross_the_edges_of_words_strips_and_bands(length, alphabet):
+    for pair in pairs_with_swaps(length, alphabet):
+        assert_distance_at_each_cutoff(*pair, transpose=True)
 
 
 def test_a_very_long_similar_pair_counts_each_foreign_symbol(rng):

@@ -9,6 +9,7 @@ use patternkit_core::runtime::{Pulse, Run};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyBool;
 
 use crate::costs::EditCosts;
 use crate::runtime::{as_cutoff, detached, to_python};
@@ -49,15 +50,16 @@ impl Scratch {
         self.a.len().max(self.b.len()) <= MAX_INLINE_LEN
     }
 
-    /// The number of edits, or some number above `cutoff`, if that is quickly known.
+    /// The distance under costs of 1, or some number above `cutoff`, if that is quickly known.
     #[inline]
-    fn count_quickly(&self, cutoff: f64) -> Option<usize> {
-        let gap = self.a.len().abs_diff(self.b.len());
-        if gap as f64 > cutoff {
-            Some(gap)
-        } else {
-            self.is_short().then(|| count_short(&self.a, &self.b).ok())?
+    fn count_quickly(&self, cutoff: f64, transposes: bool, normalize: bool) -> Option<f64> {
+        let Self { a, b, .. } = self;
+        let gap = a.len().abs_diff(b.len()) as f64;
+        if gap > cutoff && !normalize {
+            return Some(gap);
         }
+        let count = self.is_short().then(|| count_short(a, b, transposes).ok())?? as f64;
+        Some(if normalize { count / a.len().max(b.len()).max(1) as f64 } else { count })
     }
 
     fn measure(&mut self, py: Python<'_>, costs: &Costs, cutoff: f64) -> PyResult<f64> {
@@ -130,10 +132,13 @@ pub fn levenshtein<'py>(
     let py = a.py();
     let cutoff = as_cutoff(max_distance, "max_distance")?;
     let mut scratch = Scratch::holding(a, b)?;
-    let is_plain =
-        weights.is_none() && substitutions.is_none() && transpose.is_none() && !normalize;
-    let (distance, is_whole) = match is_plain.then(|| scratch.count_quickly(cutoff)).flatten() {
-        Some(count) => (count as f64, true),
+    let transposes =
+        transpose.map_or(Some(false), |flag| Some(flag.cast::<PyBool>().ok()?.is_true()));
+    let quick = transposes
+        .filter(|_| weights.is_none() && substitutions.is_none())
+        .and_then(|transposes| scratch.count_quickly(cutoff, transposes, normalize));
+    let (distance, is_whole) = match quick {
+        Some(distance) => (distance, !normalize),
         None => {
             let costs = EditCosts::new(weights, substitutions, transpose, normalize)?.costs;
             (scratch.measure(py, &costs, cutoff)?, costs.are_whole())

@@ -155,7 +155,12 @@ impl Costs {
 
     /// The cost of any insertion, deletion or substitution, if they are equal and the only edits.
     pub fn common(&self) -> Option<f64> {
-        self.steps.filter(|steps| steps.are_equal() && !steps.transposes).map(|steps| steps.unit)
+        self.counted().filter(|steps| !steps.transposes).map(|steps| steps.unit)
+    }
+
+    /// The steps, if every edit costs the same, so that edits need only be counted.
+    pub fn counted(&self) -> Option<Steps> {
+        self.steps.filter(|steps| steps.are_equal())
     }
 
     /// The costs of insertion and deletion, if no other edit ever pays and their sums are exact.

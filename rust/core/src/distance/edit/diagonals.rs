@@ -2,7 +2,7 @@
 //!
 //! Idea: cells never fall along a diagonal, so it is enough to know how far each diagonal gets on
 //! `e` edits. One more edit starts from there or from a neighbour, and slides on over matches.
-//! Source: Ukkonen (1985); Landau and Vishkin (1989).
+//! Source: Ukkonen (1985); Landau and Vishkin (1989); Berghel and Roach (1996) for transposition.
 //! Cost: the square of the distance, plus one pass over the strings.
 
 use crate::data::Symbol;
@@ -23,7 +23,12 @@ fn slide(a: &[Symbol], b: &[Symbol]) -> usize {
 }
 
 /// The number of edits, if it is at most `limit`, which is at most [`MAX_FEW`].
-pub fn count_few(longer: &[Symbol], shorter: &[Symbol], limit: usize) -> Option<usize> {
+pub fn count_few(
+    longer: &[Symbol],
+    shorter: &[Symbol],
+    limit: usize,
+    transposes: bool,
+) -> Option<usize> {
     const MAIN: usize = MAX_FEW + 1;
     let goal = MAIN + longer.len() - shorter.len();
     // On diagonal `MAIN + d`, position `p` of the shorter string faces `p + d` of the longer.
@@ -36,7 +41,12 @@ pub fn count_few(longer: &[Symbol], shorter: &[Symbol], limit: usize) -> Option<
         for diagonal in first..=(MAIN + edits.min(longer.len())).min(goal + spare) {
             let (own, above) = (reached[diagonal], reached[diagonal + 1]);
             let end = shorter.len().min(longer.len() + MAIN - diagonal);
-            let start = own.max(above).max(below.saturating_sub(1)).min(end);
+            let is_swapped = transposes && (1..end).contains(&own) && {
+                let facing = own + diagonal - MAIN;
+                shorter[own] == longer[facing - 1] && shorter[own - 1] == longer[facing]
+            };
+            let start =
+                (own + usize::from(is_swapped)).max(above).max(below.saturating_sub(1)).min(end);
             let slid = slide(&shorter[start..], &longer[start + diagonal - MAIN..]);
             (below, reached[diagonal]) = (own, start + slid + 1);
         }

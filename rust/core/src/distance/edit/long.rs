@@ -1,27 +1,21 @@
 //! The number of edits between two long strings.
 //!
-//! Idea: cut the rows into strips of eight words, one word in each SIMD lane. Each lane runs two
-//! columns behind the lane above, so the carry that it needs is ready early. After each strip, the
-//! band drops the diagonals that can no longer finish within the limit.
-//! Source: Myers (1999) for the blocks, in a wavefront; Ukkonen (1985) for the band.
+//! Idea: cut the rows into strips, each of which crosses the columns of a band as a `Wave`. After
+//! each strip, the band drops the diagonals that can no longer finish within the limit.
+//! Source: Ukkonen (1985).
 //! Cost: length × distance / 512 vector steps, in linear memory.
 
-use fearless_simd::{Simd, dispatch, prelude::*, u64x2, u64x4, u64x8};
 use rustc_hash::FxHashMap;
 
 use super::band::{Band, widen};
 use super::common::longest_common;
 use super::diagonals::{MAX_FEW, count_few};
-use super::myers::Deltas;
+use super::wave::{STRIP, STRIP_WORDS, WORD, Wave};
 use crate::data::Symbol;
 use crate::distance::blocks;
 use crate::error::Result;
-use crate::runtime::{Pulse, simd};
+use crate::runtime::Pulse;
 
-const WORD: usize = 64;
-const STRIP_WORDS: usize = 8;
-const STRIP: usize = STRIP_WORDS * WORD;
-const LAG: usize = 2;
 const GAPS: [f64; 2] = [1.0, 1.0];
 
 /// Counts edits, reusing its memory from pair to pair.
@@ -31,6 +25,8 @@ pub struct LongCounter {
     table: Vec<[u64; STRIP_WORDS]>,
     /// For each column, the horizontal difference under the last strip that reached it.
     across: Vec<i8>,
+    /// For each column, whether that strip offers a transposition. Empty if none is allowed.
+    offers: Vec<u8>,
     /// The number of each symbol, if any is too large to index the table itself.
     numbers: FxHashMap<Symbol, Symbol>,
     renumbered: Vec<Symbol>,
@@ -43,6 +39,7 @@ impl LongCounter {
         rows: &[Symbol],
         columns: &[Symbol],
         limit: f64,
+        transposes: bool,
         pulse: &mut Pulse,
     ) -> Result<f64> {
         let gap = rows.len() - columns.len();
@@ -50,7 +47,7 @@ impl LongCounter {
         let root = rows.len().isqrt();
         let is_tight = limit <= MAX_FEW.min(2 * root) as f64;
         let few = if is_tight { limit as usize } else { MAX_FEW.min(root / 3) };
-        match count_few(rows, columns, few) {
+        match count_few(rows, columns, few, transposes) {
             Some(count) => return Ok(count as f64),
             None if is_tight => return Ok(f64::INFINITY),
             None => {}
@@ -63,7 +60,7 @@ impl LongCounter {
                     return Ok(f64::INFINITY);
                 };
                 let goal = is_last.then_some((-(gap as isize), guess as usize));
-                let corner = this.descend(rows, columns, band, goal, pulse)?;
+                let corner = this.descend(rows, columns, band, goal, transposes, pulse)?;
                 Ok(corner.map_or(f64::INFINITY, |corner| corner as f64))
             })
         })
@@ -100,7 +97,7 @@ impl LongCounter {
         pulse: &mut Pulse,
     ) -> Result<Vec<f64>> {
         self.with_small_symbols(rows, columns, |this, rows, columns| {
-            this.descend(rows, columns, band, Some((diagonal, total)), pulse)
+            this.descend(rows, columns, band, Some((diagonal, total)), false, pulse)
         })?;
         let mut cell = rows.len() as f64;
         let cells = self.across.iter().map(|&difference| {
@@ -143,15 +140,21 @@ impl LongCounter {
         columns: &[Symbol],
         mut band: Band,
         goal: Option<(isize, usize)>,
+        transposes: bool,
         pulse: &mut Pulse,
     ) -> Result<Option<usize>> {
         self.across.clear();
         self.across.resize(columns.len(), 1);
+        self.offers.clear();
+        self.offers.resize(if transposes { columns.len() } else { 0 }, 0);
         // The cell at the bottom right of the last strip. Beyond it, that row rises by one a column.
         let (mut corner, mut reached) = (0, 0);
         for strip in blocks(0..rows.len(), STRIP) {
             let mut span = band.columns(strip.clone());
-            span.end = span.end.max(reached);
+            // A transposition on the band's edge looks one column beyond it.
+            let margin = usize::from(transposes);
+            span.start = span.start.saturating_sub(margin);
+            span.end = (span.end + margin).clamp(reached, columns.len());
             pulse.spend(20 * span.len())?;
             corner += span.end - reached;
             reached = span.end;
@@ -162,14 +165,12 @@ impl LongCounter {
             let wave = Wave {
                 table: &self.table,
                 text: &columns[span.clone()],
+                offers: self.offers.get_mut(span.clone()).unwrap_or_default(),
                 across: &mut self.across[span],
                 height: symbols.len(),
             };
-            corner = match symbols.len().div_ceil(WORD) {
-                0..=2 => dispatch!(simd::level(), simd => wave.sweep::<_, u64x2<_>>(simd, corner)),
-                3..=4 => dispatch!(simd::level(), simd => wave.sweep::<_, u64x4<_>>(simd, corner)),
-                _ => dispatch!(simd::level(), simd => wave.sweep::<_, u64x8<_>>(simd, corner)),
-            };
+            corner =
+                if transposes { wave.cross::<true>(corner) } else { wave.cross::<false>(corner) };
             for &symbol in symbols {
                 self.table[symbol as usize] = [0; STRIP_WORDS];
             }
@@ -217,131 +218,4 @@ impl LongCounter {
         band.highest = band.highest.min(last as isize - row as isize);
         first == 0 || !is_hopeless(first, left)
     }
-}
-
-/// One strip of `height` rows, about to cross some columns.
-struct Wave<'a> {
-    table: &'a [[u64; STRIP_WORDS]],
-    text: &'a [Symbol],
-    across: &'a mut [i8],
-    height: usize,
-}
-
-/// The state of every lane: its column, and the carries for its next steps.
-struct Front<V> {
-    column: Deltas<V>,
-    /// Each is -1, 0 or 1.
-    carries: [V; LAG],
-}
-
-impl Wave<'_> {
-    /// Returns the cell that lies `height` rows below `top`, the last cell of the row above.
-    #[inline(always)]
-    fn sweep<S: Simd, V: SimdInt<S, Element = u64>>(mut self, simd: S, top: usize) -> usize {
-        let zero = V::splat(simd, 0);
-        let mut front = Front { column: Deltas { plus: !zero, minus: zero }, carries: [zero; LAG] };
-        let (len, spread) = (self.text.len(), LAG * (V::LEN - 1));
-        for time in 0..spread.min(len) {
-            self.ramp(simd, &mut front, time);
-        }
-        self.cruise(simd, &mut front);
-        for time in len..len + spread {
-            self.ramp(simd, &mut front, time);
-        }
-        let Deltas { plus, minus } = front.column;
-        blocks(0..self.height, WORD).enumerate().fold(top, |top, (lane, rows)| {
-            Deltas::of(plus[lane], minus[lane]).descend(top, rows.len())
-        })
-    }
-
-    /// The steps in which every lane is inside the text, in batches that keep scalar work apart.
-    #[inline(always)]
-    fn cruise<S: Simd, V: SimdInt<S, Element = u64>>(&mut self, simd: S, front: &mut Front<V>) {
-        const BATCH: usize = 64;
-        let (spread, last_row) = (LAG * (V::LEN - 1), self.height - 1);
-        let mut entries = [V::splat(simd, 0); BATCH + LAG * STRIP_WORDS];
-        let mut made = [front.column; BATCH];
-        for times in blocks(spread..self.text.len(), BATCH) {
-            // Copied into a row, the table's entries lie at fixed offsets for every lane.
-            for (entry, &symbol) in
-                entries.iter_mut().zip(&self.text[times.start - spread..times.end])
-            {
-                *entry = V::from_slice(simd, &self.table[symbol as usize][..V::LEN]);
-            }
-            for ((window, made), &above) in
-                entries.windows(spread + 1).zip(&mut made).zip(&self.across[times.clone()])
-            {
-                *made = front.step(
-                    V::from_fn(
-                        simd,
-                        #[inline(always)]
-                        |lane| window[spread - LAG * lane][lane],
-                    ),
-                    above,
-                );
-            }
-            for (across, made) in self.across[times.start - LAG * (last_row / WORD)..]
-                [..times.len()]
-                .iter_mut()
-                .zip(&made)
-            {
-                *across = difference_at(made, last_row);
-            }
-        }
-    }
-
-    /// A step in which some lanes have not yet begun, or have finished, and must stand still.
-    #[inline(always)]
-    fn ramp<S: Simd, V: SimdInt<S, Element = u64>>(
-        &mut self,
-        simd: S,
-        front: &mut Front<V>,
-        time: usize,
-    ) {
-        let symbol = |lane: usize| self.text.get(time.wrapping_sub(LAG * lane));
-        let matches = V::from_fn(
-            simd,
-            #[inline(always)]
-            |lane| symbol(lane).map_or(0, |&symbol| self.table[symbol as usize][lane]),
-        );
-        let is_moving = V::from_fn(
-            simd,
-            #[inline(always)]
-            |lane| symbol(lane).is_some().into(),
-        )
-        .simd_eq(1);
-        let before = front.column;
-        let made = front.step(matches, self.across.get(time).copied().unwrap_or(0));
-        front.column = Deltas {
-            plus: is_moving.select(front.column.plus, before.plus),
-            minus: is_moving.select(front.column.minus, before.minus),
-        };
-        if let Some(across) =
-            self.across.get_mut(time.wrapping_sub(LAG * ((self.height - 1) / WORD)))
-        {
-            *across = difference_at(&made, self.height - 1);
-        }
-    }
-}
-
-impl<V> Front<V> {
-    /// Returns the horizontal differences of every row.
-    #[inline(always)]
-    fn step<S: Simd>(&mut self, matches: V, above: i8) -> Deltas<V>
-    where
-        V: SimdInt<S, Element = u64>,
-    {
-        let [now, next] = self.carries;
-        let carry = now.shift_elements_right::<1>(i64::from(above) as u64);
-        let made = self.column.step(matches, Deltas { plus: (carry + 1) >> 1, minus: carry >> 63 });
-        self.carries = [next, (made.plus >> 63) - (made.minus >> 63)];
-        made
-    }
-}
-
-#[inline(always)]
-fn difference_at<S: Simd, V: SimdInt<S, Element = u64>>(made: &Deltas<V>, row: usize) -> i8 {
-    let Deltas { plus, minus } =
-        Deltas::of(made.plus[row / WORD], made.minus[row / WORD]).at(row % WORD);
-    plus.0 as i8 - minus.0 as i8
 }

@@ -21,6 +21,7 @@ mod short;
 mod signature;
 mod sliced;
 mod table;
+mod wave;
 mod weighted;
 
 use std::ops::Range;
@@ -113,7 +114,7 @@ impl Scan for Edit<'_> {
         let cells = self.queries.mean_len() * self.targets.mean_len();
         let is_sliced = self.costs.steps.is_some()
             && self.packed.blocks.iter().any(|block| !block.groups.is_empty());
-        let pair_cycles = match self.costs.common() {
+        let pair_cycles = match self.costs.counted() {
             _ if is_sliced => 2.0 + cells / 100.0,
             Some(_) => 30.0 + cells / 16.0,
             None => 30.0 + cells,

@@ -2,7 +2,7 @@
 //!
 //! Idea: neighbouring cells differ by -1, 0 or +1, so two bit vectors describe a column. One
 //! addition carries a run of matches down the diagonal through the whole word.
-//! Source: Myers (1999), in the formulation of Hyyrö (2001).
+//! Source: Myers (1999), in the formulation of Hyyrö (2001); transposition from Hyyrö (2003).
 //! Cost: about 15 word operations for 64 cells.
 //!
 //! ```text
@@ -49,9 +49,17 @@ impl<W: Word> Deltas<W> {
     /// bit 0. Returns the horizontal difference of every row.
     #[inline(always)]
     pub fn step(&mut self, matches: W, above: Self) -> Self {
+        self.advance(self.same_as_diagonal(matches, above), above)
+    }
+
+    #[inline(always)]
+    fn same_as_diagonal(self, matches: W, above: Self) -> W {
         let starts = matches | above.minus;
-        let same_as_diagonal =
-            (((starts & self.plus) + self.plus) ^ self.plus) | (starts | self.minus);
+        (((starts & self.plus) + self.plus) ^ self.plus) | (starts | self.minus)
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, same_as_diagonal: W, above: Self) -> Self {
         let across = Self {
             plus: self.minus | !(same_as_diagonal | self.plus),
             minus: self.plus & same_as_diagonal,
@@ -60,6 +68,39 @@ impl<W: Word> Deltas<W> {
             ((across.plus + across.plus) | above.plus, (across.minus + across.minus) | above.minus);
         *self = Self { plus: minus | !(same_as_diagonal | plus), minus: plus & same_as_diagonal };
         across
+    }
+}
+
+/// What transpositions need to know of the column before. It starts as zeros.
+#[derive(Clone, Copy, Default)]
+pub struct Trail<W = Wrapping<u64>> {
+    pub matches: W,
+    /// The cells that exceed their diagonal neighbours.
+    pub rose: W,
+}
+
+impl<W: Word> Trail<W> {
+    /// The rows that offer the row below a transposition, in the column that has these matches.
+    #[inline(always)]
+    pub fn offers(self, matches: W) -> W {
+        self.rose & matches
+    }
+
+    /// [`Deltas::step`] with transpositions. `offer` is that of the row above the first, in bit 0.
+    #[inline(always)]
+    pub fn step(
+        &mut self,
+        column: &mut Deltas<W>,
+        matches: W,
+        above: Deltas<W>,
+        offer: W,
+    ) -> Deltas<W> {
+        let offers = self.offers(matches);
+        // A transposition saves what a match would.
+        let swaps = ((offers + offers) | offer) & self.matches;
+        let same_as_diagonal = column.same_as_diagonal(matches | swaps, above);
+        *self = Self { matches, rose: !same_as_diagonal };
+        column.advance(same_as_diagonal, above)
     }
 }
 

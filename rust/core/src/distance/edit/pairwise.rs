@@ -5,7 +5,7 @@ use fearless_simd::{dispatch, f64x2, f64x8, prelude::*};
 
 use super::Edit;
 use super::band::{Band, widen};
-use super::costs::Costs;
+use super::costs::{Costs, Steps};
 use super::long::LongCounter;
 use super::short::{MAX_SHORT_LEN, Short, count_short};
 use super::weighted::Rows;
@@ -40,17 +40,18 @@ impl PairMeter {
         if let Some(gaps) = costs.only_gaps() {
             return self.long.gap_cost([a, b], gaps, limit, pulse);
         }
-        let Some(unit) = costs.common() else {
+        let Some(Steps { unit, transposes, .. }) = costs.counted() else {
             return dispatch!(simd::level(), simd => weigh::<_, f64x2<_>>(simd, &mut Rows::default(), costs, a, &[b], limit, pulse).map(|lanes| lanes[0]));
         };
         pulse.spend(8 * (a.len() + b.len()))?;
         if a.len().abs_diff(b.len()) as f64 * unit > limit {
             return Ok(f64::INFINITY);
         }
-        match count_short(a, b) {
+        match count_short(a, b, transposes) {
             Ok(count) => Ok(count as f64 * unit),
             Err([longer, shorter]) => {
-                Ok(self.long.count(longer, shorter, (limit / unit).floor(), pulse)? * unit)
+                Ok(self.long.count(longer, shorter, (limit / unit).floor(), transposes, pulse)?
+                    * unit)
             }
         }
     }
@@ -144,9 +145,9 @@ impl<'a> Pairwise<'a> {
             return Ok(());
         }
         self.edit.queries.read(query, &mut self.query);
-        match self.edit.costs.common() {
-            Some(unit) if (1..=MAX_SHORT_LEN).contains(&self.query.len()) => {
-                dispatch!(simd::level(), simd => self.against_short(simd, query, unit, &mut targets, sink, pulse))
+        match self.edit.costs.counted() {
+            Some(steps) if (1..=MAX_SHORT_LEN).contains(&self.query.len()) => {
+                dispatch!(simd::level(), simd => self.against_short(simd, query, steps, &mut targets, sink, pulse))
             }
             None if self.edit.costs.only_gaps().is_none() => {
                 dispatch!(simd::level(), simd => self.in_company(simd, query, &mut targets, sink, pulse))
@@ -160,7 +161,7 @@ impl<'a> Pairwise<'a> {
         &self,
         simd: S,
         query: usize,
-        unit: f64,
+        Steps { unit, transposes, .. }: Steps,
         targets: &mut dyn Iterator<Item = usize>,
         sink: &mut dyn Sink,
         pulse: &mut Pulse,
@@ -170,8 +171,8 @@ impl<'a> Pairwise<'a> {
             let (narrow, wide) = self.edit.targets.stored(target).unwrap_or_default();
             let count = match self.query.len().abs_diff(narrow.len() + wide.len()) {
                 gap if gap as f64 > limit => gap,
-                _ if wide.is_empty() => short.count(simd, narrow),
-                _ => short.count(simd, wide),
+                _ if wide.is_empty() => short.count(simd, narrow, transposes),
+                _ => short.count(simd, wide, transposes),
             };
             sink.put_one(query, target, count as f64 * unit)?;
             pulse.spend(30 + 8 * (narrow.len() + wide.len()))?;

@@ -8,7 +8,7 @@ use std::num::Wrapping;
 
 use fearless_simd::{Simd, dispatch, prelude::*, u32x16};
 
-use super::myers::Deltas;
+use super::myers::{Deltas, Trail};
 use crate::data::Symbol;
 use crate::runtime::simd;
 
@@ -27,7 +27,11 @@ pub fn common_ends(a: &[Symbol], b: &[Symbol]) -> (usize, usize) {
 /// The number of edits if either string fits in a word once common ends are dropped. Otherwise
 /// what remains of the two, longer first.
 #[inline]
-pub fn count_short<'a>(a: &'a [Symbol], b: &'a [Symbol]) -> Result<usize, [&'a [Symbol]; 2]> {
+pub fn count_short<'a>(
+    a: &'a [Symbol],
+    b: &'a [Symbol],
+    transposes: bool,
+) -> Result<usize, [&'a [Symbol]; 2]> {
     let (prefix, suffix) = common_ends(a, b);
     let (a, b) = (&a[prefix..a.len() - suffix], &b[prefix..b.len() - suffix]);
     let (longer, shorter) = if a.len() >= b.len() { (a, b) } else { (b, a) };
@@ -37,7 +41,7 @@ pub fn count_short<'a>(a: &'a [Symbol], b: &'a [Symbol]) -> Result<usize, [&'a [
     match rows.len() {
         0 => Ok(columns.len()),
         1..=MAX_SHORT_LEN => {
-            Ok(dispatch!(simd::level(), simd => Short::new(rows).count(simd, columns)))
+            Ok(dispatch!(simd::level(), simd => Short::new(rows).count(simd, columns, transposes)))
         }
         _ => Err([longer, shorter]),
     }
@@ -59,11 +63,16 @@ impl Short {
     }
 
     #[inline(always)]
-    pub fn count<S: Simd, T: Copy + Into<Symbol>>(&self, simd: S, columns: &[T]) -> usize {
+    pub fn count<S: Simd, T: Copy + Into<Symbol>>(
+        &self,
+        simd: S,
+        columns: &[T],
+        transposes: bool,
+    ) -> usize {
         match self.len {
-            ..=16 => self.count_in::<S, T, 1>(simd, columns),
-            17..=32 => self.count_in::<S, T, 2>(simd, columns),
-            _ => self.count_in::<S, T, 4>(simd, columns),
+            ..=16 => self.count_in::<S, T, 1>(simd, columns, transposes),
+            17..=32 => self.count_in::<S, T, 2>(simd, columns, transposes),
+            _ => self.count_in::<S, T, 4>(simd, columns, transposes),
         }
     }
 
@@ -72,10 +81,16 @@ impl Short {
         &self,
         simd: S,
         columns: &[T],
+        transposes: bool,
     ) -> usize {
-        let mut column = Deltas::LEFT_BORDER;
+        let (mut column, mut trail) = (Deltas::LEFT_BORDER, Trail::default());
         for &symbol in columns {
-            column.step(Wrapping(self.matches::<S, VECTORS>(simd, symbol.into())), Deltas::RISING);
+            let matches = Wrapping(self.matches::<S, VECTORS>(simd, symbol.into()));
+            if transposes {
+                trail.step(&mut column, matches, Deltas::RISING, Wrapping(0));
+            } else {
+                column.step(matches, Deltas::RISING);
+            }
         }
         column.descend(columns.len(), self.len)
     }
