@@ -326,6 +326,12 @@ class Validation:
         covariances: _Doubles,
         log_priors: _Doubles,
     ) -> Validation: ...
-    def count_hits(self, subsets: list[list[int]], hits: _Doubles, n_jobs: int | None) -> None: ...
+    def count_hits(
+        self,
+        subsets: list[list[int]],
+        hits: _Doubles,
+        n_jobs: int | None,
+        watch: Callable[[float], object],
+    ) -> None: ...
 
 def rank_subsets(subsets: list[_Scored], wanted: int, ties: _Ties) -> list[_Scored]: ...

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import make_classification
 
-from patternkit.classifiers import KNeighborsClassifier
+from patternkit.classifiers import GaussianBayes, KNeighborsClassifier
 from patternkit.feature_selection import (
     BranchAndBoundSelector,
     ExhaustiveSelector,
@@ -170,6 +170,38 @@ def test_a_sea_of_ties_is_not_listed():
     assert found.subset_ == (*range(15), *range(60, 65))
 
 
+@each_criterion
+def test_subsets_that_span_all_the_features_tie_and_are_not_listed(criterion):
+    X, y = correlated(200, 10, 3)
+    mixed = X @ np.random.default_rng(0).normal(size=(10, 40))
+    whole = ExhaustiveSelector(10, criterion=criterion).fit(X, y).score_
+    selector = BranchAndBoundSelector(15, criterion=criterion, time_limit=20)
+    for padded in (mixed, np.tile(X, 4)):
+        assert_same(selector.fit(padded, y).best_subsets_, [(tuple(range(15)), whole)])
+        assert selector.is_optimal_
+
+
+@each_exact
+@given(seeds)
+def test_no_basis_wins_by_rounding(kind, seed):
+    X, y = correlated(100, 6, seed=seed)
+    mixed = np.c_[X, X @ np.random.default_rng(seed).normal(size=(6, 8))]
+    assert kind(6).fit(mixed, y).subset_ == tuple(range(6))
+
+
+@pytest.mark.parametrize("n_best", [17, 300, 1500])
+def test_a_long_list_of_near_ties_is_ranked_by_the_rule(n_best):
+    rng = np.random.default_rng(0)
+    table = rng.integers(1, 9, size=2048) * (1 + rng.integers(4, size=2048) * 2e-16)
+
+    def score(subset):
+        return table[sum(1 << int(feature) for feature in subset)]
+
+    found = ExhaustiveSelector((1, 11), criterion=lambda X, _: score(X[0]), n_best=n_best)
+    expected = oracle.exhaustive(score, 11, range(1, 12))
+    assert found.fit([range(11)]).best_subsets_ == expected[:n_best]
+
+
 @given(seeds, st.integers(1, 9), st.data())
 def test_a_vouched_callable_with_many_ties(seed, features, data):
     X = np.random.default_rng(seed).random((12, features)) < 0.25
@@ -210,3 +242,12 @@ def test_the_parts_of_a_search_merge_to_the_whole(criterion, features, parts):
     assert merged == vars(selector.fit(X, y))
     is_shared_out = max(part.evaluations for part in findings) < problem.n_subsets * 0.7
     assert is_shared_out or parts == 1 or problem.n_subsets < 100
+
+
+@pytest.mark.parametrize("criterion", ["divergence", KNeighborsClassifier(), GaussianBayes()])
+def test_a_problem_may_be_unpickled_at_any_address(criterion):
+    X, y = correlated(40, 4)
+    problem, buffers = ExhaustiveSelector(2, criterion=criterion)._pose(np.c_[X, X], y), []
+    stream = pickle.dumps(problem, 5, buffer_callback=buffers.append)
+    odd = [memoryview(b"." + buffer.raw().tobytes())[1:] for buffer in buffers]
+    assert pickle.loads(stream, buffers=odd).search_part(0, 1) == problem.search_part(0, 1)

@@ -118,6 +118,8 @@ def test_a_search_too_large_is_refused_with_its_count():
         ExhaustiveSelector(12, criterion=KNeighborsClassifier(metric="cosine")).fit(
             *correlated(100, 24)
         )
+    with pytest.raises(ValueError, match="2,704,156 subsets"):
+        ExhaustiveSelector(12, criterion=KNeighborsClassifier()).fit(*correlated(10_000, 24))
     with pytest.raises(ValueError, match="2001 features are too many"):
         BranchAndBoundSelector(3).fit(*correlated(10, 2001))
 
@@ -140,6 +142,16 @@ def test_a_stopped_search_keeps_its_best_and_a_true_bound(kind, settings):
         assert found.score_ == pytest.approx(fisher(X[:, found.subset_], y))
         assert found.upper_bound_ > SequentialSelector(40, floating=True).fit(X, y).score_
         assert kind is GeneticSelector or found.upper_bound_ < fisher(X, y) * 1.000001
+
+
+@pytest.mark.filterwarnings("ignore:time_limit stopped")
+@pytest.mark.parametrize("kind", [ExhaustiveSelector, SequentialSelector, GeneticSelector])
+def test_a_time_limit_does_not_wait_for_a_whole_list_of_subsets(kind):
+    calls = []
+    selector = kind(2, criterion=lambda X, _: calls.append(X) or X.sum(), time_limit=1e-9)
+    assert selector.fit([range(50)]).n_evaluations_ == len(calls) == 1
+    selector = kind(2, criterion=KNeighborsClassifier(), time_limit=1e-9)
+    assert selector.fit(*correlated(50, 50)).n_evaluations_ == 1
 
 
 def test_a_path_that_is_cut_short_says_so():

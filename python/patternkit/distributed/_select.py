@@ -6,14 +6,14 @@ Cost: that of one search, shared among the threads. A named criterion sends only
 """
 
 import math
-from copy import copy, deepcopy
+from copy import copy
 from typing import Any
 
 from distributed import Client
 
 from .._input import as_integer, as_jobs
 from ..feature_selection import ExhaustiveSelector
-from ..feature_selection._problem import Findings, Problem
+from ..feature_selection._problem import Problem
 from ._parts import Parts, is_lazy
 from ._tasks import as_client, count_threads, later, run
 
@@ -71,10 +71,5 @@ def select(
     count = min(as_integer(ranges, "ranges", 1), problem.n_subsets)
     # As a task of its own, the problem travels to each worker once.
     shared = later(copy, problem)
-    tasks = [later(_search, shared, part, count, n_jobs) for part in range(count)]
+    tasks = [later(Problem.search_part, shared, part, count, n_jobs) for part in range(count)]
     return selector._merge(X, problem, run(client, tasks, progress))
-
-
-def _search(problem: Problem, part: int, parts: int, n_jobs: int | None) -> Findings:
-    # Arrays come off the network at any address, but the native search needs them aligned.
-    return deepcopy(problem).search_part(part, parts, n_jobs)

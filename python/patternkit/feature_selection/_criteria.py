@@ -19,7 +19,7 @@ from .._learning.arrays import Array
 from .._learning.labels import encode_labels
 from ._columns import take
 from ._separability import RECIPES, Separability
-from ._shortcuts import Folds, Shortcut, find_shortcut, open_shortcut
+from ._shortcuts import Folds, Shortcut, Watch, find_shortcut
 
 Scorer: TypeAlias = Callable[[list[list[int]]], list[float]]
 
@@ -37,30 +37,30 @@ class Evaluated:
     y: Any
     most_subsets: float
     shortcut: Shortcut | None = None
-    #: For a shortcut: from hits by subset, fold and class, the score of each subset and fold.
-    fold_scores: Callable[[Array], Array] | None = None
 
     ties: ClassVar = 1e-12, 0.0
 
-    def bind(self, n_jobs: int | None, stack: ExitStack) -> tuple[Scorer, int]:
+    def bind(self, n_jobs: int | None, watch: Watch, stack: ExitStack) -> tuple[Scorer, int]:
         """A function that scores subsets, and the fewest that are worth a call."""
-        if self.shortcut is None or self.fold_scores is None:
-            workers = effective_n_jobs(n_jobs)
+        if self.shortcut is None:
+            parallel, workers = stack.enter_context(Parallel(n_jobs)), effective_n_jobs(n_jobs)
             least = _SUBSETS_PER_WORKER * workers if workers > 1 else 1
-            return partial(self._evaluate, stack.enter_context(Parallel(n_jobs))), least
-        count_hits, fold_scores = open_shortcut(self.shortcut, n_jobs), self.fold_scores
+            return partial(self._evaluate, parallel, watch), least
+        score_natively = self.shortcut.open(n_jobs, watch)
 
         def score(subsets: list[list[int]]) -> list[float]:
-            scores = fold_scores(count_hits(subsets)).mean(axis=1)
-            if len(doubtful := np.flatnonzero(np.isnan(scores))):
+            watch(0)
+            scores = score_natively(subsets)
+            if doubtful := [subsets[i] for i in np.flatnonzero(np.isnan(scores))]:
                 # A few refits do not repay starting workers.
-                jobs = n_jobs if len(doubtful) > _SUBSETS_PER_WORKER else 1
-                scores[doubtful] = self._evaluate(Parallel(jobs), [subsets[i] for i in doubtful])
+                parallel = Parallel(n_jobs if len(doubtful) > _SUBSETS_PER_WORKER else 1)
+                scores[np.isnan(scores)] = self._evaluate(parallel, watch, doubtful)
             return list(scores.tolist())
 
         return score, 4
 
-    def _evaluate(self, parallel: Parallel, subsets: list[list[int]]) -> list[float]:
+    def _evaluate(self, parallel: Parallel, watch: Watch, subsets: list[list[int]]) -> list[float]:
+        watch(0)
         job = partial(delayed(_apply), self.function, self.table, self.y)
         return list(parallel(map(job, subsets)))
 
@@ -117,23 +117,8 @@ def _cross_validated(
     if not folds:
         raise ValueError("cv gave no folds; if it is a generator, it may have been used already")
     refit = partial(_refit, model, check_scoring(model, scoring), folds)
-
-    tested = np.array([np.bincount(labels[test], minlength=len(classes)) for _, test in folds])
-    fold_scores = None
-    if scoring in (None, "accuracy"):
-        fold_scores = partial(_accuracies, tested)
-    elif scoring == "balanced_accuracy" and tested.all():
-        fold_scores = partial(_balanced_accuracies, tested)
-    shortcut = find_shortcut(model, table, labels, folds) if fold_scores else None
-    return Evaluated(refit, table, y, 1e8 if shortcut else 1e6, shortcut, fold_scores)
-
-
-def _accuracies(tested: Array, hits: Array) -> Array:
-    return np.asarray(hits.sum(axis=2) / tested.sum(axis=1))
-
-
-def _balanced_accuracies(tested: Array, hits: Array) -> Array:
-    return np.asarray((hits / tested).mean(axis=2))
+    shortcut = find_shortcut(model, scoring, table, labels, folds)
+    return Evaluated(refit, table, y, shortcut.most_subsets if shortcut else 1e6, shortcut)
 
 
 def _refit(model: Any, scorer: Any, folds: Folds, X: Any, y: Array) -> float:

@@ -112,20 +112,17 @@ class Problem:
         def run(settings: Settings) -> None:
             show = settings[2]
 
-            def watch(_: float = 0) -> None:
+            def watch(_: float) -> None:
                 if show:
                     show(min(max(search.done, 0), 1))
                 if time.monotonic() > deadline and not search.is_empty:
                     raise _OutOfTime
 
-            with ExitStack() as stack:
-                bound, least_batch = self.criterion.bind(n_jobs, stack)
-
-                def watched(subsets: list[list[int]]) -> list[float]:
-                    watch()
-                    return bound(subsets)  # type: ignore[operator]
-
-                start(search, (watched if callable(bound) else bound, least_batch, n_jobs, watch))
+            if isinstance(self.criterion, Separability):
+                start(search, (self.criterion.native(), 1, n_jobs, watch))
+            else:
+                with ExitStack() as stack:
+                    start(search, (*self.criterion.bind(n_jobs, watch, stack), n_jobs, watch))
 
         try:
             drive(run, math.inf, n_jobs, progress)

@@ -9,7 +9,7 @@ Source: Fukunaga, Introduction to Statistical Pattern Recognition, chapters 3 an
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,11 @@ class _Term(NamedTuple):
     #: The columns of G, as rows.
     gaps: Array
     log_weight: float = 0.0
+
+    def aligned(self) -> "_Term":
+        """In C order too. An array that has been unpickled may lie at any address."""
+        scatter, diagonal, gaps = (np.require(array, requirements="CA") for array in self[:3])
+        return _Term(scatter, diagonal, gaps, self.log_weight)
 
 
 def _scaled(scatter: Array, factor: float) -> Array:
@@ -167,7 +172,7 @@ class Separability:
         sizes = statistics.counts if recipe.is_by_class else [count]
         spreads = list(map(spread, statistics.scatters, sizes))
         sample = means * units, statistics.counts / count
-        terms = _in_c_order(recipe.terms(spreads, *sample))
+        terms = recipe.terms(spreads, *sample)
         # An average of covariances is conditioned no worse than they are.
         inverted = spreads if recipe.is_by_class else [_Spread(*term[:2]) for term in terms]
         least = min(each.least_eigenvalue() for each in inverted)
@@ -176,12 +181,12 @@ class Separability:
         ridged = [each._replace(diagonal=each.diagonal + FLOOR) for each in spreads]
         pooled = _fisher([spread(add_scatters(statistics.scatters), count)], *sample)
         least = FLOOR / max(1, *(each.diagonal.max() for each in inverted))
-        unridged = terms, _in_c_order(pooled)[0]
-        return cls(name, _in_c_order(recipe.terms(ridged, *sample)), unridged, least)
+        return cls(name, recipe.terms(ridged, *sample), (terms, pooled[0]), least)
 
     @property
     def ties(self) -> tuple[float, float]:
-        return 1e-11, RECIPES[self.name].floor
+        """Among dependent features, sets of the same span may differ widely in conditioning."""
+        return 1e-8 if self.unridged else 1e-11, RECIPES[self.name].floor
 
     @property
     def state_rows(self) -> int:
@@ -192,17 +197,15 @@ class Separability:
     def most_subsets(self) -> float:
         return 4e11 / self.state_rows
 
-    def bind(self, n_jobs: int | None, stack: Any) -> tuple[SeparabilityCriterion, int]:
-        recipe = RECIPES[self.name]
+    def native(self) -> SeparabilityCriterion:
+        recipe, unridged = RECIPES[self.name], None
+        if self.unridged:
+            plain, pooled = self.unridged
+            unridged = [term.aligned() for term in plain], pooled.aligned()
         settings = recipe.per_feature, self.least_eigenvalue, recipe.floor
-        return SeparabilityCriterion(self.terms, self.unridged, *settings), 1
+        return SeparabilityCriterion([term.aligned() for term in self.terms], unridged, *settings)
 
     def report(self, score: float) -> float:
         """A score of the search, as the user knows it."""
         with np.errstate(over="ignore"):
             return float(np.exp(score)) if self.name == "determinant" else score
-
-
-def _in_c_order(terms: list[_Term]) -> list[_Term]:
-    tidy = np.ascontiguousarray
-    return [_Term(tidy(matrix), tidy(own), tidy(gaps), w) for matrix, own, gaps, w in terms]

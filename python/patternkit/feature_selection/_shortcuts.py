@@ -6,9 +6,9 @@ its default, and a subclass is never recognised.
 
 import math
 from collections.abc import Callable, Mapping
-from functools import partial
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from sklearn.base import clone
@@ -24,8 +24,8 @@ from ..classifiers import GaussianBayes, KNeighborsClassifier, NaiveBayes
 from ._columns import take
 
 Folds: TypeAlias = list[tuple[Array, Array]]
-#: The name of a constructor of `Validation`, and its arguments.
-Shortcut: TypeAlias = tuple[str, tuple[Any, ...]]
+#: Is called now and then, and raises an exception to stop the work.
+Watch: TypeAlias = Callable[[float], None]
 
 _UNDERSTOOD = {
     KNeighborsClassifier: {"n_neighbors", "metric", "metric_params", "weights", "n_jobs"},
@@ -39,9 +39,62 @@ _FARTHEST_MEAN = 1e5
 _MOST_COVARIANCE_VALUES = 1 << 25
 
 
-def find_shortcut(model: Any, table: Any, labels: Array, folds: Folds) -> Shortcut | None:
+@dataclass(frozen=True)
+class Shortcut:
+    """What a native `Validation` is made from, in a form that can be pickled."""
+
+    X: Array
+    labels: Array
+    folds: Folds
+    #: By fold and class, how many rows are tested.
+    tested: Array
+    is_balanced: bool
+    #: A constructor of `Validation`, and its arguments after the sample.
+    kind: Literal["neighbors", "gaussians"]
+    settings: tuple[Any, ...]
+
+    @property
+    def most_subsets(self) -> float:
+        """As many as take some hours. A Gaussian density costs about as much as ten distances."""
+        if self.kind == "neighbors":
+            distances = sum(len(train) * len(test) for train, test in self.folds)
+        else:
+            distances = 10 * int(self.tested.sum()) * self.tested.shape[1]
+        return min(max(2e13 / distances, 1e4), 1e8)
+
+    def open(self, n_jobs: int | None, watch: Watch) -> Callable[[list[list[int]]], Array]:
+        """A function that gives each subset's mean score over the folds. NaN asks for a refit."""
+        folds = [(train.astype(np.uintp), test.astype(np.uintp)) for train, test in self.folds]
+        sample = _aligned(self.X).T, self.labels.astype(np.uintp), self.tested.shape[1], folds
+        validation = getattr(Validation, self.kind)(sample, *map(_aligned, self.settings))
+        fold_sizes = self.tested.sum(axis=1)
+
+        def score(subsets: list[list[int]]) -> Array:
+            hits = np.zeros((len(subsets), *self.tested.shape))
+            validation.count_hits(subsets, hits, n_jobs, watch)
+            if self.is_balanced:
+                return np.asarray((hits / self.tested).mean(axis=2).mean(axis=1))
+            return np.asarray((hits.sum(axis=2) / fold_sizes).mean(axis=1))
+
+        return score
+
+
+def _aligned(value: Any) -> Any:
+    """An array that has been unpickled may lie at any address."""
+    return np.require(value, requirements="A") if isinstance(value, np.ndarray) else value
+
+
+def find_shortcut(
+    model: Any, scoring: Any, table: Any, labels: Array, folds: Folds
+) -> Shortcut | None:
     understood = _UNDERSTOOD.get(type(model))
-    if understood is None or not all(len(train) and len(test) for train, test in folds):
+    if understood is None or scoring not in (None, "accuracy", "balanced_accuracy"):
+        return None
+    classes, is_balanced = int(labels.max()) + 1, scoring == "balanced_accuracy"
+    tested = np.array([np.bincount(labels[test], minlength=classes) for _, test in folds])
+    if is_balanced and not tested.all():
+        return None
+    if not all(len(train) and len(test) for train, test in folds):
         return None
     defaults = type(model)().get_params()
     for name, value in model.get_params().items():
@@ -52,29 +105,12 @@ def find_shortcut(model: Any, table: Any, labels: Array, folds: Folds) -> Shortc
         X = as_matrix(table, "X").astype(np.float64, copy=False)
     except (TypeError, ValueError):  # The classifier may take missing values or categories.
         return None
-    classes = int(labels.max()) + 1
-    unsigned = [(train.astype(np.uintp), test.astype(np.uintp)) for train, test in folds]
-    sample = X.T, labels.astype(np.uintp), classes, unsigned
+    sample = X, labels, folds, tested, is_balanced
     if isinstance(model, KNeighborsClassifier):
-        name, settings = "neighbors", _neighbors(model, X, folds)
-    else:
-        name, settings = "gaussians", _gaussians(model, table, X, labels, folds)
-    return settings and (name, (sample, *settings))
-
-
-def open_shortcut(shortcut: Shortcut, n_jobs: int | None) -> Callable[[list[list[int]]], Array]:
-    """A function that counts the hits of each subset, fold and class. NaN asks for a refit."""
-    name, arguments = shortcut
-    _, _, classes, folds = arguments[0]
-    return partial(_hits, getattr(Validation, name)(*arguments), (len(folds), classes), n_jobs)
-
-
-def _hits(
-    validation: Validation, shape: tuple[int, int], n_jobs: int | None, subsets: list[list[int]]
-) -> Array:
-    hits = np.zeros((len(subsets), *shape))
-    validation.count_hits(subsets, hits, n_jobs)
-    return hits
+        settings = _neighbors(model, X, folds)
+        return Shortcut(*sample, "neighbors", settings) if settings else None
+    settings = _gaussians(model, table, X, labels, folds)
+    return Shortcut(*sample, "gaussians", settings) if settings else None
 
 
 def _neighbors(model: Any, X: Array, folds: Folds) -> tuple[Any, ...] | None:

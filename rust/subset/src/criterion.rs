@@ -6,15 +6,13 @@ use patternkit_core::runtime::{Pulse, Run};
 use crate::Subset;
 use crate::separability::Separability;
 
+/// Takes the place of a subset in its list, and its score.
+pub type Record<'a> = &'a (dyn Fn(usize, f64) + Sync);
+
 pub trait Criterion: Sync {
-    /// Appends the scores of the subsets, in order. If it is stopped, those so far remain.
-    fn score(
-        &self,
-        subsets: &[Subset],
-        scores: &mut Vec<f64>,
-        run: &Run,
-        pulse: &mut Pulse,
-    ) -> Result<()>;
+    /// Records each score as soon as it is known, so that a search can stop in mid-list.
+    fn score(&self, subsets: &[Subset], record: Record, run: &Run, pulse: &mut Pulse)
+    -> Result<()>;
 
     /// The form that can be updated one feature at a time, if there is one.
     fn incremental(&self) -> Option<&Separability> {
@@ -26,17 +24,15 @@ impl Criterion for Separability {
     fn score(
         &self,
         subsets: &[Subset],
-        scores: &mut Vec<f64>,
+        record: Record,
         run: &Run,
         pulse: &mut Pulse,
     ) -> Result<()> {
         let cycles: usize = subsets.iter().map(|subset| self.cycles(subset.len())).sum();
-        let mut found = vec![0.0; subsets.len()];
-        let (threads, tasks) = (run.threads_for(cycles as f64), subsets.iter().zip(&mut found));
-        run.each(threads, subsets.len(), tasks, |(subset, score), pulse| {
-            self.reference(subset, pulse).map(|value| *score = value)
+        let (threads, tasks) = (run.threads_for(cycles as f64), subsets.iter().enumerate());
+        run.each(threads, subsets.len(), tasks, |(place, subset), pulse| {
+            self.reference(subset, pulse).map(|score| record(place, score))
         })?;
-        scores.append(&mut found);
         pulse.spend(cycles)
     }
 

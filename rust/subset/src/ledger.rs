@@ -75,7 +75,7 @@ impl Ledger {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.boards.iter().all(|board| lock(&board.leaders).entries().is_empty())
+        self.boards.iter().all(|board| lock(&board.leaders).is_empty())
     }
 
     pub fn entries(&self) -> Vec<Scored> {

@@ -4,6 +4,10 @@
 //! highest score, so rounding decides nothing. That is not a total order, so a subset is forgotten
 //! only when enough others must precede it whatever comes later. The order of arrival is then
 //! irrelevant, and the leaders of separate searches merge exactly.
+//! Cost: log n for each offer, amortised, where n subsets are wanted.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use crate::Subset;
 
@@ -34,78 +38,107 @@ pub fn defined(score: f64) -> f64 {
     if score.is_nan() { f64::NEG_INFINITY } else { score }
 }
 
-fn is_preferred(subset: &[usize], other: &[usize]) -> bool {
-    (subset.len(), subset) < (other.len(), other)
+/// Among tied subsets, the least of these wins.
+fn preference(subset: &[usize]) -> (usize, &[usize]) {
+    (subset.len(), subset)
 }
+
+/// Offers wait until there is one for this many ranked entries, so a short list is never behind.
+const ENTRIES_PER_OFFER: usize = 16;
 
 pub struct Leaders {
     wanted: usize,
     ties: Tolerance,
     /// By falling score, and then by preference.
-    entries: Vec<Scored>,
+    ranked: Vec<Scored>,
+    waiting: Vec<Scored>,
 }
 
 impl Leaders {
     pub fn new(wanted: usize, ties: Tolerance) -> Self {
-        Self { wanted, ties, entries: Vec::new() }
+        Self { wanted, ties, ranked: Vec::new(), waiting: Vec::new() }
     }
 
-    /// The score below which a subset cannot be among the winners.
+    pub fn is_empty(&self) -> bool {
+        self.ranked.is_empty()
+    }
+
+    /// A score below which a subset cannot be among the winners.
     pub fn threshold(&self) -> f64 {
-        let last = self.entries.get(self.wanted - 1);
+        let last = self.ranked.get(self.wanted - 1);
         last.map_or(f64::NEG_INFINITY, |&(_, score)| score - self.ties.at(score))
     }
 
     pub fn offer(&mut self, subset: &[usize], score: f64) {
-        let score = defined(score);
-        let place = self.entries.partition_point(|(other, its_score)| {
-            *its_score > score || (*its_score == score && is_preferred(other, subset))
-        });
-        let is_known = self.entries.get(place).is_some_and(|(other, _)| other == subset);
-        if is_known || self.is_outranked(subset, score, place) {
-            return;
-        }
-        self.entries.insert(place, (subset.to_vec(), score));
-        for place in (self.wanted.max(place + 1)..self.entries.len()).rev() {
-            if self.is_outranked(&self.entries[place].0, self.entries[place].1, place) {
-                self.entries.remove(place);
+        // Adding zero turns -0 into 0, so that the two sort as equals.
+        let score = defined(score) + 0.0;
+        if score >= self.threshold() {
+            self.waiting.push((subset.to_vec(), score));
+            if self.waiting.len() * ENTRIES_PER_OFFER >= self.ranked.len() {
+                self.rank();
             }
         }
     }
 
-    /// Whether enough of the first `among` entries precede this subset.
-    fn is_outranked(&self, subset: &[usize], score: f64, among: usize) -> bool {
-        let precedes = |(other, its_score): &&Scored| {
-            self.ties.beats(*its_score, score) || is_preferred(other, subset)
-        };
-        among >= self.wanted
-            && (score < self.threshold()
-                || self.entries[..among].iter().filter(precedes).count() >= self.wanted)
+    fn rank(&mut self) {
+        self.ranked.append(&mut self.waiting);
+        self.ranked.sort_by(|a, b| {
+            b.1.total_cmp(&a.1).then_with(|| preference(&a.0).cmp(&preference(&b.0)))
+        });
+        self.ranked.dedup_by(|a, b| a.1 == b.1 && a.0 == b.0);
+        let threshold = self.threshold();
+        self.ranked.truncate(self.ranked.partition_point(|(_, score)| *score >= threshold));
+        if self.ranked.len() > self.wanted {
+            self.forget_lost_ties();
+        }
+    }
+
+    /// Those that tie for the last places lose if enough that score no less are preferred.
+    fn forget_lost_ties(&mut self) {
+        let last = self.ranked[self.wanted - 1].1;
+        let safe = self.ranked.partition_point(|(_, score)| self.ties.beats(*score, last));
+        let (places, mut holders) = (self.wanted - safe, BinaryHeap::new());
+        let mut is_kept = vec![true; safe];
+        for (subset, _) in &self.ranked[safe..] {
+            holders.push(preference(subset));
+            is_kept.push(holders.len() <= places || holders.pop() != Some(preference(subset)));
+        }
+        let mut is_kept = is_kept.into_iter();
+        self.ranked.retain(|_| is_kept.next() == Some(true));
     }
 
     /// Whether subsets that score at most `bound`, give or take its last digits, and come after
     /// `lowest`, can at best lose a tie.
     pub fn wins_ties(&self, lowest: &[usize], bound: f64) -> bool {
         let least = bound - self.ties.at(bound) / 1024.0;
-        let unbeaten = self.entries.iter().take_while(|(_, score)| *score >= least);
-        unbeaten.filter(|(other, _)| is_preferred(other, lowest)).count() >= self.wanted
+        let unbeaten = self.ranked.iter().take_while(|(_, score)| *score >= least);
+        unbeaten.filter(|(other, _)| preference(other) < preference(lowest)).count() >= self.wanted
     }
 
-    /// All that a merge with other leaders needs.
-    pub fn entries(&self) -> &[Scored] {
-        &self.entries
+    /// All that a merge with other leaders needs, by falling score.
+    pub fn entries(&mut self) -> &[Scored] {
+        self.rank();
+        &self.ranked
     }
 
     /// The best few, in order.
-    pub fn winners(&self) -> Vec<Scored> {
-        let mut left: Vec<_> = self.entries.iter().rev().collect();
-        let mut winners = Vec::new();
-        while let Some(&&(_, highest)) = left.last()
-            && winners.len() < self.wanted
-        {
-            let tied = left.partition_point(|(_, score)| self.ties.beats(highest, *score));
-            let first = (tied..left.len()).min_by_key(|&at| (left[at].0.len(), &left[at].0));
-            winners.extend(first.map(|at| left.remove(at).clone()));
+    pub fn winners(mut self) -> Vec<Scored> {
+        self.rank();
+        let (mut winners, mut is_taken) = (Vec::new(), vec![false; self.ranked.len()]);
+        let (mut tied, mut lower) = (BinaryHeap::new(), self.ranked.iter().enumerate().peekable());
+        for (place, &(_, highest)) in self.ranked.iter().enumerate() {
+            while let Some((at, (subset, _))) =
+                lower.next_if(|(_, (_, score))| !self.ties.beats(highest, *score))
+            {
+                tied.push(Reverse((preference(subset), at)));
+            }
+            while !is_taken[place]
+                && winners.len() < self.wanted
+                && let Some(Reverse((_, at))) = tied.pop()
+            {
+                is_taken[at] = true;
+                winners.push(self.ranked[at].clone());
+            }
         }
         winners
     }

@@ -1,16 +1,18 @@
 //! The two kinds of criterion: matrices that Python has prepared, and a Python function.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use patternkit_core::error::{Error, Result};
 use patternkit_core::runtime::{Pulse, Run};
 use patternkit_subset::Subset;
-use patternkit_subset::criterion::Criterion;
+use patternkit_subset::criterion::{Criterion, Record};
 use patternkit_subset::separability::{Model, Separability, Term, Unridged};
 use pyo3::prelude::*;
+
+use crate::runtime::detached;
 
 /// The scores of a batch are lost if a time limit falls within it.
 const BATCH_TIME: Duration = Duration::from_millis(100);
@@ -30,6 +32,7 @@ pub struct SeparabilityCriterion(pub(super) Separability);
 impl SeparabilityCriterion {
     #[new]
     fn new(
+        py: Python<'_>,
         terms: Vec<TermParts>,
         unridged: Option<(Vec<TermParts>, TermParts)>,
         per_feature: f64,
@@ -45,16 +48,16 @@ impl SeparabilityCriterion {
             }
             None => None,
         };
-        Ok(Self(Separability {
-            model: Arc::new(model(&terms)?),
-            unridged,
-            least_eigenvalue,
-            floor,
-        }))
+        let model = model(&terms)?;
+        detached(py, Some(1), None, |run| {
+            run.alone(|pulse| Separability::new(model, unridged, least_eigenvalue, floor, pulse))
+        })
+        .map(Self)
     }
 }
 
-/// Hands subsets to a function in batches, which grow for as long as they are quick.
+/// Hands subsets to a function in batches, which grow for as long as they are quick. The first is
+/// one subset, because a time limit cannot stop a search that has no answer.
 pub struct Callback<'a> {
     function: &'a Py<PyAny>,
     least_batch: usize,
@@ -64,32 +67,29 @@ pub struct Callback<'a> {
 
 impl<'a> Callback<'a> {
     pub fn new(function: &'a Py<PyAny>, least_batch: usize, failure: &'a OnceLock<PyErr>) -> Self {
-        Self { function, least_batch, batch: AtomicUsize::new(least_batch), failure }
+        Self { function, least_batch, batch: AtomicUsize::new(1), failure }
     }
 }
 
 impl Criterion for Callback<'_> {
-    fn score(
-        &self,
-        mut subsets: &[Subset],
-        scores: &mut Vec<f64>,
-        _: &Run,
-        _: &mut Pulse,
-    ) -> Result<()> {
-        while !subsets.is_empty() {
+    fn score(&self, subsets: &[Subset], record: Record, _: &Run, _: &mut Pulse) -> Result<()> {
+        let mut first = 0;
+        while first < subsets.len() {
             let (size, start) = (self.batch.load(Relaxed), Instant::now());
-            let (batch, rest) = subsets.split_at(size.min(subsets.len()));
+            let batch = &subsets[first..subsets.len().min(first + size)];
             let call = |py: Python| self.function.call1(py, (batch,))?.extract::<Vec<f64>>(py);
-            scores.extend(Python::attach(call).map_err(|error| {
+            let scores = Python::attach(call).map_err(|error| {
                 self.failure.get_or_init(|| error);
                 Error::Stopped
-            })?);
-            if start.elapsed() > 2 * BATCH_TIME {
-                self.batch.store(self.least_batch.max(size / 2), Relaxed);
-            } else if start.elapsed() < BATCH_TIME && batch.len() == size {
-                self.batch.store(2 * size, Relaxed);
-            }
-            subsets = rest;
+            })?;
+            (first..).zip(scores).for_each(|(place, score)| record(place, score));
+            let next = match start.elapsed() {
+                time if time > 2 * BATCH_TIME => size / 2,
+                time if time < BATCH_TIME && batch.len() == size => 2 * size,
+                _ => size,
+            };
+            self.batch.store(next.max(self.least_batch), Relaxed);
+            first += batch.len();
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Feature selection. Python has checked every size and position, and made arrays C-ordered.
+//! Feature selection. Python has checked every size and position, and aligned the arrays.
 
 mod criteria;
 mod validation;

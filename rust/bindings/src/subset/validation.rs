@@ -69,9 +69,10 @@ impl Validation {
         subsets: Vec<Subset>,
         mut hits: PyReadwriteArray3<f64>,
         n_jobs: Option<isize>,
+        watch: Py<PyAny>,
     ) -> PyResult<()> {
         let hits = hits.as_slice_mut()?;
-        detached(py, n_jobs, None, |run| {
+        detached(py, n_jobs, Some(&watch), |run| {
             self.sample.validate(&*self.classifier, &subsets, hits, run)
         })
     }

@@ -64,13 +64,7 @@ fn joined(kept: &[usize], more: &[usize]) -> Subset {
     sorted(kept.iter().chain(more).copied())
 }
 
-pub struct Evaluations<'a>(&'a Search<'a>);
-
-impl<'a> Evaluations<'a> {
-    pub fn new(search: &'a Search<'a>) -> Self {
-        Self(search)
-    }
-}
+pub struct Evaluations<'a>(pub &'a Search<'a>);
 
 impl Bounds for Evaluations<'_> {
     fn slack(&self, bound: f64) -> f64 {
@@ -130,7 +124,11 @@ impl<'a> Eliminations<'a> {
         Self { search, criterion, singles, up, root: root.clone(), fresh: Vec::new() }
     }
 
-    fn down(&mut self) -> &mut Dual {
+    fn down(&self) -> &Dual {
+        self.fresh.last().unwrap_or(&self.root)
+    }
+
+    fn down_mut(&mut self) -> &mut Dual {
         self.fresh.last_mut().unwrap_or(&mut self.root)
     }
 }
@@ -145,7 +143,7 @@ impl Bounds for Eliminations<'_> {
     }
 
     fn leave_out(&mut self, feature: usize, pulse: &mut Pulse) -> Result<()> {
-        let dual = self.down();
+        let dual = self.down_mut();
         dual.chain.push(dual.places[feature], pulse)
     }
 
@@ -153,14 +151,14 @@ impl Bounds for Eliminations<'_> {
     /// they go, so they should not be left for last.
     #[inline]
     fn hidden_worth(&self, feature: usize) -> f64 {
-        let dual = self.fresh.last().unwrap_or(&self.root);
+        let dual = self.down();
         let (variance, alone) = self.singles[feature];
         let inflation = dual.chain.pivot(dual.places[feature]) * variance;
         if inflation > COLLINEAR { alone } else { 0.0 }
     }
 
-    fn slack(&self, _: f64) -> f64 {
-        self.fresh.last().unwrap_or(&self.root).slack
+    fn slack(&self, bound: f64) -> f64 {
+        if bound == self.criterion.ceiling { 0.0 } else { self.down().slack }
     }
 
     fn reach(&self, drops: usize, candidates: usize) -> usize {
@@ -170,7 +168,7 @@ impl Bounds for Eliminations<'_> {
 
     fn restore(&mut self) {
         self.fresh.pop_if(|dual| dual.chain.eliminated().is_empty());
-        self.down().chain.pop();
+        self.down_mut().chain.pop();
     }
 
     fn after_drops(
@@ -183,7 +181,7 @@ impl Bounds for Eliminations<'_> {
         if self.down().has_faded() {
             self.fresh.push(Dual::new(self.criterion, joined(kept, candidates), pulse)?);
         }
-        let Dual { chain, places, slack, .. } = &*self.down();
+        let Dual { chain, places, slack, .. } = self.down();
         let values = chain.next_values();
         let bound = |feature: usize| (values[places[feature]] + slack).min(f64::INFINITY);
         bounds.clear();

@@ -46,7 +46,10 @@ impl Search<'_> {
             None => None,
         };
         match &incremental {
-            Some((_, root)) => self.ledger.account().bound = root.chain.value() + root.slack,
+            Some((criterion, root)) => {
+                self.ledger.account().bound =
+                    criterion.ceiling.min(root.chain.value() + root.slack);
+            }
             None => self.bound_by_all(pulse)?,
         }
         let (bound, threads) = (self.ledger.account().bound, self.run.threads_for(f64::INFINITY));
@@ -54,7 +57,7 @@ impl Search<'_> {
         self.seed(pulse)?;
         // The largest size goes first, because its bound holds for all.
         self.sizes.clone().rev().try_for_each(|size| match &incremental {
-            None => self.solve(size, bound, 1, &|| Evaluations::new(self), pulse),
+            None => self.solve(size, bound, 1, &|| Evaluations(self), pulse),
             Some((criterion, _)) if size - self.forced.len() <= 2 => {
                 self.sift(criterion, size, 0, 1, pulse)
             }

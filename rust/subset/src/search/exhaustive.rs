@@ -83,11 +83,6 @@ impl Search<'_> {
         let (candidates, need) = (self.free.len(), size - self.forced.len());
         let most = (choose(candidates, need) / BLOCKS_PER_PART / parts as f64).min(BATCH as f64);
         let (mut batch, share) = (Vec::new(), parts as f64 / self.total());
-        let submit = |batch: &mut Vec<Subset>, pulse: &mut Pulse| {
-            self.evaluate(batch, pulse)?;
-            self.ledger.account().done += batch.drain(..).len() as f64 * share;
-            Ok(())
-        };
         let all = blocks(candidates, need, |among, need| choose(among, need) <= most);
         for Block { mut chosen, first, need } in all.skip(part).step_by(parts) {
             let fixed = chosen.len();
@@ -96,14 +91,15 @@ impl Search<'_> {
                 let features = chosen.iter().map(|&place| self.free[place]);
                 batch.push(sorted(features.chain(self.forced.iter().copied())));
                 if batch.len() as f64 >= most.max(256.0) {
-                    submit(&mut batch, pulse)?;
+                    self.evaluate_with_progress(&batch, share, pulse)?;
+                    batch.clear();
                 }
                 if !advance(&mut chosen, fixed, candidates) {
                     break;
                 }
             }
         }
-        submit(&mut batch, pulse)
+        self.evaluate_with_progress(&batch, share, pulse).map(drop)
     }
 
     /// Walks the subsets of an incremental criterion, on threads.
@@ -171,19 +167,5 @@ impl Search<'_> {
             Ok(())
         })?;
         pulse.spend(subsets.min(1e9) as usize)
-    }
-
-    /// Records the score of all the features as a bound, for a criterion that is monotone.
-    pub fn bound_by_all(&self, pulse: &mut Pulse) -> Result<()> {
-        let all = self.all_features();
-        let bound = if let Some(criterion) = self.criterion.incremental() {
-            let value = criterion.model.value(&all, pulse)?;
-            value + criterion.slack(all.len()).at(value)
-        } else {
-            let score = self.evaluate(&[all], pulse)?[0];
-            score + self.ledger.ties.at(score) / 2.0
-        };
-        self.ledger.account().bound = bound.min(f64::INFINITY);
-        Ok(())
     }
 }

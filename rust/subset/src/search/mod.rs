@@ -7,6 +7,7 @@ mod genetic;
 mod sequential;
 
 use std::ops::RangeInclusive;
+use std::sync::Mutex;
 
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Pulse, Run};
@@ -15,7 +16,7 @@ use rustc_hash::FxHashMap;
 pub use genetic::Breeding;
 
 use crate::criterion::Criterion;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, lock};
 use crate::ranking::{Tolerance, defined};
 use crate::separability::{Separability, Sieve};
 use crate::{Subset, sorted};
@@ -50,19 +51,46 @@ impl Search<'_> {
 
     /// Scores subsets and offers them to the ledger.
     fn evaluate(&self, subsets: &[Subset], pulse: &mut Pulse) -> Result<Vec<f64>> {
-        let mut scores = Vec::new();
-        let outcome = self.criterion.score(subsets, &mut scores, &self.run, pulse);
-        for (subset, &score) in subsets.iter().zip(&scores) {
-            self.ledger.offer(subset, score);
-        }
-        self.ledger.account().evaluations += scores.len() as u64;
-        outcome.map(|()| scores)
+        self.evaluate_with_progress(subsets, 0.0, pulse)
+    }
+
+    /// Each subset is `share` of the whole search.
+    fn evaluate_with_progress(
+        &self,
+        subsets: &[Subset],
+        share: f64,
+        pulse: &mut Pulse,
+    ) -> Result<Vec<f64>> {
+        let scores = Mutex::new(vec![f64::NAN; subsets.len()]);
+        let record = |place: usize, score: f64| {
+            lock(&scores)[place] = score;
+            self.ledger.offer(&subsets[place], score);
+            let mut account = self.ledger.account();
+            account.evaluations += 1;
+            account.done += share;
+        };
+        self.criterion.score(subsets, &record, &self.run, pulse)?;
+        Ok(std::mem::take(&mut lock(&scores)))
     }
 
     /// Scores one subset of a wanted size, so that the search has an answer if it is stopped.
     fn secure(&self, pulse: &mut Pulse) -> Result<()> {
         let first = self.with_forced(&self.free[..self.sizes.start() - self.forced.len()]);
         self.evaluate(&[first], pulse).map(drop)
+    }
+
+    /// Records the score of all the features as a bound, for a criterion that is monotone.
+    pub fn bound_by_all(&self, pulse: &mut Pulse) -> Result<()> {
+        let all = self.all_features();
+        let bound = if let Some(criterion) = self.criterion.incremental() {
+            let value = criterion.model.value(&all, pulse)?;
+            value + criterion.slack(all.len()).at(value)
+        } else {
+            let score = self.evaluate(&[all], pulse)?[0];
+            score + self.ledger.ties.at(score) / 2.0
+        };
+        self.ledger.account().bound = bound.min(f64::INFINITY);
+        Ok(())
     }
 }
 

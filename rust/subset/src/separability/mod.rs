@@ -25,6 +25,8 @@ use crate::ranking::Tolerance;
 
 /// A ridge that moves a score by less than this share is not needed for that subset.
 const RIDGE_EFFECT: f64 = 1e-4;
+/// With more features, a ceiling costs more than most searches.
+const MOST_FOR_CEILING: usize = 256;
 
 /// For data whose matrices are singular, so that the model has a ridge.
 pub struct Unridged {
@@ -35,14 +37,45 @@ pub struct Unridged {
 
 pub struct Separability {
     pub model: Arc<Model>,
-    pub unridged: Option<Unridged>,
+    unridged: Option<Unridged>,
     /// The least eigenvalue of the model's matrices, each scaled to a unit diagonal.
-    pub least_eigenvalue: f64,
+    least_eigenvalue: f64,
     /// Below this size, the errors of a score are absolute.
-    pub floor: f64,
+    floor: f64,
+    /// No subset scores more. It is the score of all the features if some are linear functions of
+    /// the rest. A great many subsets may then tie with it, and no bound that has an allowance for
+    /// rounding could set those aside.
+    pub(crate) ceiling: f64,
 }
 
 impl Separability {
+    pub fn new(
+        model: Model,
+        unridged: Option<Unridged>,
+        least_eigenvalue: f64,
+        floor: f64,
+        pulse: &mut Pulse,
+    ) -> Result<Self> {
+        let model = Arc::new(model);
+        let mut criterion =
+            Self { model, unridged, least_eigenvalue, floor, ceiling: f64::INFINITY };
+        let features = criterion.model.features();
+        if let Some(Unridged { model, pooled }) = &criterion.unridged
+            && features <= MOST_FOR_CEILING
+        {
+            let all: Vec<_> = (0..features).collect();
+            let essential = pooled.without_redundant(&all, pulse)?;
+            let plain = model.value(&essential, pulse)?;
+            // The ridge must not be needed, and what is redundant must truly add nothing.
+            let is_plain = plain == criterion.reference(&all, pulse)?;
+            let ridged = criterion.model.value(&all, pulse)?;
+            if is_plain && ridged <= plain + criterion.rounding(features).at(plain) {
+                criterion.ceiling = plain;
+            }
+        }
+        Ok(criterion)
+    }
+
     /// The score by which subsets are ranked and reported.
     pub fn reference(&self, subset: &[usize], pulse: &mut Pulse) -> Result<f64> {
         let Some(Unridged { model, pooled }) = &self.unridged else {
@@ -52,14 +85,19 @@ impl Separability {
         let (ridged, plain) =
             (self.model.value(&essential, pulse)?, model.value(&essential, pulse)?);
         let effect = Tolerance { share: RIDGE_EFFECT, floor: self.floor }.at(ridged);
-        Ok(if (plain - ridged).abs() <= effect { plain } else { ridged })
+        let score = if (plain - ridged).abs() <= effect { plain } else { ridged };
+        Ok(if score > self.ceiling { self.ceiling } else { score })
     }
 
     /// How far the reference may exceed a value that eliminations among `size` features gave.
     pub(crate) fn slack(&self, size: usize) -> Tolerance {
-        let rounding = 4.0 * f64::EPSILON * (size + 4) as f64 / self.least_eigenvalue;
         let ridge = if self.unridged.is_some() { RIDGE_EFFECT } else { 0.0 };
-        Tolerance { share: rounding + ridge, floor: self.floor }
+        Tolerance { share: self.rounding(size).share + ridge, floor: self.floor }
+    }
+
+    fn rounding(&self, size: usize) -> Tolerance {
+        let share = 4.0 * f64::EPSILON * (size + 4) as f64 / self.least_eigenvalue;
+        Tolerance { share, floor: self.floor }
     }
 
     /// The rough cost of the reference.
