@@ -46,6 +46,35 @@ def test_columns_go_by_name_and_excluded_ones_may_hold_anything(kind, frame):
     assert found.get_support().tolist() == [False, *expected.get_support()]
     assert found.get_feature_names_out().tolist() == ["abcd"[i] for i in expected.subset_]
     assert np.array_equal(found.transform(table), expected.transform(X))
+    assert found.transform(table).dtype == np.float64
+    with pytest.raises(TypeError, match=r"column 'id'.*excluded"):
+        kind(2).fit(table, y)
+
+
+def test_an_excluded_column_of_dates_does_not_hinder_transform():
+    X, y = correlated(60, 3)
+    table = pd.DataFrame(X, range(7, 67), list("abc")).assign(day=pd.Timestamp(0))
+    selector = ExhaustiveSelector(3, excluded="day").fit(table, y)
+    assert np.array_equal(selector.transform(table), X)
+    assert selector.set_output(transform="pandas").transform(table).equals(table[list("abc")])
+    with pytest.raises(ValueError, match="feature names should match"):
+        selector.transform(table[["day", "a", "b", "c"]])
+
+
+def test_an_error_of_the_criterion_names_the_columns_that_it_was_given():
+    X, y = correlated(60, 4)
+    X[5, 3] = np.nan
+    with pytest.raises(ValueError, match=r"(?s)row 5, column 1.*columns \[1, 3\] of X"):
+        ExhaustiveSelector(
+            2, criterion=KNeighborsClassifier(), excluded=0, cv=[(range(30), [40])]
+        ).fit(X, y)
+
+
+def test_a_ratio_that_overflows_says_so(rng):
+    y = np.arange(120) % 60
+    X = rng.normal(size=(60, 46))[y] + 1e-4 * rng.normal(size=(120, 46))
+    with pytest.warns(RuntimeWarning, match="overflows"):
+        assert ExhaustiveSelector(45, criterion="determinant").fit(X, y).score_ == math.inf
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
@@ -122,6 +151,8 @@ def test_a_search_too_large_is_refused_with_its_count():
         ExhaustiveSelector(12, criterion=KNeighborsClassifier()).fit(*correlated(10_000, 24))
     with pytest.raises(ValueError, match="2001 features are too many"):
         BranchAndBoundSelector(3).fit(*correlated(10, 2001))
+    with pytest.raises(ValueError, match="501 classes are too many"):
+        ExhaustiveSelector(1, criterion="bhattacharyya").fit(*correlated(1100, 2, 501))
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,16 @@ import numpy as np
 from sklearn.utils import _safe_indexing
 
 from .._input import as_floats, as_integer, as_matrix
+from .._learning.arrays import Array
+
+
+def is_frame(X: Any) -> bool:
+    return hasattr(X, "shape") and hasattr(X, "columns")
 
 
 def as_table(X: Any) -> Any:
     """A dataframe as it is, and anything else as a 2-D array."""
-    if hasattr(X, "columns"):
+    if is_frame(X):
         return X
     if hasattr(X, "toarray") or isinstance(X, np.ma.MaskedArray):
         X = as_floats(X, "X")
@@ -31,6 +36,21 @@ def take(table: Any, positions: Any, axis: int) -> Any:
     if isinstance(table, np.ndarray):
         return table.take(positions, axis)
     return _safe_indexing(table, np.asarray(positions), axis=axis)
+
+
+def as_numbers(table: Any) -> Array:
+    """A table as finite floats. The error for a dataframe names the column that is not numbers."""
+    try:
+        return as_matrix(table, "X")
+    except TypeError:
+        for place, name in enumerate(table.columns if is_frame(table) else ()):
+            try:
+                as_floats(take(table, [place], 1), "X")
+            except TypeError:
+                raise TypeError(
+                    f"column {name!r} of X does not hold numbers; encode it, or list it in excluded"
+                ) from None
+        raise
 
 
 def as_positions(features: Any, name: str, table: Any) -> list[int]:

@@ -13,11 +13,10 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.utils import get_tags
 
-from .._input import as_matrix
 from .._learning.arguments import as_choice
 from .._learning.arrays import Array
 from .._learning.labels import encode_labels
-from ._columns import take
+from ._columns import as_numbers, take
 from ._separability import RECIPES, Separability
 from ._shortcuts import Folds, Shortcut, Watch, find_shortcut
 
@@ -34,11 +33,14 @@ class Evaluated:
     #: Takes some columns of the table, and `y`.
     function: Callable[[Any, Any], Any]
     table: Any
+    #: For each column of the table, its position in X.
+    columns: list[int]
     y: Any
     most_subsets: float
     shortcut: Shortcut | None = None
 
     ties: ClassVar = 1e-12, 0.0
+    state_rows: ClassVar = 0
 
     def bind(self, n_jobs: int | None, watch: Watch, stack: ExitStack) -> tuple[Scorer, int]:
         """A function that scores subsets, and the fewest that are worth a call."""
@@ -61,7 +63,7 @@ class Evaluated:
 
     def _evaluate(self, parallel: Parallel, watch: Watch, subsets: list[list[int]]) -> list[float]:
         watch(0)
-        job = partial(delayed(_apply), self.function, self.table, self.y)
+        job = partial(delayed(_apply), self.function, self.table, self.columns, self.y)
         return list(parallel(map(job, subsets)))
 
     def report(self, score: float) -> float:
@@ -72,21 +74,28 @@ Criterion: TypeAlias = Separability | Evaluated
 
 
 def prepare(
-    criterion: Any, table: Any, y: Any, cv: Any, scoring: Any, groups: Any, owner: str
+    criterion: Any,
+    table: Any,
+    columns: list[int],
+    y: Any,
+    cv: Any,
+    scoring: Any,
+    groups: Any,
+    owner: str,
 ) -> Criterion:
     if isinstance(criterion, type):
         raise TypeError(f"criterion must be an instance: write {criterion.__name__}()")
     if hasattr(criterion, "fit"):
-        return _cross_validated(criterion, table, y, cv, scoring, groups, owner)
+        return _cross_validated(criterion, table, columns, y, cv, scoring, groups, owner)
     if scoring is not None:
         raise ValueError(f"scoring is for a criterion that is a classifier, not {criterion!r}")
     if callable(criterion):
         if y is not None and len(y) != table.shape[0]:
             raise ValueError(f"X has {table.shape[0]} patterns, but y has {len(y)} labels")
-        return Evaluated(criterion, table, None if y is None else np.asarray(y), 1e7)
+        return Evaluated(criterion, table, columns, None if y is None else np.asarray(y), 1e7)
     if not isinstance(criterion, str):
         raise TypeError(f"criterion must be a name, a classifier or a callable, not {criterion!r}")
-    name, X = as_choice(criterion, "criterion", list(RECIPES)), as_matrix(table, "X")
+    name, X = as_choice(criterion, "criterion", list(RECIPES)), as_numbers(table)
     classes, labels = _classes(y, len(X), owner)
     return Separability.of(name, X, labels, len(classes))
 
@@ -99,7 +108,14 @@ def _classes(y: Any, count: int, owner: str) -> tuple[Array, Array]:
 
 
 def _cross_validated(
-    model: Any, table: Any, y: Any, cv: Any, scoring: Any, groups: Any, owner: str
+    model: Any,
+    table: Any,
+    columns: list[int],
+    y: Any,
+    cv: Any,
+    scoring: Any,
+    groups: Any,
+    owner: str,
 ) -> Evaluated:
     if not is_classifier(model):
         raise TypeError(
@@ -118,7 +134,7 @@ def _cross_validated(
         raise ValueError("cv gave no folds; if it is a generator, it may have been used already")
     refit = partial(_refit, model, check_scoring(model, scoring), folds)
     shortcut = find_shortcut(model, scoring, table, labels, folds)
-    return Evaluated(refit, table, y, shortcut.most_subsets if shortcut else 1e6, shortcut)
+    return Evaluated(refit, table, columns, y, shortcut.most_subsets if shortcut else 1e6, shortcut)
 
 
 def _refit(model: Any, scorer: Any, folds: Folds, X: Any, y: Array) -> float:
@@ -129,8 +145,14 @@ def _refit(model: Any, scorer: Any, folds: Folds, X: Any, y: Array) -> float:
     return float(np.mean(scores))
 
 
-def _apply(function: Callable[[Any, Any], Any], table: Any, y: Any, subset: list[int]) -> float:
-    score = function(take(table, subset, 1), y)
+def _apply(
+    function: Callable[[Any, Any], Any], table: Any, columns: list[int], y: Any, subset: list[int]
+) -> float:
+    try:
+        score = function(take(table, subset, 1), y)
+    except Exception as error:
+        error.add_note(f"The criterion was given columns {[columns[at] for at in subset]} of X.")
+        raise
     if np.size(score) != 1 or np.asarray(score).dtype.kind not in "biuf":
         raise TypeError(f"criterion must return one number, not {score!r}")
     return float(np.asarray(score).item())

@@ -7,7 +7,7 @@ from typing import Any, Self
 from .._learning.arguments import as_flag
 from .._learning.estimator import atomic
 from .._native import SubsetSearch
-from ._problem import Findings, Problem
+from ._problem import Findings, Problem, Scope
 from ._selector import Selector
 
 
@@ -31,19 +31,18 @@ class ExhaustiveSelector(Selector):
 
     _is_exact = True
 
-    def _vet(self, problem: Problem) -> None:
-        if problem.time_limit is None and problem.n_subsets > problem.criterion.most_subsets:
-            count = problem.n_subsets
+    def _vet(self, scope: Scope) -> None:
+        if scope.time_limit is None and (count := scope.n_subsets) > scope.most_subsets:
             shown = f"{count:,}" if count < 10**30 else f"{Decimal(count):.2e}"
             raise ValueError(
                 f"an exhaustive search of {shown} subsets is too large to finish; use "
                 "BranchAndBoundSelector (exact, for a named criterion), "
                 "SequentialSelector(floating=True) or GeneticSelector, or set a time_limit"
             )
-        most = problem.sizes[1]
-        starts_from_all = 2 * most > len(problem.columns) + len(problem.forced) + 1
+        most = scope.sizes[1]
+        starts_from_all = 2 * most > len(scope.columns) + len(scope.forced) + 1
         search = f"an exhaustive search for {most}"
-        problem.require_room(search, "SequentialSelector", None if starts_from_all else most)
+        scope.require_room(search, "SequentialSelector", None if starts_from_all else most)
 
     def _search(self, problem: Problem, n_jobs: int | None, progress: bool) -> Findings:
         return problem.search_part(0, 1, n_jobs, progress)
@@ -112,8 +111,8 @@ class BranchAndBoundSelector(Selector):
             )
         return super()._pose(X, y, groups)
 
-    def _vet(self, problem: Problem) -> None:
-        problem.require_room("branch and bound", "ExhaustiveSelector or SequentialSelector")
+    def _vet(self, scope: Scope) -> None:
+        scope.require_room("branch and bound", "ExhaustiveSelector or SequentialSelector")
 
     def _search(self, problem: Problem, n_jobs: int | None, progress: bool) -> Findings:
         findings = problem.search(SubsetSearch.branch_and_bound, n_jobs, progress)

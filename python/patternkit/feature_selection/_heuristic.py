@@ -6,7 +6,7 @@ import numpy as np
 
 from .._input import as_integer
 from .._learning.arguments import as_cap, as_choice, as_flag, as_real
-from ._problem import Findings, Problem
+from ._problem import Findings, Problem, Scope
 from ._selector import Selector, published
 
 #: The most bits that a population may hold.
@@ -33,6 +33,9 @@ class SequentialSelector(Selector):
     [(6,), (6, 9), (6, 9, 12)]
     """
 
+    direction: str
+    floating: bool
+
     def __init__(
         self,
         n_features_to_select: int | tuple[int, int] | None = None,
@@ -51,14 +54,13 @@ class SequentialSelector(Selector):
     ) -> None:
         self._store(locals())
 
-    direction: str
-    floating: bool
+    def _vet(self, scope: Scope) -> None:
+        if as_choice(self.direction, "direction", ["forward", "backward"]) == "backward":
+            scope.require_room("a backward search", 'direction="forward"')
 
     def _search(self, problem: Problem, n_jobs: int | None, progress: bool) -> Findings:
-        is_forward = as_choice(self.direction, "direction", ["forward", "backward"]) == "forward"
-        floats, (least, most) = as_flag(self.floating, "floating"), problem.sizes
-        if not is_forward:
-            problem.require_room("a backward search", 'direction="forward"')
+        is_forward, floats = self.direction == "forward", as_flag(self.floating, "floating")
+        least, most = problem.sizes
         findings = problem.search(
             lambda search, means: search.sequential(means, is_forward, floats),
             n_jobs,
@@ -73,7 +75,7 @@ class GeneticSelector(Selector):
     """Evolve a population of bit strings, with a bit for each feature.
 
     Parents win tournaments of two, and the best distinct strings among parents and children
-    survive. No subset is scored twice.
+    survive. Scores are cached.
 
     Parameters
     ----------
@@ -92,6 +94,12 @@ class GeneticSelector(Selector):
     >>> GeneticSelector(3, random_state=0).fit(*load_wine(return_X_y=True)).subset_
     (6, 9, 12)
     """
+
+    population_size: int
+    n_generations: int
+    crossover_rate: float
+    mutation_rate: float | None
+    random_state: Any
 
     def __init__(
         self,
@@ -113,12 +121,6 @@ class GeneticSelector(Selector):
         progress: bool = False,
     ) -> None:
         self._store(locals())
-
-    population_size: int
-    n_generations: int
-    crossover_rate: float
-    mutation_rate: float | None
-    random_state: Any
 
     def _search(self, problem: Problem, n_jobs: int | None, progress: bool) -> Findings:
         bits = max(len(problem.columns) - len(problem.forced), 1)

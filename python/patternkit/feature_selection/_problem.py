@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from .._native import SubsetSearch
 from .._runtime import Settings, drive
 from ._criteria import Criterion
-from ._separability import MOST_VALUES, Separability
+from ._separability import MOST_UPDATES, MOST_VALUES, Separability
 
 Scored: TypeAlias = tuple[list[int], float]
 
@@ -48,8 +48,10 @@ class _OutOfTime(Exception):
 
 
 @dataclass(frozen=True)
-class Problem:
-    criterion: Criterion
+class Scope:
+    """What is asked for. Its limits are those of the cheapest criterion, so that a hopeless search
+    is refused before any is prepared."""
+
     #: The shape of X.
     shape: tuple[int, int]
     #: The columns of X that are not excluded. Searches number features by their places here.
@@ -59,6 +61,14 @@ class Problem:
     sizes: tuple[int, int]
     n_best: int
     time_limit: float | None
+
+    @property
+    def most_subsets(self) -> float:
+        return MOST_UPDATES / 2
+
+    @property
+    def state_rows(self) -> int:
+        return 0
 
     @property
     def n_subsets(self) -> int:
@@ -71,14 +81,26 @@ class Problem:
 
     def require_room(self, search: str, alternative: str, depth: int | None = None) -> None:
         """Refuse a search that adds `depth` features, or else starts from all, if it cannot fit."""
-        criterion, features = self.criterion, len(self.columns)
-        rows = criterion.state_rows if isinstance(criterion, Separability) else 0
+        features = len(self.columns)
         is_too_wide = depth is None and features > _MOST_INVERTED
-        if is_too_wide or rows * features * (depth or features) > MOST_VALUES:
+        if is_too_wide or self.state_rows * features * (depth or features) > MOST_VALUES:
             raise ValueError(
                 f"{features} features are too many for {search} under this criterion; exclude "
                 f"some, or use {alternative}"
             )
+
+
+@dataclass(frozen=True)
+class Problem(Scope):
+    criterion: Criterion
+
+    @property
+    def most_subsets(self) -> float:
+        return self.criterion.most_subsets
+
+    @property
+    def state_rows(self) -> int:
+        return self.criterion.state_rows
 
     def search_part(
         self, part: int, parts: int, n_jobs: int | None = None, progress: bool = False

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections import defaultdict
+from copy import copy
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -16,9 +17,10 @@ from .._learning.arguments import as_flag, as_real
 from .._learning.arrays import Array
 from .._learning.estimator import Estimator, atomic
 from .._native import rank_subsets
-from ._columns import as_positions, as_sizes, as_table, take
+from ._columns import as_positions, as_sizes, as_table, is_frame, take
 from ._criteria import prepare
-from ._problem import Findings, Problem, Scored
+from ._problem import Findings, Problem, Scope, Scored
+from ._separability import Separability
 
 _MOST_BEST = 100_000
 _SHARED_DOCS = """n_features_to_select : int or (int, int), optional
@@ -69,6 +71,7 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     """A subclass searches in `_search`, and may refuse a problem in `_vet`."""
 
     _is_exact: ClassVar[bool] = False
+    subset_: tuple[int, ...]
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -126,9 +129,38 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         self._adopt(problem, self._search(problem, n_jobs, progress))
         return self
 
+    def transform(self, X: Any) -> Any:
+        """Keep the chosen columns."""
+        if self.excluded is None or not is_frame(X):
+            return super().transform(X)
+        # scikit-learn would first convert the whole frame, and excluded columns may hold anything.
+        self._require_same_names(X)
+        self._require_same_features(X.shape)
+        chosen, narrow = take(X, self.subset_, 1), copy(self)
+        narrow._begin(chosen, (1, len(self.subset_)))
+        narrow.subset_ = tuple(range(len(self.subset_)))
+        return super(Selector, narrow).transform(chosen)
+
     def _pose(self, X: Any, y: Any, groups: Any = None) -> Problem:
         """Check the parameters and prepare the criterion. The selector does not change."""
         table = as_table(X)
+        scope = self._read_scope(table)
+        self._vet(scope)
+        excludes = len(scope.columns) < table.shape[1]
+        if excludes:
+            table = take(table, scope.columns, 1)
+        try:
+            settings = self.cv, self.scoring, groups, type(self).__name__
+            criterion = prepare(self.criterion, table, scope.columns, y, *settings)
+        except ValueError as error:
+            if excludes and "column" in str(error):
+                raise ValueError(f"{error} (excluded columns are not counted)") from None
+            raise
+        problem = Problem(**vars(scope), criterion=criterion)
+        self._vet(problem)
+        return problem
+
+    def _read_scope(self, table: Any) -> Scope:
         count, features = table.shape
         if count == 0:
             raise ValueError("X holds no patterns to learn from")
@@ -142,21 +174,10 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         if n_best > _MOST_BEST:
             raise ValueError(f"n_best must be at most {_MOST_BEST:,}, not {n_best}")
         limit = None if limit is None else as_real(limit, "time_limit", "(0, inf]")
-        if excluded:
-            table = take(table, columns, 1)
-        try:
-            owner = type(self).__name__
-            criterion = prepare(self.criterion, table, y, self.cv, self.scoring, groups, owner)
-        except ValueError as error:
-            if excluded and "column" in str(error):
-                raise ValueError(f"{error} (excluded columns are not counted)") from None
-            raise
         places = np.searchsorted(columns, forced).tolist()
-        problem = Problem(criterion, (count, features), columns, places, sizes, n_best, limit)
-        self._vet(problem)
-        return problem
+        return Scope((count, features), columns, places, sizes, n_best, limit)
 
-    def _vet(self, problem: Problem) -> None:
+    def _vet(self, scope: Scope) -> None:
         pass
 
     def _search(self, problem: Problem, n_jobs: int | None, progress: bool) -> Findings:
@@ -185,6 +206,9 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
             for size in sorted(by_size)
         }
         self.subset_, self.score_ = self.best_subsets_[0]
+        if math.isinf(self.score_) and isinstance(problem.criterion, Separability):
+            message = "score_ overflows float64; the subsets were still ranked by its logarithm"
+            warnings.warn(message, RuntimeWarning, stacklevel=4)
         self.is_optimal_ = self._is_exact and findings.is_complete
         bound = problem.criterion.report(findings.bound)
         self.upper_bound_ = self.score_ if self.is_optimal_ else max(bound, self.score_)

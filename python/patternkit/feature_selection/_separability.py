@@ -22,6 +22,10 @@ from .._native import SeparabilityCriterion
 _SINGULAR = 1e-8
 #: The most numbers that the matrices of a criterion may hold: 1 GiB.
 MOST_VALUES = 1 << 27
+#: The most subsets, times the numbers updated for each, that a search takes on without a limit.
+MOST_UPDATES = 4e11
+#: Each matrix has a fixed cost too, and this many are those of the pairs of 500 classes.
+_MOST_MATRICES = 500 * 501 // 2
 #: Up to this many numbers in all, matrices are spelt out even if their roots are smaller.
 _DENSE_VALUES = 1 << 22
 
@@ -54,7 +58,7 @@ class _Term(NamedTuple):
 
     def aligned(self) -> "_Term":
         """In C order too. An array that has been unpickled may lie at any address."""
-        scatter, diagonal, gaps = (np.require(array, requirements="CA") for array in self[:3])
+        scatter, diagonal, gaps = (np.require(array, requirements=["C", "A"]) for array in self[:3])
         return _Term(scatter, diagonal, gaps, self.log_weight)
 
 
@@ -147,6 +151,8 @@ class Separability:
     def of(cls, name: str, X: Array, labels: Array, classes: int) -> "Separability":
         recipe, (count, features) = RECIPES[name], X.shape
         matrices = recipe.matrices(classes)
+        if matrices > _MOST_MATRICES:
+            raise ValueError(f'{classes} classes are too many for criterion={name!r}; use "fisher"')
         rows = min(features, count * 2 // classes if recipe.is_by_class else count)
         if matrices * (2 * features if name == "divergence" else rows) * features > MOST_VALUES:
             raise MemoryError(
@@ -195,7 +201,7 @@ class Separability:
 
     @property
     def most_subsets(self) -> float:
-        return 4e11 / self.state_rows
+        return MOST_UPDATES / self.state_rows
 
     def native(self) -> SeparabilityCriterion:
         recipe, unridged = RECIPES[self.name], None

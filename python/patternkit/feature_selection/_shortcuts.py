@@ -64,7 +64,7 @@ class Shortcut:
 
     def open(self, n_jobs: int | None, watch: Watch) -> Callable[[list[list[int]]], Array]:
         """A function that gives each subset's mean score over the folds. NaN asks for a refit."""
-        folds = [(train.astype(np.uintp), test.astype(np.uintp)) for train, test in self.folds]
+        folds = [tuple(_aligned(rows).view(np.uintp) for rows in fold) for fold in self.folds]
         sample = _aligned(self.X).T, self.labels.astype(np.uintp), self.tested.shape[1], folds
         validation = getattr(Validation, self.kind)(sample, *map(_aligned, self.settings))
         fold_sizes = self.tested.sum(axis=1)

@@ -23,6 +23,8 @@ use crate::{Subset, sorted};
 
 /// The numbers that the tables of a walk may hold.
 const MOST_TABLE_VALUES: usize = 1 << 21;
+/// A cache that outgrows this starts afresh.
+const MOST_CACHE_BYTES: usize = 1 << 26;
 
 pub struct Search<'a> {
     pub criterion: &'a dyn Criterion,
@@ -114,6 +116,10 @@ impl Cache {
         subsets: &[Subset],
         pulse: &mut Pulse,
     ) -> Result<Vec<f64>> {
+        let entry_bytes = 64 + (search.forced.len() + search.free.len()) / 8;
+        if self.0.len() * entry_bytes > MOST_CACHE_BYTES {
+            self.0.clear();
+        }
         let keys: Vec<_> = subsets.iter().map(|subset| bit_string(subset)).collect();
         let (mut new, mut new_keys) = (Vec::new(), Vec::new());
         for (subset, key) in subsets.iter().zip(&keys) {
