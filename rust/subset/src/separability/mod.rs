@@ -59,21 +59,19 @@ impl Separability {
         let model = Arc::new(model);
         let mut criterion =
             Self { model, unridged, least_eigenvalue, floor, ceiling: f64::INFINITY };
-        let features = criterion.model.features();
-        if let Some(Unridged { model, pooled }) = &criterion.unridged
-            && features <= MOST_FOR_CEILING
-        {
-            let all: Vec<_> = (0..features).collect();
-            let essential = pooled.without_redundant(&all, pulse)?;
-            let plain = model.value(&essential, pulse)?;
-            // The ridge must not be needed, and what is redundant must truly add nothing.
-            let is_plain = plain == criterion.reference(&all, pulse)?;
-            let ridged = criterion.model.value(&all, pulse)?;
-            if is_plain && ridged <= plain + criterion.rounding(features).at(plain) {
-                criterion.ceiling = plain;
-            }
-        }
+        criterion.ceiling = criterion.find_ceiling(pulse)?.unwrap_or(f64::INFINITY);
         Ok(criterion)
+    }
+
+    fn find_ceiling(&self, pulse: &mut Pulse) -> Result<Option<f64>> {
+        let all: Vec<_> = (0..self.model.features()).collect();
+        let unridged = self.unridged.as_ref().filter(|_| all.len() <= MOST_FOR_CEILING);
+        let Some(Unridged { model, pooled }) = unridged else { return Ok(None) };
+        let plain = model.value(&pooled.without_redundant(&all, pulse)?, pulse)?;
+        let needs_no_ridge = plain == self.reference(&all, pulse)?;
+        let rest_adds_nothing =
+            self.model.value(&all, pulse)? <= plain + self.rounding(all.len()).at(plain);
+        Ok((needs_no_ridge && rest_adds_nothing).then_some(plain))
     }
 
     /// The score by which subsets are ranked and reported.
