@@ -7,6 +7,7 @@ mod genetic;
 mod sequential;
 
 use std::ops::RangeInclusive;
+use std::sync::Mutex;
 
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Pulse, Run};
@@ -15,13 +16,15 @@ use rustc_hash::FxHashMap;
 pub use genetic::Breeding;
 
 use crate::criterion::Criterion;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, lock};
 use crate::ranking::{Tolerance, defined};
 use crate::separability::{Separability, Sieve};
 use crate::{Subset, sorted};
 
 /// The numbers that the tables of a walk may hold.
 const MOST_TABLE_VALUES: usize = 1 << 21;
+/// A cache that outgrows this starts afresh.
+const MOST_CACHE_BYTES: usize = 1 << 26;
 
 pub struct Search<'a> {
     pub criterion: &'a dyn Criterion,
@@ -50,19 +53,46 @@ impl Search<'_> {
 
     /// Scores subsets and offers them to the ledger.
     fn evaluate(&self, subsets: &[Subset], pulse: &mut Pulse) -> Result<Vec<f64>> {
-        let mut scores = Vec::new();
-        let outcome = self.criterion.score(subsets, &mut scores, &self.run, pulse);
-        for (subset, &score) in subsets.iter().zip(&scores) {
-            self.ledger.offer(subset, score);
-        }
-        self.ledger.account().evaluations += scores.len() as u64;
-        outcome.map(|()| scores)
+        self.evaluate_with_progress(subsets, 0.0, pulse)
+    }
+
+    /// Each subset is `share` of the whole search.
+    fn evaluate_with_progress(
+        &self,
+        subsets: &[Subset],
+        share: f64,
+        pulse: &mut Pulse,
+    ) -> Result<Vec<f64>> {
+        let scores = Mutex::new(vec![f64::NAN; subsets.len()]);
+        let record = |place: usize, score: f64| {
+            lock(&scores)[place] = score;
+            self.ledger.offer(&subsets[place], score);
+            let mut account = self.ledger.account();
+            account.evaluations += 1;
+            account.done += share;
+        };
+        self.criterion.score(subsets, &record, &self.run, pulse)?;
+        Ok(std::mem::take(&mut lock(&scores)))
     }
 
     /// Scores one subset of a wanted size, so that the search has an answer if it is stopped.
     fn secure(&self, pulse: &mut Pulse) -> Result<()> {
         let first = self.with_forced(&self.free[..self.sizes.start() - self.forced.len()]);
         self.evaluate(&[first], pulse).map(drop)
+    }
+
+    /// Records the score of all the features as a bound, for a criterion that is monotone.
+    pub fn bound_by_all(&self, pulse: &mut Pulse) -> Result<()> {
+        let all = self.all_features();
+        let bound = if let Some(criterion) = self.criterion.incremental() {
+            let value = criterion.model.value(&all, pulse)?;
+            value + criterion.slack(all.len()).at(value)
+        } else {
+            let score = self.evaluate(&[all], pulse)?[0];
+            score + self.ledger.ties.at(score) / 2.0
+        };
+        self.ledger.account().bound = bound.min(f64::INFINITY);
+        Ok(())
     }
 }
 
@@ -86,6 +116,10 @@ impl Cache {
         subsets: &[Subset],
         pulse: &mut Pulse,
     ) -> Result<Vec<f64>> {
+        let entry_bytes = 64 + (search.forced.len() + search.free.len()) / 8;
+        if self.0.len() * entry_bytes > MOST_CACHE_BYTES {
+            self.0.clear();
+        }
         let keys: Vec<_> = subsets.iter().map(|subset| bit_string(subset)).collect();
         let (mut new, mut new_keys) = (Vec::new(), Vec::new());
         for (subset, key) in subsets.iter().zip(&keys) {
