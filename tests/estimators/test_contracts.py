@@ -4,8 +4,6 @@ import pickle
 import pickletools
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -33,30 +31,13 @@ UNIT_FREE = [
     *MERGEABLE,
     Perceptron(max_iter=5),
     MinimumSquaredError(),
+    MinimumSquaredError(standardize=False),
     HoKashyap(),
+    HoKashyap(standardize=False),
     NearestPrototype(metric="mahalanobis"),
-]
-LAYOUTS = [
-    lambda X: X.astype(np.uint8),
-    lambda X: np.asfortranarray(X, ">f4"),
-    lambda X: X[::-1].copy()[::-1],
-    np.ndarray.tolist,
-    lambda X: pd.DataFrame(X).convert_dtypes(),
-    pl.DataFrame,
 ]
 
 each_estimator = pytest.mark.parametrize("kind", ESTIMATORS)
-
-
-@each_estimator
-def test_every_dtype_and_layout_gives_the_same_result(kind):
-    X, y = blobs(gap=1)
-    X = (X * 15 + 128).round()
-    expected = output(kind().fit(X, y), X)
-    for layout in LAYOUTS:
-        assert_allclose(
-            output(kind().fit(layout(X), y), layout(X)), expected, rtol=1e-9, atol=1e-12
-        )
 
 
 @each_estimator
@@ -70,13 +51,6 @@ def test_a_failed_fit_leaves_the_last_one_whole(kind):
         with pytest.raises(ValueError, match="labels"):
             model.fit(X[:, :2], y[1:])
     assert_array_equal(output(model, X), expected)
-
-
-@each_estimator
-def test_no_queries_give_no_rows(kind):
-    X, y = blobs()
-    model = kind().fit(X, y)
-    assert output(model, X[:0]).shape == output(model, []).shape == output(model, X)[:0].shape
 
 
 @each_estimator

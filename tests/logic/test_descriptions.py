@@ -114,3 +114,14 @@ def test_times_match_in_any_unit(unit):
     table = pd.DataFrame({"day": days, "wait": days - days[0]})
     assert Description(day=days[0]).matches(table).tolist() == [True, False, False]
     assert Description(wait=pd.Timedelta(days=1)).matches(table).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_narrow_float_meets_a_condition_at_its_own_precision(dtype):
+    X = np.array([[0.1], [0.7], [0.101], [0]], dtype)
+    assert Description({0: Range(0, 0.1)}).matches(X).tolist() == [True, False, False, True]
+    assert Description({0: Range(0.7, 1e300)}).matches(X).tolist() == [False, True, False, False]
+    assert Description({0: {0.1, 0.7, 1e-60}}).matches(X).tolist() == [True, True, False, False]
+    assert X[0, 0] in Range(0, 0.1)
+    rules = {"low": Description({0: (0, 0.1)}), "other": Description()}
+    assert DescriptionClassifier(rules).fit(X).predict(X[:2]).tolist() == ["low", "other"]

@@ -1,6 +1,6 @@
 """The one place where users' data and arguments are checked and converted."""
 
-from .arguments import as_integer, as_jobs, as_radius
+from .arguments import as_flag, as_integer, as_jobs, as_radius
 from .collections import as_items, is_missing, is_one_item
 from .ids import Ids, as_ids
 from .numbers import Floats, as_floats, as_matrix
@@ -10,6 +10,7 @@ __all__ = [
     "Floats",
     "Ids",
     "SeriesSet",
+    "as_flag",
     "as_floats",
     "as_ids",
     "as_integer",

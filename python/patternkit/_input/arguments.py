@@ -3,6 +3,8 @@
 import sys
 from numbers import Integral
 
+import numpy as np
+
 from .._native import as_cutoff
 
 
@@ -13,6 +15,12 @@ def as_integer(value: object, name: str, minimum: int) -> int:
     if int(value) < minimum:
         raise ValueError(f"{name} must be at least {minimum}, not {value}")
     return int(value)
+
+
+def as_flag(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def as_jobs(n_jobs: object) -> int | None:

@@ -13,7 +13,6 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 
 _LARGEST_EXACT_INTEGER = 2**53
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
-_TEXT_HINT = '; for text, pass metric="levenshtein"'
 
 
 def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
@@ -31,7 +30,7 @@ def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
     if kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers")
     if kind not in "biuf":
-        hint = _TEXT_HINT if kind in "SUT" else ""
+        hint = _text_hint(array.flat[0], name) if kind in "SUT" and array.size else ""
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}{hint}")
     if kind in "iu" and array.itemsize == 8 and array.size:
         _require_exact_integers(array, name)
@@ -126,7 +125,7 @@ def _from_objects(array: NDArray[Any], name: str) -> Floats:
             position = next(at for at, value in np.ndenumerate(array) if type(value) is kind)
             where = f" in row {position[0]}" if position else ""
             hint = (
-                _TEXT_HINT
+                _text_hint(array[position], name)
                 if issubclass(kind, str | bytes)
                 else ""
                 if is_complex
@@ -140,6 +139,16 @@ def _from_objects(array: NDArray[Any], name: str) -> Floats:
         with np.errstate(invalid="ignore"):
             _require_exact_integers(array, name)
     return array.astype(np.float64, order="C")
+
+
+def _text_hint(text: Any, name: str) -> str:
+    try:
+        float(text)
+    except (TypeError, ValueError):
+        # Only the arguments that hold patterns can go with a metric.
+        is_patterns = name in ("X", "A", "B")
+        return '; a call that takes a metric compares text with metric="levenshtein"' * is_patterns
+    return "; convert the text to numbers first"
 
 
 def _refusal(value: Any) -> str:

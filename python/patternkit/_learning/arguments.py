@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._input import as_flag as as_flag
 from .._input import as_floats, as_integer
 from .arrays import Array
 
@@ -17,17 +18,15 @@ def as_choice(value: object, name: str, choices: Sequence[str]) -> str:
     return value
 
 
-def as_flag(value: object, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, not {value!r}")
-    return bool(value)
-
-
 def as_real(value: object, name: str, interval: str = "(0, inf)") -> float:
     """A number in an interval, which is written as in mathematics."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    number, (low, high) = float(value), map(float, interval[1:-1].split(","))
+    try:
+        number = float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is too large for float64") from None
+    low, high = map(float, interval[1:-1].split(","))
     is_closed_end = (number, interval[0]) == (low, "[") or (number, interval[-1]) == (high, "]")
     if not (low < number < high or is_closed_end):
         raise ValueError(f"{name} must lie in {interval}, not {value}")

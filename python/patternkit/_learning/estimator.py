@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._input import as_floats, as_jobs, as_matrix
+from .arguments import as_weights
 from .arrays import Array
 from .covariance import Covariance
 from .labels import encode_labels
@@ -137,6 +138,20 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
 
 
 class Classifier(base.ClassifierMixin, Estimator):  # type: ignore[misc]
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the patterns that `predict` gets right, for any labels that `fit` takes."""
+        predicted = self.predict(X)
+        classes, labels = encode_labels(y, len(predicted), type(self).__name__)
+        if len(labels) == 0:
+            raise ValueError("X holds no patterns to score")
+        given, known = classes[0], self.classes_[0]
+        if any(isinstance(given, kind) != isinstance(known, kind) for kind in (str, bytes)):
+            raise ValueError(f"y holds labels such as {given!r}, but the fit had {known!r}")
+        weights = as_weights(
+            1 if sample_weight is None else sample_weight, "sample_weight", len(labels)
+        )
+        return float(np.average(classes[labels] == predicted, weights=weights))
+
     def _read_labels(self, y: Any, count: int) -> Array:
         """Set `classes_`, and return the position among them of each label."""
         self.classes_, labels = encode_labels(y, count, type(self).__name__)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from .tables import is_missing
+from .._input import as_items, is_missing
 
 
 def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -17,13 +17,13 @@ def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray
     if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
         # NumPy would turn a NaN or a number among strings into text.
         y = np.array(y, dtype=object)
-    elif isinstance(y, list | tuple):
+    elif isinstance(y, list | tuple) and y and not isinstance(y[0], str | bytes):
         y = _without_rounding(y)
     # Given a nullable column itself, scikit-learn would turn its integers into floats.
-    labels = column_or_1d(np.asarray(y), warn=True)
+    labels = column_or_1d(_without_respelling(y), warn=True)
     if len(labels) != count:
         raise ValueError(f"X has {count} patterns, but y has {len(labels)} labels")
-    if labels.dtype.kind in "Of":
+    if labels.dtype.kind in "OfMm":
         _require_present(labels)
     try:
         classes, positions = np.unique(labels, return_inverse=True)
@@ -47,6 +47,16 @@ def _without_rounding(labels: Sequence[Any]) -> NDArray[Any]:
     if array.dtype.kind == "f" and all(isinstance(label, int | np.integer) for label in labels):
         integers = [int(label) for label in labels]
         return np.array(integers, np.uint64 if min(integers, default=0) >= 0 else object)
+    return array
+
+
+def _without_respelling(y: Any) -> NDArray[Any]:
+    """NumPy would drop trailing NULs, and misread a `str` that is an Enum, and so merge classes."""
+    array = np.asarray(y)
+    if array.dtype.kind in "SU" and array.ndim == 1 and not isinstance(y, np.ndarray):
+        labels = as_items(y, "y") if hasattr(y, "__iter__") else array.tolist()
+        if labels != array.tolist():
+            return np.fromiter(labels, object)
     return array
 
 

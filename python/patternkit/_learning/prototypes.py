@@ -1,11 +1,13 @@
 """The choice of prototypes for each class, which a transformer and a classifier share."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_random_state
+from threadpoolctl import ThreadpoolController
 
 from .._input import as_integer
 from .._metrics import MetricLike
@@ -142,17 +144,21 @@ class PrototypeEstimator(MetricEstimator):
     def _centers(
         self, X: Array, labels: Array, members: list[Array], count: int, random: Any
     ) -> list[Array]:
+        # This also refuses data whose squares are out of range, which k-means would not.
+        means = summarise(X, labels, len(members), "diagonal").means
         if count == 1:
-            return list(summarise(X, labels, len(members), "diagonal").means[:, None])
+            return list(means[:, None])
         from sklearn.cluster import KMeans
 
         groups = []
-        for c, rows in enumerate(members):
-            own = X[rows].astype(np.float64, copy=False)
-            clusters = min(count, len(np.unique(own, axis=0)))
-            found = KMeans(clusters, n_init=3, random_state=random).fit(self._whitened(own, c))
-            used, positions = np.unique(found.labels_, return_inverse=True)
-            groups.append(summarise(own, positions, len(used), "diagonal").means)
+        # OpenMP's threads would hang a forked child, and their number would change the sums.
+        with _thread_pools().limit(limits=1, user_api="openmp"):
+            for c, rows in enumerate(members):
+                own = X[rows].astype(np.float64, copy=False)
+                clusters = min(count, len(np.unique(own, axis=0)))
+                found = KMeans(clusters, n_init=3, random_state=random).fit(self._whitened(own, c))
+                used, positions = np.unique(found.labels_, return_inverse=True)
+                groups.append(summarise(own, positions, len(used), "diagonal").means)
         return groups
 
     def _support(self, X: Array, labels: Array) -> Array:
@@ -167,3 +173,9 @@ class PrototypeEstimator(MetricEstimator):
         for c in range(len(self._covariances) or 1):
             rows = np.flatnonzero((self._owners == c) | (len(self._covariances) <= 1))
             yield self._whitened(patterns, c), self._whitened(self.prototypes_[rows], c), rows
+
+
+@cache
+def _thread_pools() -> Any:
+    """Finding the loaded libraries takes longer than a small fit does."""
+    return ThreadpoolController()

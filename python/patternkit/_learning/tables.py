@@ -163,6 +163,9 @@ def _as_python(values: Array) -> list[Any]:
 def _as_array(X: Any) -> Array:
     # NumPy would turn the numbers of a list into text if they stood beside any.
     array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
+    if array.dtype == object and array.ndim == 1 and array.size and np.ndim(array[0]) == 1:
+        # A column of lists.
+        array = np.array(array.tolist(), dtype=object)
     if array.shape == (0,):
         return array.reshape(0, 0)
     if array.ndim != 2 or array.shape[1] == 0:

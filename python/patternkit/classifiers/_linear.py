@@ -17,7 +17,7 @@ from .._learning.arrays import Array, blocks, rank_of, require_in_range, singula
 from .._learning.covariance import reciprocal
 from .._learning.estimator import Classifier
 from .._learning.statistics import summarise
-from ._voting import class_scores, winners
+from ._voting import class_scores, require_few_classes, winners
 
 
 @dataclass
@@ -29,6 +29,8 @@ class Problem:
     #: The features are measured from `center`, and multiplied by `gains`.
     center: Array
     gains: Array
+    #: If the features are raw, the same problem on standardised ones.
+    standardized: "Problem | None" = None
 
     def signed_rows(self) -> Array:
         rows = np.empty((len(self.members), 1 + len(self.center)))
@@ -58,6 +60,11 @@ class Problem:
         parts = list(blocks(count, width, 4 * width))
         values, axes = singular_axes((rows[part] for part in parts), width)
         rank = rank_of(values, rows.shape)
+        if rank < min(count, width) and self.standardized:
+            # A far origin or a small unit can hide a direction among the rounding errors.
+            basis, mapping, own_values = self.standardized.decomposed()
+            if basis.shape[1] > rank:
+                return basis, np.apply_along_axis(self.standardized.to_raw, 0, mapping), own_values
         mapping = axes[:rank].T / values[:rank]
         # The new rows are no longer than the old, so they can take their place.
         basis = rows.reshape(-1)[: count * rank].reshape(count, rank)
@@ -86,6 +93,8 @@ class LinearRule(Classifier):
         self._require_rivals()
         self._n_samples, classes = len(X), len(self.classes_)
         self._is_by_pair = as_choice(self.multi_class, "multi_class", ["ovo", "ovr"]) == "ovo"
+        if self._is_by_pair:
+            require_few_classes(classes)
         is_standard = as_flag(self.standardize, "standardize")
         statistics = summarise(X, labels, classes, "diagonal")
 
@@ -93,10 +102,11 @@ class LinearRule(Classifier):
             is_included = np.isin(np.arange(classes), included)
             members = np.flatnonzero(is_included[labels])
             signs = np.where(labels[members] == positive, 1.0, -1.0)
-            if not is_standard:
-                return Problem(X, members, signs, np.zeros(X.shape[1]), np.ones(X.shape[1]))
             center, _, variances = statistics.of_classes(included).overall()
-            return Problem(X, members, signs, center, reciprocal(np.sqrt(variances)))
+            standard = Problem(X, members, signs, center, reciprocal(np.sqrt(variances)))
+            if is_standard:
+                return standard
+            return Problem(X, members, signs, np.zeros(X.shape[1]), np.ones(X.shape[1]), standard)
 
         if classes == 2:
             return iter([problem(1, [0, 1])])

@@ -14,7 +14,7 @@ from .._learning.estimator import Classifier, atomic
 from .._learning.patterns import as_collection
 from .._learning.statistics import summarise
 from .._native import SvmKernel
-from ._voting import class_scores, winners
+from ._voting import class_scores, require_few_classes, winners
 
 _KERNELS = ["linear", "poly", "rbf", "sigmoid", "precomputed"]
 _OVERFLOW = "the kernel overflows float64; scale X down, or lower gamma or degree"
@@ -117,6 +117,7 @@ class SVC(Classifier):
         self._begin(X, patterns.shape)
         labels = self._read_labels(y, len(patterns))
         self._require_rivals()
+        require_few_classes(len(self.classes_))
         self._is_by_pair()
         penalties, settings = self._penalties(labels, sample_weight), self._settings(len(labels))
         members = rows_by_class(labels, len(self.classes_))

@@ -4,6 +4,18 @@ import numpy as np
 
 from .._learning.arrays import Array
 
+# Sums of scores that are cut off here cannot overflow.
+_LARGEST_SCORE = 1e290
+_MOST_CLASSES = 5000
+
+
+def require_few_classes(classes: int) -> None:
+    if classes > _MOST_CLASSES:
+        raise ValueError(
+            f"y has {classes:,} classes, but a machine for each pair of them is limited to "
+            f"{_MOST_CLASSES:,} classes; use NearestPrototype or KNeighborsClassifier"
+        )
+
 
 def tally(scores: Array, classes: int) -> tuple[Array, Array]:
     """Each class's votes and summed scores. A score of 0 or more is for the first of its pair."""
@@ -24,12 +36,13 @@ def winners(scores: Array, classes: int) -> Array:
     """The class with most votes, or the first such. Of two classes, the second is the positive."""
     if classes == 2:
         return (scores[:, 0] > 0).astype(np.intp)
-    chosen: Array = tally(scores, classes)[0].argmax(axis=1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        chosen: Array = tally(scores, classes)[0].argmax(axis=1)
     return chosen
 
 
 def class_scores(scores: Array, classes: int) -> Array:
     """The votes of each class, plus its summed scores squeezed to less than a third of a vote."""
-    votes, sums = tally(scores, classes)
+    votes, sums = tally(scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE), classes)
     ranked: Array = votes + sums / (3 * (abs(sums) + 1))
     return ranked

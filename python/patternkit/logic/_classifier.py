@@ -10,7 +10,7 @@ from .._input import as_integer
 from .._learning.arrays import Array, rows_by_class
 from .._learning.estimator import Classifier, atomic, publish
 from .._learning.tables import Table
-from ._description import Description, Range, describe
+from ._description import Description, Range, at_precision_of, describe
 from ._induction import partition
 
 # Enough to lose to a true match, and no more.
@@ -134,7 +134,8 @@ class DescriptionClassifier(Classifier):
         factors: dict[Any, tuple[list[Any], Array]] = {}
         for (description, _), owner in zip(self.rules_, self._owners, strict=True):
             cost = np.zeros(len(table))
-            for name, condition in description.conditions.items():
+            for name, given in description.conditions.items():
+                condition = at_precision_of(columns[name].values.dtype.type, given)
                 if isinstance(condition, Range):
                     gaps = abs(numbers[name] - numbers[name].clip(condition.low, condition.high))
                     cost += np.where(gaps == gaps, gaps / self._spans[name], _MISSING_COST)

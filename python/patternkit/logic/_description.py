@@ -12,6 +12,8 @@ import numpy as np
 from .._learning.arrays import Array
 from .._learning.tables import Column, Table, is_missing
 
+_NARROW_FLOATS = (np.float16, np.float32)
+
 
 @dataclass(frozen=True)
 class Range:
@@ -33,7 +35,10 @@ class Range:
             raise ValueError(f"a range needs low <= high, not {self.low} and {self.high}")
 
     def __contains__(self, value: Any) -> bool:
-        return isinstance(value, Real) and bool(self.low <= float(value) <= self.high)
+        if not isinstance(value, Real):
+            return False
+        held = at_precision_of(type(value), self)
+        return bool(held.low <= float(value) <= held.high)
 
 
 Condition: TypeAlias = Range | frozenset[Any]
@@ -87,8 +92,9 @@ class Description:
         """Whether each row fits, in a dataframe, array, list of rows or dicts, or dict of lists."""
         table = Table(X, list(self._conditions) or None)
         fits = np.ones(len(table), bool)
-        for name, condition in self._conditions.items() if len(table) else ():
+        for name, given in self._conditions.items() if len(table) else ():
             column = table.columns[table.position(name)]
+            condition = at_precision_of(column.values.dtype.type, given)
             if isinstance(condition, Range):
                 values = column.numbers()
                 fits &= (condition.low <= values) & (values <= condition.high)
@@ -144,6 +150,24 @@ def describe(columns: Iterable[Column]) -> Description:
             if codes.min() >= 0:
                 conditions[column.name] = frozenset(distinct)
     return Description(conditions)
+
+
+def at_precision_of(kind: type, condition: Any) -> Any:
+    """A condition that also admits its numbers as `kind` rounds them, so that 0.1 meets 0.1."""
+    if kind not in _NARROW_FLOATS:
+        return condition
+    if isinstance(condition, Range):
+        low, high = condition.low, condition.high
+        return Range(min(low, _rounded(low, kind)), max(high, _rounded(high, kind)))
+    return frozenset(_rounded(value, kind) for value in condition)
+
+
+def _rounded(value: Any, kind: Any) -> Any:
+    """A fraction as a narrow float holds it. Whole numbers, and those beyond its range, stay."""
+    if not isinstance(value, float) or value.is_integer():
+        return value
+    limits = np.finfo(kind)
+    return float(kind(value)) if float(limits.tiny) <= abs(value) <= float(limits.max) else value
 
 
 def _conditions_of(other: object) -> Mapping[Hashable, Condition]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import as_integer, as_jobs
+from .._input import as_flag, as_integer, as_jobs
 from .._metrics.strings import StringMetric
 from .._native import NO_MATCH, as_cutoff, call_barcodes
 from .._runtime import drive
@@ -67,9 +67,10 @@ def assign_barcodes(
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
     margin, metric = as_integer(margin, "margin", 0), StringMetric.checked()
+    both_strands = as_flag(both_strands, "both_strands")
     patterns = metric.read(barcodes, "barcodes", "operand", n_jobs)
     search = partial(
-        call_barcodes, patterns, metric.read(reads, "reads", "query", n_jobs), bool(both_strands)
+        call_barcodes, patterns, metric.read(reads, "reads", "query", n_jobs), both_strands
     )
     best, edits, runner_up, rival_edits, starts, ends, strands = drive(
         search, cutoff, n_jobs, progress

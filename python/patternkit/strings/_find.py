@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import as_jobs
+from .._input import as_flag, as_jobs
 from .._native import Strings, as_cutoff, find_hits
 from .._results import Hits
 from .._runtime import drive
@@ -86,7 +86,8 @@ def find(
     """
     if max_distance is None:
         raise TypeError("max_distance must be a number of edits, not None")
-    if both_strands and not dna:
+    dna = as_flag(dna, "dna")
+    if both_strands is not None and as_flag(both_strands, "both_strands") and not dna:
         raise ValueError("both_strands is for DNA; pass dna=True")
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
     _require_one_text(text, wants_letters=dna or isinstance(pattern, str | bytes))

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping
 from numbers import Real
 from typing import Any, cast
 
+from .._input import as_flag
 from .._metrics import resolve
 from .._metrics.strings import StringMetric, string_items
 from .._native import as_cutoff
@@ -33,6 +34,7 @@ def threshold(
 
 def folded_costs(costs: Mapping[str, Any], fold_case: bool, fold_accents: bool) -> dict[str, Any]:
     """Checked costs that apply to folded text. Substitutions that fold together take the least."""
+    fold_case, fold_accents = as_flag(fold_case, "fold_case"), as_flag(fold_accents, "fold_accents")
     table: dict[tuple[str, str], float] = {}
     for old, new, cost in cast(StringMetric, resolve("levenshtein", costs)).substitutions:
         pair = chr(old), chr(new)
