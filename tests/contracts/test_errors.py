@@ -1,13 +1,17 @@
 """Bad input raises ValueError or TypeError, and the message says where to look."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
 from patternkit.distance import cdist, paired
 from patternkit.spatial import ScanIndex
+from tests.support.answers import assert_alike, noting, parts
 from tests.support.calls import CALLS, MATRICES, SEARCHES, over
-from tests.support.checks import assert_same
+from tests.support.catalogue import answer, ask, defaults_of, each_entry, each_object
+from tests.support.samples import NUMERIC
 
 X = np.arange(1.0, 13).reshape(4, 3)
 
@@ -128,9 +132,61 @@ def test_a_fault_deep_in_the_second_argument_is_located():
         cdist(X, B)
 
 
-def test_an_index_answers_as_before_after_a_refused_query():
-    index = ScanIndex(X)
-    before = index.query(X, 2)
-    with pytest.raises(ValueError, match="row 2"):
-        index.query(spoilt(2, np.nan))
-    assert_same(index.query(X, 2), before)
+def spoilt_sample(entry, value):
+    X, y = entry.sample()
+    X[(17, 2)[: X.ndim]] = value
+    return X, y
+
+
+def faults_of(entry):
+    return [np.inf] if "gaps" in entry.traits else [np.inf, np.nan]
+
+
+@each_entry(*NUMERIC)
+def test_a_value_that_is_not_finite_is_located(entry):
+    # Within an evaluation, rows are counted in the split, as a note on the error says.
+    row = r"\d+" if entry.options.get("cv") else "17"
+    for value in faults_of(entry):
+        with pytest.raises(ValueError, match=rf"(row |time |\[){row}\b"):
+            entry.make(*spoilt_sample(entry, value))
+
+
+@each_object(*NUMERIC)
+def test_a_refused_question_changes_no_later_answer(entry):
+    X, y = entry.sample()
+    made = entry.make(X, y)
+    before = ask(made, X)
+    for value in faults_of(entry):
+        with pytest.raises(ValueError, match=r"NaN|infinit"):
+            ask(made, spoilt_sample(entry, value)[0])
+    assert_alike(ask(made, X), before)
+
+
+def assert_nonsense_is_named(call, defaults):
+    """An option that the other settings leave unread may be ignored, but never misread."""
+    expected = call()
+    for name in defaults.keys() - {"progress", "points", "strings", "X"}:
+        for nonsense in (object(), "no", np.nan):
+            with noting(f"{name}={nonsense!r}"):
+                try:
+                    found = call(**{name: nonsense})
+                except (TypeError, ValueError) as error:
+                    message = " ".join([str(error), *getattr(error, "__notes__", [])])
+                else:
+                    assert not isinstance(defaults[name], bool)
+                    assert_alike(found, expected)
+                    continue
+                assert name in message.replace("to seed", "as random_state")
+
+
+@each_entry()
+def test_nonsense_for_any_option_is_named(entry):
+    X, y = entry.sample()
+    assert_nonsense_is_named(partial(entry.run, X, y), entry.defaults)
+    made = entry.make(X, y)
+    for name in entry.questions:
+
+        def call(name=name, **options):
+            return parts(answer(made, name, X, **options))
+
+        assert_nonsense_is_named(call, defaults_of(getattr(made, name)))

@@ -5,7 +5,8 @@ import pytest
 
 from patternkit.distance import cdist, pdist
 from patternkit.spatial import ScanIndex
-from tests.support.processes import PRELUDE, needs_linux, run_python
+from tests.support.hazards import OVERSIZE
+from tests.support.processes import PRELUDE, needs_linux, outcomes, run_python
 
 ALLOWANCE_MB = 64
 
@@ -37,21 +38,9 @@ def test_an_absurd_number_of_neighbours_does_not_wrap(k):
 
 
 @needs_linux
-@pytest.mark.parametrize("call", ["query_radius(X, 1)", "query_pairs(1)"])
-def test_more_matches_than_fit_raise_instead_of_ending_the_process(call):
-    script = f"""
-        import resource
-        X = np.zeros((100_000, 1))
-        index = ScanIndex(X, n_jobs=2)
-        index.query(X[:100])
-        limit = int(status_mb("VmSize") + 600) << 20
-        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-        try:
-            index.{call}
-        except MemoryError:
-            report("refused")
-    """
-    assert run_python(PRELUDE, METER, script) == "refused"
+@pytest.mark.parametrize("name", OVERSIZE)
+def test_under_a_memory_cap_too_much_is_refused_and_the_process_lives(name):
+    assert outcomes("oversize_requests")[name] == "passed"
 
 
 @needs_linux

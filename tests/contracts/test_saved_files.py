@@ -10,8 +10,11 @@ import pytest
 from patternkit import _storage
 from patternkit.spatial import ScanIndex
 from patternkit.strings import StringIndex
+from tests.support.answers import assert_alike
+from tests.support.catalogue import ask, each_entry
 from tests.support.checks import assert_same
 from tests.support.inputs import DATA
+from tests.support.processes import needs_posix, run_python
 
 POINTS = np.random.default_rng(0).random((9, 3))
 INDEXES = {
@@ -104,3 +107,41 @@ def test_saving_again_keeps_permissions_and_links(path):
     link.symlink_to(path)
     StringIndex(["new"]).save(link)
     assert (len(StringIndex.load(path)), stat.S_IMODE(path.stat().st_mode)) == (1, 0o600)
+
+
+@each_entry(where=lambda entry: entry.has("save"))
+def test_every_index_can_be_saved(entry, path):
+    X, y = entry.sample()
+    entry.make(X, y).save(path)
+    assert_alike(ask(entry.kind.load(path), X), entry.run(X, y))
+
+
+@needs_posix
+def test_a_save_that_is_killed_at_any_call_leaves_the_old_file_or_the_whole_new_one(path):
+    script = f"""
+        import itertools, json, os, signal, sys
+        from patternkit.strings import StringIndex
+
+        # Longer than a file's buffer, so that some kills leave it partly written.
+        index, lengths = StringIndex(["new" * 9] * 5000), []
+        writes = "open", "write", "flush", "fsync", "replace", "unlink"
+        for fatal in itertools.count():
+            if (child := os.fork()) == 0:
+                steps = itertools.count()
+
+                def watch(frame, event, function):
+                    if event == "c_return" and function.__name__ in writes and next(steps) == fatal:
+                        os.kill(os.getpid(), signal.SIGKILL)
+
+                sys.setprofile(watch)
+                index.save({str(path)!r})
+                os._exit(0)
+            if os.waitpid(child, 0)[1] != signal.SIGKILL:
+                break
+            lengths.append(len(StringIndex.load({str(path)!r})))
+        print(json.dumps(lengths))
+    """
+    lengths = run_python(script)
+    assert lengths == sorted(lengths)
+    assert set(lengths) == {2, 5000}
+    assert lengths.count(2) > 5

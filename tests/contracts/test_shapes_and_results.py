@@ -8,8 +8,11 @@ import pytest
 from patternkit import NO_MATCH, Hits, Matches, Neighbors, Pairs
 from patternkit.distance import cdist, paired, pdist
 from patternkit.spatial import ScanIndex
+from tests.support.answers import assert_alike, assert_no_nan, noting, parts
 from tests.support.calls import CALLS, MATRICES, each_family, over, sample
+from tests.support.catalogue import answer, each_entry, each_object
 from tests.support.checks import assert_same
+from tests.support.samples import NUMERIC
 
 
 @each_family
@@ -124,3 +127,50 @@ def test_a_sparse_matrix_of_matches_keeps_distances_of_zero():
     assert sparse.toarray().tolist() == [[0, 1, 0], [0, 0, 0]]
     with pytest.raises(ValueError, match="n_columns"):
         matches.to_sparse(1)
+
+
+@each_entry()
+@pytest.mark.parametrize("count", [0, 1])
+def test_no_pattern_or_one_gives_an_answer_or_a_reason(entry, count):
+    X, y = entry.sample(count)
+    if count >= entry.least:
+        assert_no_nan(entry.run(X, y))
+    else:
+        with pytest.raises(
+            ValueError, match=r"empty|holds no|at least|or more|too few|the 1 training"
+        ):
+            entry.run(X, y)
+
+
+@each_entry(*NUMERIC)
+def test_copies_of_one_pattern_give_no_nan(entry):
+    X, y = entry.sample()
+    assert_no_nan(entry.run(np.full_like(X, 3), y))
+
+
+@each_object()
+def test_no_query_or_one_gives_the_first_rows_of_the_answer_to_many(entry):
+    X, y = entry.sample()
+    made = entry.make(X, y)
+    for name in entry.questions:
+        whole = answer(made, name, X)
+        if isinstance(whole, Neighbors | np.ndarray) and not name.startswith("count"):
+            for few in (X[:1], X[:0], []):
+                expected = {key: rows[: len(few)] for key, rows in parts(whole).items()}
+                with noting(f"{name} of {few}"):
+                    assert_alike(parts(answer(made, name, few)), expected, 1e-9)
+        elif isinstance(whole, Matches):
+            assert_same(answer(made, name, X[:0]), ([0], [], []))
+
+
+@each_entry(where=lambda entry: entry.has("query"))
+@pytest.mark.parametrize("count", [0, 2])
+def test_an_index_of_too_few_pads_its_answers(entry, count):
+    index, (X, _) = entry.make(*entry.sample(count)), entry.sample()
+    found = answer(index, "query", X, k=3)
+    assert len(index) == count
+    assert found.found.tolist() == [[place < count for place in range(3)]] * len(X)
+    assert (found.distances[:, count:] == np.inf).all()
+    assert (found.indices[:, count:] == NO_MATCH).all()
+    assert_same(answer(index, "query_radius", X, r=np.inf).indptr, np.arange(len(X) + 1) * count)
+    assert len(index.query_pairs(np.inf).first) == count // 2

@@ -9,7 +9,8 @@ from patternkit import NO_MATCH
 from patternkit.distance import cdist
 from patternkit.spatial import ScanIndex
 from patternkit.strings import levenshtein
-from tests.support.calls import CALLS, MATRICES, over
+from tests.support.answers import assert_alike, noting
+from tests.support.catalogue import each_entry
 from tests.support.checks import assert_same
 
 WORDS = ["train", "brain", "", "crâne", "中文"]
@@ -27,6 +28,14 @@ HOLDERS = {
     "polars category": lambda X: pl.Series(X, dtype=pl.Categorical),
     "polars frame": lambda X: pl.DataFrame({"word": X}),
 }
+SPELLINGS = {
+    "bytes": str.encode,
+    "astral, surrogate and NUL": lambda text: text.translate(
+        str.maketrans("ACGT", "😀\U0002f600\ud800\0")
+    ),
+    "tokens": list,
+    "tokens of one hash": lambda text: [ord(letter) * (2**61 - 1) for letter in text],
+}
 GAPPED = {
     "None": [None, "", None, "a"],
     "NaN": [np.nan, "", np.nan, "a"],
@@ -39,10 +48,26 @@ GAPPED = {
 each_gapped = pytest.mark.parametrize("gapped", GAPPED.values(), ids=GAPPED)
 
 
-@over(CALLS)
-@pytest.mark.parametrize("hold", HOLDERS.values(), ids=HOLDERS)
-def test_the_container_does_not_matter(call, hold):
-    assert_same(call(hold(WORDS), "levenshtein"), call(WORDS, "levenshtein"))
+@each_entry("strings", "dna")
+def test_the_container_does_not_matter(entry):
+    X, y = entry.sample()
+    if entry.data == "strings":
+        X[: len(WORDS)] = WORDS
+    expected = entry.run(X, y)
+    for name, hold in HOLDERS.items():
+        with noting(name):
+            assert_alike(entry.run(hold(X), y), expected)
+
+
+@each_entry("strings", "text")
+def test_only_the_equality_of_symbols_matters(entry):
+    X, y = entry.sample()
+    expected = entry.run(X, y)
+    for name, spell in SPELLINGS.items():
+        with noting(name):
+            assert_alike(
+                entry.run(spell(X) if entry.data == "text" else [*map(spell, X)], y), expected
+            )
 
 
 @each_gapped
@@ -67,11 +92,13 @@ def test_a_column_of_nothing_but_gaps_matches_nothing():
     assert found.indices.tolist() == [[NO_MATCH], [NO_MATCH]]
 
 
-@over(MATRICES | {"classifier": CALLS["classifier"]})
+@each_entry("strings", where=lambda entry: "gaps" not in entry.traits)
 @pytest.mark.parametrize("missing", [None, np.nan, pd.NA], ids=repr)
-def test_a_call_that_needs_every_distance_refuses_a_gap_by_position(call, missing):
+def test_a_call_that_needs_every_distance_refuses_a_gap_by_position(entry, missing):
+    X, y = entry.sample()
+    X[2] = missing
     with pytest.raises(ValueError, match=r"[AX]\[2\] is missing"):
-        call(["a", "b", missing], "levenshtein")
+        entry.run(X, y)
 
 
 def test_a_gap_is_blamed_on_the_right_argument():

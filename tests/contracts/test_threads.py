@@ -2,24 +2,44 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
 
 from patternkit.spatial import ScanIndex
 from patternkit.strings import levenshtein
-from tests.support.calls import CALLS, each_family, over, sample
+from tests.support.answers import assert_alike
+from tests.support.calls import each_family, sample
+from tests.support.catalogue import ask, each_entry
 from tests.support.checks import assert_same
-from tests.support.processes import PRELUDE, needs_linux, needs_posix, run_python
+from tests.support.processes import PRELUDE, needs_linux, outcomes, run_python
+from tests.support.samples import BUSY
 
 
-@over(CALLS)
-@each_family
-def test_the_number_of_threads_does_not_matter(call, metric):
-    X = sample(metric, 400)
-    expected = call(X, metric, n_jobs=1)
-    for n_jobs in (2, 5, -1, None):
-        assert_same(call(X, metric, n_jobs=n_jobs), expected)
+@each_entry(where=lambda entry: entry.is_threaded)
+def test_the_number_of_threads_does_not_matter(entry):
+    X, y = entry.sample(*BUSY[entry.data])
+    expected = entry.run(X, y, n_jobs=1)
+    for n_jobs in (5, -1):
+        assert_alike(entry.run(X, y, n_jobs=n_jobs), expected)
+
+
+@each_entry()
+def test_python_threads_can_make_the_same_call_or_share_what_it_made(entry):
+    X, y = entry.sample(*BUSY[entry.data])
+    call = partial(ask, entry.make(X, y), X) if entry.questions else partial(entry.run, X, y)
+    with ThreadPoolExecutor(3) as pool:
+        futures = [pool.submit(call) for _ in range(3)]
+    expected = call()
+    for future in futures:
+        assert_alike(future.result(), expected)
+
+
+@needs_linux
+@each_entry()
+def test_a_forked_child_can_repeat_a_threaded_call(entry):
+    assert outcomes("forks")[entry.name] == "passed"
 
 
 @each_family
@@ -30,39 +50,10 @@ def test_the_batch_size_does_not_matter(simd_level, metric, size):
     assert_same(tuple(map(np.concatenate, zip(*batches, strict=True))), index.query(queries, 4))
 
 
-@each_family
-def test_python_threads_can_share_an_index(metric):
-    index = ScanIndex(sample(metric, 1500), metric)
-    batches = [sample(metric, 60, seed) for seed in range(12)]
-    with ThreadPoolExecutor(6) as pool:
-        found = list(pool.map(lambda at: index.query(batches[at], 3, n_jobs=1 + at % 4), range(12)))
-    for batch, answer in zip(batches, found, strict=True):
-        assert_same(answer, index.query(batch, 3, n_jobs=1))
-
-
 def test_python_threads_do_not_mix_up_single_pairs():
     lengths = [10, 300, 5000] * 20
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(lambda n: levenshtein("ab" * n, "b" * n), lengths)) == lengths
-
-
-@needs_posix
-def test_a_forked_child_can_repeat_a_threaded_call():
-    script = """
-        X, words = rng.random((900, 32)), reads(2000, 20)
-        index = ScanIndex(words, "levenshtein", n_jobs=2)
-
-        def work():
-            results = cdist(X, X, n_jobs=2), cdist(X[:50], X, "dtw"), *index.query(words, 3)
-            return [result.tobytes() for result in results]
-
-        expected = work()
-        if (child := os.fork()) == 0:
-            signal.alarm(30)
-            os._exit(0 if work() == expected else 1)
-        report([os.waitpid(child, 0)[1], work() == expected])
-    """
-    assert run_python(PRELUDE, script) == [0, True]
 
 
 def threads_started(call, **environment):

@@ -1,4 +1,4 @@
-"""Every public call in one shape, so that a contract is written once for all of them."""
+"""The calls that take any metric, in one shape. `catalogue` has every public call."""
 
 import numpy as np
 import pytest

@@ -4,9 +4,12 @@ import json
 import os
 import subprocess
 import sys
+from functools import cache
 from textwrap import dedent
 
 import pytest
+
+from tests.support.inputs import ROOT
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -29,7 +32,7 @@ def report(value):
 """
 
 
-def run_python(*parts, **environment):
+def run_python(*parts, timeout=60, **environment):
     """Run the parts as one script, and return the JSON that it prints."""
     inherited = {key: value for key, value in os.environ.items() if key != "OMP_NUM_THREADS"}
     done = subprocess.run(
@@ -37,7 +40,19 @@ def run_python(*parts, **environment):
         env=inherited | environment,
         capture_output=True,
         text=True,
-        timeout=60,
+        timeout=timeout,
     )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
+
+
+@cache
+def outcomes(hazard):
+    """What became of each case of a function in `hazards`. One interpreter serves them all."""
+    script = f"""
+        import json, sys
+        sys.path.insert(0, {str(ROOT)!r})
+        from tests.support import hazards
+        print(json.dumps(hazards.{hazard}()))
+    """
+    return run_python(script, timeout=300, OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="1")
