@@ -131,6 +131,8 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Any:
         """Keep the chosen columns."""
+        if isinstance(X, list | tuple | np.ndarray) and len(X) == 0:
+            return np.empty((0, int(self._get_support_mask().sum())))
         if self.excluded is None or not is_frame(X):
             return super().transform(X)
         # scikit-learn would first convert the whole frame, and excluded columns may hold anything.

@@ -13,7 +13,7 @@ pub enum Error {
     Overflow { query: usize, target: usize },
     #[error(
         "the result has at least {at_least} matches, more than fit in memory; \
-         use a smaller radius or fewer queries at a time"
+         use a smaller radius or cutoff, or work in batches"
     )]
     TooManyMatches { at_least: usize },
 }

@@ -173,7 +173,7 @@ pub fn within_memory<Output>(
 }
 
 /// Asks the allocator, without touching the memory, for the most that growing arrays can claim.
-fn matches_fit(count: usize) -> bool {
+pub(crate) fn matches_fit(count: usize) -> bool {
     const PEAK_BYTES_PER_MATCH: usize = 48;
     let mut probe = Vec::<u8>::new();
     let fits = probe.try_reserve_exact(count.saturating_mul(PEAK_BYTES_PER_MATCH)).is_ok();

@@ -6,6 +6,8 @@
 //! scores the ends that pass.
 //! Cost: about (3 × limit + 11) × 8 vector operations for each 128 to 512 symbols.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use fearless_simd::{dispatch, prelude::*};
 use rustc_hash::FxHashMap;
 
@@ -17,8 +19,9 @@ use super::sweep::{COLUMN_STEP, Columns, MAX_COLUMNS};
 use crate::data::Symbol;
 use crate::distance::blocks;
 use crate::distance::edit::bits::Bits;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::runtime::{Pulse, Run, simd};
+use crate::search::matches_fit;
 
 /// A chunk stays in the second-level cache. Its pieces start an odd number of cache lines apart.
 const CHUNK_LEN: usize = 256 * 15 * 64 - 1024;
@@ -63,6 +66,7 @@ pub fn find(
     let threads = run.threads_for((text.len() * patterns.len() * (tail + 30)) as f64 / 100.0);
     let per_task = (chunks.len() / (4 * threads)).clamp(1, CHUNKS_PER_TASK);
     let mut found: Vec<_> = chunks.map(|own| (own, Vec::new())).collect();
+    let total = AtomicUsize::new(0);
     let tasks = found.chunks_mut(per_task);
     run.each(threads, tasks.len(), tasks, |task, pulse| {
         let mut chunk = Chunk::default();
@@ -74,7 +78,13 @@ pub fn find(
             };
             for (strand, (pattern, ends)) in patterns.iter().zip(ends).enumerate() {
                 let scorer = Scorer { chunk: &chunk, pattern, limit, is_reverse: strand == 1, is_last: own.end == text.len() };
-                valleys.push(scorer.valleys(&ends, pulse)?);
+                let own = scorer.valleys(&ends, pulse)?;
+                let at_least = total.fetch_add(own.hits.len(), Relaxed) + own.hits.len();
+                // Joined and then tabulated, a hit takes twice the room of a match.
+                if at_least > CHUNK_LEN && !matches_fit(2 * at_least) {
+                    return Err(Error::TooManyMatches { at_least });
+                }
+                valleys.push(own);
             }
         }
         Ok(())
