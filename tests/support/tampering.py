@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from patternkit.series import SeriesIndex
 from patternkit.spatial import GeoIndex, KDTree, RTree, ScanIndex
 from patternkit.strings import StringIndex
 
@@ -22,6 +23,8 @@ INDEXES = {
     "median": ScanIndex(POINTS, "kmedian", k=2),
     "whitened": ScanIndex(POINTS, "mahalanobis"),
     "warped": ScanIndex([[1, 2, 3], [4], [5, 6]], "dtw", band=1),
+    # Long enough to be summarised.
+    "series": SeriesIndex([POINTS[:, 0], POINTS[2:, 1]], band_fraction=0.5, cost="absolute"),
     "scanned words": ScanIndex(WORDS, "levenshtein", weights=(1, 2, 2)),
     "words": StringIndex(WORDS, substitutions={("a", "b"): 0.5}, transpose=True),
     "tokens": StringIndex([["the", 2], ["cat"]], ids=[7, 3]),

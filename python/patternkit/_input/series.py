@@ -1,6 +1,7 @@
 """Time series of equal or unequal lengths, laid end to end."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -99,7 +100,7 @@ def _from_list(collection: Any, name: str) -> SeriesSet:
                 f"{name}[{row}] has {steps.shape[1]} channels but {name}[0] has "
                 f"{items[0].shape[1]}; a series has shape (time,) or (time, channels)"
             )
-    offsets = np.cumsum([0, *map(len, items)], dtype=np.uintp)
+    offsets = np.array([0, *accumulate(map(len, items))], np.uintp)
     return SeriesSet(np.concatenate(items) if items else np.empty((0, 1)), offsets)
 
 

@@ -72,7 +72,9 @@ def barycenter(
     before = math.inf
     for _ in range(rounds):
         center, distances = aligned_means(members.arrays, center, metric.warping, n_jobs)
-        spread = float(np.hypot.reduce(distances))
+        spread = math.hypot(*distances.tolist())
+        if spread == math.inf or not np.isfinite(center).all():
+            raise ValueError("the series lie too far apart for float64; scale the data down")
         if spread == 0 or 1 - (spread / before) ** 2 <= tol:
             break
         before = spread

@@ -72,6 +72,9 @@ def find(
     if len(steps):
         require_same_channels(pattern, steps, ("query", "series"))
     length, windows = len(pattern), len(steps) - len(pattern) + 1
+    if windows < 1:
+        # Nothing will match, but bad values are refused as in a longer series.
+        as_piece(steps, 0, len(steps), "series")
     k = None if k is None else min(as_integer(k, "k", 1), len(steps) + 1)
     finder = WindowFinder(pattern, metric.warping, bool(normalize), k, cutoff)
     size = max(_WINDOWS_PER_PIECE // pattern.shape[1], 2 * length)

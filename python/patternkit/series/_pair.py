@@ -57,8 +57,8 @@ def dtw(
     if n_jobs is not None:
         n_jobs = as_jobs(n_jobs)
     # The general checks would take longer than a short pair does.
-    if band_fraction is None and cost in COSTS:
-        distance = quick_dtw(a, b, band, cost == "absolute", max_distance)
+    if cost in COSTS:
+        distance = quick_dtw(a, b, band, band_fraction, cost == "absolute", max_distance)
         if distance is not None:
             return distance
     metric = SeriesMetric.checked(band, band_fraction, cost)

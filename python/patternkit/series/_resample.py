@@ -1,5 +1,6 @@
 """Stretching or shrinking series to a given length."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._input import SeriesSet, as_floats, as_integer, as_one_series
 from .._runtime import allocate
 
-_VALUES_PER_BLOCK = 1 << 15
+_STEPS_PER_BLOCK = 1 << 13
 
 
 def resample(series: ArrayLike, length: int) -> NDArray[np.float64]:
@@ -33,9 +34,10 @@ def resample_each(series: SeriesSet, length: int) -> NDArray[Any]:
     """An array of shape (series, length, channels)."""
     out = allocate((len(series), length, series.steps.shape[1]), np.float64)
     firsts, spans = series.offsets[:-1, None].astype(np.intp), series.lengths[:, None] - 1.0
-    times, size = np.arange(length), max(_VALUES_PER_BLOCK // length, 1)
-    for start in range(0, len(series), size):
-        rows = slice(start, start + size)
+    width = min(length, _STEPS_PER_BLOCK)
+    height = _STEPS_PER_BLOCK // width
+    for row, time in product(range(0, len(series), height), range(0, length, width)):
+        rows, times = slice(row, row + height), np.arange(time, min(time + width, length))
         # Multiplied first, so that a time that falls on a step is exactly whole.
         places = spans[rows] * times / max(length - 1, 1)
         whole = places.astype(np.intp)
@@ -43,5 +45,6 @@ def resample_each(series: SeriesSet, length: int) -> NDArray[Any]:
         before = series.steps.take(at, axis=0).astype(np.float64, copy=False)
         after = series.steps.take(at + (places > whole), axis=0)
         # This form cannot overflow, and keeps a flat stretch exactly flat.
-        out[rows] = np.where(before == after, before, before * (1 - shares) + after * shares)
+        between = before * (1 - shares) + after * shares
+        out[rows, time : time + width] = np.where(before == after, before, between)
     return out

@@ -1,20 +1,23 @@
 //! Time series: one pair, summaries for a search, search within a series, tuning and averaging.
 
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
+use numpy::{
+    Element, IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1,
+    PyReadwriteArray1, PyUntypedArrayMethods,
+};
 use patternkit_core::data::Series;
 use patternkit_core::distance::dtw::{self, Band, Cost, Dtw, Pair, Path, Summary};
 use patternkit_core::runtime::Run;
 use patternkit_core::series;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyInt;
+use pyo3::types::{PyFloat, PyInt, PyList};
 
 use crate::arrays::FloatArray;
 use crate::runtime::{as_cutoff, detached, to_python};
 use crate::scan::Settings;
 
-/// A pair with up to this many cells takes about 0.1 ms, and keeps the GIL.
-const MAX_QUICK_CELLS: usize = 1 << 20;
+/// Series of up to this many values take under a millisecond, and keep the GIL.
+const MAX_QUICK_VALUES: usize = 1 << 10;
 
 /// The steps of all series end to end, and where each series starts.
 pub type SeriesArrays = (FloatArray, Py<PyArray1<usize>>);
@@ -59,32 +62,67 @@ pub fn summarize_series(
     })
 }
 
-/// The distance of two short float64 arrays, or `None` if any argument needs a closer look.
+/// The distance of two short series, or `None` if any argument needs a closer look.
 #[pyfunction]
 pub fn quick_dtw(
     a: &Bound<'_, PyAny>,
     b: &Bound<'_, PyAny>,
     band: Option<&Bound<'_, PyAny>>,
+    band_fraction: Option<&Bound<'_, PyAny>>,
     is_absolute: bool,
     max_distance: Option<&Bound<'_, PyAny>>,
 ) -> Option<f64> {
-    let steps = match band {
-        Some(band) => Some(band.cast_exact::<PyInt>().ok()?.extract().ok()?),
-        None => None,
+    let warping = match (band, band_fraction) {
+        (None, None) => Warping(None, None, is_absolute),
+        (Some(steps), None) => {
+            Warping(Some(steps.cast_exact::<PyInt>().ok()?.extract().ok()?), None, is_absolute)
+        }
+        (None, Some(share)) => {
+            let share = share.cast::<PyFloat>().ok()?.value();
+            (0.0..=1.0).contains(&share).then_some(Warping(None, Some(share), is_absolute))?
+        }
+        (Some(_), Some(_)) => return None,
     };
     let cutoff = as_cutoff(max_distance, "max_distance").ok()?;
-    let a = a.cast_exact::<PyArray1<f64>>().ok()?.try_readonly().ok()?;
-    let b = b.cast_exact::<PyArray1<f64>>().ok()?.try_readonly().ok()?;
-    let (rows, columns) = (a.as_slice().ok()?, b.as_slice().ok()?);
-    let is_finite = |values: &[f64]| values.iter().fold(true, |all, value| all & value.is_finite());
-    let is_short = (1..=MAX_QUICK_CELLS).contains(&rows.len().saturating_mul(columns.len()));
-    if !(is_short && is_finite(rows) && is_finite(columns)) {
-        return None;
-    }
-    let pair =
-        Pair { rows, columns, channels: 1, warping: Warping(steps, None, is_absolute).into() };
+    let (rows, channels) = short_series(a)?;
+    let (columns, _) = short_series(b).filter(|&(_, own)| own == channels)?;
+    let pair = Pair { rows: &rows, columns: &columns, channels, warping: warping.into() };
     let distance = Run::new(Some(1), &|_| true).alone(|pulse| pair.distance(cutoff, pulse)).ok()?;
     within(distance, cutoff).ok()
+}
+
+/// The values and the number of channels of a short, finite series in one of the commonest forms.
+fn short_series(series: &Bound<'_, PyAny>) -> Option<(Vec<f64>, usize)> {
+    let (values, channels) = short_array::<f64>(series)
+        .or_else(|| short_array::<f32>(series))
+        .or_else(|| Some((short_list(series)?, 1)))?;
+    let is_finite = values.iter().fold(true, |all, value| all & value.is_finite());
+    (is_finite && !values.is_empty()).then_some((values, channels))
+}
+
+fn short_array<T: Element + Copy + Into<f64>>(
+    series: &Bound<'_, PyAny>,
+) -> Option<(Vec<f64>, usize)> {
+    let array = series.cast_exact::<PyArrayDyn<T>>().ok()?;
+    let channels = match *array.shape() {
+        [_] => 1,
+        [_, channels] => channels,
+        _ => return None,
+    };
+    if array.len() > MAX_QUICK_VALUES || !array.is_c_contiguous() {
+        return None;
+    }
+    let array = array.try_readonly().ok()?;
+    Some((array.as_slice().ok()?.iter().map(|&value| value.into()).collect(), channels))
+}
+
+fn short_list(series: &Bound<'_, PyAny>) -> Option<Vec<f64>> {
+    let list = series.cast_exact::<PyList>().ok().filter(|list| list.len() <= MAX_QUICK_VALUES)?;
+    let as_float = |item: Bound<'_, PyAny>| match item.cast::<PyFloat>() {
+        Ok(float) => Some(float.value()),
+        Err(_) => Some(item.cast_exact::<PyInt>().ok()?.extract::<i32>().ok()?.into()),
+    };
+    list.iter().map(as_float).collect()
 }
 
 fn within(distance: f64, cutoff: f64) -> PyResult<f64> {

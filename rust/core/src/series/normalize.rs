@@ -31,7 +31,8 @@ fn normalize_channel(values: &mut [f64]) {
             return values.iter_mut().for_each(|value| *value = (*value - anchor - mean) * scale);
         }
         // Values that are not finite were refused or skipped, unless a mapped file has changed.
-        if values.iter().fold(true, |all, &value| all & (value == anchor)) || !values.iter().all(|value| value.is_finite()) {
+        let is_flat = values.iter().fold(true, |all, &value| all & (value == anchor));
+        if is_flat || !values.iter().all(|value| value.is_finite()) {
             return values.fill(0.0);
         }
         let scale = if squares < 1.0 { RESCALE } else { RESCALE.recip() };

@@ -43,6 +43,23 @@ impl Envelope {
         &self.high.as_flattened()[..self.values]
     }
 
+    /// Sums the costs of reaching the envelope or, given another, the hull of the two.
+    #[inline]
+    fn gaps(
+        &self,
+        other: Option<&Self>,
+        values: &[f64],
+        pair: &Pair,
+        terms: &mut Lines<f64, LANES>,
+    ) -> f64 {
+        let (channels, cost) = (pair.channels, pair.warping.cost);
+        dispatch!(simd::level(), simd => match other {
+            // A call of its own, so that the envelope is read only once.
+            None => gaps(simd, values, [self, self], channels, cost, terms),
+            Some(other) => gaps(simd, values, [self, other], channels, cost, terms),
+        })
+    }
+
     /// Takes the least of `lows` and the greatest of `highs`, for `len` positions.
     fn set(
         &mut self,
@@ -159,23 +176,16 @@ impl Bounds {
             cell(&rows[rows.len() - channels..], &columns[columns.len() - channels..]);
         let is_one_cell = rows.len() + columns.len() == 2 * channels;
         let mut sum = terms.last_cell + if is_one_cell { 0.0 } else { cell(rows, columns) };
-        let gaps = |values,
-                    envelope: &Envelope,
-                    floor: &Envelope,
-                    terms: &mut Lines<f64, LANES>| {
-            let envelopes = [envelope, floor];
-            dispatch!(simd::level(), simd => gaps(simd, values, envelopes, channels, warping.cost, terms))
-        };
-        sum += gaps(columns, &self.outer, &self.outer, &mut terms.columns);
+        sum += self.outer.gaps(None, columns, pair, &mut terms.columns);
         if PROMISING_SHARE * limit < sum && sum <= limit {
             self.target.set([columns; 2], channels, self.reach, rows.len() / channels);
-            sum += gaps(rows, &self.target, &self.inner, &mut terms.rows);
+            sum += self.target.gaps(Some(&self.inner), rows, pair, &mut terms.rows);
         }
         sum
     }
 }
 
-/// Sums the costs of reaching the hull of two envelopes. A last few values are left out.
+/// The first step and a last few values are left out.
 #[inline(always)]
 fn gaps<S: Simd>(
     simd: S,

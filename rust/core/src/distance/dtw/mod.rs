@@ -84,31 +84,12 @@ impl Scan for Dtw<'_> {
         if !is_limited || self.pair_cycles() < MIN_BOUNDED_CYCLES {
             return self.distances(Pairs::Tile(tile), sink, pulse);
         }
-        for block in blocks(tile.targets, search::BLOCK) {
+        for targets in blocks(tile.targets, search::BLOCK) {
+            let tile = Tile { queries: tile.queries.clone(), targets };
             if sink.keeps().is_none() {
-                // A search reports only the pairs within the limit, and a matrix needs them all.
-                let beyond = vec![f64::INFINITY; block.len()];
-                for query in tile
-                    .queries
-                    .clone()
-                    .filter(|&q| sink.first_wanted(q) < block.end)
-                    .collect::<Vec<_>>()
-                {
-                    sink.put(query, block.start, Segment::Real(&beyond))?;
-                }
+                put_beyond_limit(&tile, sink)?;
             }
-            // Where bounds do not pay, as on noise, ever longer runs of queries go without them.
-            let (Range { start: mut next, end }, mut run) =
-                (tile.queries.clone(), FIRST_UNBOUNDED_RUN);
-            while next < end {
-                let start = self.search(next..end, block.clone().collect(), sink, pulse)?;
-                next = end.min(start + run);
-                run *= 4;
-                if start < next {
-                    let tile = Tile { queries: start..next, targets: block.clone() };
-                    self.distances(Pairs::Tile(tile), sink, pulse)?;
-                }
-            }
+            self.search_where_it_pays(tile, sink, pulse)?;
         }
         Ok(())
     }
@@ -116,6 +97,17 @@ impl Scan for Dtw<'_> {
     fn paired(&self, rows: Range<usize>, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
         self.distances(Pairs::Rows(rows), sink, pulse)
     }
+}
+
+/// A search reports only the pairs within the limit, and a matrix needs them all.
+fn put_beyond_limit(tile: &Tile, sink: &mut dyn Sink) -> Result<()> {
+    let beyond = vec![f64::INFINITY; tile.targets.len()];
+    for query in tile.queries.clone() {
+        if sink.first_wanted(query) < tile.targets.end {
+            sink.put(query, tile.targets.start, Segment::Real(&beyond))?;
+        }
+    }
+    Ok(())
 }
 
 impl Dtw<'_> {
@@ -141,6 +133,27 @@ impl Dtw<'_> {
         self.queries.read(query, rows);
         self.targets.read(target, columns);
         Pair { rows, columns, channels: self.channels(), warping: self.warping }
+    }
+
+    /// Where bounds do not pay, as on noise, ever longer runs of queries go without them.
+    fn search_where_it_pays(
+        &self,
+        tile: Tile,
+        sink: &mut dyn Sink,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let Tile { mut queries, targets } = tile;
+        let mut run = FIRST_UNBOUNDED_RUN;
+        while !queries.is_empty() {
+            let next = self.search(queries.clone(), targets.clone().collect(), sink, pulse)?;
+            let unbounded = next..queries.end.min(next + run);
+            (queries.start, run) = (unbounded.end, 4 * run);
+            if !unbounded.is_empty() {
+                let tile = Tile { queries: unbounded, targets: targets.clone() };
+                self.distances(Pairs::Tile(tile), sink, pulse)?;
+            }
+        }
+        Ok(())
     }
 
     /// Measures every pair, without bounds.

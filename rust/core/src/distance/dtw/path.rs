@@ -82,21 +82,26 @@ impl Path {
         self.record.clear();
         let Block { mut top, mut left, .. } = block.clone();
         table.fill(block.origin, &mut top, &mut left, Some(&mut self.record), pulse)?;
-        let value = |(rows, columns): Remaining| match (rows - first_row, columns - first_column) {
-            (0, across) => block.top[across],
-            (down, 0) => block.left[down - 1],
-            (down, _) => self.record.get(down - 1, columns - 1),
-        };
         while top[width].is_finite() && at.0 > first_row && at.1 > first_column {
             let (row, column) = (at.0 - 1, at.1 - 1);
             self.cells.push([row, column]);
-            let (diagonal, up, left) =
-                (value((row, column)), value((row, at.1)), value((at.0, column)));
+            let diagonal = self.cell(&block, (row, column));
+            let (up, left) = (self.cell(&block, (row, at.1)), self.cell(&block, (at.0, column)));
             let goes_up = diagonal.min(up) <= left;
             let goes_left = diagonal <= up || !goes_up;
             *at = (at.0 - usize::from(goes_up), at.1 - usize::from(goes_left));
         }
         Ok(top[width])
+    }
+
+    /// The last cell of so many rows and columns: in the recorded block, or on its border.
+    #[inline(always)]
+    fn cell(&self, block: &Block, (rows, columns): Remaining) -> f64 {
+        match (rows - block.origin.0, columns - block.origin.1) {
+            (0, across) => block.top[across],
+            (down, 0) => block.left[down - 1],
+            (down, _) => self.record.get(down - 1, columns - 1),
+        }
     }
 
     fn cross_tiles(

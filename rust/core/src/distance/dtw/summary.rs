@@ -139,9 +139,12 @@ pub fn shortlist(
         for (outline, summary) in outlines.iter().zip(&summaries[target * outlines.len()..]) {
             for half in 0..2 {
                 let part = |all: &Summary| all.as_chunks::<8>().0[half];
-                let (value, weights) = (f64x8::load_array(simd, part(summary)), f64x8::load_array(simd, part(&outline.weights)));
-                bound += cost.of_each(value - value.max(part(&outline.low)).min(part(&outline.high))) * weights;
-                guess += cost.of_each(value - f64x8::load_array(simd, part(&outline.center))) * weights;
+                let value = f64x8::load_array(simd, part(summary));
+                let weights = f64x8::load_array(simd, part(&outline.weights));
+                let nearest = value.max(part(&outline.low)).min(part(&outline.high));
+                bound += cost.of_each(value - nearest) * weights;
+                let center = f64x8::load_array(simd, part(&outline.center));
+                guess += cost.of_each(value - center) * weights;
             }
         }
         // Zero times an overflow is NaN, which bounds nothing.

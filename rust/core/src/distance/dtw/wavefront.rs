@@ -1,9 +1,10 @@
 //! A block of the alignment table of one pair, with SIMD along its anti-diagonals.
 //!
 //! Idea: each lane holds one row of a strip, and runs one column behind the row above it. A cell's
-//! three neighbours are then in the two previous vectors, which stay in registers. The lowest lane
-//! holds the lowest row, so that the columns are read in their own order.
-//! Source: Wozniak (1997).
+//! three neighbours are then in the two previous steps, which stay in registers. The rows are dealt
+//! out to the vectors in turn, from the lowest up, so a row's upper neighbour is in the same lane of
+//! the next vector, and only one vector of a step needs its lanes shifted.
+//! Source: Wozniak (1997) for the wavefront; Farrar (2007) for dealing the rows out.
 //! Cost: one step for each cell of the band, and memory for the edges of the block.
 
 use std::ops::Range;
@@ -25,8 +26,7 @@ const MAX_SCALAR_DIAGONALS: usize = 7;
 
 pub struct Wavefront<'a> {
     rows: &'a [f64],
-    /// The columns, one channel after another, each between margins of `MAX_STRIP`.
-    planes: Vec<f64>,
+    columns: Dealt,
     channels: usize,
     cost: Cost,
     /// Differences are multiplied by this.
@@ -38,30 +38,79 @@ pub struct Wavefront<'a> {
     pub reach: (usize, usize),
 }
 
+/// A series between margins of `MAX_STRIP`. Each channel is dealt out to `VECTORS` piles, so that
+/// the values which one vector meets lie side by side.
+struct Dealt {
+    values: Vec<f64>,
+    pile_len: usize,
+}
+
+impl Dealt {
+    fn new(series: &[f64], channels: usize) -> Self {
+        let pile_len = (series.len() / channels + 2 * MAX_STRIP).div_ceil(VECTORS);
+        let mut dealt = Self { values: vec![0.0; channels * VECTORS * pile_len], pile_len };
+        for channel in 0..channels {
+            for (position, step) in (MAX_STRIP..).zip(series.chunks_exact(channels)) {
+                let place = dealt.place(position) + dealt.start_of(channel);
+                dealt.values[place] = step[channel];
+            }
+        }
+        dealt
+    }
+
+    #[inline(always)]
+    fn start_of(&self, channel: usize) -> usize {
+        channel * VECTORS * self.pile_len
+    }
+
+    /// Where a position lies within its channel. Positions count from the start of the margin.
+    #[inline(always)]
+    fn place(&self, position: usize) -> usize {
+        position % VECTORS * self.pile_len + position / VECTORS
+    }
+
+    #[inline(always)]
+    fn load<S: Simd, V: Lanes<S>>(&self, simd: S, channel: usize, place: usize) -> V {
+        let start = self.start_of(channel) + place;
+        V::from_slice(simd, &self.values[start..start + V::LEN])
+    }
+}
+
 /// The cells of a block, as the steps of each strip left them.
 #[derive(Default)]
 pub struct Record {
     lanes: usize,
     /// The columns of each strip, and where its cells start.
     strips: Vec<(Range<usize>, usize)>,
+    /// It never shrinks, so that it is zeroed only once.
     cells: Vec<f64>,
+    used: usize,
 }
 
 impl Record {
     pub fn clear(&mut self) {
         self.strips.clear();
-        self.cells.clear();
+        self.used = 0;
+    }
+
+    /// Makes room for all the steps of the next strip.
+    fn add_strip(&mut self, lanes: usize, columns: Range<usize>) -> &mut [f64] {
+        let first = self.used;
+        (self.lanes, self.used) = (lanes, first + (columns.len() + lanes - 1) * lanes);
+        self.strips.push((columns, first));
+        self.cells.resize(self.cells.len().max(self.used), 0.0);
+        &mut self.cells[first..self.used]
     }
 
     /// `row` counts from the top of the block, and `column` from the edge of the whole table.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize, column: usize) -> f64 {
         let (columns, first) = &self.strips[row >> self.lanes.trailing_zeros()];
         if !columns.contains(&column) {
             return f64::INFINITY;
         }
         let row = row & (self.lanes - 1);
-        self.cells[first + (column - columns.start + row) * self.lanes + self.lanes - 1 - row]
+        self.cells[first + (column - columns.start + row) * self.lanes + slot(row, self.lanes)]
     }
 }
 
@@ -73,21 +122,16 @@ struct Strip<'a> {
     top: &'a mut [f64],
     left: &'a mut [f64],
     corner: f64,
-    record: Option<&'a mut Vec<f64>>,
+    record: Option<&'a mut [f64]>,
 }
 
 impl<'a> Wavefront<'a> {
     pub fn new(pair: &Pair<'a>, scale: f64, limit: f64) -> Self {
         let Pair { rows, columns, channels, warping } = *pair;
         let (height, width) = (rows.len() / channels, columns.len() / channels);
-        let mut planes = Vec::with_capacity(channels * (width + 2 * MAX_STRIP));
-        for channel in 0..channels {
-            planes.extend([0.0; MAX_STRIP]);
-            planes.extend(columns.chunks_exact(channels).map(|step| step[channel]));
-            planes.extend([0.0; MAX_STRIP]);
-        }
+        let columns = Dealt::new(columns, channels);
         let reach = warping.band.reach(height, width);
-        Self { rows, planes, channels, cost: warping.cost, scale, limit, height, width, reach }
+        Self { rows, columns, channels, cost: warping.cost, scale, limit, height, width, reach }
     }
 
     pub fn diagonals(&self) -> usize {
@@ -125,11 +169,7 @@ impl<'a> Wavefront<'a> {
                 left[rows.start..].fill(f64::INFINITY);
                 break;
             }
-            let record = record.as_deref_mut().map(|record| {
-                record.lanes = lanes;
-                record.strips.push((start..stop, record.cells.len()));
-                &mut record.cells
-            });
+            let record = record.as_deref_mut().map(|record| record.add_strip(lanes, start..stop));
             let corner = std::mem::replace(&mut cells[0], left[rows.end - 1]);
             let (first_row, left) = (first_row + rows.start, &mut left[rows]);
             let strip = Strip {
@@ -141,6 +181,7 @@ impl<'a> Wavefront<'a> {
                 record,
             };
             if start == stop {
+                // The band passes this block by.
             } else if is_scalar {
                 self.one_row(strip);
             } else if is_plain {
@@ -163,7 +204,8 @@ impl<'a> Wavefront<'a> {
         for (column, cell) in (MAX_STRIP + strip.first_column..).zip(&mut *strip.top) {
             let mut cost = 0.0;
             for (channel, &x) in x.iter().enumerate() {
-                let y = self.planes[channel * (self.width + 2 * MAX_STRIP) + column];
+                let y = self.columns.values
+                    [self.columns.start_of(channel) + self.columns.place(column)];
                 cost += self.cost.of((x - y) * self.scale);
             }
             let earlier = if diagonal < *cell { diagonal } else { *cell };
@@ -172,7 +214,7 @@ impl<'a> Wavefront<'a> {
         }
         strip.left[0] = left;
         if let Some(record) = strip.record {
-            record.extend_from_slice(strip.top);
+            record.copy_from_slice(strip.top);
         }
     }
 
@@ -181,7 +223,9 @@ impl<'a> Wavefront<'a> {
         let (lanes, height, width) = (strip_rows(simd), strip.left.len(), strip.top.len());
         let outside = S::f64s::splat(simd, f64::INFINITY);
         let rows = &self.rows[strip.first_row * self.channels..];
+        let lowest_column = MAX_STRIP + strip.first_column + 1 - lanes;
         let mut front = Front {
+            places: std::array::from_fn(|vector| self.columns.place(lowest_column + vector)),
             x: spread(simd, height, |row| rows[row * self.channels]),
             other_channels: Vec::new(),
             lags: spread(simd, lanes, |row| row as f64),
@@ -213,7 +257,7 @@ impl<'a> Wavefront<'a> {
         }
         let cells = gather(front.cells);
         for (row, cell) in strip.left.iter_mut().enumerate() {
-            *cell = cells[lanes - 1 - row];
+            *cell = cells[slot(row, lanes)];
         }
     }
 
@@ -227,10 +271,9 @@ impl<'a> Wavefront<'a> {
         band: Option<(isize, isize)>,
     ) {
         let (simd, lanes) = (front.x[0].token(), V::LEN * VECTORS);
-        let planes = &self.planes[MAX_STRIP + strip.first_column + step + 1 - lanes..];
         let mut costs = front.x;
-        for (cost, y) in costs.iter_mut().zip(planes[..lanes].chunks_exact(V::LEN)) {
-            let difference = *cost - V::from_slice(simd, y);
+        for (cost, &place) in costs.iter_mut().zip(&front.places) {
+            let difference = *cost - self.columns.load::<S, V>(simd, 0, place);
             *cost = if IS_PLAIN {
                 difference * difference
             } else {
@@ -239,17 +282,19 @@ impl<'a> Wavefront<'a> {
         }
         if !IS_PLAIN {
             for (channel, x) in (1..).zip(&front.other_channels) {
-                let plane = &planes[channel * (self.width + 2 * MAX_STRIP)..][..lanes];
-                for ((cost, &x), y) in costs.iter_mut().zip(x).zip(plane.chunks_exact(V::LEN)) {
-                    *cost += self.cost.of_each((x - V::from_slice(simd, y)) * self.scale);
+                for ((cost, &x), &place) in costs.iter_mut().zip(x).zip(&front.places) {
+                    let y: V = self.columns.load(simd, channel, place);
+                    *cost += self.cost.of_each((x - y) * self.scale);
                 }
             }
         }
+        let [first, second, third, fourth] = front.places;
+        front.places = [second, third, fourth, first + 1];
         let above = V::splat(simd, strip.top.get(step).copied().unwrap_or(f64::INFINITY));
+        let [first, second, third, fourth] = front.cells;
+        let ups = [second, third, fourth, first.slide::<1>(above)];
         for (vector, cost) in costs.into_iter().enumerate() {
-            let left = front.cells[vector];
-            let up =
-                left.slide::<1>(if vector + 1 < VECTORS { front.cells[vector + 1] } else { above });
+            let (left, up) = (front.cells[vector], ups[vector]);
             let mut cell = warp(cost, front.diagonals[vector], up, left);
             if let Some((lowest, highest)) = band {
                 let column = V::splat(simd, step as isize as f64) - front.lags[vector];
@@ -269,17 +314,19 @@ impl<'a> Wavefront<'a> {
             strip.top[step + 1 - height] = if height == lanes {
                 front.cells[0][0]
             } else {
-                gather(front.cells)[lanes - height]
+                gather(front.cells)[slot(height - 1, lanes)]
             };
         }
         if let Some(record) = &mut strip.record {
-            record.extend_from_slice(&gather(front.cells)[..lanes]);
+            record[step * lanes..][..lanes].copy_from_slice(&gather(front.cells)[..lanes]);
         }
     }
 }
 
 /// What each row of a strip holds between steps.
 struct Front<V> {
+    /// Where each vector finds its next columns.
+    places: [usize; VECTORS],
     x: [V; VECTORS],
     other_channels: Vec<[V; VECTORS]>,
     /// How many columns it runs behind the first row.
@@ -293,12 +340,19 @@ fn strip_rows<S: Simd>(_: S) -> usize {
     S::f64s::LEN * VECTORS
 }
 
-/// One value for each of `height` rows, from the highest lane down.
+/// Where a row of a strip lies, if its vectors are laid end to end.
+#[inline(always)]
+fn slot(row: usize, lanes: usize) -> usize {
+    let from_below = lanes - 1 - row;
+    from_below % VECTORS * (lanes / VECTORS) + from_below / VECTORS
+}
+
+/// One value for each of `height` rows.
 #[inline(always)]
 fn spread<S: Simd>(simd: S, height: usize, of_row: impl Fn(usize) -> f64) -> [S::f64s; VECTORS] {
     let mut values = [0.0; MAX_STRIP];
-    for (row, value) in values[..strip_rows(simd)].iter_mut().rev().take(height).enumerate() {
-        *value = of_row(row);
+    for row in 0..height {
+        values[slot(row, strip_rows(simd))] = of_row(row);
     }
     let mut vectors = [S::f64s::splat(simd, 0.0); VECTORS];
     for (vector, values) in vectors.iter_mut().zip(values.chunks_exact(S::f64s::LEN)) {
