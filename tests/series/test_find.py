@@ -82,6 +82,12 @@ def test_units_change_no_hit(scale, normalize):
     assert_allclose(hits.distances / (1 if normalize else scale), expected.distances, rtol=1e-12)
 
 
+def test_windows_that_keep_getting_better_are_chosen_from_the_end(monkeypatch):
+    monkeypatch.setattr(_find, "_WINDOWS_PER_PIECE", 1)
+    hits = find(np.zeros(8), np.arange(1003, 0, -1), k=None, max_distance=1e9, normalize=False)
+    assert hits.starts.tolist() == list(range(995, -1, -8))
+
+
 def test_a_flat_window_is_all_zero():
     signal = [1, 5, 2, 0.1, 0.1, 0.1, 0.1, 7]
     assert_same(find([3, 3, 3, 3], signal), ([3], [7], [0]))
@@ -117,6 +123,7 @@ def test_masked_and_null_values_are_gaps():
         ([1, np.nan], [1, 2, 3], {}, ValueError, "query has NaN"),
         ([], [1, 2, 3], {}, ValueError, "query is an empty series"),
         ([1, 2], [1, np.nan, np.inf], {}, ValueError, "series has an infinite value at time 2"),
+        ([1, 2], [np.inf], {}, ValueError, "series has an infinite value at time 0"),
         ([1, 2], np.ones((9, 2)), {}, ValueError, "1 channels, but series has 2"),
         ([1, 2], np.ones((9, 2, 2)), {}, ValueError, "series must be a series"),
         ([1, 2], np.array(list("abc")), {}, TypeError, "series must hold real numbers"),

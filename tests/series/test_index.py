@@ -83,5 +83,13 @@ def test_an_index_stored_by_an_earlier_release_still_answers():
         assert_same(index.query([0, 0, 0, 3], 2), ([3, 9], [1, 0]))
 
 
+@pytest.mark.parametrize("fault", [{"band": -1}, {"band_fraction": 2.0}, {"cost": "cubed"}])
+def test_stored_options_are_checked(fault):
+    state = SeriesIndex([[1, 2]]).__getstate__()
+    state["metric"][1].update(fault)
+    with pytest.raises(ValueError, match=f"^{next(iter(fault))} must"):
+        SeriesIndex.__new__(SeriesIndex).__setstate__(state)
+
+
 def test_an_empty_index_matches_nothing():
     assert not SeriesIndex([]).query(np.zeros(99), 2).found.any()

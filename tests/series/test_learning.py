@@ -81,6 +81,12 @@ def test_a_barycenter_at_band_zero_is_the_mean(rng):
         barycenter([])
 
 
+@pytest.mark.parametrize("count", [1, 150])
+def test_a_barycenter_whose_sums_overflow_is_an_error(count):
+    with pytest.raises(ValueError, match="too far apart"):
+        barycenter([[1e307] * 40] * count, init=[0], max_iter=1)
+
+
 def test_the_class_mean_of_series_keeps_the_height_of_shifted_bumps(rng):
     X, y = bumps(rng, [1, 2, 5, 7] * 6), [0, 0, 1, 1] * 6
     model = ClassPrototypes(metric="dtw").fit(X, y)
@@ -108,6 +114,12 @@ def test_resampling_interpolates_each_channel(source, length):
         assert_allclose(found.reshape(length, -1), expected, rtol=1e-14, atol=1e-12)
         assert_same(resample(each, length), found)
         assert_same(resample(each, len(each)), each)
+
+
+def test_a_long_series_is_resampled_in_blocks(rng):
+    values = rng.normal(size=999)
+    expected = np.interp(np.linspace(0, 998, 20_000), range(999), values)
+    assert_allclose(resample(values, 20_000), expected, atol=1e-11)
 
 
 def test_resampling_stays_in_range_and_keeps_flat_stretches_flat():

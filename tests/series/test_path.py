@@ -51,9 +51,10 @@ def test_a_long_pair_in_tiles_gives_what_the_lanes_give(simd_level, kind, n, m, 
     assert_same(dtw_path(a, b, band=band, n_jobs=1).path, path)
 
 
-def test_a_path_through_tiles_breaks_ties_as_a_short_one_does():
+@pytest.mark.parametrize("band", [None, 150])
+def test_a_path_through_tiles_breaks_ties_as_a_short_one_does(band):
     a, b = Source("ties", 1, 0).many(2, 400, 450)
-    assert dtw_path(a, b).path.tolist() == series.path(a.tolist(), b.tolist())
+    assert dtw_path(a, b, band=band).path.tolist() == series.path(a.tolist(), b.tolist(), band)
 
 
 @pytest.mark.parametrize("scale", [2.0**700, 2.0**-700])
@@ -85,6 +86,7 @@ def test_a_fraction_is_rounded_down_as_a_decimal():
         ({"band": True}, TypeError, "band must be an integer"),
         ({"band": -1}, ValueError, "band must be at least 0"),
         ({"band_fraction": 10}, ValueError, r"band_fraction must lie in \[0, 1\]"),
+        ({"band_fraction": math.nan}, ValueError, "band_fraction must lie in"),
         ({"band_fraction": "10%"}, TypeError, "band_fraction must be a number"),
         ({"cost": "l1"}, ValueError, "cost must be"),
         ({"n_jobs": 0}, ValueError, "n_jobs"),
@@ -95,13 +97,27 @@ def test_a_bad_option_is_named(call, params, error, message):
         call(np.zeros(3), np.ones(3), **params)
 
 
-def test_short_arrays_get_every_check_that_lists_get(rng):
+@pytest.mark.parametrize("params", [{}, {"band": 3}, {"band_fraction": 0.1, "cost": "absolute"}])
+def test_every_form_of_a_short_series_gives_the_same_distance(rng, params):
+    a, b = rng.integers(-9, 9, (2, 40, 2)).astype(float)
+    x, y = a[:, 0].copy(), b[:, 0].copy()
+    unaligned = np.frombuffer(b"\0" + x.tobytes(), offset=1)
+    forms = [x, a[:, 0], unaligned, x.astype(">f8"), np.float32(x), x[:, None], list(map(int, x))]
+    expected = series.dtw(x.tolist(), y.tolist(), **params)
+    assert {dtw(form, y, **params) for form in [*forms, list(x), tuple(x)]} == {expected}
+    forms = [a, np.asfortranarray(a), np.float32(a), a.tolist()]
+    expected = series.dtw(a.tolist(), b.tolist(), **params)
+    assert {dtw(form, b, **params) for form in forms} == {expected}
+
+
+def test_a_short_series_gets_every_check(rng):
     a, b = rng.normal(size=(2, 40))
-    unaligned = np.frombuffer(b"\0" + a.tobytes(), offset=1)
-    assert dtw(a[::-1], b) == dtw(a[::-1].tolist(), b)
-    assert dtw(unaligned, b) == dtw(a.astype(">f8"), b) == dtw(a.tolist(), b)
-    for bad in (np.append(a, np.nan), np.ma.masked_greater(a, 1), a[:0]):
+    for bad in (np.append(a, np.nan), np.ma.masked_greater(a, 1), a[:0], [], [1, None], [np.nan]):
         with pytest.raises(ValueError, match=r"^a (has NaN|is an empty)"):
             dtw(bad, b)
+    with pytest.raises(ValueError, match="would round"):
+        dtw([2**53 + 1], b)
+    with pytest.raises(ValueError, match="2 channels, but b has 1"):
+        dtw(a.reshape(20, 2), b)
     with pytest.raises(ValueError, match="max_distance"):
         dtw(a, b, max_distance=-1)

@@ -12,6 +12,8 @@ pub struct Selection {
     k: usize,
     limit: f64,
     undecided: Vec<Match>,
+    /// How many of them the last `settle` left.
+    left_over: usize,
     chosen: Collector,
     /// Up to `k` candidates, so far apart that no window overlaps two. Each is either chosen or
     /// beaten by a window of its own, so the worst of `k` is a limit on the answer.
@@ -24,7 +26,16 @@ impl Selection {
     pub fn new(len: usize, k: usize, radius: f64) -> Self {
         let (undecided, witnesses, witnesses_by_start) = Default::default();
         let chosen = Collector::new(k, radius);
-        Self { len, k, limit: radius, undecided, chosen, witnesses, witnesses_by_start }
+        Self {
+            len,
+            k,
+            limit: radius,
+            undecided,
+            left_over: 0,
+            chosen,
+            witnesses,
+            witnesses_by_start,
+        }
     }
 
     pub fn limit(&self) -> f64 {
@@ -64,6 +75,14 @@ impl Selection {
 
     /// Decides what can be decided, given that every window before `next_start` has been seen.
     pub fn settle(&mut self, next_start: usize) {
+        // While the windows keep getting better, none can be decided. Trying again only once they
+        // have doubled keeps the time from growing with the square of their number.
+        if self.undecided.len() >= 2 * self.left_over {
+            self.decide(next_start);
+        }
+    }
+
+    fn decide(&mut self, next_start: usize) {
         let (mut taken, mut open) = (BTreeSet::new(), BTreeSet::new());
         self.undecided.sort_unstable();
         self.undecided.retain(|window| {
@@ -80,10 +99,11 @@ impl Selection {
             self.limit = self.limit.min(self.chosen.limit());
             false
         });
+        self.left_over = self.undecided.len();
     }
 
     pub fn finish(mut self) -> Vec<Match> {
-        self.settle(usize::MAX);
+        self.decide(usize::MAX);
         self.chosen.into_sorted()
     }
 }

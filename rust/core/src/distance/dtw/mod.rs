@@ -15,6 +15,7 @@ mod prune;
 mod roots;
 mod rule;
 mod search;
+mod strip;
 mod summary;
 mod sweep;
 mod tiles;

@@ -8,8 +8,9 @@
 //! Cost: about 1.3 times the distance without a band, and 80 bytes for each position.
 
 use super::pair::{Pair, threads_for};
+use super::strip::MAX_STRIP;
 use super::tiles::{Block, Tiles};
-use super::wavefront::{MAX_STRIP, Record, Wavefront};
+use super::wavefront::{Record, Wavefront};
 use crate::error::Result;
 use crate::runtime::{Pulse, Run};
 

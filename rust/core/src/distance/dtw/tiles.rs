@@ -5,7 +5,8 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::wavefront::{MAX_STRIP, Wavefront};
+use super::strip::MAX_STRIP;
+use super::wavefront::Wavefront;
 use crate::error::{Error, Result};
 use crate::runtime::{Pulse, Run};
 
