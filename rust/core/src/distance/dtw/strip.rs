@@ -81,27 +81,6 @@ struct Front<V> {
 }
 
 impl Strip<'_> {
-    /// Fills a strip of one row, a cell at a time.
-    #[inline(always)]
-    pub fn fill_row(self, table: &Wavefront) {
-        let (mut diagonal, mut left) = (self.corner, self.left[0]);
-        let x = &table.rows[self.first_row * table.channels..][..table.channels];
-        for (position, cell) in (MAX_STRIP + self.first_column..).zip(&mut *self.top) {
-            let mut cost = 0.0;
-            for (channel, &x) in x.iter().enumerate() {
-                let y = table.columns.values[table.columns.place(channel, position)];
-                cost += table.cost.of((x - y) * table.scale);
-            }
-            let earlier = if diagonal < *cell { diagonal } else { *cell };
-            left = cost + if earlier < left { earlier } else { left };
-            diagonal = std::mem::replace(cell, left);
-        }
-        self.left[0] = left;
-        if let Some(record) = self.record {
-            record[..self.top.len()].copy_from_slice(self.top);
-        }
-    }
-
     /// A plain table has one channel, the squared cost and no scale.
     #[inline(always)]
     pub fn fill<S: Simd, const IS_PLAIN: bool>(mut self, simd: S, table: &Wavefront) {
@@ -244,10 +223,14 @@ fn add_costs_of<S: Simd, V: Lanes<S>>(
     piles: [&[f64]; VECTORS],
     costs: &mut [[V; VECTORS]; VECTORS],
 ) {
-    for (turn, sums) in costs.iter_mut().enumerate() {
-        for (vector, sum) in sums.iter_mut().enumerate() {
-            *sum +=
-                cost.of_each((x[vector] - met::<S, V>(x[0].token(), piles, turn + vector)) * scale);
+    let simd = x[0].token();
+    let mut ys = [x[0]; 2 * VECTORS - 1];
+    for (ahead, y) in ys.iter_mut().enumerate() {
+        *y = met(simd, piles, ahead);
+    }
+    for turn in 0..VECTORS {
+        for vector in 0..VECTORS {
+            costs[turn][vector] += cost.of_each((x[vector] - ys[turn + vector]) * scale);
         }
     }
 }

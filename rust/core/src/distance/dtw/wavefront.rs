@@ -13,9 +13,6 @@ use crate::distance::blocks;
 use crate::error::Result;
 use crate::runtime::{Pulse, simd};
 
-/// A band of up to this many diagonals would leave most lanes idle, and is done a cell at a time.
-const MAX_SCALAR_DIAGONALS: usize = 7;
-
 pub struct Wavefront<'a> {
     pub rows: &'a [f64],
     pub columns: Dealt,
@@ -92,9 +89,8 @@ impl<'a> Wavefront<'a> {
         pulse: &mut Pulse,
     ) -> Result<()> {
         let level = simd::level();
-        let is_scalar = self.diagonals() <= MAX_SCALAR_DIAGONALS;
         let is_plain = self.channels == 1 && self.cost == Cost::Squared && self.scale == 1.0;
-        let lanes = if is_scalar { 1 } else { dispatch!(level, simd => strip_rows(simd)) };
+        let lanes = dispatch!(level, simd => strip_rows(simd));
         let end = first_column + top.len() - 1;
         let last_way_in = left.iter().rposition(|&cell| cell <= self.limit);
         let last_left = left[left.len() - 1];
@@ -125,8 +121,6 @@ impl<'a> Wavefront<'a> {
             };
             if start == stop {
                 // The band passes this block by.
-            } else if is_scalar {
-                strip.fill_row(self);
             } else if is_plain {
                 dispatch!(level, simd => strip.fill::<_, true>(simd, self));
             } else {
