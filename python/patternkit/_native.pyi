@@ -111,7 +111,12 @@ class VectorTargets:
 
 def summarize_series(series: _Series, out: _Doubles, n_jobs: int | None) -> None: ...
 def quick_dtw(
-    a: object, b: object, band: object, band_fraction: object, is_absolute: bool, max_distance: object
+    a: object,
+    b: object,
+    band: object,
+    band_fraction: object,
+    is_absolute: bool,
+    max_distance: object,
 ) -> float | None: ...
 def warp_distance(
     a: _Floats, b: _Floats, warping: _Warping, cutoff: float, n_jobs: int | None

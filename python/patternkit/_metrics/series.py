@@ -67,7 +67,11 @@ class SeriesMetric(Metric[SeriesSet]):
         if self.checked(self.band, self.band_fraction, self.cost) != self:
             raise ValueError("the stored band is out of range")
         steps, offsets = as_matrix(stored["steps"], "X"), stored["offsets"].astype(np.uintp)
-        if offsets.ndim != 1 or (offsets[0], offsets[-1]) != (0, len(steps)) or (offsets[1:] <= offsets[:-1]).any():
+        if (
+            offsets.ndim != 1
+            or (offsets[0], offsets[-1]) != (0, len(steps))
+            or (offsets[1:] <= offsets[:-1]).any()
+        ):
             raise ValueError("the stored series overlap or are empty")
         return SeriesSet(steps, offsets)
 
