@@ -99,7 +99,7 @@ def case(count: int, length: int, band: int | None) -> Case:
 # Fewer long series, so that every case takes the peers about as long.
 CASES = [
     case(count, length, band)
-    for count, length in [(700, 24), (150, 150), (50, 500)]
+    for count, length in [(500, 24), (100, 150), (30, 500)]
     for band in [length // 10, None]
 ]
 CASES += [
