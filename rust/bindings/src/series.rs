@@ -87,7 +87,7 @@ pub fn quick_dtw(
     let (rows, channels) = short_series(a)?;
     let (columns, _) = short_series(b).filter(|&(_, own)| own == channels)?;
     let pair = Pair { rows: &rows, columns: &columns, channels, warping: warping.into() };
-    let distance = Run::new(Some(1), &|_| true).alone(|pulse| pair.distance(cutoff, pulse)).ok()?;
+    let distance = Run::inline().alone(|pulse| pair.distance(cutoff, pulse)).ok()?;
     within(distance, cutoff).ok()
 }
 
