@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 from numpy.typing import NDArray
 from sklearn import config_context, neighbors
 from sklearn.datasets import load_breast_cancer, make_classification
@@ -40,18 +41,27 @@ def clusters(rows: int) -> Data:
     return np.ascontiguousarray(X), y
 
 
+def unshared_cores() -> Any:
+    """Workers would otherwise inherit the benchmark's thread count, and fight for the cores."""
+    return parallel_config("loky", inner_max_num_threads=1)
+
+
 def at_each_setting(threads: int, scores: Callable[..., Any]) -> dict[str, Contender]:
     """scikit-learn with and without worker processes, which stay warm from call to call."""
 
     def call(jobs: int) -> Any:
-        with config_context(assume_finite=True, skip_parameter_validation=True):
+        with config_context(assume_finite=True, skip_parameter_validation=True), unshared_cores():
             return scores(n_jobs=jobs)
 
     return {f"scikit-learn n_jobs={n}": Contender(partial(call, n)) for n in sorted({1, threads})}
 
 
 def fold_scores(model: Any, X: Any, y: Any, **options: Any) -> Contender:
-    return Contender(lambda: evaluate(model, X, y, **options), lambda report: report.fold_scores)
+    def call() -> Any:
+        with unshared_cores():
+            return evaluate(model, X, y, **options)
+
+    return Contender(call, lambda report: report.fold_scores)
 
 
 def leave_one_out(threads: int, ours: Any, peer: Any) -> Contest:
@@ -66,15 +76,14 @@ def resampled(
     data: Callable[[], Data],
     cv: Any,
     method: str = "kfold",
-    is_short: bool = False,
 ) -> Contest:
-    """Both sides fit the same scikit-learn estimator to the same splits."""
+    """Both sides fit the same scikit-learn estimator to the same splits, with the same workers."""
     X, y = data()
 
     def theirs(n_jobs: int) -> Any:
         return cross_validate(model, X, y, cv=cv, n_jobs=n_jobs)["test_score"]
 
-    ours = fold_scores(model, X, y, method=method, cv=cv, n_jobs=None if is_short else threads)
+    ours = fold_scores(model, X, y, method=method, cv=cv, n_jobs=threads)
     return Contest(ours, at_each_setting(threads, theirs), tolerance=1e-12)
 
 
@@ -106,7 +115,6 @@ CASES = [
             model=make_pipeline(StandardScaler(), LogisticRegression()),
             data=cancer,
             cv=FOLDS,
-            is_short=True,
         ),
     ),
     Case(

@@ -96,6 +96,14 @@ def test_labels_stay_text_in_a_notebook_and_a_terminal():
     assert r"\x1b[2J\n" in str(found)
 
 
+def test_times_stay_times():
+    days = np.array(["2020-01-01", "2020-01-02"], "datetime64[ns]")
+    found = confusion(days, days[[0, 0]])
+    assert list(found.undefined) == [("precision", days[1])]
+    assert "precision of 2020-01-02" in str(found)
+    assert confusion(days[:1], days[1:]).classes.dtype == days.dtype
+
+
 def test_the_dataframe_has_a_row_for_each_class():
     table = confusion(list("aab"), list("abb")).to_frame()
     assert table.loc["a"].to_dict() == {

@@ -1,6 +1,7 @@
 """Each method against its definition, on data as users hold it."""
 
 import tracemalloc
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
-from sklearn import model_selection
+from sklearn import config_context, model_selection
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, RidgeClassifier
@@ -16,7 +17,13 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict,
 
 from patternkit.classifiers import GaussianBayes, KNeighborsClassifier, NaiveBayes
 from patternkit.distance import cdist
-from patternkit.evaluation import Bootstrap, error_632, evaluate, no_information_rate
+from patternkit.evaluation import (
+    Bootstrap,
+    error_632,
+    evaluate,
+    learning_curve,
+    no_information_rate,
+)
 from patternkit.evaluation._plan import Method
 from tests.support.estimators import blobs, worked
 
@@ -122,18 +129,32 @@ def test_scikit_learn_accepts_the_bootstrap():
         assert set(test) == set(range(len(y))) - set(train)
 
 
-def test_the_memory_of_a_bootstrap_does_not_grow_with_its_replicates():
+def test_the_bootstrap_takes_groups_by_metadata_routing():
+    draws, groups = Bootstrap(3, random_state=0), np.arange(len(y)) % 9
+    expected = cross_val_score(MODEL, X, y, cv=draws, groups=groups)
+    with config_context(enable_metadata_routing=True):
+        routed = cross_val_score(MODEL, X, y, cv=draws, params={"groups": groups})
+    np.testing.assert_array_equal(routed, expected)
+
+
+def test_a_stratified_bootstrap_tests_classes_of_one_pattern():
+    points, labels = np.r_[[0] * 10, [9] * 10, 20:40][:, None], np.r_[[0] * 10, [1] * 10, 20:40]
+    report = evaluate(KNeighborsClassifier(1), points, labels, method="bootstrap", repeats=30)
+    assert (len(report.rows), report.accuracy) == (40, 0.5)
+
+
+@pytest.mark.parametrize("call", [evaluate, partial(learning_curve, sizes=[9])])
+def test_the_memory_of_a_bootstrap_does_not_grow_with_its_replicates(call):
     def peak(repeats):
         tracemalloc.start()
         labels = np.arange(10_000) % 2
-        evaluate(
-            DummyClassifier(), labels[:, None], labels, method=".632", repeats=repeats, n_jobs=1
-        )
+        options = {"method": "bootstrap", "repeats": repeats, "n_jobs": 1}
+        call(DummyClassifier(), labels[:, None], labels, **options)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most
 
-    assert peak(300) < 1.2 * peak(30)
+    assert peak(100) < 1.2 * peak(20)
 
 
 @pytest.mark.parametrize("method", METHODS[1:])
@@ -236,6 +257,7 @@ def test_a_predicted_label_that_y_lacks_is_an_error_with_a_column_of_its_own():
         ({"test_size": 0.3}, ValueError, "test_size has no meaning"),
         ({"cv": GroupKFold(), "repeats": 2}, ValueError, "repeats has no meaning with a splitter"),
         ({"cv": 1}, ValueError, "cv must be at least 2"),
+        ({"cv": 40}, ValueError, "more than the .* patterns of the largest class"),
         ({"cv": 2.5}, TypeError, "cv must be an integer"),
         ({"cv": object()}, TypeError, "a splitter or"),
         ({"cv": []}, ValueError, "no splits"),

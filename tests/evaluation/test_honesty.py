@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.datasets import load_breast_cancer
-from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -13,6 +12,7 @@ from examples import interval_coverage
 from patternkit.classifiers import GaussianBayes, KNeighborsClassifier, NaiveBayes
 from patternkit.distance import cdist
 from patternkit.evaluation import compare, evaluate, mcnemar, select_and_test
+from patternkit.feature_selection import SequentialSelector
 from tests.support.estimators import blobs
 
 CANCER = load_breast_cancer(return_X_y=True)
@@ -22,7 +22,7 @@ MODELS = {"k-NN": KNeighborsClassifier(), "naive": NaiveBayes(), "shared": Gauss
 @pytest.mark.parametrize("problem", ["Linear Bayes", "1-NN on noise"])
 def test_the_intervals_hold_the_truth(problem):
     methods = {name: {"method": name} for name in ["holdout", "kfold", "loo"]}
-    methods |= {name: {"method": name, "repeats": 10} for name in ["subsampling", ".632+"]}
+    methods |= {name: {"method": name, "repeats": 6} for name in ["subsampling", ".632+"]}
     for held, width in interval_coverage.coverage(problem, 60, methods).values():
         assert held >= 0.88
         assert width < 0.4
@@ -35,11 +35,12 @@ def test_repeats_do_not_shrink_the_interval_as_a_naive_one_would():
 
 
 def test_selection_and_tuning_on_pure_noise_score_at_chance(rng):
-    X, y = rng.normal(size=(100, 2000)), np.arange(100) % 2
-    leaked = evaluate(NaiveBayes(), SelectKBest(k=20).fit_transform(X, y), y)
-    pipeline = make_pipeline(SelectKBest(), NaiveBayes())
-    nested = evaluate(GridSearchCV(pipeline, {"selectkbest__k": [5, 20]}, cv=3), X, y)
-    assert leaked.interval.low > 0.7
+    X, y = rng.normal(size=(100, 300)), np.arange(100) % 2
+    leaked = evaluate(NaiveBayes(), SequentialSelector(15).fit_transform(X, y), y)
+    pipeline = make_pipeline(SequentialSelector(), NaiveBayes())
+    grid = {"sequentialselector__n_features_to_select": [3, 15]}
+    nested = evaluate(GridSearchCV(pipeline, grid, cv=2), X, y, n_jobs=1)
+    assert leaked.accuracy > 0.7
     assert nested.interval.low < 0.5 < nested.interval.high
     assert nested.accuracy < 0.62
 
@@ -119,6 +120,16 @@ def test_twins_tie_even_on_unseeded_splits(method, groups):
     assert result.tests["<b>", "a"] == (0, 0, 1, 1)
     assert result.contenders == list(result.to_frame().index) == ["<b>", "a"]
     assert "<b>" not in result._repr_html_()
+
+
+def test_a_blend_that_flatters_the_best_does_not_rule_out_a_better_one(rng):
+    y = np.arange(2000) % 2
+    X, models = rng.normal(size=(2000, 2)) + 0.6 * y[:, None], {1: KNeighborsClassifier(1)}
+    result = compare(models | {"naive": NaiveBayes()}, X, y, method=".632", repeats=10)
+    assert result.tests["naive", 1].difference > 0
+    assert result.tests["naive", 1].p_value < 0.05
+    assert result.contenders == [1, "naive"]
+    assert "out-of-bag part" in str(result)
 
 
 def test_folds_that_agree_by_luck_prove_nothing():

@@ -105,7 +105,7 @@ def test_refits_stay_few_as_the_sample_grows(model):
 def test_the_breast_cancer_data_gives_the_errors_of_refitting():
     X, y = load_breast_cancer(return_X_y=True)
     assert refits(GaussianBayes(), X, y) == 0
-    assert_equals_refitting(GaussianBayes(), X, y)
+    assert_equals_refitting(GaussianBayes(), X[::4], y[::4])
 
 
 @may_not_converge

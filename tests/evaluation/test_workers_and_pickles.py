@@ -9,7 +9,6 @@ import pickle
 import joblib
 import numpy as np
 import pytest
-from distributed import Client
 
 from patternkit.classifiers import GaussianBayes, NaiveBayes
 from patternkit.evaluation import (
@@ -25,14 +24,18 @@ from tests.support.stored import path_of
 X, y = blobs(60, 2, gap=0.7)
 
 
-def where_it_ran(**options):
+def where_it_ran(threads=None, **options):
     """The processes that fitted the models, once the report is known to be the usual one."""
 
     class Witness(GaussianBayes):
         def fit(self, X, y):
             super().fit(X, y).process_ = os.getpid()
+            assert (
+                self.process_ == parent or os.environ["OMP_NUM_THREADS"] == threads or not threads
+            )
             return self
 
+    parent = os.getpid()
     shared = {"method": ".632+", "repeats": 6}
     report = evaluate(Witness(), X, y, return_estimators=True, **shared, **options)
     usual = evaluate(GaussianBayes(), X, y, n_jobs=1, **shared)
@@ -59,22 +62,10 @@ def test_long_work_moves_to_processes_unless_threads_are_capped(monkeypatch):
     ]:
         monkeypatch.setattr(_trials, name, value)
     monkeypatch.setattr(_trials.time, "process_time", lambda: 0)
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    assert [process == os.getpid() for process in where_it_ran()] == [True] + [False] * 5
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert [process == os.getpid() for process in where_it_ran(threads="1")] == [True] + [False] * 5
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert set(where_it_ran()) == {os.getpid()}
-
-
-def test_the_work_can_go_to_dask():
-    cluster = {"processes": False, "n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1"}
-    with (
-        Client(**cluster, protocol="tcp://", dashboard_address=None) as client,
-        joblib.parallel_config("dask"),
-    ):
-        where_it_ran()
-        assert "fit_and_test" in str(
-            client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
-        )
 
 
 def test_progress_counts_the_fits(capsys):

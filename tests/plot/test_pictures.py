@@ -39,7 +39,7 @@ PICTURES = {
     "projection": lambda: [make_pipeline(StandardScaler(), PCA()).fit(X), X, NAMES],
     "rtree": lambda: [RTree(PLANE)],
     "scree": lambda: [PCA().fit(X)],
-    "selection_path": lambda: [feature_selection.ExhaustiveSelector(2).fit(X, y)],
+    "selection_path": lambda: [feature_selection.ExhaustiveSelector((1, 3)).fit(X, y)],
     "string_alignment": lambda: [align(AWKWARD, AWKWARD[1:])],
 }
 LABELLED = ["comparison", "confusion_matrix", "decision_regions", "projection", "string_alignment"]
@@ -154,6 +154,11 @@ def test_an_rtree_shows_its_points_boxes_and_levels(ax):
         ] == expected.tolist()
 
 
+@pytest.mark.parametrize(("units", "aspect"), [([1, 2], 1), ([1, 1000], "auto")])
+def test_a_tree_is_drawn_to_scale_unless_it_would_be_a_sliver(units, aspect, ax):
+    assert plot.kd_cells(KDTree(X[:, :2] * units), ax=ax).get_aspect() == aspect
+
+
 def test_empty_things_draw_empty_pictures(ax):
     plot.rtree(RTree(dim=2), ax=ax)
     plot.kd_cells(KDTree(np.empty((0, 2))), ax=ax)
@@ -162,8 +167,11 @@ def test_empty_things_draw_empty_pictures(ax):
 
 def test_the_links_are_the_warping_path(ax):
     a, b = np.array([0, 0, 200, 255, 0], np.uint8), [0, 200, 255, 255, 0, 0]
-    links = np.array(plot.dtw_alignment(a, b, band=1, ax=ax).collections[0].get_segments())
-    np.testing.assert_array_equal(links[:, :, 0], series.dtw_path(a, b, band=1)[0])
+    options = {"band": 0, "cost": "absolute"}
+    links = np.array(plot.dtw_alignment(a, b, ax=ax, **options).collections[0].get_segments())
+    path, distance = series.dtw_path(a, b, **options)
+    np.testing.assert_array_equal(links[:, :, 0], path)
+    assert ax.get_title() == f"DTW distance {distance:.4g}"
     assert links[:, 0, 1].min() > links[:, 1, 1].max()
 
 

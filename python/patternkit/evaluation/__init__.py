@@ -3,8 +3,9 @@
 from .._learning.estimator import publish
 from ._bootstrap import Bootstrap
 from ._compare import Comparison, FinalTest, compare, select_and_test
+from ._concentration import DistanceCurve, distance_curve
 from ._confusion import Confusion, confusion
-from ._curves import Curve, DistanceCurve, distance_curve, feature_curve, learning_curve
+from ._curves import Curve, feature_curve, learning_curve
 from ._estimates import error_632, no_information_rate
 from ._evaluate import evaluate
 from ._report import Report

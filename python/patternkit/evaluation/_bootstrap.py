@@ -1,7 +1,7 @@
 """Resampling with replacement, as a scikit-learn splitter (Efron, 1983)."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
@@ -24,15 +24,19 @@ class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
     n_splits : int
         The number of replicates. Only one is in memory at a time.
     stratify : bool
-        Draw within each class, so that no training set lacks one. Groups are never stratified.
+        Draw within each class, so that no training set lacks one. A class of one pattern would then
+        never be tested, so it is drawn with the largest class. Groups are never stratified.
     random_state : int or RandomState, optional
 
     Examples
     --------
     >>> train, test = next(Bootstrap(random_state=0).split(range(6)))
     >>> train, test
-    (array([0, 3, 3, 3, 4, 5]), array([1, 2]))
+    (array([2, 3, 3, 3, 3, 4]), array([0, 1, 5]))
     """
+
+    # With scikit-learn's metadata routing, this asks for `groups`.
+    __metadata_request__split: ClassVar = {"groups": True}
 
     def __init__(
         self, n_splits: int = 200, *, stratify: bool = False, random_state: Any = None
@@ -48,14 +52,10 @@ class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
         """Yield the rows of each replicate, and the rows that it omits, both in order."""
         rows, random = np.arange(count_rows(X)), check_random_state(self.random_state)
         units = rows if groups is None else as_groups(groups, len(rows))
-        strata = [np.unique(units)]
-        if self.stratify and groups is None:
-            classes, labels = encode_labels(y, len(rows), "a stratified Bootstrap")
-            strata = rows_by_class(labels, len(classes))
+        if len(rows) < 2:
+            raise ValueError("a bootstrap needs two patterns or more, to leave one out")
+        strata = _strata(y, len(rows)) if self.stratify and groups is None else [np.unique(units)]
         sizes = np.array(list(map(len, strata)))
-        if sizes.max(initial=0) < 2:
-            where = " in some class" if len(strata) > 1 else ""
-            raise ValueError(f"a bootstrap needs two patterns or more{where}, to leave one out")
         members, starts = np.concatenate(strata), np.repeat(sizes.cumsum() - sizes, sizes)
         limits = np.repeat(sizes, sizes)
         for _ in range(self.n_splits):
@@ -64,3 +64,9 @@ class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
                 drawn = members[starts + (random.random(len(limits)) * limits).astype(np.intp)]
                 copies = np.bincount(drawn, minlength=len(members))[units]
             yield np.repeat(rows, copies), np.flatnonzero(copies == 0)
+
+
+def _strata(y: Any, count: int) -> list[Array]:
+    labels = encode_labels(y, count, "a stratified Bootstrap")[1]
+    sizes = np.bincount(labels)
+    return rows_by_class(np.where(sizes[labels] > 1, labels, sizes.argmax()), len(sizes))

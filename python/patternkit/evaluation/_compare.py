@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Unpack
 
 import numpy as np
 
-from .._learning.arguments import as_real
 from ._display import Block, Result, frame, inert, percent, span
 from ._evaluate import Options, study_of
-from ._plan import Plan, Split, as_rows, checked_split
+from ._plan import Plan, Split, as_rows, as_size, checked_split
 from ._report import Report, draw_up
 from ._sample import is_pairwise, require_classifier
 from ._significance import PairTest, holm, paired_test
@@ -37,9 +36,10 @@ class Comparison(Result):
 
     @property
     def contenders(self) -> list[Any]:
-        """The best, and those that the tests cannot tell from it at the level of confidence."""
+        """The best, and those that the tests do not show to be worse at the level of confidence."""
         limit = 1 - self.reports[self.best].confidence
-        return [name for name in self.reports if not self._against_best(name)[1] < limit]
+        verdicts = {name: self._against_best(name) for name in self.reports}
+        return [name for name, (gain, p) in verdicts.items() if gain >= 0 or p >= limit]
 
     def to_frame(self) -> Any:
         """The ranking as a pandas dataframe, with each classifier tested against the best."""
@@ -62,11 +62,14 @@ class Comparison(Result):
             shown = "<0.001" if p < 0.001 else f"{p:.3f}"
             verdict = ["", ""] if np.isnan(p) else [f"{difference:+.1%}", shown]
             table.append([inert(name), percent(report.accuracy), span(report.interval), *verdict])
+        if not self.tests:
+            return [table]
         pairs = len(self.tests) // 2
         adjusted = f", adjusted by Holm's method for {pairs} pairs" if pairs > 1 else ""
-        return (
-            [table, f"p is against the best, by {self.test_name}{adjusted}."] if pairs else [table]
-        )
+        note = f"p is against the best, by {self.test_name}{adjusted}."
+        if self.reports[self.best].out_of_bag_error is not None:
+            note += "\nDifferences and tests are of the out-of-bag part, which may rank otherwise."
+        return [table, note]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -128,9 +131,10 @@ def select_and_test(
     if len(kinds) > 1:
         raise ValueError("either all the estimators must be precomputed, or none")
     development, held_out = _set_aside(test, study)
-    part = study.sample.part(development, kinds.pop())
+    part = study.sample.part(development, is_pairwise=kinds.pop())
     comparison = _compare(estimators, replace(study, sample=part))
-    outcome = study.run_here(Trial(0, estimators[comparison.best], development, held_out, True))
+    best = estimators[comparison.best]
+    outcome = study.run_here(Trial(0, best, development, held_out, keeps_model=True))
     tally = Tally(study.sample)
     tally.add(outcome._replace(model=None))
     return FinalTest(comparison, outcome.model, draw_up(tally, "holdout", study.confidence))
@@ -167,10 +171,9 @@ def _compare(estimators: Mapping[Any, Any], study: Study) -> Comparison:
 def _set_aside(test: Any, study: Study) -> Split:
     if not isinstance(test, Real):
         rows = as_rows(test, len(study.sample), "test")
-        return checked_split(
-            np.delete(np.arange(len(study.sample)), rows), rows, study.sample, "test"
-        )
-    size = test if isinstance(test, Integral) else as_real(test, "test", "(0, 1)")
+        rest = np.delete(np.arange(len(study.sample)), rows)
+        return checked_split(rest, rows, study.sample, "test")
+    size = as_size(test, "test")
     plan = Plan.of("holdout", study.plan.stratify, study.plan.random_state, test_size=size)
     development, held_out = next(plan.splits(study.sample))
     return np.sort(development), np.sort(held_out)

@@ -9,7 +9,7 @@ from .._learning.arguments import as_real
 from .._learning.arrays import Array
 from .._runtime import allocate
 from ._display import Block, Result, amount, frame, inert, percent, span
-from ._labels import read_predictions
+from ._labels import as_list, read_predictions
 from ._uncertainty import Interval, wilson
 
 _REASONS = {
@@ -89,7 +89,7 @@ class Confusion(Result):
         return {
             (measure, label): reason
             for measure, reason in _REASONS.items()
-            for label in self.classes[np.isnan(getattr(self, measure))].tolist()
+            for label in as_list(self.classes[np.isnan(getattr(self, measure))])
         }
 
     def to_frame(self) -> Any:
@@ -111,7 +111,7 @@ class Confusion(Result):
         )
 
     def _blocks(self) -> list[Block]:
-        names = [inert(label) for label in self.classes[:_MOST_ROWS_SHOWN].tolist()]
+        names = [inert(label) for label in as_list(self.classes[:_MOST_ROWS_SHOWN])]
         blocks: list[Block] = [self._headline()]
         if len(self.classes) <= _MOST_COLUMNS_SHOWN:
             rows = ([name, *map(amount, row)] for name, row in zip(names, self.matrix, strict=True))
@@ -119,15 +119,19 @@ class Confusion(Result):
         measures = zip(names, self.support, *(getattr(self, m) for m in _REASONS), strict=False)
         rows = ([name, amount(count), *map(percent, shares)] for name, count, *shares in measures)
         blocks.append([["class", "support", *_REASONS], *rows])
+        return [*blocks, notes] if (notes := self._notes()) else blocks
+
+    def _notes(self) -> str:
+        undefined = list(self.undefined.items())
         notes = [
             f"The {measure} of {inert(label)} is undefined: {reason}."
-            for (measure, label), reason in list(self.undefined.items())[:_MOST_REASONS_SHOWN]
+            for (measure, label), reason in undefined[:_MOST_REASONS_SHOWN]
         ]
-        if (unshown := len(self.undefined) - len(notes)) > 0:
+        if (unshown := len(undefined) - _MOST_REASONS_SHOWN) > 0:
             notes.append(f"{unshown:,} more are undefined; see .undefined.")
-        if len(self.classes) > len(names):
-            notes.append(f"{len(self.classes) - len(names):,} more classes are in .to_frame().")
-        return [*blocks, "\n".join(notes)] if notes else blocks
+        if (unshown := len(self.classes) - _MOST_ROWS_SHOWN) > 0:
+            notes.append(f"{unshown:,} more classes are in .to_frame().")
+        return "\n".join(notes)
 
 
 def confusion(y_true: Any, y_pred: Any, *, confidence: float = 0.95) -> Confusion:

@@ -1,18 +1,17 @@
-"""Accuracy against the number of patterns or of features, and distance against dimension."""
+"""Accuracy against the number of patterns or of features."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, Unpack
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self, Unpack
 
 import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing, check_random_state
 
-from .._input import as_integer, as_items, as_matrix
-from .._learning.arrays import Array, blocks
-from .._metrics import MetricLike, resolve
-from ..distance import cdist
+from .._input import as_integer, as_items
+from .._learning.arrays import Array
 from ._display import Block, Result, frame, percent, span
 from ._evaluate import Options, study_of
 from ._report import draw_up
@@ -21,7 +20,8 @@ from ._study import Study
 from ._trials import Trial
 
 _POINTS_ON_A_CURVE = 8
-_UNIFORM_PATTERNS, _MOST_QUERIES = 1000, 200
+# Fewer would not serve five neighbours, or an inner search of five folds.
+_LEAST_DEFAULT_SIZE = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,33 +53,6 @@ class Curve(Result):
         return [[[self.unit, "accuracy", "interval", "in training"], *rows]]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class DistanceCurve(Result):
-    """The mean distance from a pattern to its nearest and farthest others, by dimension."""
-
-    dimensions: Array
-    nearest: Array
-    farthest: Array
-
-    @property
-    def ratio(self) -> Array:
-        """Nearest over farthest. Near 1, being nearest means little. NaN if all coincide."""
-        undefined = np.full(len(self.nearest), np.nan)
-        ratio: Array = np.divide(
-            self.nearest, self.farthest, out=undefined, where=self.farthest != 0
-        )
-        return ratio
-
-    def to_frame(self) -> Any:
-        names = ["dimensions", "nearest", "farthest", "ratio"]
-        return frame({name: getattr(self, name) for name in names}, "dimensions")
-
-    def _blocks(self) -> list[Block]:
-        points = zip(self.dimensions, self.nearest, self.farthest, self.ratio, strict=True)
-        rows = ([str(count), *(f"{value:.3g}" for value in rest)] for count, *rest in points)
-        return [[["dimensions", "nearest", "farthest", "ratio"], *rows]]
-
-
 def learning_curve(
     estimator: Any, X: Any, y: Any, sizes: Any = None, **options: Unpack[Options]
 ) -> Curve:
@@ -95,17 +68,16 @@ def learning_curve(
     >>> from patternkit.classifiers import KNeighborsClassifier
     >>> curve = learning_curve(KNeighborsClassifier(1), *load_digits(return_X_y=True), [10, 1000])
     >>> curve.accuracy.round(1)
-    array([0.7, 1. ])
+    array([0.6, 1. ])
     """
     study = _study(estimator, X, y, options)
+    study, most = _with_least_training(study)
     labels, random = study.sample.labels, check_random_state(study.plan.random_state)
-    splits = list(study.plan.splits(study.sample))
-    most = min(len(train) for train, _ in splits)
-    least = min(max(most // 10, 2 * len(study.sample.classes)), most)
-    counts = _as_counts(sizes, "sizes", least, most, "patterns of the smallest training set")
+    least = min(max(most // 10, 2 * len(study.sample.classes), _LEAST_DEFAULT_SIZE), most)
+    counts = as_counts(sizes, "sizes", least, most, "patterns of the smallest training set")
 
     def trials() -> Iterator[Trial]:
-        for train, test in splits:
+        for train, test in study.plan.splits(study.sample):
             shuffled = random.permutation(train)
             rows = _interleaved(shuffled, labels[shuffled]) if study.plan.stratify else shuffled
             for entrant, count in enumerate(counts):
@@ -127,7 +99,8 @@ def feature_curve(
 
     ``reducer(count)`` makes a transformer that keeps so many features, as ``PCA`` and
     ``SequentialSelector`` do. It is fitted within each split. Without one, the first columns of `X`
-    are used. The options are those of `evaluate`.
+    are used. The options are those of `evaluate`; in `params`, a name that starts with
+    ``reducer__`` is for the reducer.
 
     Examples
     --------
@@ -139,15 +112,19 @@ def feature_curve(
     3
     """
     study = _study(estimator, X, y, options)
-    shape = getattr(study.sample.X, "shape", None) or np.shape(np.array(study.sample.X, object))
-    if is_pairwise(estimator) or (len(shape) != 2 and (reducer is None or counts is None)):
-        raise ValueError("X must be a table of features; other patterns need counts and a reducer")
+    if is_pairwise(estimator):
+        raise ValueError("a precomputed estimator takes distances, so it has no features to count")
     if reducer is not None and not callable(reducer):
         raise TypeError("reducer must make a transformer from a count, as PCA does and PCA() not")
-    most = shape[1] if reducer is None or counts is None else np.inf
-    chosen = _as_counts(counts, "counts", 1, most, "features of X")
+    most = np.inf if reducer is not None and counts is not None else _count_columns(study.sample.X)
+    if reducer is not None and counts is None:
+        # A projection has fewer components than training patterns.
+        study, patterns = _with_least_training(study)
+        most = min(most, max(patterns - 1, 1))
+    study = replace(study, sample=replace(study.sample, params=_by_step(study.sample.params)))
+    chosen = as_counts(counts, "counts", 1, most, "features of X")
     models = [
-        Pipeline([("reducer", (reducer or _first_columns)(count)), ("estimator", estimator)])
+        Pipeline([("reducer", (reducer or _FirstColumns)(count)), ("estimator", estimator)])
         for count in chosen.tolist()
     ]
     trials = (
@@ -156,46 +133,6 @@ def feature_curve(
         for entrant, model in enumerate(models)
     )
     return _curve("features", chosen, trials, study)
-
-
-def distance_curve(
-    X: Any = None,
-    dimensions: Any = None,
-    *,
-    metric: MetricLike = "euclidean",
-    random_state: Any = 0,
-    n_jobs: int | None = None,
-    **params: Any,
-) -> DistanceCurve:
-    """How the nearest and the farthest pattern draw together as dimensions are added.
-
-    Up to 200 random rows of `X` are measured against all the others, in the first so many columns.
-    Without `X`, the patterns are 1,000 uniform points of the unit cube.
-
-    Examples
-    --------
-    >>> distance_curve(dimensions=[2, 1000]).ratio.round(1)
-    array([0. , 0.9])
-    """
-    random = check_random_state(random_state)
-    resolve(metric, params)
-    points = None if X is None else as_matrix(X, "X")
-    if points is not None and len(points) < 2:
-        raise ValueError(f"X must hold two patterns or more, but holds {len(points)}")
-    most = points.shape[1] if points is not None else 1000 if dimensions is None else np.inf
-    counts = _as_counts(dimensions, "dimensions", 1, most, "features of X")
-    points = random.random((_UNIFORM_PATTERNS, counts[-1])) if points is None else points
-    queries = random.permutation(len(points))[:_MOST_QUERIES]
-    nearest, farthest = np.zeros((2, len(counts)))
-    for place, count in enumerate(counts):
-        part = np.ascontiguousarray(points[:, :count])
-        for block in blocks(len(queries), len(part)):
-            rows = queries[block]
-            distances = cdist(part[rows], part, metric, n_jobs=n_jobs, **params)
-            distances[np.arange(len(rows)), rows] = np.nan
-            nearest[place] += np.nanmin(distances, axis=1).sum() / len(queries)
-            farthest[place] += np.nanmax(distances, axis=1).sum() / len(queries)
-    return DistanceCurve(counts, nearest, farthest)
 
 
 def _study(estimator: Any, X: Any, y: Any, options: Options) -> Study:
@@ -208,6 +145,12 @@ def _study(estimator: Any, X: Any, y: Any, options: Options) -> Study:
     return study
 
 
+def _with_least_training(study: Study) -> tuple[Study, int]:
+    """A study whose splits can be made again, and the size of their smallest training set."""
+    plan = study.plan.repeatable(study.sample)
+    return replace(study, plan=plan), min(len(train) for train, _ in plan.splits(study.sample))
+
+
 def _curve(unit: str, sizes: Array, trials: Iterator[Trial], study: Study) -> Curve:
     points: list[Any] = []
     for tally in study.tally(trials, len(sizes)):
@@ -216,7 +159,7 @@ def _curve(unit: str, sizes: Array, trials: Iterator[Trial], study: Study) -> Cu
     return Curve(unit, sizes, *np.transpose(points))
 
 
-def _as_counts(given: Any, name: str, least: int, most: float, limit: str) -> Array:
+def as_counts(given: Any, name: str, least: int, most: float, limit: str) -> Array:
     """Distinct counts in rising order. By default they rise in equal ratios, from least to most."""
     if given is None:
         return np.unique(np.geomspace(least, most, _POINTS_ON_A_CURVE).round().astype(int))
@@ -236,11 +179,35 @@ def _interleaved(rows: Array, labels: Array) -> Array:
     return interleaved
 
 
-def _first_columns(count: int) -> Any:
-    return FunctionTransformer(_take_columns, kw_args={"count": count})
+def _by_step(params: dict[str, Any]) -> dict[str, Any]:
+    """Arguments for `fit`, as the pipeline of a reducer and an estimator takes them."""
+    if get_config()["enable_metadata_routing"]:
+        return params
+    return {
+        name if name.startswith("reducer__") else f"estimator__{name}": value
+        for name, value in params.items()
+    }
 
 
-def _take_columns(X: Any, count: int) -> Any:
-    if isinstance(X, list):
-        return [row[:count] for row in X]
-    return _safe_indexing(X, list(range(count)), axis=1)
+def _count_columns(X: Any) -> int:
+    if isinstance(X, Mapping):
+        return len(X)
+    shape = getattr(X, "shape", None) or np.array(X, object).shape
+    if len(shape) != 2:
+        raise ValueError("X must be a table of features; other patterns need counts and a reducer")
+    return int(shape[1])
+
+
+class _FirstColumns(BaseEstimator):  # type: ignore[misc]
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: Any) -> Any:
+        if isinstance(X, Mapping):
+            return dict(list(X.items())[: self.count])
+        if isinstance(X, list):
+            return [row[: self.count] for row in X]
+        return _safe_indexing(X, list(range(self.count)), axis=1)

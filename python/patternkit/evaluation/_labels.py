@@ -14,7 +14,7 @@ class Codebook:
 
     def __init__(self, classes: Array) -> None:
         self._true = classes
-        self._codes = {label: code for code, label in enumerate(classes.tolist())}
+        self._codes = {label: code for code, label in enumerate(as_list(classes))}
 
     @property
     def classes(self) -> Array:
@@ -22,7 +22,7 @@ class Codebook:
             return self._true
         listed = list(self._codes)
         inferred = np.array(listed)
-        is_faithful = inferred.ndim == 1 and inferred.tolist() == listed
+        is_faithful = inferred.ndim == 1 and as_list(inferred) == listed
         return inferred if is_faithful else np.fromiter(listed, object)
 
     def encode(self, values: Any, name: str) -> Array:
@@ -32,7 +32,7 @@ class Codebook:
             if values.ndim == 1 and (true[places] == values).all():
                 return places
         found, places = read_labels(values, name)
-        new, old = found.tolist(), next(iter(self._codes))
+        new, old = as_list(found), next(iter(self._codes))
         if new and _family(new[0]) is not _family(old):
             raise TypeError(
                 f"{name} holds labels such as {new[0]!r}, but the true ones are such as {old!r}; "
@@ -41,6 +41,12 @@ class Codebook:
         codes = [self._codes.setdefault(label, len(self._codes)) for label in new]
         encoded: Array = np.array(codes, np.intp)[places]
         return encoded
+
+
+def as_list(labels: Array) -> list[Any]:
+    """As Python's values, but for NumPy's times, which might become integers."""
+    listed: list[Any] = list(labels) if labels.dtype.kind in "mM" else labels.tolist()
+    return listed
 
 
 def read_labels(values: Any, name: str) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 """Turns a method and its options into scikit-learn's splits."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Literal, Self, TypeAlias, get_args
 
@@ -62,46 +62,62 @@ class Plan:
             as_integer(given["cv"], "cv", 2)
         if "repeats" in given:
             as_integer(given["repeats"], "repeats", 1)
-        if not isinstance(given.get("test_size", 1), Integral):
-            as_real(given["test_size"], "test_size", "(0, 1)")
+        if "test_size" in given:
+            as_size(given["test_size"], "test_size")
         return cls(method, as_flag(stratify, "stratify"), random_state, **(defaults | given))
+
+    @property
+    def has_given_splits(self) -> bool:
+        return not isinstance(self.cv, Integral | None)
+
+    def repeatable(self, sample: Sample) -> Self:
+        """A plan whose splits are the same each time that they are made."""
+        if self.has_given_splits:
+            return replace(self, cv=list(self._given_splits(sample)))
+        if isinstance(self.random_state, Integral):
+            return self
+        return replace(self, random_state=check_random_state(self.random_state).randint(2**31 - 1))
 
     def splits(self, sample: Sample) -> Iterator[Split]:
         """Made one at a time, so that memory does not grow with their number."""
         if self.method == "resubstitution":
             yield np.arange(len(sample)), np.arange(len(sample))
-        elif self.cv is None or isinstance(self.cv, Integral):
+        elif self.has_given_splits:
+            yield from self._given_splits(sample)
+        else:
             splitter, random = self._splitter(sample), check_random_state(self.random_state)
             for _ in range(self.repeats if self.method == "kfold" else 1):
                 splitter.random_state = random
                 splits = splitter.split(sample.labels, sample.labels, sample.groups)
                 # With few groups, a stratified fold can come out empty.
                 yield from (split for split in splits if len(split[1]))
-        else:
-            yield from self._given_splits(sample)
 
     def count(self, sample: Sample) -> int | None:
         """How many splits there will be, if that is known."""
         if self.method == "loo":
             return len(sample) if sample.groups is None else int(sample.groups.max()) + 1
-        is_own = self.cv is None or isinstance(self.cv, Integral)
-        return int(self.cv or 1) * self.repeats if is_own else None
+        return None if self.has_given_splits else int(self.cv or 1) * self.repeats
 
     def _splitter(self, sample: Sample) -> Any:
-        is_grouped = sample.groups is not None
+        is_grouped, counts = sample.groups is not None, np.bincount(sample.labels)
+        if self.method == "loo" and is_grouped:
+            return model_selection.LeaveOneGroupOut()
         if self.method == "loo":
-            return (
-                model_selection.LeaveOneGroupOut if is_grouped else model_selection.LeaveOneOut
-            )()
+            return model_selection.LeaveOneOut()
         if self.method in BOOTSTRAPS:
             return Bootstrap(self.repeats, stratify=self.stratify)
         if self.method == "kfold":
+            if self.stratify and counts.max() < self.cv:
+                raise ValueError(
+                    f"cv={self.cv} is more than the {counts.max()} patterns of the largest class; "
+                    'lower it, or pass stratify=False or method="loo"'
+                )
             return _FOLDERS[self.stratify, is_grouped](self.cv, shuffle=True)
         if is_grouped:
             return model_selection.GroupShuffleSplit(self.repeats, test_size=self.test_size)
         if not self.stratify:
             return model_selection.ShuffleSplit(self.repeats, test_size=self.test_size)
-        if (counts := np.bincount(sample.labels)).min() < 2:
+        if counts.min() < 2:
             raise ValueError(
                 f"class {sample.classes.tolist()[counts.argmin()]!r} has one pattern, which cannot "
                 "be on both sides of a split; drop it, or pass stratify=False"
@@ -135,6 +151,12 @@ def checked_split(train: Any, test: Any, sample: Sample, name: str) -> Split:
     if len(np.unique(test)) < len(test):
         raise ValueError(f"{name} lists a test row twice")
     return train, test
+
+
+def as_size(size: Any, name: str) -> float:
+    """A count, or else a share."""
+    is_count = isinstance(size, Integral)
+    return as_integer(size, name, 1) if is_count else as_real(size, name, "(0, 1)")
 
 
 def as_rows(rows: Any, count: int, name: str) -> Array:

@@ -81,11 +81,8 @@ def row_weights(tally: Tally, method: str) -> tuple[Array, Array]:
 def draw_up(tally: Tally, method: str, confidence: float, apparent: Array | None = None) -> Report:
     """`apparent` holds what a model of all the patterns predicts for them, if `method` needs it."""
     sample, votes, classes = tally.sample, tally.votes(), tally.book.classes
-    scores, sizes, (hits, weights) = (
-        np.array(tally.scores),
-        np.array(tally.sizes),
-        row_weights(tally, method),
-    )
+    scores, sizes = np.array(tally.scores), np.array(tally.sizes)
+    hits, weights = row_weights(tally, method)
     accuracy = min(float(hits.sum() / weights.sum()), 1.0)
     truth, predicted = sample.labels[votes.rows], votes.labels
     shares = votes.counts * weights[votes.rows] / np.bincount(votes.rows, votes.counts)[votes.rows]
@@ -106,9 +103,7 @@ def draw_up(tally: Tally, method: str, confidence: float, apparent: Array | None
         seen = _apparent_share(1 - accuracy, apparent_error, out_of_bag_error)
         truth, predicted = np.append(truth, sample.labels), np.append(predicted, apparent)
         shares = np.append(shares * (1 - seen), np.full(len(sample), seen * weights.mean()))
-    # The sort is stable, so a tie goes to the first class.
-    order = np.lexsort((-votes.counts, votes.rows))
-    commonest = order[np.diff(votes.rows, prepend=-1) != 0]
+    rows, commonest = votes.commonest()
     return Report(
         classes=classes,
         accuracy=accuracy,
@@ -118,8 +113,8 @@ def draw_up(tally: Tally, method: str, confidence: float, apparent: Array | None
         method=method,
         fold_scores=scores,
         fold_sizes=sizes,
-        rows=votes.rows[commonest],
-        predictions=classes[votes.labels[commonest]],
+        rows=rows,
+        predictions=classes[commonest],
         apparent_error=apparent_error,
         out_of_bag_error=out_of_bag_error,
         estimators=tally.models,

@@ -52,10 +52,8 @@ def paired_test(first: Tally, second: Tally, method: str) -> tuple[str, PairTest
     drawn = np.square(by_unit(gains, sample.groups)).sum() / weights.sum() ** 2
     error = math.sqrt(max(drawn, overlap_variance(differences, np.array(first.sizes), len(sample))))
     units = int(np.count_nonzero(by_unit(weights, sample.groups)))
-    difference, freedom = (
-        float(gains.sum() / weights.sum()),
-        min(splits if splits > 1 else units, units) - 1,
-    )
+    difference = float(gains.sum() / weights.sum())
+    freedom = (min(splits, units) if splits > 1 else units) - 1
     p = float(2 * stdtr(freedom, -abs(difference) / error)) if error and freedom else 1.0
     name = "the corrected resampled t-test" if splits > 1 else "McNemar's test for groups"
     return name, PairTest(difference, error, p, p)

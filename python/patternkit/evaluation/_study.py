@@ -1,6 +1,6 @@
 """Runs any number of estimators through the same splits of one sample."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -40,11 +40,8 @@ class Study:
 
     def tallies(self, estimators: Sequence[Any]) -> list[Tally]:
         sample, plan = self.sample, self.plan
-        if (
-            plan.method == "loo"
-            and sample.groups is None
-            and not (sample.params or self.keeps_models)
-        ):
+        needs_every_fit = sample.groups is not None or sample.params or self.keeps_models
+        if plan.method == "loo" and not needs_every_fit:
             return [self._each_alone(estimator) for estimator in estimators]
         trials = (
             Trial(entrant, estimator, *split, self.keeps_models)
@@ -55,10 +52,8 @@ class Study:
 
     def tally(self, trials: Iterable[Trial], entrants: int) -> list[Tally]:
         """Run trials, of which each entrant has one for each split."""
-        tallies, splits = (
-            [Tally(self.sample) for _ in range(entrants)],
-            self.plan.count(self.sample),
-        )
+        tallies = [Tally(self.sample) for _ in range(entrants)]
+        splits = self.plan.count(self.sample)
         for outcome in self._run(trials, splits and splits * entrants):
             tallies[outcome.entrant].add(outcome)
         return tallies
@@ -67,8 +62,7 @@ class Study:
         apparent = None
         if self.plan.method in (".632", ".632+"):
             everything = np.arange(len(self.sample))
-            outcome = self.run_here(Trial(0, estimator, everything, everything))
-            apparent = tally.book.encode(outcome.predictions, "the output of predict")
+            apparent = tally.encode(self.run_here(Trial(0, estimator, everything, everything)))
         return draw_up(tally, self.plan.method, self.confidence, apparent)
 
     def run_here(self, trial: Trial) -> Outcome:
@@ -82,13 +76,9 @@ class Study:
         sample, tally = self.sample, Tally(self.sample)
         predicted = leave_one_out(estimator, sample.X, sample.y, sample.labels)
         rows, unsure = np.arange(len(sample)), np.flatnonzero(predicted == UNSURE)
-
-        def trials() -> Iterator[Trial]:
-            return (Trial(0, estimator, np.delete(rows, row), np.array([row])) for row in unsure)
-
-        for outcome in self._run(trials(), len(unsure)) if len(unsure) else ():
-            predicted[outcome.test] = tally.book.encode(
-                outcome.predictions, "the output of predict"
-            )
+        if len(unsure):
+            trials = (Trial(0, estimator, np.delete(rows, row), np.array([row])) for row in unsure)
+            for outcome in self._run(trials, len(unsure)):
+                predicted[outcome.test] = tally.encode(outcome)
         tally.add_each_alone(predicted)
         return tally

@@ -24,6 +24,13 @@ class Votes(NamedTuple):
     labels: Array
     counts: Array
 
+    def commonest(self) -> tuple[Array, Array]:
+        """The rows that have votes, and the label that each received most often."""
+        # The sort is stable, so a tie goes to the first class.
+        order = np.lexsort((-self.counts, self.rows))
+        firsts = order[np.diff(self.rows, prepend=-1) != 0]
+        return self.rows[firsts], self.labels[firsts]
+
 
 class Tally:
     def __init__(self, sample: Sample) -> None:
@@ -36,11 +43,12 @@ class Tally:
         self._pending: list[Array] = []
         self._waiting = 0
 
+    def encode(self, outcome: Outcome) -> Array:
+        return self.book.encode(outcome.predictions, "the output of predict")
+
     def add(self, outcome: Outcome) -> None:
-        predicted = self.book.encode(outcome.predictions, "the output of predict")
-        self.scores.append(
-            np.count_nonzero(predicted == self.sample.labels[outcome.test]) / len(predicted)
-        )
+        predicted, truth = self.encode(outcome), self.sample.labels[outcome.test]
+        self.scores.append(np.count_nonzero(predicted == truth) / len(predicted))
         self.sizes.append(len(predicted))
         self.training_scores.append(outcome.training_accuracy)
         self.models += [] if outcome.model is None else [outcome.model]
@@ -60,9 +68,8 @@ class Tally:
         """For every pattern: how often it was right, and how often it was tested."""
         rows, labels, counts = self.votes()
         hits = counts * (labels == self.sample.labels[rows])
-        return np.bincount(rows, hits, len(self.sample)), np.bincount(
-            rows, counts, len(self.sample)
-        )
+        patterns = len(self.sample)
+        return np.bincount(rows, hits, patterns), np.bincount(rows, counts, patterns)
 
     def _count(self, rows: Array, predicted: Array) -> None:
         self._pending.append(rows.astype(np.int64) << _CLASS_BITS | predicted)

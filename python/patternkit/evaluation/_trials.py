@@ -11,7 +11,6 @@ from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._input import as_jobs
 from .._learning.arrays import Array
 from ._sample import Sample, is_pairwise, take, take_params
 
@@ -44,7 +43,7 @@ def run_trials(
     trials: Iterable[Trial], sample: Sample, count: int | None, n_jobs: int | None, progress: bool
 ) -> Iterable[Outcome]:
     """The outcomes in order, each as soon as it is ready. `count` is their number, if known."""
-    outcomes = _outcomes(iter(trials), sample, count, as_jobs(n_jobs))
+    outcomes = _outcomes(iter(trials), sample, count, n_jobs)
     if not progress:
         return outcomes
     from tqdm import tqdm
@@ -55,22 +54,35 @@ def run_trials(
 def _outcomes(
     trials: Iterator[Trial], sample: Sample, count: int | None, n_jobs: int | None
 ) -> Iterator[Outcome]:
-    data, (backend, configured) = (sample.X, sample.y, sample.params), get_active_backend()
+    backend, configured = get_active_backend()
     if n_jobs is None and configured is None and isinstance(backend, LokyBackend):
-        start, used = time.perf_counter(), time.process_time()
-        for done, trial in enumerate(trials, 1):
-            yield fit_and_test(trial, *data)
-            spent, left = time.perf_counter() - start, done if count is None else count - done
-            if spent > _SETTLING_SECONDS and left > 1 and spent * left / done > _WORTH_PROCESSES:
-                n_jobs = min(_usable_cores(), left)
-                # An estimator whose own threads fill the cores gains nothing from processes.
-                if time.process_time() - used < 0.8 * n_jobs * spent:
-                    break
-        else:
-            return
+        return _here_while_short(trials, sample, count)
     stream = "generator" if backend.supports_return_generator else "list"
+    return _through(Parallel(n_jobs, return_as=stream), trials, sample)
+
+
+def _here_while_short(
+    trials: Iterator[Trial], sample: Sample, count: int | None
+) -> Iterator[Outcome]:
+    """Run trials in this process, until their pace shows that the rest are worth processes."""
+    start, used = time.perf_counter(), time.process_time()
+    for done, trial in enumerate(trials, 1):
+        yield fit_and_test(trial, sample.X, sample.y, sample.params)
+        spent, left = time.perf_counter() - start, done if count is None else count - done
+        if spent > _SETTLING_SECONDS and left > 1 and spent * left / done > _WORTH_PROCESSES:
+            cores = _usable_cores()
+            workers = min(cores, left)
+            # An estimator whose own threads fill the cores gains nothing from processes.
+            if workers > 1 and time.process_time() - used < 0.8 * workers * spent:
+                # Each worker would otherwise inherit the whole of OMP_NUM_THREADS.
+                backend = LokyBackend(inner_max_num_threads=cores // workers)
+                yield from _through(Parallel(workers, backend, "generator"), trials, sample)
+
+
+def _through(parallel: Parallel, trials: Iterator[Trial], sample: Sample) -> Iterator[Outcome]:
     # The data are arguments of their own, so that Dask sends them to a worker only once.
-    yield from Parallel(n_jobs, return_as=stream)(delayed(fit_and_test)(t, *data) for t in trials)
+    data = sample.X, sample.y, sample.params
+    yield from parallel(delayed(fit_and_test)(trial, *data) for trial in trials)
 
 
 def _usable_cores() -> int:

@@ -23,17 +23,19 @@ _STEPS = {
 
 
 def dtw_alignment(
-    a: Any, b: Any, *, band: int | None = None, channel: int = 0, ax: Axes | None = None
+    a: Any, b: Any, *, channel: int = 0, ax: Axes | None = None, **options: Any
 ) -> Axes:
     """One series above the other, with a line between the samples that DTW matches.
 
-    All channels decide the path, and `channel` is drawn. A long path is thinned to 200 lines.
+    All channels decide the path, and `channel` is drawn. A long path is thinned to 200 lines. The
+    options, such as `band`, are those of `series.dtw_path`.
 
     Examples
     --------
     >>> ax = dtw_alignment([0, 0, 1, 3, 1, 0], [0, 1, 3, 3, 1, 0, 0])
     """
-    (path, distance), channel = series.dtw_path(a, b, band=band), as_integer(channel, "channel", 0)
+    channel = as_integer(channel, "channel", 0)
+    path, distance = series.dtw_path(a, b, **options)
     sides = [as_floats(side, name) for name, side in (("a", a), ("b", b))]
     sides = [side.reshape(len(side), -1).astype(np.float64) for side in sides]
     if channel >= sides[0].shape[1]:

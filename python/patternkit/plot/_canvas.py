@@ -65,19 +65,11 @@ def scatter_classes(ax: Axes, points: Array, labels: Array, classes: Array) -> N
     """Points in the colour of their class, with a legend."""
     handles, names, palette = [], [], colours(len(classes))
     size = float(np.clip(12_000 / max(len(points), 1), 3, 30))
+    style: dict[str, Any] = {"s": size, "lw": size / 60, "edgecolors": "white"}
     for c, rows in enumerate(rows_by_class(labels, len(classes))):
         if len(rows):
-            style: dict[str, Any] = {"marker": _MARKERS[c % len(_MARKERS)], "edgecolors": "white"}
-            handles.append(
-                ax.scatter(
-                    points[rows, 0],
-                    points[rows, 1],
-                    s=size,
-                    color=palette[c],
-                    lw=size / 60,
-                    **style,
-                )
-            )
+            style |= {"marker": _MARKERS[c % len(_MARKERS)], "color": palette[c]}
+            handles.append(ax.scatter(points[rows, 0], points[rows, 1], **style))
             names.append(classes[c])
     # Looking for the emptiest corner is slow among many points.
     corner = "best" if len(points) <= 20_000 else "upper right"

@@ -10,9 +10,13 @@ from sklearn.utils.validation import check_is_fitted
 from .._learning.arrays import Array
 from ..evaluation import Comparison, Confusion, Curve, DistanceCurve
 from ..evaluation._display import amount, percent
+from ..evaluation._labels import as_list
 from ._canvas import PLAIN, canvas, legend, name_ticks, points_across, require
 
 _MOST_CLASSES, _MOST_CLASSES_WITH_NUMBERS = 2000, 20
+# The legend's words, the colour and the fill.
+_CONTENDER = "Not significantly worse than the best", "C0", "C0"
+_LOSER = "Significantly worse", "0.45", "white"
 
 
 def confusion_matrix(report: Confusion, *, normalize: bool = False, ax: Axes | None = None) -> Axes:
@@ -31,7 +35,7 @@ def confusion_matrix(report: Confusion, *, normalize: bool = False, ax: Axes | N
     ax, matrix = canvas(ax), report.matrix
     shares = matrix / np.where(report.support > 0, report.support, np.nan)[:, None]
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    names = report.classes.tolist()
+    names = as_list(report.classes)
     is_long = classes * max(len(str(name)) for name in names) > 40
     if classes <= _MOST_CLASSES_WITH_NUMBERS:
         texts = list(map(percent if normalize else amount, (shares if normalize else matrix).flat))
@@ -65,10 +69,7 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     ax, handles = canvas(ax, (6.4, 1.6 + 0.4 * min(len(result.reports), 40))), {}
     contenders = result.contenders
     for place, (name, report) in enumerate(result.reports.items()):
-        kind = (
-            "Not significantly worse than the best" if name in contenders else "Significantly worse"
-        )
-        colour, fill = ("C0", "C0") if name in contenders else ("0.45", "white")
+        kind, colour, fill = _CONTENDER if name in contenders else _LOSER
         ax.hlines(place, *report.interval, color=colour)
         (handles[kind],) = ax.plot(report.accuracy, place, "o", color=colour, mfc=fill)
     name_ticks(ax.yaxis, list(result.reports))
@@ -132,6 +133,8 @@ def distance_ratio(result: DistanceCurve, *, ax: Axes | None = None) -> Axes:
 
 def selection_path(selector: Any, *, ax: Axes | None = None) -> Axes:
     """A fitted selector's best score at each size, its choice, and any path that it walked.
+
+    Only a sequential search passes through other sizes. Give another selector a range of them.
 
     Examples
     --------

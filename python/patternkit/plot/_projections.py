@@ -145,4 +145,4 @@ def _histograms(ax: Axes, values: Array, labels: Array, classes: Array) -> None:
         )
     ]
     ax.set_ylabel("Patterns")
-    legend(ax, handles, classes.tolist())
+    legend(ax, handles, classes)

@@ -13,6 +13,7 @@ from ._canvas import canvas, colours, legend, require
 
 # Beyond this many, points and rectangles only fill the picture with ink.
 _MOST_POINTS, _MOST_RECTANGLES = 50_000, 10_000
+_MOST_ELONGATION = 5
 
 
 def rtree(tree: RTree, *, ax: Axes | None = None) -> Axes:
@@ -36,7 +37,7 @@ def rtree(tree: RTree, *, ax: Axes | None = None) -> Axes:
             handles.append(ax.add_collection(_rectangles(boxes, fc="none", ec=colour, **style)))
             name = "Root" if depth == 0 else "Leaves" if boxes is levels[-1] else f"Level {depth}"
             names.append(f"{name} ({len(boxes):,})" if depth else name)
-    ax.autoscale_view()
+    _fit_view(ax)
     legend(ax, handles, names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
     return ax
 
@@ -63,7 +64,7 @@ def kd_cells(tree: KDTree, *, ax: Axes | None = None) -> Axes:
         _draw_items(ax, tree._points())
         ax.add_collection(LineCollection([cut for cut, _ in cuts], linewidths=widths, color="C0"))
         ax.add_collection(_rectangles(root, fc="none", ec="C0", lw=1))
-        ax.autoscale_view()
+        _fit_view(ax)
     return ax
 
 
@@ -86,9 +87,15 @@ def _cuts(leaves: Array, cell: Array, depth: int) -> Iterator[tuple[Array, int]]
 def _plane(dim: int, ax: Axes | None) -> Axes:
     if dim != 2:
         raise ValueError(f"only a tree of two dimensions can be drawn, but this one has {dim}")
-    ax = canvas(ax)
-    ax.set_aspect("equal", adjustable="datalim")
-    return ax
+    return canvas(ax)
+
+
+def _fit_view(ax: Axes) -> None:
+    """To one scale, unless that would leave only a sliver."""
+    shorter, longer = sorted(ax.dataLim.size)
+    if longer <= _MOST_ELONGATION * shorter:
+        ax.set_aspect("equal", adjustable="datalim")
+    ax.autoscale_view()
 
 
 def _draw_items(ax: Axes, rows: Array) -> None:
