@@ -9,12 +9,15 @@ from contextlib import suppress
 from functools import partial
 
 import dask.array
+import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from patternkit import distributed, strings
+from patternkit.classifiers import NaiveBayes
 from patternkit.distributed import ShardedIndex
+from patternkit.evaluation import evaluate
 from patternkit.feature_selection import ExhaustiveSelector
 from patternkit.projection import PCA
 from patternkit.spatial import KDTree, ScanIndex
@@ -92,6 +95,20 @@ def test_a_subset_search_survives_a_worker_that_dies(rng, fuse):
     X = rng.normal(size=(20, 9))
     selector = ExhaustiveSelector(4, criterion=lambda X, y: fatal_read(fuse, X).sum())
     assert distributed.select(selector, X).subset_ == tuple(sorted(X.sum(axis=0).argsort()[-4:]))
+
+
+class Fatal(NaiveBayes):
+    def fit(self, X, y, fuse):
+        die_once(fuse)
+        return super().fit(X, y)
+
+
+@needs_posix
+def test_an_evaluation_survives_a_worker_that_dies(rng, fuse):
+    X, y = rng.normal(size=(400, 3)), np.arange(400) % 2
+    with joblib.parallel_config("dask"):
+        found = evaluate(Fatal(), X, y, params={"fuse": fuse})
+    assert_array_equal(found.predictions, evaluate(NaiveBayes(), X, y).predictions)
 
 
 def test_queries_go_to_the_shards_which_go_with_their_index(rng, client):

@@ -9,7 +9,7 @@ import dask
 import distributed
 from dask.base import compute
 from dask.delayed import Delayed, delayed
-from distributed import Client
+from distributed import Client, Future
 
 # The most results that one task combines, and so holds at once.
 _FAN_IN = 8
@@ -79,6 +79,17 @@ def run(client: Client | None, tasks: Sequence[Delayed], progress: bool = False)
         # A traceback would keep the futures alive, and the cluster at work after Ctrl-C.
         for future in futures:
             future.release()
+
+
+def held(client: Client, value: Any) -> Future:
+    """Put a value on the cluster. Unlike one that is scattered, it outlives its worker."""
+    with dask.config.set(_DATA_IN_GRAPH):
+        future: Future = client.compute(later(_itself, value))
+    return future
+
+
+def _itself(value: Any) -> Any:
+    return value
 
 
 def keep(client: Client, tasks: Sequence[Delayed]) -> list[Delayed]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -59,7 +60,10 @@ def count_rows(X: Any) -> int:
         if len(lengths) != 1:
             raise ValueError(f"the columns of X must have one length, not {lengths}")
         return lengths[0]
-    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+    count = X.shape[0] if hasattr(X, "shape") else len(X)
+    if not isinstance(count, Integral):
+        raise TypeError("X is lazy, and does not know its number of rows; pass X.compute()")
+    return int(count)
 
 
 def take(X: Any, rows: Array, columns: Array | None = None) -> Any:

@@ -20,6 +20,14 @@ _WORTH_PROCESSES = 2.0
 _SETTLING_SECONDS = 0.25
 
 
+class Data(NamedTuple):
+    """What a worker needs of a sample."""
+
+    X: Any
+    y: Array
+    params: dict[str, Any]
+
+
 class Trial(NamedTuple):
     #: Which of several estimators this is.
     entrant: int
@@ -55,19 +63,20 @@ def _outcomes(
     trials: Iterator[Trial], sample: Sample, count: int | None, n_jobs: int | None
 ) -> Iterator[Outcome]:
     backend, configured = get_active_backend()
+    data = Data(sample.X, sample.y, sample.params)
     if n_jobs is None and configured is None and isinstance(backend, LokyBackend):
-        return _here_while_short(trials, sample, count)
+        return _here_while_short(trials, data, count)
+    if n_jobs != 1 and type(backend).__name__ == "DaskDistributedBackend":
+        return _on_dask(trials, data, backend.client)
     stream = "generator" if backend.supports_return_generator else "list"
-    return _through(Parallel(n_jobs, return_as=stream), trials, sample)
+    return _through(Parallel(n_jobs, return_as=stream), trials, data)
 
 
-def _here_while_short(
-    trials: Iterator[Trial], sample: Sample, count: int | None
-) -> Iterator[Outcome]:
+def _here_while_short(trials: Iterator[Trial], data: Data, count: int | None) -> Iterator[Outcome]:
     """Run trials in this process, until their pace shows that the rest are worth processes."""
     start, used = time.perf_counter(), time.process_time()
     for done, trial in enumerate(trials, 1):
-        yield fit_and_test(trial, sample.X, sample.y, sample.params)
+        yield fit_and_test(trial, *data)
         spent, left = time.perf_counter() - start, done if count is None else count - done
         if spent > _SETTLING_SECONDS and left > 1 and spent * left / done > _WORTH_PROCESSES:
             cores = _usable_cores()
@@ -76,13 +85,28 @@ def _here_while_short(
             if workers > 1 and time.process_time() - used < 0.8 * workers * spent:
                 # Each worker would otherwise inherit the whole of OMP_NUM_THREADS.
                 backend = LokyBackend(inner_max_num_threads=cores // workers)
-                yield from _through(Parallel(workers, backend, "generator"), trials, sample)
+                yield from _through(Parallel(workers, backend, "generator"), trials, data)
 
 
-def _through(parallel: Parallel, trials: Iterator[Trial], sample: Sample) -> Iterator[Outcome]:
-    # The data are arguments of their own, so that Dask sends them to a worker only once.
-    data = sample.X, sample.y, sample.params
+def _through(parallel: Parallel, trials: Iterator[Trial], data: Data) -> Iterator[Outcome]:
     yield from parallel(delayed(fit_and_test)(trial, *data) for trial in trials)
+
+
+def _on_dask(trials: Iterator[Trial], data: Data, client: Any) -> Iterator[Outcome]:
+    """Left to joblib, an array would be lost with its worker, and a list sent with every trial."""
+    from ..distributed._tasks import held
+
+    shared = held(client, data)
+    calls = (delayed(_fit_and_test_held)(trial, shared) for trial in trials)
+    try:
+        yield from Parallel(-1, return_as="generator")(calls)
+    finally:
+        shared.release()
+
+
+def _fit_and_test_held(trial: Trial, data: Any) -> Outcome:
+    # With one thread in the cluster, joblib runs trials here, and so passes the future itself.
+    return fit_and_test(trial, *(data if isinstance(data, Data) else data.result()))
 
 
 def _usable_cores() -> int:
