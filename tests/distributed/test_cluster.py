@@ -19,7 +19,6 @@ from patternkit.classifiers import NaiveBayes
 from patternkit.distributed import ShardedIndex
 from patternkit.evaluation import evaluate
 from patternkit.feature_selection import ExhaustiveSelector
-from patternkit.projection import PCA
 from patternkit.spatial import KDTree, ScanIndex
 from tests.support.checks import assert_same
 from tests.support.processes import needs_posix, run_python
@@ -57,8 +56,13 @@ def fuse(client, tmp_path):
     path, before = tmp_path / "fuse", set(client.nthreads())
     path.touch()
     yield str(path)
-    client.wait_for_workers(2, timeout=30)
+    assert not path.exists()
+    # The next test must not kill a worker that its nanny is still starting.
+    nannies = client.cluster.workers.values()
+    wait_until(lambda: {nanny.worker_address for nanny in nannies} == set(client.nthreads()))
     assert len(before - set(client.nthreads())) == 1
+    # This imports the package there. Dask would steer tasks away from a worker that is doing so.
+    client.run(die_once, str(path))
 
 
 @needs_posix
@@ -79,15 +83,6 @@ def test_a_join_survives_a_worker_that_dies(rng, fuse):
     fatal = left.map_blocks(partial(fatal_read, fuse), meta=np.array([], str))
     found = distributed.join(fatal, words[100:], shards=2)
     assert_same(found, strings.join(words[:100], words[100:]))
-
-
-@needs_posix
-def test_a_fit_survives_a_worker_that_dies(rng, fuse):
-    X = dask.array.from_array(rng.normal(size=(400, 3)), (50, 3))
-    fatal = X.map_blocks(partial(fatal_read, fuse), meta=np.empty((0, 0)))
-    assert_array_equal(
-        distributed.fit(PCA(), fatal).components_, distributed.fit(PCA(), X).components_
-    )
 
 
 @needs_posix

@@ -2,6 +2,7 @@
 
 import tracemalloc
 from functools import partial
+from types import SimpleNamespace
 from typing import get_args
 
 import numpy as np
@@ -275,6 +276,7 @@ def test_a_predicted_label_that_y_lacks_is_an_error_with_a_column_of_its_own():
         ({"y": y[1:]}, ValueError, "61 patterns, but y has 60"),
         ({"y": 0 * y}, ValueError, "two classes or more"),
         ({"y": X[:, 0]}, ValueError, "continuous"),
+        ({"X": SimpleNamespace(shape=(np.nan, 4))}, TypeError, "does not know its number of rows"),
         ({"X": "word"}, TypeError, "must be a collection"),
         ({"X": np.where(X > 2, np.nan, X)}, ValueError, "row number above counts within"),
         ({"estimator": GaussianBayes}, TypeError, "pass an instance"),

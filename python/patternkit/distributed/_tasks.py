@@ -81,10 +81,10 @@ def run(client: Client | None, tasks: Sequence[Delayed], progress: bool = False)
             future.release()
 
 
-def held(client: Client, value: Any) -> Future:
+def held(client: Client, value: Any) -> "Future[Any]":
     """Put a value on the cluster. Unlike one that is scattered, it outlives its worker."""
     with dask.config.set(_DATA_IN_GRAPH):
-        future: Future = client.compute(later(_itself, value))
+        future: Future[Any] = client.compute(later(_itself, value))
     return future
 
 
