@@ -2,6 +2,7 @@
 
 import logging
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 
@@ -18,5 +19,7 @@ def client():
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         silence_logs=logging.CRITICAL,
     )
-    with cluster, Client(cluster) as connected:
+    # A cluster gives up on a worker that is absent 15 s after it died, as one killed again may be.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with patience, cluster, Client(cluster) as connected:
         yield connected

@@ -57,9 +57,7 @@ def fuse(client, tmp_path):
     path.touch()
     yield str(path)
     assert not path.exists()
-    # The next test must not kill a worker that its nanny is still starting.
-    nannies = client.cluster.workers.values()
-    wait_until(lambda: {nanny.worker_address for nanny in nannies} == set(client.nthreads()))
+    client.wait_for_workers(2, timeout=30)
     assert len(before - set(client.nthreads())) == 1
     # This imports the package there. Dask would steer tasks away from a worker that is doing so.
     client.run(die_once, str(path))

@@ -44,8 +44,8 @@ def test_accuracy_peaks_though_every_feature_helps_the_true_model(rng):
 
 
 def test_a_reducer_learns_within_the_splits(rng):
-    X, y = rng.normal(size=(100, 300)), np.arange(100) % 2
-    curve = feature_curve(NaiveBayes(), X, y, [8], reducer=SequentialSelector)
+    X, y = rng.normal(size=(100, 150)), np.arange(100) % 2
+    curve = feature_curve(NaiveBayes(), X, y, [8], reducer=SequentialSelector, n_jobs=1)
     assert curve.low < 0.5 < curve.high < curve.training_accuracy
 
 

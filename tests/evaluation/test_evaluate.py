@@ -263,6 +263,7 @@ def test_a_predicted_label_that_y_lacks_is_an_error_with_a_column_of_its_own():
         ({"cv": object()}, TypeError, "a splitter or"),
         ({"cv": []}, ValueError, "no splits"),
         ({"cv": [([0, 1, 2], [2, 3])]}, ValueError, "tests row 2, but also trains on it"),
+        ({"cv": [([0, 1, 2], [4, 3, 4])]}, ValueError, "lists a test row twice"),
         ({"cv": [([0, 1, 2], [99])]}, ValueError, "row numbers from 0 to 60"),
         ({"cv": [([0, 1, 2], [7])], "groups": np.arange(61) % 7}, ValueError, "its group"),
         ({"method": "holdout", "cv": model_selection.KFold()}, ValueError, "one split"),

@@ -148,7 +148,7 @@ def checked_split(train: Any, test: Any, sample: Sample, name: str) -> Split:
     if (leaks := is_trained[test if units is None else units[test]]).any():
         shared = "it" if units is None else "its group"
         raise ValueError(f"{name} tests row {test[leaks.argmax()]}, but also trains on {shared}")
-    if len(np.unique(test)) < len(test):
+    if not np.diff(np.sort(test)).all():
         raise ValueError(f"{name} lists a test row twice")
     return train, test
 
