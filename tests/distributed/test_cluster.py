@@ -9,14 +9,16 @@ from contextlib import suppress
 from functools import partial
 
 import dask.array
+import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from patternkit import distributed, strings
+from patternkit.classifiers import NaiveBayes
 from patternkit.distributed import ShardedIndex
+from patternkit.evaluation import evaluate
 from patternkit.feature_selection import ExhaustiveSelector
-from patternkit.projection import PCA
 from patternkit.spatial import KDTree, ScanIndex
 from tests.support.checks import assert_same
 from tests.support.processes import needs_posix, run_python
@@ -54,8 +56,11 @@ def fuse(client, tmp_path):
     path, before = tmp_path / "fuse", set(client.nthreads())
     path.touch()
     yield str(path)
+    assert not path.exists()
     client.wait_for_workers(2, timeout=30)
     assert len(before - set(client.nthreads())) == 1
+    # This imports the package there. Dask would steer tasks away from a worker that is doing so.
+    client.run(die_once, str(path))
 
 
 @needs_posix
@@ -79,19 +84,24 @@ def test_a_join_survives_a_worker_that_dies(rng, fuse):
 
 
 @needs_posix
-def test_a_fit_survives_a_worker_that_dies(rng, fuse):
-    X = dask.array.from_array(rng.normal(size=(400, 3)), (50, 3))
-    fatal = X.map_blocks(partial(fatal_read, fuse), meta=np.empty((0, 0)))
-    assert_array_equal(
-        distributed.fit(PCA(), fatal).components_, distributed.fit(PCA(), X).components_
-    )
-
-
-@needs_posix
 def test_a_subset_search_survives_a_worker_that_dies(rng, fuse):
     X = rng.normal(size=(20, 9))
     selector = ExhaustiveSelector(4, criterion=lambda X, y: fatal_read(fuse, X).sum())
     assert distributed.select(selector, X).subset_ == tuple(sorted(X.sum(axis=0).argsort()[-4:]))
+
+
+class Fatal(NaiveBayes):
+    def fit(self, X, y, fuse):
+        die_once(fuse)
+        return super().fit(X, y)
+
+
+@needs_posix
+def test_an_evaluation_survives_a_worker_that_dies(rng, fuse):
+    X, y = rng.normal(size=(400, 3)), np.arange(400) % 2
+    with joblib.parallel_config("dask"):
+        found = evaluate(Fatal(), X, y, params={"fuse": fuse})
+    assert_array_equal(found.predictions, evaluate(NaiveBayes(), X, y).predictions)
 
 
 def test_queries_go_to_the_shards_which_go_with_their_index(rng, client):

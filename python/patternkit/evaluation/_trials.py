@@ -11,7 +11,6 @@ from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._input import as_jobs
 from .._learning.arrays import Array
 from ._sample import Sample, is_pairwise, take, take_params
 
@@ -19,6 +18,14 @@ from ._sample import Sample, is_pairwise, take, take_params
 _WORTH_PROCESSES = 2.0
 # First calls are slow, so the pace is judged only after this long.
 _SETTLING_SECONDS = 0.25
+
+
+class Data(NamedTuple):
+    """What a worker needs of a sample."""
+
+    X: Any
+    y: Array
+    params: dict[str, Any]
 
 
 class Trial(NamedTuple):
@@ -44,7 +51,7 @@ def run_trials(
     trials: Iterable[Trial], sample: Sample, count: int | None, n_jobs: int | None, progress: bool
 ) -> Iterable[Outcome]:
     """The outcomes in order, each as soon as it is ready. `count` is their number, if known."""
-    outcomes = _outcomes(iter(trials), sample, count, as_jobs(n_jobs))
+    outcomes = _outcomes(iter(trials), sample, count, n_jobs)
     if not progress:
         return outcomes
     from tqdm import tqdm
@@ -55,22 +62,51 @@ def run_trials(
 def _outcomes(
     trials: Iterator[Trial], sample: Sample, count: int | None, n_jobs: int | None
 ) -> Iterator[Outcome]:
-    data, (backend, configured) = (sample.X, sample.y, sample.params), get_active_backend()
+    backend, configured = get_active_backend()
+    data = Data(sample.X, sample.y, sample.params)
     if n_jobs is None and configured is None and isinstance(backend, LokyBackend):
-        start, used = time.perf_counter(), time.process_time()
-        for done, trial in enumerate(trials, 1):
-            yield fit_and_test(trial, *data)
-            spent, left = time.perf_counter() - start, done if count is None else count - done
-            if spent > _SETTLING_SECONDS and left > 1 and spent * left / done > _WORTH_PROCESSES:
-                n_jobs = min(_usable_cores(), left)
-                # An estimator whose own threads fill the cores gains nothing from processes.
-                if time.process_time() - used < 0.8 * n_jobs * spent:
-                    break
-        else:
-            return
+        return _here_while_short(trials, data, count)
+    if n_jobs != 1 and type(backend).__name__ == "DaskDistributedBackend":
+        return _on_dask(trials, data, backend.client)
     stream = "generator" if backend.supports_return_generator else "list"
-    # The data are arguments of their own, so that Dask sends them to a worker only once.
-    yield from Parallel(n_jobs, return_as=stream)(delayed(fit_and_test)(t, *data) for t in trials)
+    return _through(Parallel(n_jobs, return_as=stream), trials, data)
+
+
+def _here_while_short(trials: Iterator[Trial], data: Data, count: int | None) -> Iterator[Outcome]:
+    """Run trials in this process, until their pace shows that the rest are worth processes."""
+    start, used = time.perf_counter(), time.process_time()
+    for done, trial in enumerate(trials, 1):
+        yield fit_and_test(trial, *data)
+        spent, left = time.perf_counter() - start, done if count is None else count - done
+        if spent > _SETTLING_SECONDS and left > 1 and spent * left / done > _WORTH_PROCESSES:
+            cores = _usable_cores()
+            workers = min(cores, left)
+            # An estimator whose own threads fill the cores gains nothing from processes.
+            if workers > 1 and time.process_time() - used < 0.8 * workers * spent:
+                # Each worker would otherwise inherit the whole of OMP_NUM_THREADS.
+                backend = LokyBackend(inner_max_num_threads=cores // workers)
+                yield from _through(Parallel(workers, backend, "generator"), trials, data)
+
+
+def _through(parallel: Parallel, trials: Iterator[Trial], data: Data) -> Iterator[Outcome]:
+    yield from parallel(delayed(fit_and_test)(trial, *data) for trial in trials)
+
+
+def _on_dask(trials: Iterator[Trial], data: Data, client: Any) -> Iterator[Outcome]:
+    """Left to joblib, an array would be lost with its worker, and a list sent with every trial."""
+    from ..distributed._tasks import held
+
+    shared = held(client, data)
+    calls = (delayed(_fit_and_test_held)(trial, shared) for trial in trials)
+    try:
+        yield from Parallel(-1, return_as="generator")(calls)
+    finally:
+        shared.release()
+
+
+def _fit_and_test_held(trial: Trial, data: Any) -> Outcome:
+    # With one thread in the cluster, joblib runs trials here, and so passes the future itself.
+    return fit_and_test(trial, *(data if isinstance(data, Data) else data.result()))
 
 
 def _usable_cores() -> int:
