@@ -114,18 +114,16 @@ def nearest_point(threads: int) -> Contest:
     )
 
 
-CASES = [
-    Case(name, f"{CALLS:,} calls: {work}", None, prepare)
-    for name, work, prepare in [
-        ("vectors-5", "Euclidean, 5 x 5 x 8", partial(vector_matrix, size=5)),
-        ("vectors-50", "Euclidean, 50 x 50 x 8", partial(vector_matrix, size=50)),
-        ("names", "Levenshtein, 20 x 20 names", string_matrix),
-        ("weights", "one pair of names, weights (1, 2, 2)", weighted),
-        ("transpose", "one pair of names, with transpositions", transposing),
-        ("cutoff", "one pair of reads of 150, up to 7 edits apart, cutoff 3", cutoff),
-        ("align-names", "aligning two names", partial(alignments, make=pairs_of_names)),
-        ("align-reads", "aligning two such reads", partial(alignments, make=pairs_of_reads)),
-        ("best-name", "the nearest of 1,000 names", best_name),
-        ("nearest-point", "the 3 nearest of 1,000 points in 3-D", nearest_point),
-    ]
+_ROWS: list[tuple[str, str, Callable[[int], Contest]]] = [
+    ("vectors-5", "Euclidean, 5 x 5 x 8", partial(vector_matrix, size=5)),
+    ("vectors-50", "Euclidean, 50 x 50 x 8", partial(vector_matrix, size=50)),
+    ("names", "Levenshtein, 20 x 20 names", string_matrix),
+    ("weights", "one pair of names, weights (1, 2, 2)", weighted),
+    ("transpose", "one pair of names, with transpositions", transposing),
+    ("cutoff", "one pair of reads of 150, up to 7 edits apart, cutoff 3", cutoff),
+    ("align-names", "aligning two names", partial(alignments, make=pairs_of_names)),
+    ("align-reads", "aligning two such reads", partial(alignments, make=pairs_of_reads)),
+    ("best-name", "the nearest of 1,000 names", best_name),
+    ("nearest-point", "the 3 nearest of 1,000 points in 3-D", nearest_point),
 ]
+CASES = [Case(name, f"{CALLS:,} calls: {work}", None, prepare) for name, work, prepare in _ROWS]

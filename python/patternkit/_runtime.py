@@ -45,7 +45,7 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         size = math.prod(shape) * np.dtype(dtype).itemsize
         raise MemoryError(
             f"a result of shape {shape} needs {size >> 30:,} GiB, more than is available; "
-            "work in batches, or keep only the nearest matches with spatial.ScanIndex"
+            "work in batches or, for distances, keep only the nearest with spatial.ScanIndex"
         ) from None
 
 

@@ -71,8 +71,8 @@ def cdist(
            [3]], dtype=int32)
     """
     n_jobs = as_jobs(n_jobs)
-    is_plain = type(metric) is str and max_distance is None and not (params or progress)
-    if is_plain and (small := small_matrix(A, B, metric)) is not None:
+    is_plain = max_distance is None and not (params or progress)
+    if is_plain and type(metric) is str and (small := small_matrix(A, B, metric)) is not None:
         return small
     cutoff = as_cutoff(max_distance, "max_distance")
     rule, (a, b) = _read(metric, params, n_jobs, A=A, B=B)

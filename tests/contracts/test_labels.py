@@ -25,6 +25,7 @@ LABELS = {
     "polars": (["a", "a\0", "b"], pl.Series),
 }
 GAPPED = {
+    "masked": lambda y: np.ma.masked_less(y, 0),
     "None": lambda y: np.where(y < 0, None, y).tolist(),
     "NaN": lambda y: np.where(y < 0, np.nan, y),
     "NaT": lambda y: np.where(y < 0, np.datetime64("NaT", "D"), y.astype("M8[D]")),

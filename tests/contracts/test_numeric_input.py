@@ -5,6 +5,7 @@ from operator import methodcaller
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from patternkit.distance import cdist
@@ -49,6 +50,7 @@ FRAMES = {
     "pandas": lambda X: pd.DataFrame(X, columns=NAMES, index=range(len(X), 0, -1)),
     "pandas nullable": lambda X: pd.DataFrame(X, columns=NAMES).astype({"a": "Int64"}),
     "polars": lambda X: pl.DataFrame(X, schema=NAMES, orient="row"),
+    "Arrow": lambda X: pa.table(list(X.T), names=NAMES),
 }
 COLUMNS = {
     "pandas column": lambda X: pd.Series(X.tolist(), index=range(len(X), 0, -1)),
@@ -133,9 +135,9 @@ def test_text_is_pointed_to_edit_distance_only_where_it_may_be_patterns():
 @pytest.mark.parametrize("frame", FRAMES.values(), ids=FRAMES)
 def test_columns_in_another_order_are_refused(entry, frame):
     X, y = entry.sample()
-    made = entry.make(frame(X), y)
+    made = entry.make(table := frame(X), y)
     with pytest.raises(ValueError, match="order"):
-        ask(made, frame(X)[NAMES[::-1]])
+        ask(made, getattr(table, "select", table.__getitem__)(NAMES[::-1]))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from patternkit import NO_MATCH
@@ -27,6 +28,8 @@ HOLDERS = {
     "polars": pl.Series,
     "polars category": lambda X: pl.Series(X, dtype=pl.Categorical),
     "polars frame": lambda X: pl.DataFrame({"word": X}),
+    "Arrow": pa.array,
+    "Arrow table": lambda X: pa.table({"word": X}),
 }
 SPELLINGS = {
     "bytes": str.encode,

@@ -90,6 +90,14 @@ def test_a_subset_search_survives_a_worker_that_dies(rng, fuse):
     assert distributed.select(selector, X).subset_ == tuple(sorted(X.sum(axis=0).argsort()[-4:]))
 
 
+@needs_posix
+def test_a_search_through_joblib_survives_a_worker_that_dies(rng, fuse):
+    X = rng.normal(size=(400, 6))
+    selector = ExhaustiveSelector(2, criterion=lambda X, y: fatal_read(fuse, X).sum())
+    with joblib.parallel_config("dask"):
+        assert selector.fit(X).subset_ == tuple(sorted(X.sum(axis=0).argsort()[-2:]))
+
+
 class Fatal(NaiveBayes):
     def fit(self, X, y, fuse):
         die_once(fuse)

@@ -26,6 +26,14 @@ def as_items(collection: Any, name: str) -> list[Any]:
     return list(collection)
 
 
+def column_names(X: Any) -> list[Any] | None:
+    """The names of a dataframe's columns, or None for anything else."""
+    if not hasattr(X, "columns"):
+        return None
+    # The `columns` of an Arrow table are its data. In pandas, any name may be that of a column.
+    return list(X.column_names if hasattr(type(X), "column_names") else X.columns)
+
+
 def is_one_item(X: Any) -> bool:
     """Whether `X` is one string, or one flat sequence of numbers."""
     if isinstance(X, str | bytes | bytearray):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._native import first_non_finite
+from .collections import column_names
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
@@ -96,8 +97,8 @@ def _to_array(values: Any, name: str) -> NDArray[Any]:
         and array.size
         and max(-array.min(), array.max()) >= _LARGEST_EXACT_INTEGER
     ):
-        if hasattr(values, "columns"):
-            for column in values.columns:
+        if columns := column_names(values):
+            for column in columns:
                 as_floats(values[column], f"column {column!r} of {name}")
         elif isinstance(values, list | tuple):
             _require_exact_integers(np.array(values, dtype=object), name)

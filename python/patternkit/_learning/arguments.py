@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from .._input import as_flag as as_flag
 from .._input import as_floats, as_integer
 from .arrays import Array
 

@@ -1,6 +1,6 @@
 """Class labels of any type, as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,10 @@ def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray
     """The sorted classes, and the position among them of each of the `count` labels."""
     if y is None:
         raise ValueError(f"{owner} requires y to be passed, but the target y is None")
+    if isinstance(y, Iterator):
+        y = list(y)
+    elif isinstance(y, np.ma.MaskedArray) and y.mask.any():
+        y = np.where(y.mask, np.array(None), y.data)
     if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
         # NumPy would turn a NaN or a number among strings into text.
         y = np.array(y, dtype=object)

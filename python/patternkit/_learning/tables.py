@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._input import as_floats, as_matrix
+from .._input import as_floats, as_matrix, column_names, is_missing
 from .arrays import Array
 
 
@@ -74,7 +74,7 @@ class Table:
             X = {name: [row.get(name) for row in X] for name in names}
         self.is_named = isinstance(X, Mapping) or hasattr(X, "columns")
         if self.is_named:
-            labels = list(X if isinstance(X, Mapping) else X.columns)
+            labels = list(X if isinstance(X, Mapping) else column_names(X) or ())
             if len(present := set(labels)) < len(labels):
                 raise ValueError("X has two columns of the same name; rename one")
             absent = [name for name in wanted or () if name not in present]
@@ -146,10 +146,6 @@ def require_known_keys(X: Any, columns: list[Hashable] | None) -> None:
                 f"row {number} of X has only keys that the fit never saw, {list(row)}; the "
                 f"columns are {columns}. Rename the keys, or pass {{}} if nothing is known"
             )
-
-
-def is_missing(value: Any) -> bool:
-    return type(value).__name__ in ("NoneType", "NAType") or bool(value != value)
 
 
 def _as_python(values: Array) -> list[Any]:

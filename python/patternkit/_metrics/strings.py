@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from .._input import as_items
+from .._input import as_items, column_names
 from .._native import EditCosts, Scan, Strings, StringTargets
 from .base import Metric, Purpose, Role
 
@@ -59,9 +59,11 @@ class StringMetric(Metric[Strings]):
         return Strings(string_items(X, name), name, self.vocabulary, role != "query")
 
     def is_one_item(self, X: Any) -> bool:
-        # Anything that cannot be iterated is one item too: it is missing, or gets its own error.
-        if isinstance(X, str | bytes | bytearray) or not isinstance(X, Iterable):
+        if isinstance(X, str | bytes | bytearray):
             return True
+        # Anything else that cannot be iterated is a table, is missing, or gets its own error.
+        if not isinstance(X, Iterable):
+            return not hasattr(X, "columns")
         # A column may open with NaN for a missing string.
         return super().is_one_item(X) and (first := next(iter(X))) == first
 
@@ -126,12 +128,13 @@ def string_items(X: Any, name: str) -> list[Any]:
 
 def _from_table(table: Any, name: str) -> Any:
     """One column of text holds strings. The rows of any other array are sequences of tokens."""
-    if hasattr(table, "columns") and table.shape[1] == 1:
-        return table[table.columns[0]]
+    columns = column_names(table)
+    if columns and len(columns) == 1:
+        return table[columns[0]]
     array = np.asanyarray(table)
     if array.shape[1] == 1 and array.dtype.kind in "OSUT":
         return array[:, 0]
-    if hasattr(table, "columns") and array.dtype.kind in "OSUT":
+    if columns and array.dtype.kind in "OSUT":
         raise ValueError(
             f"{name} is a dataframe of {array.shape[1]} columns; pass the one that holds the "
             f"strings, or {name}.to_numpy() if each row is a sequence of tokens"

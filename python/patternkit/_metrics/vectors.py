@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import Floats, as_floats, as_integer, as_matrix
+from .._input import Floats, as_floats, as_integer, as_matrix, column_names
 from .._native import Scan, VectorTargets
 from .base import Metric, Purpose, Role
 from .whitening import factor_of_data, factor_of_inverse_covariance
@@ -57,7 +57,7 @@ class VectorMetric(Metric[VectorSet]):
         matrix = as_matrix(X, name, copy=role == "stored", n_jobs=n_jobs)
         if len(matrix):
             self._require_suited(matrix, name)
-        return VectorSet(matrix, list(X.columns) if hasattr(X, "columns") else None)
+        return VectorSet(matrix, column_names(X))
 
     def _require_suited(self, matrix: Floats, name: str) -> None:
         features = matrix.shape[1]

@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from .._learning.arguments import as_cap, as_flag, as_real
+from .._input import as_flag
+from .._learning.arguments import as_cap, as_real
 from .._learning.arrays import Array
 from .._learning.estimator import atomic
 from ._linear import LinearRule, Problem

@@ -13,12 +13,12 @@ import numpy as np
 from distributed import Client
 from sklearn.base import clone
 
-from .._input import as_matrix
+from .._input import as_matrix, is_missing
 from .._learning.arrays import Array, has_missing, upper_triangle
 from .._learning.estimator import atomic
 from .._learning.labels import encode_labels
 from .._learning.statistics import ClassStatistics, centred_blocks, summarise
-from .._learning.tables import Table, is_missing
+from .._learning.tables import Table
 from ..classifiers import GaussianBayes, NaiveBayes
 from ..projection import PCA, FisherLDA
 from ._parts import Parts, rows_from

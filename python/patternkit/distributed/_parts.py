@@ -15,7 +15,7 @@ from dask.base import is_dask_collection
 from dask.delayed import Delayed
 from distributed import Client
 
-from .._input import as_floats, as_items
+from .._input import as_floats, as_items, column_names
 from ._tasks import later, run
 
 # The ways in which the package's messages name a row: "row 3", "X[3]" and "at [3, 0]".
@@ -164,7 +164,7 @@ def concatenate(*pieces: Any) -> Any:
     library = type(first).__module__.partition(".")[0]
     if len(layouts) == 1 and library in ("pandas", "polars"):
         return sys.modules[library].concat(list(pieces))
-    if len({tuple(piece.columns) for piece in pieces if hasattr(piece, "columns")}) > 1:
+    if len({tuple(names) for names in map(column_names, pieces) if names}) > 1:
         raise ValueError("the parts of a table differ in their columns, or in the order of those")
     return list(chain.from_iterable(as_items(piece, "a part") for piece in pieces))
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from dask.sizeof import sizeof
 
-from .._input import Ids, as_ids, as_items, is_missing, is_one_item
+from .._input import Ids, as_ids, as_items, column_names, is_missing, is_one_item
 from .._metrics import from_state
 from .._native import NO_MATCH
 from .._results import Matches, Neighbors, Pairs
@@ -50,7 +50,7 @@ def build(rows: Rows, start: int, kind: Any, params: dict[str, Any], settled: An
 def sample(rows: Rows, shard: Shard) -> tuple[int, Any, list[Any] | None]:
     """Once the shard is built: its first present row, that row's item and any column names."""
     piece = rows.get("X", [])
-    columns = list(piece.columns) if hasattr(piece, "columns") else None
+    columns = column_names(piece)
     if len(piece) and len(getattr(piece, "shape", ())) > 1:
         return 0, take(piece, 0, 1), columns
     for row, item in enumerate(as_items(piece, "X")):

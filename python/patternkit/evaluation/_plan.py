@@ -9,8 +9,8 @@ import numpy as np
 from sklearn import model_selection
 from sklearn.utils import check_random_state
 
-from .._input import as_integer
-from .._learning.arguments import as_choice, as_flag, as_real
+from .._input import as_flag, as_integer
+from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
 from ._bootstrap import Bootstrap
 from ._sample import Sample
@@ -132,7 +132,11 @@ class Plan:
             raise TypeError(
                 f"cv must be an integer, a splitter or (train, test) pairs, not {splits!r}"
             )
-        for number, (train, test) in enumerate(splits, 1):
+        for number, split in enumerate(splits, 1):
+            try:
+                train, test = split
+            except (TypeError, ValueError):
+                raise TypeError(f"split {number} of cv must be a (train, test) pair") from None
             if number > 1 and self.method == "holdout":
                 raise ValueError('a holdout is one split, but cv has more; use "subsampling"')
             yield checked_split(train, test, sample, f"split {number} of cv")

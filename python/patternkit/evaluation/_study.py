@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._input import as_jobs
-from .._learning.arguments import as_flag, as_real
+from .._input import as_flag, as_jobs
+from .._learning.arguments import as_real
 from ..classifiers._leave_one_out import UNSURE, leave_one_out
 from ._plan import Plan
 from ._report import Report, draw_up

@@ -9,9 +9,9 @@ import numpy as np
 from joblib import cpu_count
 from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.base import clone
-from sklearn.utils.parallel import Parallel, delayed
 
 from .._learning.arrays import Array
+from .._learning.workers import workers
 from ._sample import Sample, is_pairwise, take, take_params
 
 # Starting processes takes about a second, so less work than this is done sooner without them.
@@ -66,10 +66,7 @@ def _outcomes(
     data = Data(sample.X, sample.y, sample.params)
     if n_jobs is None and configured is None and isinstance(backend, LokyBackend):
         return _here_while_short(trials, data, count)
-    if n_jobs != 1 and type(backend).__name__ == "DaskDistributedBackend":
-        return _on_dask(trials, data, backend.client)
-    stream = "generator" if backend.supports_return_generator else "list"
-    return _through(Parallel(n_jobs, return_as=stream), trials, data)
+    return _through_joblib(trials, data, n_jobs)
 
 
 def _here_while_short(trials: Iterator[Trial], data: Data, count: int | None) -> Iterator[Outcome]:
@@ -80,33 +77,19 @@ def _here_while_short(trials: Iterator[Trial], data: Data, count: int | None) ->
         spent, left = time.perf_counter() - start, done if count is None else count - done
         if spent > _SETTLING_SECONDS and left > 1 and spent * left / done > _WORTH_PROCESSES:
             cores = _usable_cores()
-            workers = min(cores, left)
+            size = min(cores, left)
             # An estimator whose own threads fill the cores gains nothing from processes.
-            if workers > 1 and time.process_time() - used < 0.8 * workers * spent:
+            if size > 1 and time.process_time() - used < 0.8 * size * spent:
                 # Each worker would otherwise inherit the whole of OMP_NUM_THREADS.
-                backend = LokyBackend(inner_max_num_threads=cores // workers)
-                yield from _through(Parallel(workers, backend, "generator"), trials, data)
+                backend = LokyBackend(nesting_level=0, inner_max_num_threads=cores // size)
+                yield from _through_joblib(trials, data, size, backend)
 
 
-def _through(parallel: Parallel, trials: Iterator[Trial], data: Data) -> Iterator[Outcome]:
-    yield from parallel(delayed(fit_and_test)(trial, *data) for trial in trials)
-
-
-def _on_dask(trials: Iterator[Trial], data: Data, client: Any) -> Iterator[Outcome]:
-    """Left to joblib, an array would be lost with its worker, and a list sent with every trial."""
-    from ..distributed._tasks import held
-
-    shared = held(client, data)
-    calls = (delayed(_fit_and_test_held)(trial, shared) for trial in trials)
-    try:
-        yield from Parallel(-1, return_as="generator")(calls)
-    finally:
-        shared.release()
-
-
-def _fit_and_test_held(trial: Trial, data: Any) -> Outcome:
-    # With one thread in the cluster, joblib runs trials here, and so passes the future itself.
-    return fit_and_test(trial, *(data if isinstance(data, Data) else data.result()))
+def _through_joblib(
+    trials: Iterator[Trial], data: Data, n_jobs: int | None, backend: Any = None
+) -> Iterator[Outcome]:
+    with workers(fit_and_test, tuple(data), n_jobs, backend) as pool:
+        yield from pool.run(trials)
 
 
 def _usable_cores() -> int:

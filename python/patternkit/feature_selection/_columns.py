@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import _safe_indexing
 
-from .._input import as_floats, as_integer, as_matrix
+from .._input import as_floats, as_integer, as_matrix, column_names
 from .._learning.arrays import Array
 
 
@@ -43,7 +43,7 @@ def as_numbers(table: Any) -> Array:
     try:
         return as_matrix(table, "X")
     except TypeError:
-        for place, name in enumerate(table.columns if is_frame(table) else ()):
+        for place, name in enumerate(column_names(table) or ()):
             try:
                 as_floats(take(table, [place], 1), "X")
             except TypeError:

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
@@ -16,6 +15,7 @@ from sklearn.utils import get_tags
 from .._learning.arguments import as_choice
 from .._learning.arrays import Array
 from .._learning.labels import encode_labels
+from .._learning.workers import Workers, workers
 from ._columns import as_numbers, take
 from ._separability import RECIPES, Separability
 from ._shortcuts import Folds, Shortcut, Watch, find_shortcut
@@ -44,10 +44,11 @@ class Evaluated:
 
     def bind(self, n_jobs: int | None, watch: Watch, stack: ExitStack) -> tuple[Scorer, int]:
         """A function that scores subsets, and the fewest that are worth a call."""
+        data = self.function, self.table, self.columns, self.y
         if self.shortcut is None:
-            parallel, workers = stack.enter_context(Parallel(n_jobs)), effective_n_jobs(n_jobs)
-            least = _SUBSETS_PER_WORKER * workers if workers > 1 else 1
-            return partial(self._evaluate, parallel, watch), least
+            pool = stack.enter_context(workers(_apply, data, n_jobs))
+            least = _SUBSETS_PER_WORKER * pool.size if pool.size > 1 else 1
+            return partial(_evaluate, pool, watch), least
         score_natively = self.shortcut.open(n_jobs, watch)
 
         def score(subsets: list[list[int]]) -> list[float]:
@@ -55,16 +56,12 @@ class Evaluated:
             scores = score_natively(subsets)
             if doubtful := [subsets[i] for i in np.flatnonzero(np.isnan(scores))]:
                 # A few refits do not repay starting workers.
-                parallel = Parallel(n_jobs if len(doubtful) > _SUBSETS_PER_WORKER else 1)
-                scores[np.isnan(scores)] = self._evaluate(parallel, watch, doubtful)
+                jobs = n_jobs if len(doubtful) > _SUBSETS_PER_WORKER else 1
+                with workers(_apply, data, jobs) as pool:
+                    scores[np.isnan(scores)] = _evaluate(pool, watch, doubtful)
             return list(scores.tolist())
 
         return score, 4
-
-    def _evaluate(self, parallel: Parallel, watch: Watch, subsets: list[list[int]]) -> list[float]:
-        watch(0)
-        job = partial(delayed(_apply), self.function, self.table, self.columns, self.y)
-        return list(parallel(map(job, subsets)))
 
     def report(self, score: float) -> float:
         return score
@@ -145,8 +142,13 @@ def _refit(model: Any, scorer: Any, folds: Folds, X: Any, y: Array) -> float:
     return float(np.mean(scores))
 
 
+def _evaluate(pool: Workers, watch: Watch, subsets: list[list[int]]) -> list[float]:
+    watch(0)
+    return list(pool.run(subsets))
+
+
 def _apply(
-    function: Callable[[Any, Any], Any], table: Any, columns: list[int], y: Any, subset: list[int]
+    subset: list[int], function: Callable[[Any, Any], Any], table: Any, columns: list[int], y: Any
 ) -> float:
     try:
         score = function(take(table, subset, 1), y)

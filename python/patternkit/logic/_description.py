@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._input import is_missing
 from .._learning.arrays import Array
-from .._learning.tables import Column, Table, is_missing
+from .._learning.tables import Column, Table
 
 _NARROW_FLOATS = (np.float16, np.float32)
 

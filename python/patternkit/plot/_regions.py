@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_floats, as_integer
+from .._input import as_floats, as_integer, column_names
 from .._learning.arrays import Array
 from ..evaluation._labels import Codebook, read_labels
 from ._canvas import PLAIN, canvas, colours, scatter_classes, shown
@@ -42,8 +42,9 @@ def decision_regions(
         raise ValueError("X has no pattern with both of its values")
     across, up = (_span(values, resolution) for values in points[is_whole].T)
     grid: Any = np.column_stack([np.tile(across, resolution), np.repeat(up, resolution)])
-    if hasattr(X, "columns"):
-        grid = type(X)(dict(zip(X.columns, grid.T, strict=True)))
+    if columns := column_names(X):
+        make = getattr(type(X), "from_pydict", type(X))  # Arrow has no constructor.
+        grid = make(dict(zip(columns, grid.T, strict=True)))
     book = Codebook(classes)
     regions = book.encode(np.asarray(classifier.predict(grid)), "the output of predict")
     regions = regions.reshape(resolution, resolution)

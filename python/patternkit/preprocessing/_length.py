@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from .._input import SeriesSet, as_integer, as_series_set
-from .._learning.arguments import as_choice, as_flag, as_real
+from .._input import SeriesSet, as_flag, as_integer, as_series_set
+from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
 from .._learning.estimator import Transformer, atomic
 from .._runtime import allocate

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from .._input import Floats, as_floats, as_matrix, as_radius, is_one_item
+from .._input import Floats, as_floats, as_matrix, as_radius, column_names, is_one_item
 from .._input.numbers import non_finite_error
 from .._metrics.vectors import require_same_column_order
 from .._native import SpatialIndex
@@ -130,8 +130,7 @@ class CartesianTree(TreeIndex):
         return Rows(self._fitted(matrix, "boxes", self._takes_boxes, True), is_lone)
 
     def _require_same_column_order(self, table: Any, name: str) -> None:
-        if hasattr(table, "columns"):
-            require_same_column_order(list(table.columns), self._columns, (name, "the index"))
+        require_same_column_order(column_names(table), self._columns, (name, "the index"))
 
     def _fitted(self, matrix: Floats, name: str, points: bool, boxes: bool) -> Floats:
         """The matrix, if its rows are as wide as the points or boxes that are expected."""

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import Floats, as_ids, as_integer, as_jobs, as_matrix
+from .._input import Floats, as_ids, as_integer, as_jobs, as_matrix, column_names
 from .._native import SpatialIndex
 from .._results import Pairs
 from ._cartesian import CartesianTree
@@ -59,7 +59,7 @@ class RTree(CartesianTree, ChangeableTree):
         if dim is None and not rows.shape[1]:
             raise ValueError("an RTree without points needs dim, as in RTree(dim=2)")
         self._build(rows, rows.shape[1] if dim is None else dim, ids, 0, n_jobs)
-        self._columns = list(points.columns) if hasattr(points, "columns") else None
+        self._columns = column_names(points)
 
     @classmethod
     def from_boxes(cls, boxes: Any, ids: Any = None, *, n_jobs: int | None = None) -> Self:
@@ -73,7 +73,7 @@ class RTree(CartesianTree, ChangeableTree):
             )
         tree = cls.__new__(cls)
         tree._build(rows, rows.shape[1] // 2, ids, 0, n_jobs)
-        tree._columns = list(boxes.columns) if hasattr(boxes, "columns") else None
+        tree._columns = column_names(boxes)
         return tree
 
     def _build(self, rows: Floats, dim: int, ids: Any, next_id: int, n_jobs: int | None) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import as_items, is_missing
+from .._input import as_items, column_names, is_missing
 
 
 class BlockNumbers:
@@ -46,9 +46,9 @@ class BlockNumbers:
 def _rows(keys: Any, name: str) -> list[tuple[Any, ...]]:
     if isinstance(keys, str):
         raise TypeError(f"{name} must hold a key for each row, such as frame[{keys!r}]")
-    if hasattr(keys, "columns"):
+    if (columns := column_names(keys)) is not None:
         # A table is read by columns, each in its own type.
-        return list(zip(*(_values(keys[column], name) for column in keys.columns), strict=True))
+        return list(zip(*(_values(keys[column], name) for column in columns), strict=True))
     return list(map(_parts, _values(keys, name)))
 
 
