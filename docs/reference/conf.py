@@ -13,5 +13,5 @@ autodoc_default_options = {
     # Indexes and estimators get most of their methods from private bases.
     "inherited-members": "BaseEstimator, _MetadataRequester, tuple",
 }
-# Inherited docstrings link to scikit-learn's own manual.
-suppress_warnings = ["ref.ref", "ref.term"]
+# Inherited docstrings link to scikit-learn's own manual, and words in a shape look like names.
+suppress_warnings = ["ref.ref", "ref.term", "ref.python"]

@@ -35,7 +35,7 @@ class SVC(Classifier):
     C : float
         The price of a margin violation. ``float("inf")`` asks for a hard margin.
     kernel : "linear", "poly", "rbf", "sigmoid", "precomputed" or callable
-        x·z, (gamma x·z + coef0)^degree, exp(-gamma |x - z|²) or tanh(gamma x·z + coef0). A callable
+        x·z, (gamma x·z + coef0)^degree, exp(-gamma ‖x - z‖²) or tanh(gamma x·z + coef0). A callable
         takes two collections of patterns, of any kind, and returns their kernel matrix.
     gamma : float, "scale" or "auto"
         ``"scale"`` is 1 / (features * X.var()), and ``"auto"`` is 1 / features.
@@ -62,7 +62,7 @@ class SVC(Classifier):
     coef_ : ndarray
         For the linear kernel.
     dual_objective_, margin_, n_iter_ : ndarray
-        For each machine. The margin is 1 / |w|, half the width of the band.
+        For each machine. The margin is 1 / ‖w‖, half the width of the band.
     gamma_ : float
     converged_ : bool
 

@@ -42,10 +42,10 @@ class FisherLDA(StatisticalClassifier, Transformer):
 
     Attributes
     ----------
-    components_ : ndarray of shape (n_components, n_features_in_)
+    components_ : ndarray of shape (n_components, n_features)
         Unit directions, each pointing from the first class to the last. It is zero where the
         means do not differ.
-    scalings_ : ndarray of shape (n_features_in_, n_components)
+    scalings_ : ndarray of shape (n_features, n_components)
         The same, scaled to a within-class variance of 1. `transform` uses these.
     direction_ : ndarray
         For two classes, Sw⁻¹(m₁ - m₀).

@@ -51,7 +51,7 @@ class PCA(Transformer):
 
     Attributes
     ----------
-    components_ : ndarray of shape (n_components_, n_features_in_)
+    components_ : ndarray of shape (n_components, n_features)
     explained_variance_, explained_variance_ratio_, singular_values_, mean_ : ndarray
     n_components_, n_samples_seen_ : int
     solver_ : str
