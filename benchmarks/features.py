@@ -207,7 +207,7 @@ FEATURES = [
     Feature("`ScanIndex`, n x 40, 1,000 3-NN", 50_000, search(pk.spatial.ScanIndex, wide)),
     Feature("`KDTree`, n x 4, 1,000 3-NN", 200_000, search(pk.spatial.KDTree, narrow)),
     Feature("`RTree`, n x 4, 1,000 3-NN", 200_000, search(pk.spatial.RTree, narrow)),
-    Feature("`RTree`, n inserts and n / 2 deletes", 50_000, turnover),
+    Feature("`RTree`, a batch of n inserts and one of n / 2 deletes", 50_000, turnover),
     Feature("`GeoIndex`, n places, 1,000 3-NN", 200_000, geographic),
     Feature("`medoid`, n x 40 (quadratic)", 1000, lambda n: partial(pk.prototypes.medoid, wide(n))),
     *(
