@@ -6,6 +6,7 @@ from enum import Enum
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.metrics import accuracy_score
 
@@ -25,6 +26,7 @@ LABELS = {
     "polars": (["a", "a\0", "b"], pl.Series),
 }
 GAPPED = {
+    "Arrow dictionary": lambda y: pa.chunked_array([pa.array(y, mask=y < 0).dictionary_encode()]),
     "masked": lambda y: np.ma.masked_less(y, 0),
     "None": lambda y: np.where(y < 0, None, y).tolist(),
     "NaN": lambda y: np.where(y < 0, np.nan, y),

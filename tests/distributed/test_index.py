@@ -9,6 +9,7 @@ import dask.dataframe
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from patternkit import NO_MATCH
@@ -261,3 +262,8 @@ def test_pairs_across_shards_keep_every_bit_whichever_way_round(rng):
     ]:
         sharded = ShardedIndex(kind, *data, shards=3, **params)
         assert_same(sharded.query_pairs(r), kind(*data, **params).query_pairs(r))
+
+
+def test_an_arrow_table_is_sharded_by_rows(rng):
+    table = pa.table(list(rng.random((2, 50))), names=["x", "y"])
+    assert_same(ShardedIndex(KDTree, table).query(table, 2), KDTree(table).query(table, 2))

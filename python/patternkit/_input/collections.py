@@ -17,7 +17,7 @@ def as_items(collection: Any, name: str) -> list[Any]:
     if isinstance(collection, Set | Mapping):
         raise TypeError(f"{name} is a {found}, which has no row numbers; pass a list")
     if hasattr(collection, "columns"):
-        collection = np.asarray(collection)
+        collection = np.asarray(decoded(collection))
     if not isinstance(collection, Iterable) or getattr(collection, "ndim", 1) == 0:
         raise TypeError(f"{name} must be a collection, not {found}")
     for method in ("tolist", "to_list", "to_pylist"):
@@ -32,6 +32,15 @@ def column_names(X: Any) -> list[Any] | None:
         return None
     # The `columns` of an Arrow table are its data. In pandas, any name may be that of a column.
     return list(X.column_names if hasattr(type(X), "column_names") else X.columns)
+
+
+def decoded(X: Any) -> Any:
+    """An Arrow column or table without dictionaries, whose nulls NumPy would read as values."""
+    if not type(X).__module__.startswith("pyarrow"):
+        return X
+    if hasattr(X, "columns"):
+        return X.from_arrays(list(map(decoded, X.columns)), names=X.column_names)
+    return X.cast(X.type.value_type) if hasattr(X.type, "index_type") else X
 
 
 def is_one_item(X: Any) -> bool:

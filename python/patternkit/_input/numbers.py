@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._native import first_non_finite
-from .collections import column_names
+from .collections import column_names, decoded
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
@@ -88,7 +88,7 @@ def _to_array(values: Any, name: str) -> NDArray[Any]:
     if isinstance(values, list | tuple) and any(map(_is_masked, _one_of_each_type(values))):
         values = [as_floats(row, name) for row in values]
     try:
-        array = np.asarray(values)
+        array = np.asarray(decoded(values))
     except ValueError as error:
         raise ValueError(f"{name} is not rectangular: its rows differ in length") from error
     # Large integers beside another type have by now been rounded, so look at the originals.

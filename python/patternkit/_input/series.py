@@ -12,6 +12,8 @@ from .collections import as_items
 from .numbers import Floats, as_floats, non_finite_error
 
 _AXES = ("time", "channel")
+# Series of one step and this many channels are nearly always series with their axes exchanged.
+_SUSPECT_CHANNELS = 8
 
 
 @dataclass(slots=True)
@@ -86,6 +88,12 @@ def _from_array(collection: Any, name: str, copy: bool) -> SeriesSet:
     if len(array) == 0:
         return _from_list([], name)
     length, channels = _as_steps(array[0], f"{name}[0]").shape
+    if length == 1 and channels >= _SUSPECT_CHANNELS:
+        raise ValueError(
+            f"{name} has shape {array.shape}, which is read as (series, time, channels). If time "
+            f"comes last, as in aeon, pass {name}.transpose(0, 2, 1); if each series really has "
+            f"one step, pass list({name})"
+        )
     offsets = np.arange(0, (len(array) + 1) * length, length, dtype=np.uintp)
     return SeriesSet(array.reshape(-1, channels), offsets)
 

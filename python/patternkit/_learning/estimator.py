@@ -10,7 +10,8 @@ from sklearn import base
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._input import as_floats, as_jobs, as_matrix
+from .._input import as_floats, as_jobs, as_matrix, column_names
+from .._metrics.vectors import require_same_column_order
 from .arguments import as_weights
 from .arrays import Array
 from .covariance import Covariance
@@ -102,6 +103,9 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if hasattr(self, "n_features_in_"):
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+            # scikit-learn does not know every kind of dataframe.
+            fitted = list(getattr(self, "feature_names_in_", ()))
+            require_same_column_order(column_names(X), fitted, ("X", "the training data"))
 
     def _require_same_features(self, shape: tuple[int, ...]) -> None:
         expected = getattr(self, "n_features_in_", None)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from .._input import as_items, is_missing
+from .._input import as_items, decoded, is_missing
 
 
 def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -56,7 +56,7 @@ def _without_rounding(labels: Sequence[Any]) -> NDArray[Any]:
 
 def _without_respelling(y: Any) -> NDArray[Any]:
     """NumPy would drop trailing NULs, and misread a `str` that is an Enum, and so merge classes."""
-    array = np.asarray(y)
+    array = np.asarray(decoded(y))
     if array.dtype.kind in "SU" and array.ndim == 1 and not isinstance(y, np.ndarray):
         labels = as_items(y, "y") if hasattr(y, "__iter__") else array.tolist()
         if labels != array.tolist():

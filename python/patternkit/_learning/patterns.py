@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._input import as_floats, as_items, as_jobs, as_matrix, is_one_item
+from .._input import as_floats, as_items, as_jobs, as_matrix, decoded, is_one_item
 from .._metrics import Metric, MetricLike, from_state, resolve, to_state
 from .._metrics.function import FunctionMetric
 from .._metrics.vectors import VectorMetric
@@ -28,7 +28,7 @@ def as_collection(X: Any) -> Array:
 
 def _as_objects(X: Any) -> Array:
     if len(getattr(X, "shape", ())) > 1:
-        return np.asarray(X)
+        return np.asarray(decoded(X))
     items = as_items(X, "X")
     return np.fromiter(items, object, len(items))
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._input import as_floats, as_matrix, column_names, is_missing
+from .._input import as_floats, as_matrix, column_names, decoded, is_missing
 from .arrays import Array
 
 
@@ -170,16 +170,16 @@ def _as_array(X: Any) -> Array:
 
 
 def _column(name: Hashable, column: Any) -> Column:
-    dtype = getattr(column, "dtype", "")
+    dtype = getattr(column, "dtype", getattr(column, "type", ""))  # Arrow says "type".
     # Printing a NumPy dtype is slow, and a wide table has many.
     declared = "numpy" if isinstance(dtype, np.dtype) else str(dtype).lower()
-    values = np.asarray(column, dtype=None if declared else object)
+    values = np.asarray(decoded(column), dtype=None if declared else object)
     if values.ndim != 1:
         raise ValueError(f"column {name!r} of X must hold one value for each row")
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported: X must hold real numbers or categories")
     types = {type(v) for v in values if not is_missing(v)} if values.dtype == object else set()
-    if declared.startswith(("categor", "enum")) or values.dtype.kind in "SUTMm":
+    if declared.startswith(("categor", "enum", "dictionary")) or values.dtype.kind in "SUTMm":
         return Column(name, values, "category")
     if any(issubclass(each, str | bytes | date | Enum | tuple) for each in types):
         return Column(name, values, "category")

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from .._input import as_items, column_names
+from .._input import as_items, column_names, decoded
 from .._native import EditCosts, Scan, Strings, StringTargets
 from .base import Metric, Purpose, Role
 
@@ -131,7 +131,7 @@ def _from_table(table: Any, name: str) -> Any:
     columns = column_names(table)
     if columns and len(columns) == 1:
         return table[columns[0]]
-    array = np.asanyarray(table)
+    array = np.asanyarray(decoded(table))
     if array.shape[1] == 1 and array.dtype.kind in "OSUT":
         return array[:, 0]
     if columns and array.dtype.kind in "OSUT":

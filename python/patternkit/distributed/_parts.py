@@ -172,7 +172,7 @@ def concatenate(*pieces: Any) -> Any:
 def _layout(piece: Any) -> tuple[Any, ...]:
     if isinstance(piece, np.ndarray):
         return piece.dtype.kind, piece.shape[1:]
-    return tuple(getattr(piece, "columns", ()))
+    return tuple(column_names(piece) or ())
 
 
 @contextmanager

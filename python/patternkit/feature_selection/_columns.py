@@ -63,7 +63,7 @@ def as_positions(features: Any, name: str, table: Any) -> list[int]:
         if len(keys) != count:
             raise ValueError(f"{name} is a mask of {len(keys)} values, but X has {count} features")
         return np.flatnonzero(keys).tolist()
-    places = {label: place for place, label in enumerate(getattr(table, "columns", ()))}
+    places = {label: place for place, label in enumerate(column_names(table) or ())}
 
     def position(key: Any) -> int:
         if isinstance(key, Integral) and 0 <= int(key) < count:

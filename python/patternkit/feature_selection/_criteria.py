@@ -12,6 +12,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.utils import get_tags
 
+from .._input import decoded
 from .._learning.arguments import as_choice
 from .._learning.arrays import Array
 from .._learning.labels import encode_labels
@@ -89,7 +90,8 @@ def prepare(
     if callable(criterion):
         if y is not None and len(y) != table.shape[0]:
             raise ValueError(f"X has {table.shape[0]} patterns, but y has {len(y)} labels")
-        return Evaluated(criterion, table, columns, None if y is None else np.asarray(y), 1e7)
+        y = None if y is None else np.asarray(decoded(y))
+        return Evaluated(criterion, table, columns, y, 1e7)
     if not isinstance(criterion, str):
         raise TypeError(f"criterion must be a name, a classifier or a callable, not {criterion!r}")
     name, X = as_choice(criterion, "criterion", list(RECIPES)), as_numbers(table)

@@ -54,7 +54,7 @@ def decision_regions(
     image[1:][regions[1:] != regions[:-1]] = image[:, 1:][regions[:, 1:] != regions[:, :-1]] = _EDGE
     ax.imshow(image, origin="lower", extent=(*_edges(across), *_edges(up)), aspect="auto")
     scatter_classes(ax, points, labels, book.classes)
-    first, second = getattr(X, "columns", ["Feature 0", "Feature 1"])
+    first, second = columns or ["Feature 0", "Feature 1"]
     ax.set_xlabel(shown(first), **PLAIN)
     ax.set_ylabel(shown(second), **PLAIN)
     return ax
