@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._metrics import Metric
 from ._results import Neighbors
 
 Settings: TypeAlias = tuple[float, int | None, Callable[[float], object] | None]
@@ -49,13 +50,36 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         ) from None
 
 
+def allocate_neighbors(shape: tuple[int, ...]) -> Neighbors:
+    """Uninitialised, and in one allocation, so that the check for room covers both arrays."""
+    distances, ids = allocate((2, *shape), np.float64)
+    return Neighbors(distances, ids.view(np.int64))
+
+
+def matrix(
+    metric: Metric[Any],
+    a: Any,
+    b: Any,
+    dtype: DTypeLike,
+    cutoff: float,
+    n_jobs: int | None,
+    progress: bool,
+) -> NDArray[Any]:
+    """Every distance between two collections that `metric` has read."""
+    out = allocate((len(a), len(b)), dtype)
+    layout: Literal["rows", "transposed"] = "rows"
+    if len(b) < min(len(a), metric.lanes):
+        metric, a, b, layout = metric.mirrored(), b, a, "transposed"
+    scan = metric.bind(b, "matrix", n_jobs)(a)
+    drive(lambda settings: scan.fill(layout, out, settings), cutoff, n_jobs, progress)
+    return out
+
+
 def nearest(
     scan: Search, queries: int, k: int, cutoff: float, n_jobs: int | None, progress: bool
 ) -> Neighbors:
     """The `k` nearest targets of each query of a scan."""
-    # One allocation, so that the check for room covers both arrays.
-    distances, ids = allocate((2, queries, k), np.float64)
-    found = Neighbors(distances, ids.view(np.int64))
+    found = allocate_neighbors((queries, k))
     if queries:
         drive(lambda settings: scan.nearest(k, *found, settings), cutoff, n_jobs, progress)
     return found

@@ -18,14 +18,14 @@ a callable          its own      ``metric(a, b, **params)``
 ==================  ===========  ==========================================================
 """
 
-from typing import Any, Literal
+from typing import Any
 
 from numpy.typing import NDArray
 
 from ._input import as_jobs
 from ._metrics import Metric, MetricLike, resolve, small_matrix
 from ._native import as_cutoff
-from ._runtime import allocate, drive
+from ._runtime import allocate, drive, matrix
 
 __all__ = ["cdist", "paired", "pdist"]
 
@@ -76,13 +76,7 @@ def cdist(
         return small
     cutoff = as_cutoff(max_distance, "max_distance")
     rule, (a, b) = _read(metric, params, n_jobs, A=A, B=B)
-    out = allocate((len(a), len(b)), rule.matrix_dtype(a, b, cutoff))
-    layout: Literal["rows", "transposed"] = "rows"
-    if len(b) < min(len(a), rule.lanes):
-        rule, a, b, layout = rule.mirrored(), b, a, "transposed"
-    scan = rule.bind(b, "matrix", n_jobs)(a)
-    drive(lambda settings: scan.fill(layout, out, settings), cutoff, n_jobs, progress)
-    return out
+    return matrix(rule, a, b, rule.matrix_dtype(a, b, cutoff), cutoff, n_jobs, progress)
 
 
 def pdist(

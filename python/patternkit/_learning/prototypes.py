@@ -81,7 +81,7 @@ class PrototypeEstimator(MetricEstimator):
         # The covariance of all of X would count the gaps between classes as spread.
         asked: Any = Measure.of(self.metric, self.metric_params, self.n_jobs).rule
         kind = getattr(asked, "kind", None)
-        is_within = kind == "mahalanobis" and asked.factor is None
+        is_within = kind == "mahalanobis" and not asked.is_settled
         patterns, measure = self._collect_training(X, "euclidean" if is_within else self.metric)
         self.classes_, labels = encode_labels(y, len(patterns), type(self).__name__)
         self._covariances: list[Covariance] = []

@@ -48,6 +48,11 @@ class Metric(ABC, Generic[Patterns]):
         """The number of patterns and, if they are vectors, of features."""
         return (len(patterns),)
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether it has nothing to learn from data."""
+        return True
+
     def settle(self, collections: Mapping[str, Patterns]) -> Self:
         """The metric, with whatever it learns from these named collections."""
         return self

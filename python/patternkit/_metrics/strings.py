@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from .._input import as_items, column_names, decoded
+from .._input import as_flag, as_items, column_names, decoded
 from .._native import EditCosts, Scan, Strings, StringTargets
 from .base import Metric, Purpose, Role
 
@@ -43,10 +43,9 @@ class StringMetric(Metric[Strings]):
         transpose: Any = None,
         normalize: Any = False,
     ) -> Self:
-        if not isinstance(normalize, (bool, np.bool_)):
-            raise TypeError(f"normalize must be True or False, not {normalize!r}")
-        costs = EditCosts(weights, substitutions, transpose, bool(normalize))
-        metric = cls(costs.weights, {}, costs.substitutions, costs.transpose, bool(normalize))
+        normalize = as_flag(normalize, "normalize")
+        costs = EditCosts(weights, substitutions, transpose, normalize)
+        metric = cls(costs.weights, {}, costs.substitutions, costs.transpose, normalize)
         vars(metric)["costs"] = costs  # Making them again takes as long as a small matrix does.
         return metric
 

@@ -95,8 +95,12 @@ class VectorMetric(Metric[VectorSet]):
     def shape(self, patterns: VectorSet) -> tuple[int, ...]:
         return patterns.matrix.shape
 
+    @property
+    def is_settled(self) -> bool:
+        return self.kind != "mahalanobis" or self.factor is not None
+
     def settle(self, collections: Mapping[str, VectorSet]) -> Self:
-        if self.kind != "mahalanobis" or self.factor is not None:
+        if self.is_settled:
             return self
         matrices = [vectors.matrix for vectors in collections.values()]
         return replace(self, factor=factor_of_data(matrices, " and ".join(collections)))

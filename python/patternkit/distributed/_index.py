@@ -21,7 +21,7 @@ from .._metrics import MetricLike
 from .._metrics.vectors import require_same_column_order
 from .._native import as_cutoff
 from .._results import Matches, Neighbors, Pairs
-from .._runtime import allocate
+from .._runtime import allocate_neighbors
 from ..spatial import KDTree, RTree
 from ..spatial._allowed import as_filter
 from ..strings._index import _unique
@@ -272,7 +272,7 @@ class ShardedIndex:
             first = next(iter(queries.values()))
             count = 1 if is_one_item(X) or not np.iterable(first) else length_hint(first)
         # Neighbours that cannot fit here are refused before any worker tries to find them.
-        allocate((2, count, k), np.float64)
+        allocate_neighbors((count, k))
         shards = list(zip(self._shards, each or [{}] * self.n_shards, strict=True))
         tasks = [
             combined(

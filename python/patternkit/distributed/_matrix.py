@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import product
-from typing import Any, Literal
+from typing import Any
 from uuid import uuid4
 
 import dask.array
@@ -14,10 +14,10 @@ from .._input import as_integer, as_jobs
 from .._metrics import Metric, MetricLike, from_state, resolve, to_state
 from .._metrics.strings import StringMetric
 from .._native import as_cutoff
-from .._runtime import allocate
+from .._runtime import matrix
 from ._parts import Parts, rows_from
 from ._tasks import later, run
-from ._whitening import is_unsettled, settled
+from ._whitening import settled
 
 # A square block of float64 is then 32 MiB.
 _BLOCK_SIDE = 2048
@@ -57,7 +57,7 @@ def cdist(
     rule = resolve(metric, params)
     a, b = Parts.of(A, "A", None), Parts.of(B, "B", None)
     rows, columns = _block_shape(chunks, len(a), len(b))
-    if is_unsettled(rule):
+    if not rule.is_settled:
         rule = settled(rule, {"A": a, "B": b}, None)
     dtype = _dtype(rule, a, b, cutoff)
     a, b = a.at_most(rows), b.at_most(columns)
@@ -122,9 +122,4 @@ def _block(
     rule = from_state(*to_state(from_state(*state)))
     a, b = _read(rule, first, "A", n_jobs), _read(rule, second, "B", n_jobs)
     rule.require_comparable(a, b, ("A", "B"))
-    out = allocate((len(a), len(b)), dtype)
-    layout: Literal["rows", "transposed"] = "rows"
-    if len(b) < min(len(a), rule.lanes):
-        rule, a, b, layout = rule.mirrored(), b, a, "transposed"
-    rule.bind(b, "matrix", n_jobs)(a).fill(layout, out, (cutoff, n_jobs, None))
-    return out
+    return matrix(rule, a, b, dtype, cutoff, n_jobs, progress=False)

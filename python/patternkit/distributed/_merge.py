@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .._native import NO_MATCH
 from .._results import Matches, Neighbors, Pairs
-from .._runtime import allocate
+from .._runtime import allocate_neighbors
 
 
 def across_shards(*results: Any, k: int = 0) -> Any:
@@ -53,8 +53,7 @@ def padded(found: Neighbors, k: int) -> Neighbors:
     *queries, width = found.indices.shape
     if width == k:
         return found
-    distances, ids = allocate((2, *queries, k), np.float64)
-    whole = Neighbors(distances, ids.view(np.int64))
+    whole = allocate_neighbors((*queries, k))
     for out, values, filler in zip(whole, found, (np.inf, NO_MATCH), strict=True):
         out[..., :width], out[..., width:] = values, filler
     return whole

@@ -14,17 +14,10 @@ from distributed import Client
 
 from .._input import Floats, as_jobs, as_matrix
 from .._metrics import Metric, resolve, to_state
-from .._metrics.vectors import VectorMetric, VectorSet
+from .._metrics.vectors import VectorSet
 from ..spatial import KDTree, ScanIndex
 from ._parts import Parts, rows_from
 from ._tasks import later, run
-
-
-def is_unsettled(metric: Metric[Any]) -> bool:
-    """Whether the metric has yet to learn from data."""
-    return (
-        isinstance(metric, VectorMetric) and metric.kind == "mahalanobis" and metric.factor is None
-    )
 
 
 def settled(
@@ -50,7 +43,7 @@ def settled_state(kind: type, parts: Parts, params: Mapping[str, Any], client: C
     as_jobs(params.get("n_jobs"))
     own = {name: value for name, value in params.items() if name not in ("metric", "n_jobs")}
     metric = resolve(params["metric"], own)
-    return to_state(settled(metric, {"X": parts}, client)) if is_unsettled(metric) else None
+    return None if metric.is_settled else to_state(settled(metric, {"X": parts}, client))
 
 
 class _StreamedMatrix:

@@ -53,7 +53,8 @@ class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
         units = rows if groups is None else as_groups(groups, len(rows))
         if len(rows) < 2:
             raise ValueError("a bootstrap needs two patterns or more, to leave one out")
-        strata = _strata(y, len(rows)) if self.stratify and groups is None else [np.unique(units)]
+        is_stratified = self.stratify and groups is None
+        strata = _strata(y, len(rows)) if is_stratified else [np.arange(units.max() + 1)]
         sizes = np.array(list(map(len, strata)))
         members, starts = np.concatenate(strata), np.repeat(sizes.cumsum() - sizes, sizes)
         limits = np.repeat(sizes, sizes)

@@ -21,15 +21,13 @@ def as_table(X: Any) -> Any:
         return X
     if hasattr(X, "toarray") or isinstance(X, np.ma.MaskedArray):
         X = as_floats(X, "X")
-    array = np.asarray(X, dtype=object if _has_text(X) else None)
+    array = np.asarray(X)
+    if isinstance(X, list | tuple) and array.dtype.kind in "SU":
+        # NumPy turns the numbers of a list into text if they stand beside any.
+        array = np.asarray(X, dtype=object)
     if array.ndim != 2 or array.shape[1] == 0:
         return as_matrix(X, "X")
     return array
-
-
-def _has_text(X: Any) -> bool:
-    """NumPy would turn the numbers of a list into text if they stood beside any."""
-    return isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "SU"
 
 
 def take(table: Any, positions: Any, axis: int) -> Any:

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from .._input import as_integer, as_jobs, as_one_series
+from .._input import as_flag, as_integer, as_jobs, as_one_series
 from .._input.series import as_long_series, as_piece
 from .._metrics.series import Cost, SeriesMetric, require_same_channels
 from .._native import WindowFinder, as_cutoff
@@ -66,8 +65,7 @@ def find(
     cutoff = as_cutoff(max_distance, "max_distance")
     if k is None and max_distance is None:
         raise ValueError("k=None finds all windows within max_distance, so pass that too")
-    if not isinstance(normalize, bool | np.bool_):
-        raise TypeError(f"normalize must be True or False, not {normalize!r}")
+    normalize = as_flag(normalize, "normalize")
     pattern, steps = as_one_series(query, "query").steps, as_long_series(series, "series")
     if len(steps):
         require_same_channels(pattern, steps, ("query", "series"))
@@ -76,7 +74,7 @@ def find(
         # Nothing will match, but bad values are refused as in a longer series.
         as_piece(steps, 0, len(steps), "series")
     k = None if k is None else min(as_integer(k, "k", 1), len(steps) + 1)
-    finder = WindowFinder(pattern, metric.warping, bool(normalize), k, cutoff)
+    finder = WindowFinder(pattern, metric.warping, normalize, k, cutoff)
     size = max(_WINDOWS_PER_PIECE // pattern.shape[1], 2 * length)
 
     def search(settings: Settings) -> tuple[Any, Any]:

@@ -6,6 +6,7 @@ use numpy::{
 };
 use patternkit_core::data::Series;
 use patternkit_core::distance::dtw::{self, Band, Cost, Dtw, Pair, Path, Summary};
+use patternkit_core::distance::screen::all_finite;
 use patternkit_core::runtime::Run;
 use patternkit_core::series;
 use pyo3::exceptions::PyValueError;
@@ -96,8 +97,7 @@ fn short_series(series: &Bound<'_, PyAny>) -> Option<(Vec<f64>, usize)> {
     let (values, channels) = short_array::<f64>(series)
         .or_else(|| short_array::<f32>(series))
         .or_else(|| Some((short_list(series)?, 1)))?;
-    let is_finite = values.iter().fold(true, |all, value| all & value.is_finite());
-    (is_finite && !values.is_empty()).then_some((values, channels))
+    (all_finite(&values) && !values.is_empty()).then_some((values, channels))
 }
 
 fn short_array<T: Element + Copy + Into<f64>>(

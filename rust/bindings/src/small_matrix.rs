@@ -6,6 +6,7 @@ use numpy::{PyArray2, PyArrayMethods, PyUntypedArray};
 use patternkit_core::data::{self, Matrix, Values};
 use patternkit_core::distance::Scan;
 use patternkit_core::distance::edit::{Costs, Edit, Packed, Substitutions};
+use patternkit_core::distance::screen::all_finite;
 use patternkit_core::distance::vector::{Metric, Space, Vectors};
 use patternkit_core::runtime::Run;
 use patternkit_core::search::{self, Cell, Layout};
@@ -76,8 +77,7 @@ fn vector_matrix<'py>(
 
 fn are_clean<T: Copy + Into<f64>>(values: &[T], features: usize, needs_direction: bool) -> bool {
     let has_direction = |row: &[T]| row.iter().any(|&value| value.into() != 0.0);
-    values.iter().fold(true, |all, &value| all & value.into().is_finite())
-        && (!needs_direction || values.chunks(features).all(has_direction))
+    all_finite(values) && (!needs_direction || values.chunks(features).all(has_direction))
 }
 
 fn short_strings(items: &Bound<'_, PyAny>) -> Option<data::Strings> {

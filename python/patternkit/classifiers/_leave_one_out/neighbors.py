@@ -10,7 +10,6 @@ import numpy as np
 
 from ..._learning.arrays import Array
 from ..._metrics import resolve
-from ..._metrics.vectors import VectorMetric
 from ..._results import Neighbors
 from .._neighbors import KNeighborsClassifier
 
@@ -33,10 +32,6 @@ def neighbors(model: KNeighborsClassifier, X: Any, y: Array, labels: Array) -> A
         return None
     if model.metric != "precomputed":
         metric = resolve(model.metric, model.metric_params or {})
-        if (
-            isinstance(metric, VectorMetric)
-            and metric.kind == "mahalanobis"
-            and metric.factor is None
-        ):
+        if not metric.is_settled:
             return None  # Each refit would estimate a covariance of its own.
     return others.predict(X)
