@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import Any
 
-from ._input import as_integer, as_jobs, as_radius
+from ._data import as_integer, as_jobs, as_radius
 from ._metrics import Metric
 from ._native import Scan, as_cutoff
 from ._results import Matches, Neighbors, Pairs
@@ -65,7 +65,7 @@ class MetricIndex(Stored):
         return self._n_jobs if n_jobs is None else as_jobs(n_jobs)
 
     def _scan_queries(self, X: Any, n_jobs: int | None) -> tuple[Scan, int | None]:
-        """The scan, and the number of queries, which is None for a lone item."""
-        is_lone = self._metric.is_one_item(X)
-        queries = self._metric.read([X] if is_lone else X, "X", "query", n_jobs)
-        return self._scan_patterns(queries), None if is_lone else len(queries)
+        """The scan, and the number of queries, which is None for a single item."""
+        is_single = self._metric.is_one_item(X)
+        queries = self._metric.read([X] if is_single else X, "X", "query", n_jobs)
+        return self._scan_patterns(queries), None if is_single else len(queries)

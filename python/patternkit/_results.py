@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._input import as_items
+from ._data import as_items
 from ._native import NO_MATCH
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ._input import as_jobs
+from ._data import as_jobs
 from ._metrics import Metric, MetricLike, resolve, small_matrix
 from ._native import as_cutoff
 from ._runtime import allocate, drive, matrix

@@ -129,7 +129,7 @@ def test_one_query_drops_the_leading_axis(hold):
     assert list(tree.iter_nearest(query)) == [(3, 0), (4, 1)]
 
 
-def test_a_lone_query_may_have_any_layout():
+def test_a_single_query_may_have_any_layout():
     tree, values = KDTree([[0, 0], [3, 4]]), np.array([0.0, 9, 3])
     unaligned = np.frombuffer(b"\0" + values[::-2].tobytes(), offset=1)
     for query in (values[::-2], values[::-2].astype(">f8"), unaligned):

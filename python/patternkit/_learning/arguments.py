@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._input import as_floats, as_integer
+from .._data import as_floats, as_integer
 from .arrays import Array
 
 

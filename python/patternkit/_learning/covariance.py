@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._input import as_floats
+from .._data import as_floats
 from .arguments import as_shaped
 from .arrays import EPSILON, Array, row_squares
 

@@ -10,7 +10,7 @@ from sklearn import base
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._input import as_floats, as_jobs, as_matrix, column_names
+from .._data import as_floats, as_jobs, as_matrix, column_names
 from .._metrics.vectors import require_same_column_order
 from .arguments import as_weights
 from .arrays import Array

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from .._input import as_items, decoded, is_missing
+from .._data import as_items, decoded, is_missing
 
 
 def encode_labels(y: Any, count: int, owner: str) -> tuple[NDArray[Any], NDArray[np.intp]]:

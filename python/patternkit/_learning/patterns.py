@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._input import as_floats, as_items, as_jobs, as_matrix, decoded, is_one_item
+from .._data import as_floats, as_items, as_jobs, as_matrix, decoded, is_one_item
 from .._metrics import Metric, MetricLike, from_state, resolve, to_state
 from .._metrics.function import FunctionMetric
 from .._metrics.vectors import VectorMetric

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
-from .._input import as_integer
+from .._data import as_integer
 from .._metrics import MetricLike
 from .._metrics.series import SeriesMetric
 from .arguments import as_choice

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._input import as_floats, as_matrix, column_names, decoded, is_missing
+from .._data import as_floats, as_matrix, column_names, decoded, is_missing
 from .arrays import Array
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 
-from .._input import is_one_item
+from .._data import is_one_item
 from .._native import Scan
 
 Patterns = TypeVar("Patterns", bound=Sized)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from .._input import Floats, as_floats, as_items, is_one_item
+from .._data import Floats, as_floats, as_items, is_one_item
 from .._native import Scan
 from .base import Metric, Purpose, Role
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import SeriesSet, as_integer, as_matrix, as_series_set
+from .._data import SeriesSet, as_integer, as_matrix, as_series_set
 from .._native import SUMMARY_FEATURES, Scan, summarize_series
 from .base import Metric, Purpose, Role
 

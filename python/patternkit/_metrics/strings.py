@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from .._input import as_flag, as_items, column_names, decoded
+from .._data import as_flag, as_items, column_names, decoded
 from .._native import EditCosts, Scan, Strings, StringTargets
 from .base import Metric, Purpose, Role
 

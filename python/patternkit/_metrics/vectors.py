@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import Floats, as_floats, as_integer, as_matrix, column_names
+from .._data import Floats, as_floats, as_integer, as_matrix, column_names
 from .._native import Scan, VectorTargets
 from .base import Metric, Purpose, Role
 from .whitening import factor_of_data, factor_of_inverse_covariance

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import Floats, as_matrix
+from .._data import Floats, as_matrix
 
 _EPSILON = np.finfo(np.float64).eps
 _BLOCK_VALUES = 1 << 19

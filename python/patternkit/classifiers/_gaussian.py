@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_matrix
+from .._data import as_matrix
 from .._learning.arguments import as_cap, as_choice, as_real, as_shaped
 from .._learning.arrays import Array, has_missing
 from .._learning.covariance import Covariance, from_argument

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from .._input import as_flag
+from .._data import as_flag
 from .._learning.arguments import as_cap, as_real
 from .._learning.arrays import Array
 from .._learning.estimator import atomic

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_flag
+from .._data import as_flag
 from .._learning.arguments import as_choice
 from .._learning.arrays import Array, blocks, rank_of, require_in_range, singular_axes
 from .._learning.covariance import reciprocal

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import Floats, as_integer, as_jobs, as_matrix
+from .._data import Floats, as_integer, as_jobs, as_matrix
 from .._learning.estimator import Classifier, atomic
 from .._metrics import MetricLike, resolve
 from .._metrics.series import SeriesMetric

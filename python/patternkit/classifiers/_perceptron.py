@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._input import as_flag
+from .._data import as_flag
 from .._learning.arguments import as_cap, as_choice, as_real, as_shaped
 from .._learning.estimator import atomic
 from .._native import perceptron

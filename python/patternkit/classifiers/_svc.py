@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_flag, as_integer, as_jobs, as_matrix
+from .._data import as_flag, as_integer, as_jobs, as_matrix
 from .._learning.arguments import as_cap, as_choice, as_real, as_weights
 from .._learning.arrays import Array, blocks, map_rows, require_in_range, rows_by_class
 from .._learning.estimator import Classifier, atomic

@@ -13,7 +13,7 @@ import numpy as np
 from distributed import Client
 from sklearn.base import clone
 
-from .._input import as_matrix, is_missing
+from .._data import as_matrix, is_missing
 from .._learning.arrays import Array, has_missing, upper_triangle
 from .._learning.estimator import atomic
 from .._learning.labels import encode_labels

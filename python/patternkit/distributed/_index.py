@@ -16,7 +16,7 @@ import numpy as np
 from dask.delayed import Delayed
 from distributed import Client
 
-from .._input import as_integer, as_items, as_jobs, as_radius, is_one_item
+from .._data import as_integer, as_items, as_jobs, as_radius, is_one_item
 from .._metrics import MetricLike
 from .._metrics.vectors import require_same_column_order
 from .._native import as_cutoff

@@ -12,7 +12,7 @@ import numpy as np
 from distributed import Client
 
 from .. import strings
-from .._input import as_integer
+from .._data import as_integer
 from ..strings import Joined
 from ._merge import merging_order
 from ._parts import Parts, rows_from

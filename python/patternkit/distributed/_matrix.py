@@ -10,7 +10,7 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .._input import as_integer, as_jobs
+from .._data import as_integer, as_jobs
 from .._metrics import Metric, MetricLike, from_state, resolve, to_state
 from .._metrics.strings import StringMetric
 from .._native import as_cutoff

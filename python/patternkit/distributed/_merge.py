@@ -37,14 +37,14 @@ def _columns(results: Any, axis: int = 0) -> list[NDArray[Any]]:
 
 
 def _nearest(results: tuple[Neighbors, ...], k: int) -> Neighbors:
-    is_lone = results[0].indices.ndim == 1
+    is_single = results[0].indices.ndim == 1
     distances, ids = np.atleast_2d(*_columns(results, -1))
     order = np.argsort(distances, axis=1, kind="stable")
     distances, ids = np.take_along_axis(distances, order, 1), np.take_along_axis(ids, order, 1)
     is_misplaced = (distances[:, 1:] == distances[:, :-1]) & (ids[:, 1:] < ids[:, :-1])
     rows = np.flatnonzero(is_misplaced.any(axis=1))
     ids[rows] = np.take_along_axis(ids[rows], np.lexsort((ids[rows], distances[rows])), 1)
-    kept = (0 if is_lone else slice(None), slice(k))
+    kept = (0 if is_single else slice(None), slice(k))
     return Neighbors(distances[kept].copy(), ids[kept].copy())
 
 

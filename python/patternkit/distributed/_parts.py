@@ -15,7 +15,7 @@ from dask.base import is_dask_collection
 from dask.delayed import Delayed
 from distributed import Client
 
-from .._input import as_floats, as_items, column_names
+from .._data import as_floats, as_items, column_names
 from ._tasks import later, run
 
 # The ways in which the package's messages name a row: "row 3", "X[3]" and "at [3, 0]".

@@ -11,7 +11,7 @@ from typing import Any
 
 from distributed import Client
 
-from .._input import as_integer, as_jobs
+from .._data import as_integer, as_jobs
 from ..feature_selection import ExhaustiveSelector
 from ..feature_selection._problem import Problem
 from ._parts import Parts, is_lazy

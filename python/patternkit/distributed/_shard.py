@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from dask.sizeof import sizeof
 
-from .._input import Ids, as_ids, as_items, column_names, is_missing, is_one_item
+from .._data import Ids, as_ids, as_items, column_names, is_missing, is_one_item
 from .._metrics import from_state
 from .._native import NO_MATCH
 from .._results import Matches, Neighbors, Pairs
@@ -67,7 +67,9 @@ def answer(shard: Shard, queries: Rows, start: int | None, method: str, options:
     """`start` is the first row of these queries in a Dask collection, or None if they are all."""
     X: Any = queries.get("X")
     if start is not None and is_one_item(X) and not is_missing(next(iter(X))):
-        raise ValueError("a Dask collection must hold one query in each row; compute a lone query")
+        raise ValueError(
+            "a Dask collection must hold one query in each row; compute a single query"
+        )
     with rows_from(start or 0):
         found = call(getattr(shard.index, method), queries, **options)
     if isinstance(found, Neighbors | Matches):

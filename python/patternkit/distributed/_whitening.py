@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 from distributed import Client
 
-from .._input import Floats, as_jobs, as_matrix
+from .._data import Floats, as_jobs, as_matrix
 from .._metrics import Metric, resolve, to_state
 from .._metrics.vectors import VectorSet
 from ..spatial import KDTree, ScanIndex

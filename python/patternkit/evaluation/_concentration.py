@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._input import as_matrix
+from .._data import as_matrix
 from .._learning.arrays import Array, blocks
 from .._metrics import MetricLike, resolve
 from .._metrics.strings import StringMetric

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_random_state
 
-from .._input import as_integer, as_items
+from .._data import as_integer, as_items
 from .._learning.arrays import Array
 from ._display import Block, Result, frame, percent, span
 from ._evaluate import Options, study_of

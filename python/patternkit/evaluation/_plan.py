@@ -9,7 +9,7 @@ import numpy as np
 from sklearn import model_selection
 from sklearn.utils import check_random_state
 
-from .._input import as_flag, as_integer
+from .._data import as_flag, as_integer
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
 from ._bootstrap import Bootstrap

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import _safe_indexing, get_tags
 
-from .._input import as_items
+from .._data import as_items
 from .._learning.arrays import Array
 from .._learning.labels import encode_labels
 from .._learning.tables import Column

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._input import as_flag, as_jobs
+from .._data import as_flag, as_jobs
 from .._learning.arguments import as_real
 from ..classifiers._leave_one_out import UNSURE, leave_one_out
 from ._plan import Plan

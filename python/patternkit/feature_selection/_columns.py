@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import _safe_indexing
 
-from .._input import as_floats, as_integer, as_matrix, column_names
+from .._data import as_floats, as_integer, as_matrix, column_names
 from .._learning.arrays import Array
 
 

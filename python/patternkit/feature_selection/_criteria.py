@@ -12,7 +12,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.utils import get_tags
 
-from .._input import decoded
+from .._data import decoded
 from .._learning.arguments import as_choice
 from .._learning.arrays import Array
 from .._learning.labels import encode_labels

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, Self
 
-from .._input import as_flag
+from .._data import as_flag
 from .._learning.estimator import atomic
 from .._native import SubsetSearch
 from ._problem import Findings, Problem, Scope

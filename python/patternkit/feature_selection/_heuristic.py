@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._input import as_flag, as_integer
+from .._data import as_flag, as_integer
 from .._learning.arguments import as_cap, as_choice, as_real
 from ._problem import Findings, Problem, Scope
 from ._selector import Selector, published

@@ -12,7 +12,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_flag, as_integer, as_jobs
+from .._data import as_flag, as_integer, as_jobs
 from .._learning.arguments import as_real
 from .._learning.arrays import Array
 from .._learning.estimator import Estimator, atomic

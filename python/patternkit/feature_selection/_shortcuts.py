@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from sklearn.base import clone
 
-from .._input import as_matrix
+from .._data import as_matrix
 from .._learning.arguments import as_priors, as_real
 from .._learning.arrays import Array
 from .._learning.statistics import as_dense, summarise

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_integer
+from .._data import as_integer
 from .._learning.arrays import Array, rows_by_class
 from .._learning.estimator import Classifier, atomic, publish
 from .._learning.tables import Table

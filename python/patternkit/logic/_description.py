@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._input import is_missing
+from .._data import is_missing
 from .._learning.arrays import Array
 from .._learning.tables import Column, Table
 

@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import Patch
 
 from .. import series
-from .._input import as_floats, as_integer
+from .._data import as_floats, as_integer
 from ..strings import Alignment
 from ._canvas import PLAIN, canvas, legend, points_across, require, shown
 

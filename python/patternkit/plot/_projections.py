@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_integer, as_matrix
+from .._data import as_integer, as_matrix
 from .._learning.arrays import Array, rows_by_class
 from ..evaluation._display import percent
 from ..evaluation._labels import read_labels

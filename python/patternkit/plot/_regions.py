@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_floats, as_integer, column_names
+from .._data import as_floats, as_integer, column_names
 from .._learning.arrays import Array
 from ..evaluation._labels import Codebook, read_labels
 from ._canvas import PLAIN, canvas, colours, scatter_classes, shown

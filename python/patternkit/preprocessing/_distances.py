@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from sklearn.utils import check_random_state
 
-from .._input import as_integer
+from .._data import as_integer
 from .._learning.arrays import Array
 from .._learning.estimator import Transformer, atomic
 from .._learning.medoids import find_medoids

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from .._input import SeriesSet, as_flag, as_integer, as_series_set
+from .._data import SeriesSet, as_flag, as_integer, as_series_set
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
 from .._learning.estimator import Transformer, atomic

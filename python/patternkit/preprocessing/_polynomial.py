@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._input import as_integer
+from .._data import as_integer
 from .._learning.arguments import as_real
 from .._learning.arrays import Array, map_rows
 from .._learning.estimator import Transformer, atomic

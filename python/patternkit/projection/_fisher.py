@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_integer
+from .._data import as_integer
 from .._learning.arguments import as_real
 from .._learning.arrays import Array, blocks, map_rows, row_squares
 from .._learning.covariance import FLOOR, from_scatter, reciprocal, shrunk

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import qr
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import as_flag, as_integer, as_matrix
+from .._data import as_flag, as_integer, as_matrix
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import EPSILON, Array, blocks, map_rows, rank_of, singular_axes
 from .._learning.covariance import reciprocal

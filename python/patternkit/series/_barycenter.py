@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._input import SeriesSet, as_integer, as_jobs, as_one_series, as_series_set
+from .._data import SeriesSet, as_integer, as_jobs, as_one_series, as_series_set
 from .._metrics.series import SeriesMetric
 from .._native import aligned_means, as_cutoff
 from ._resample import resample

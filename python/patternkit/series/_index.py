@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._input import as_jobs
+from .._data import as_jobs
 from .._metrics.series import Cost, SeriesMetric
 from ..spatial import ScanIndex
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._input import Floats, as_jobs, as_one_series
+from .._data import Floats, as_jobs, as_one_series
 from .._metrics.series import COSTS, Cost, SeriesMetric
 from .._native import as_cutoff, quick_dtw, warp_distance, warp_path
 

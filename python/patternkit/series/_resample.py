@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._input import SeriesSet, as_floats, as_integer, as_one_series
+from .._data import SeriesSet, as_floats, as_integer, as_one_series
 from .._runtime import allocate
 
 _STEPS_PER_BLOCK = 1 << 13

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import as_integer, as_items, as_jobs, as_series_set, is_missing
+from .._data import as_integer, as_items, as_jobs, as_series_set, is_missing
 from .._metrics.series import Cost, SeriesMetric, summaries_of
 from .._native import band_mistakes
 from .._runtime import drive

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import Ids, as_ids
+from .._data import Ids, as_ids
 
 Filter: TypeAlias = NDArray[np.uint8] | Ids
 

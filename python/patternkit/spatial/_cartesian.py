@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from .._input import Floats, as_floats, as_matrix, as_radius, column_names, is_one_item
-from .._input.numbers import non_finite_error
+from .._data import Floats, as_floats, as_matrix, as_radius, column_names, is_one_item
+from .._data.numbers import non_finite_error
 from .._metrics.vectors import require_same_column_order
 from .._native import SpatialIndex
 from .._results import Matches, Neighbors
@@ -45,7 +45,7 @@ class CartesianTree(TreeIndex):
         """
         is_plain = allowed is None and n_jobs is None and not progress
         if is_plain and (found := self._tree.nearest_one(X, self._takes_boxes, k, max_distance)):
-            # The named tuple's own constructor would add a tenth to the time of a lone query.
+            # The named tuple's own constructor would add a tenth to the time of a single query.
             return tuple.__new__(Neighbors, found)
         mask = as_filter(allowed, None if self._takes_boxes else len(self))
         return self._nearest(self._read(X, "X"), k, max_distance, mask, n_jobs, progress)
@@ -57,7 +57,7 @@ class CartesianTree(TreeIndex):
         the last one that it gave.
         """
         rows = self._read(x, "x")
-        if not rows.is_lone:
+        if not rows.is_single:
             raise ValueError(f"x must be one query, but has shape {rows.matrix.shape}")
         return self._tree.cursor(rows.matrix)
 
@@ -113,21 +113,21 @@ class CartesianTree(TreeIndex):
     def _read(self, X: Any, name: str) -> Rows:
         if (row := self._tree.read_one(X, self._takes_boxes)) is not None:
             return Rows(row, True)
-        is_lone = is_one_item(X)
-        matrix = as_matrix([X] if is_lone else X, name)
+        is_single = is_one_item(X)
+        matrix = as_matrix([X] if is_single else X, name)
         self._require_same_column_order(X, name)
-        return Rows(self._fitted(matrix, name, True, self._takes_boxes), is_lone)
+        return Rows(self._fitted(matrix, name, True, self._takes_boxes), is_single)
 
     def _read_boxes(self, boxes: Any) -> Rows:
-        is_lone = is_one_item(boxes)
-        matrix = as_floats([boxes] if is_lone else boxes, "boxes")
+        is_single = is_one_item(boxes)
+        matrix = as_floats([boxes] if is_single else boxes, "boxes")
         if matrix.ndim != 2 and matrix.shape != (0,):
             raise ValueError(f"boxes must have one box in each row, but has shape {matrix.shape}")
         if np.isnan(matrix.min(initial=0)):
             row_number, column = np.argwhere(np.isnan(matrix))[0]
             raise non_finite_error(matrix, (row_number, column), "boxes", ("row", "column"))
         self._require_same_column_order(boxes, "boxes")
-        return Rows(self._fitted(matrix, "boxes", self._takes_boxes, True), is_lone)
+        return Rows(self._fitted(matrix, "boxes", self._takes_boxes, True), is_single)
 
     def _require_same_column_order(self, table: Any, name: str) -> None:
         require_same_column_order(column_names(table), self._columns, (name, "the index"))

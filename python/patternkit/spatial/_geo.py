@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import as_floats, as_ids, as_integer, as_jobs, as_radius
+from .._data import as_floats, as_ids, as_integer, as_jobs, as_radius
 from .._native import SpatialIndex
 from .._results import Matches, Neighbors
 from ._allowed import as_filter
@@ -41,7 +41,7 @@ class GeoIndex(ChangeableTree):
 
     def _build(self, lat: Any, lon: Any, ids: Any, next_id: int, n_jobs: int | None) -> None:
         rows, self._n_jobs = _as_places(lat, lon), as_jobs(n_jobs)
-        if rows.is_lone:
+        if rows.is_single:
             raise ValueError("lat and lon must be sequences; write lat=[...], lon=[...]")
         given = None if ids is None else as_ids(ids)
         self._tree = SpatialIndex(rows.matrix, 2, None, given, next_id, self._n_jobs)
@@ -72,7 +72,7 @@ class GeoIndex(ChangeableTree):
     def iter_nearest(self, *, lat: float, lon: float) -> Iterator[tuple[float, int]]:
         """Yield (metres, id) for every place, nearest first, as `RTree.iter_nearest` does."""
         rows = self._read(lat, lon)
-        if not rows.is_lone:
+        if not rows.is_single:
             raise ValueError("lat and lon must be one number each")
         return self._tree.cursor(rows.matrix)
 

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._input import Floats, as_jobs
+from .._data import Floats, as_jobs
 from .._metrics import Metric, from_state, resolve, to_state
 from .._metrics.vectors import VectorMetric, VectorSet, require_same_column_order
 from .._native import SpatialIndex

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import Floats, as_ids, as_integer, as_jobs, as_matrix, column_names
+from .._data import Floats, as_ids, as_integer, as_jobs, as_matrix, column_names
 from .._native import SpatialIndex
 from .._results import Pairs
 from ._cartesian import CartesianTree

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from .._data import as_jobs
 from .._index import MetricIndex
-from .._input import as_jobs
 from .._metrics import Metric, MetricLike, from_state, resolve, to_state
 from .._native import Scan
 from .._runtime import Settings

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import Floats, Ids, as_ids, as_integer, as_jobs, as_radius
+from .._data import Floats, Ids, as_ids, as_integer, as_jobs, as_radius
 from .._native import SpatialIndex, as_cutoff, note_fork
 from .._results import Matches, Neighbors, Pairs
 from .._runtime import Settings, drive, nearest
@@ -24,7 +24,7 @@ class Rows(NamedTuple):
     """Checked points or boxes, and whether the caller gave one rather than a collection."""
 
     matrix: Floats
-    is_lone: bool
+    is_single: bool
 
 
 class Rule(NamedTuple):
@@ -80,7 +80,7 @@ class TreeIndex(Stored):
         k, cutoff = as_integer(k, "k", 1), as_cutoff(max_distance, "max_distance")
         search = TreeSearch(self._tree, rows.matrix, allowed)
         found = nearest(search, len(rows.matrix), k, cutoff, self._jobs(n_jobs), progress)
-        return Neighbors(found.distances[0], found.indices[0]) if rows.is_lone else found
+        return Neighbors(found.distances[0], found.indices[0]) if rows.is_single else found
 
     def _select(self, rows: Rows, rule: Rule, n_jobs: int | None, progress: bool) -> Matches:
         driver = partial(rule.tree.select, rows.matrix, rule.predicate)
@@ -89,7 +89,7 @@ class TreeIndex(Stored):
     def _count(self, rows: Rows, rule: Rule, n_jobs: int | None, progress: bool) -> Any:
         driver = partial(rule.tree.count, rows.matrix, rule.predicate)
         counts = drive(driver, rule.radius, self._jobs(n_jobs), progress)
-        return int(counts[0]) if rows.is_lone else counts
+        return int(counts[0]) if rows.is_single else counts
 
     def _near(self, r: float) -> Rule:
         return Rule(self._tree, None, as_radius(r))
@@ -112,7 +112,7 @@ class ChangeableTree(TreeIndex):
         given = None if ids is None else as_ids(ids)
         first = self._tree.insert(rows.matrix, given, self._n_jobs)
         chosen = np.arange(len(rows.matrix), dtype=np.int64) + first if given is None else given
-        return int(chosen[0]) if rows.is_lone else chosen
+        return int(chosen[0]) if rows.is_single else chosen
 
     def _update(self, ids: Any, rows: Rows) -> None:
         self._tree.update(as_ids(ids, too_large=KeyError), rows.matrix, self._n_jobs)

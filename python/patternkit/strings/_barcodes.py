@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import as_flag, as_integer, as_jobs
+from .._data import as_flag, as_integer, as_jobs
 from .._metrics.strings import StringMetric
 from .._native import NO_MATCH, as_cutoff, call_barcodes
 from .._runtime import drive

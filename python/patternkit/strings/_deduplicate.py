@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import as_jobs
+from .._data import as_jobs
 from .._metrics import resolve
 from ._blocked import Matcher, Rows, Side
 from ._index import StringIndex

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import as_flag, as_jobs
+from .._data import as_flag, as_jobs
 from .._native import Strings, as_cutoff, find_hits
 from .._results import Hits
 from .._runtime import drive

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._data import Ids, as_ids, as_integer, as_jobs
 from .._index import MetricIndex
-from .._input import Ids, as_ids, as_integer, as_jobs
 from .._metrics import from_state, resolve, to_state
 from .._metrics.strings import StringMetric
 from .._native import NO_MATCH, IndexedStrings, Scan, Strings
@@ -79,9 +79,9 @@ class StringIndex(MetricIndex):
 
         By default ids continue from the largest that the index has ever held.
         """
-        strings, is_lone = self._read_items(items)
+        strings, is_single = self._read_items(items)
         added = self._add(strings, ids)
-        return int(added[0]) if is_lone else added
+        return int(added[0]) if is_single else added
 
     def delete(self, ids: Any) -> None:
         """Remove one id or many. An unknown id raises KeyError, and then nothing is removed."""
@@ -97,8 +97,8 @@ class StringIndex(MetricIndex):
             self._change(known, strings, known)
 
     def _read_items(self, items: Any) -> tuple[Strings, bool]:
-        is_lone = self._metric.is_one_item(items)
-        return self._metric.read([items] if is_lone else items, "items", "stored", 1), is_lone
+        is_single = self._metric.is_one_item(items)
+        return self._metric.read([items] if is_single else items, "items", "stored", 1), is_single
 
     def _add(self, strings: Strings, ids: Any) -> Ids:
         given = None if ids is None else _unique(as_ids(ids))

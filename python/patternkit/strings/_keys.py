@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input import as_items, column_names, is_missing
+from .._data import as_items, column_names, is_missing
 
 
 class BlockNumbers:

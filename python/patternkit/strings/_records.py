@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping
 from numbers import Real
 from typing import Any, cast
 
-from .._input import as_flag
+from .._data import as_flag
 from .._metrics import resolve
 from .._metrics.strings import StringMetric, string_items
 from .._native import as_cutoff

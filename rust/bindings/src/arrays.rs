@@ -4,7 +4,7 @@ use numpy::{
     Element, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods,
 };
 use patternkit_core::data::{Matrix, Values};
-use patternkit_core::distance::screen;
+use patternkit_core::kernels::screen;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

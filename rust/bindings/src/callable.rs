@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use patternkit_core::distance::{Plan, Scan, Sink, Tile, blocks};
 use patternkit_core::error::{Error, Result};
-use patternkit_core::runtime::Pulse;
+use patternkit_core::kernels::{Plan, Scan, Sink, Tile, blocks};
+use patternkit_core::runtime::Checkpoint;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -34,7 +34,7 @@ impl Callable<'_> {
         tile: Tile,
         wanted: impl Fn(usize, &dyn Sink) -> Range<usize>,
         sink: &mut dyn Sink,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         Python::attach(|py| {
             let fetch = |items: &Items, rows: &Range<usize>| -> Result<Vec<Bound<PyAny>>> {
@@ -53,7 +53,7 @@ impl Callable<'_> {
                     let distance =
                         self.caught(result.and_then(|result| as_distance(&result, query, target)))?;
                     sink.put_one(query, target, distance)?;
-                    pulse.spend(CYCLES_PER_CALL)?;
+                    checkpoint.spend(CYCLES_PER_CALL)?;
                 }
             }
             Ok(())
@@ -90,20 +90,25 @@ impl Scan for Callable<'_> {
         }
     }
 
-    fn measure(&self, tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+    fn measure(&self, tile: Tile, sink: &mut dyn Sink, checkpoint: &mut Checkpoint) -> Result<()> {
         blocks(tile.targets, BLOCK).try_for_each(|targets| {
             let tile = Tile { queries: tile.queries.clone(), targets };
-            self.report(tile, |query, sink| sink.first_wanted(query)..usize::MAX, sink, pulse)
+            self.report(tile, |query, sink| sink.first_wanted(query)..usize::MAX, sink, checkpoint)
         })
     }
 
-    fn paired(&self, rows: Range<usize>, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+    fn paired(
+        &self,
+        rows: Range<usize>,
+        sink: &mut dyn Sink,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
         blocks(rows, BLOCK).try_for_each(|rows| {
             self.report(
                 Tile { queries: rows.clone(), targets: rows },
                 |query, _| query..query + 1,
                 sink,
-                pulse,
+                checkpoint,
             )
         })
     }

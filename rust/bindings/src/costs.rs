@@ -1,7 +1,7 @@
 //! Checks the arguments that price edits.
 
 use patternkit_core::data::Symbol;
-use patternkit_core::distance::edit::{Costs, Substitutions};
+use patternkit_core::kernels::edit::{Costs, Substitutions};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyMapping, PyString};

@@ -1,7 +1,7 @@
 //! Strings as the targets of a scan: packed for matrices, or indexed.
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
-use patternkit_core::distance::edit::{Edit, Packed};
+use patternkit_core::kernels::edit::{Edit, Packed};
 use patternkit_core::strings::{self, MAX_STRINGS, Search};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;

@@ -51,7 +51,7 @@ pub mod _native {
     const NO_MATCH: i64 = patternkit_core::search::NO_MATCH;
 
     #[pymodule_export]
-    const SUMMARY_FEATURES: usize = patternkit_core::distance::dtw::FEATURES;
+    const SUMMARY_FEATURES: usize = patternkit_core::kernels::elastic::FEATURES;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -2,7 +2,7 @@
 
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 use patternkit_learn::linear::{Outcome, Perceptron, WidrowHoff};
 use pyo3::prelude::*;
 
@@ -18,7 +18,7 @@ pub fn perceptron(
     let (is_batch, rate, margin, has_pocket, seed, max_epochs) = settings;
     let rule = Perceptron { is_batch, rate, margin, has_pocket, seed, max_epochs };
     let (rows, weights) = (rows.as_slice()?, weights.as_slice_mut()?);
-    report(py, |pulse| rule.train(rows, weights, pulse))
+    report(py, |checkpoint| rule.train(rows, weights, checkpoint))
 }
 
 #[pyfunction]
@@ -32,12 +32,12 @@ pub fn widrow_hoff(
     let (rate, half_life, tolerance, max_epochs) = settings;
     let rule = WidrowHoff { rate, half_life, tolerance, max_epochs };
     let (rows, targets, weights) = (rows.as_slice()?, targets.as_slice()?, weights.as_slice_mut()?);
-    report(py, |pulse| rule.train(rows, targets, weights, pulse))
+    report(py, |checkpoint| rule.train(rows, targets, weights, checkpoint))
 }
 
 fn report(
     py: Python<'_>,
-    train: impl FnOnce(&mut Pulse) -> Result<Outcome> + Send,
+    train: impl FnOnce(&mut Checkpoint) -> Result<Outcome> + Send,
 ) -> PyResult<(u64, u64, bool)> {
     let outcome = detached(py, Some(1), None, |run| run.alone(train))?;
     Ok((outcome.epochs, outcome.updates, outcome.converged))

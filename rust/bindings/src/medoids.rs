@@ -17,6 +17,6 @@ pub fn swap_medoids(
     let (medoids, to_medoids) = (medoids.as_slice_mut()?, to_medoids.as_slice_mut()?);
     let candidates = candidates.as_slice()?;
     detached(py, Some(1), None, |run| {
-        run.alone(|pulse| swap(medoids, to_medoids, start, candidates, pulse))
+        run.alone(|checkpoint| swap(medoids, to_medoids, start, candidates, checkpoint))
     })
 }

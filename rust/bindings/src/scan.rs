@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use numpy::{Element, IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadwriteArrayDyn};
-use patternkit_core::distance::{self, dtw::Dtw, precomputed::Precomputed, vector::Vectors};
 use patternkit_core::error::Result;
+use patternkit_core::kernels::{self, elastic::Dtw, precomputed::Precomputed, vector::Vectors};
 use patternkit_core::runtime::Run;
 use patternkit_core::search::{self, Layout};
 use pyo3::exceptions::PyValueError;
@@ -146,9 +146,9 @@ impl Scan {
         &self,
         py: Python<'_>,
         Settings(cutoff, n_jobs, progress): Settings,
-        driver: impl FnOnce(&dyn distance::Scan, f64, &Run) -> Result<R> + Send,
+        driver: impl FnOnce(&dyn kernels::Scan, f64, &Run) -> Result<R> + Send,
     ) -> PyResult<R> {
-        let start = |scan: &dyn distance::Scan, cutoff, n_jobs| {
+        let start = |scan: &dyn kernels::Scan, cutoff, n_jobs| {
             detached(py, n_jobs, progress.as_ref(), |run| driver(scan, cutoff, run))
         };
         match &self.0 {

@@ -5,8 +5,8 @@ use numpy::{
     PyReadwriteArray1, PyUntypedArrayMethods,
 };
 use patternkit_core::data::Series;
-use patternkit_core::distance::dtw::{self, Band, Cost, Dtw, Pair, Path, Summary};
-use patternkit_core::distance::screen::all_finite;
+use patternkit_core::kernels::elastic::{self, Band, Cost, Dtw, Pair, Path, Summary};
+use patternkit_core::kernels::screen::all_finite;
 use patternkit_core::runtime::Run;
 use patternkit_core::series;
 use pyo3::exceptions::PyValueError;
@@ -28,7 +28,7 @@ type Array<'py, T> = Bound<'py, PyArray1<T>>;
 #[derive(FromPyObject, Clone, Copy)]
 pub struct Warping(Option<usize>, Option<f64>, bool);
 
-impl From<Warping> for dtw::Warping {
+impl From<Warping> for elastic::Warping {
     fn from(Warping(steps, fraction, is_absolute): Warping) -> Self {
         let band = steps.map(Band::Steps).or(fraction.map(Band::Fraction)).unwrap_or(Band::NONE);
         Self { band, cost: if is_absolute { Cost::Absolute } else { Cost::Squared } }
@@ -59,7 +59,7 @@ pub fn summarize_series(
 ) -> PyResult<()> {
     let out = out.as_slice_mut()?.as_chunks_mut().0;
     view_series(py, &series, |series| {
-        detached(py, n_jobs, None, |run| dtw::summarize(&series, out, run))
+        detached(py, n_jobs, None, |run| elastic::summarize(&series, out, run))
     })
 }
 
@@ -88,7 +88,7 @@ pub fn quick_dtw(
     let (rows, channels) = short_series(a)?;
     let (columns, _) = short_series(b).filter(|&(_, own)| own == channels)?;
     let pair = Pair { rows: &rows, columns: &columns, channels, warping: warping.into() };
-    let distance = Run::inline().alone(|pulse| pair.distance(cutoff, pulse)).ok()?;
+    let distance = Run::inline().alone(|checkpoint| pair.distance(cutoff, checkpoint)).ok()?;
     within(distance, cutoff).ok()
 }
 

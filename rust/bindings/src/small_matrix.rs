@@ -4,10 +4,10 @@
 
 use numpy::{PyArray2, PyArrayMethods, PyUntypedArray};
 use patternkit_core::data::{self, Matrix, Values};
-use patternkit_core::distance::Scan;
-use patternkit_core::distance::edit::{Costs, Edit, Packed, Substitutions};
-use patternkit_core::distance::screen::all_finite;
-use patternkit_core::distance::vector::{Metric, Space, Vectors};
+use patternkit_core::kernels::Scan;
+use patternkit_core::kernels::edit::{Costs, Edit, Packed, Substitutions};
+use patternkit_core::kernels::screen::all_finite;
+use patternkit_core::kernels::vector::{Metric, Space, Vectors};
 use patternkit_core::runtime::Run;
 use patternkit_core::search::{self, Cell, Layout};
 use pyo3::prelude::*;

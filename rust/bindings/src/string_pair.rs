@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 use patternkit_core::data::Symbol;
-use patternkit_core::distance::edit::{self, Costs, PairMeter, count_short};
 use patternkit_core::error::Error;
-use patternkit_core::runtime::{Pulse, Run};
+use patternkit_core::kernels::edit::{self, Costs, PairMeter, count_short};
+use patternkit_core::runtime::{Checkpoint, Run};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -65,7 +65,8 @@ impl Scratch {
     fn measure(&mut self, py: Python<'_>, costs: &Costs, cutoff: f64) -> PyResult<f64> {
         let (is_short, limit) = (self.is_short(), costs.raw_limit(cutoff, self.a.len()));
         let Self { a, b, meter } = self;
-        let distance = run_alone(py, is_short, |pulse| meter.distance(costs, a, b, limit, pulse))?;
+        let distance =
+            run_alone(py, is_short, |checkpoint| meter.distance(costs, a, b, limit, checkpoint))?;
         if distance == f64::INFINITY && limit == f64::INFINITY {
             return Err(to_python(Error::Overflow { query: 0, target: 0 }));
         }
@@ -83,7 +84,7 @@ impl Scratch {
 fn run_alone<R: Send>(
     py: Python<'_>,
     is_short: bool,
-    work: impl FnOnce(&mut Pulse) -> Result<R, Error> + Send,
+    work: impl FnOnce(&mut Checkpoint) -> Result<R, Error> + Send,
 ) -> PyResult<R> {
     if is_short {
         Run::inline().alone(work).map_err(to_python)
@@ -161,7 +162,7 @@ pub fn edit_script<'py>(
     let (py, scratch) = (a.py(), Scratch::holding(a, b)?);
     let (a, b) = (&scratch.a, &scratch.b);
     let (distance, script) =
-        run_alone(py, scratch.is_short(), |pulse| edit::align(costs, a, b, pulse))?;
+        run_alone(py, scratch.is_short(), |checkpoint| edit::align(costs, a, b, checkpoint))?;
     let distance = costs.finish(distance, f64::INFINITY, a.len(), b.len());
     scratch.put_back();
     let letters = String::from_utf8(script.into_iter().map(|operation| operation as u8).collect())?;

@@ -1,7 +1,7 @@
 //! Vectors, bound to a metric whose parameters Python has checked.
 
 use numpy::PyReadonlyArray1;
-use patternkit_core::distance::vector::{Metric, Space};
+use patternkit_core::kernels::vector::{Metric, Space};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

@@ -1,11 +1,11 @@
 //! The kernels and search drivers of patternkit. Nothing here knows of Python.
 //!
-//! Each module uses only those before it: [`error`], [`data`], [`runtime`], [`distance`],
+//! Each module uses only those before it: [`error`], [`data`], [`runtime`], [`kernels`],
 //! [`search`].
 
 pub mod data;
-pub mod distance;
 pub mod error;
+pub mod kernels;
 pub mod runtime;
 pub mod search;
 pub mod series;

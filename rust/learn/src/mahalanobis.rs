@@ -6,10 +6,10 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use patternkit_core::data::Matrix;
-use patternkit_core::distance::vector::fold::FusedProduct;
-use patternkit_core::distance::vector::panel::{self, LANES, Line, Panels};
-use patternkit_core::distance::vector::product::Crossed;
 use patternkit_core::error::Result;
+use patternkit_core::kernels::vector::fold::FusedProduct;
+use patternkit_core::kernels::vector::panel::{self, LANES, Line, Panels};
+use patternkit_core::kernels::vector::product::Crossed;
 use patternkit_core::runtime::{Run, simd};
 
 /// Fills `out` with a row for each pattern, holding |F (x − mean)|² for each class.
@@ -32,7 +32,7 @@ pub fn squared_distances(
     let (block, cycles) = (panel::block_len(8 * features), features * (features + 16) / 2);
     let threads = run.threads_for((out.len() * cycles / LANES) as f64);
     let tasks = out.chunks_mut(block * classes).enumerate();
-    run.each(threads, tasks.len(), tasks, |(number, out), pulse| {
+    run.each(threads, tasks.len(), tasks, |(number, out), checkpoint| {
         let panels = pack(patterns, number * block, out.len() / classes);
         let mut gaps = Panels::default();
         gaps.resize(features);
@@ -43,7 +43,7 @@ pub fn squared_distances(
                 for (row, square) in out.chunks_exact_mut(classes).zip(squares) {
                     row[class] = square;
                 }
-                pulse.spend(cycles)?;
+                checkpoint.spend(cycles)?;
             }
         }
         Ok(())

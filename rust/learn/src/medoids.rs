@@ -6,7 +6,7 @@
 //! Cost: n + k for a candidate, and at most n·k for an exchange.
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 
 /// A smaller share of the total than this may be rounding, and could make the exchanges cycle.
 const LEAST_GAIN: f64 = 1e-11;
@@ -26,14 +26,14 @@ pub fn swap(
     to_medoids: &mut [f64],
     start: usize,
     candidates: &[f64],
-    pulse: &mut Pulse,
+    checkpoint: &mut Checkpoint,
 ) -> Result<Option<usize>> {
     let count = to_medoids.len() / medoids.len();
     let mut nearest = two_nearest(to_medoids, count);
     let mut total: f64 = nearest.iter().map(|near| near.first.abs()).sum();
     let (mut losses, mut last) = (vec![0.0; medoids.len()], None);
     for (candidate, row) in (start..).zip(candidates.chunks_exact(count)) {
-        pulse.spend(4 * count)?;
+        checkpoint.spend(4 * count)?;
         // What adding the candidate saves, and then what removing each medoid costs.
         let mut saving = 0.0;
         losses.fill(0.0);
@@ -49,7 +49,7 @@ pub fn swap(
             nearest = two_nearest(to_medoids, count);
             total = nearest.iter().map(|near| near.first.abs()).sum();
             last = Some(candidate);
-            pulse.spend(2 * to_medoids.len())?;
+            checkpoint.spend(2 * to_medoids.len())?;
         }
     }
     Ok(last)

@@ -93,7 +93,7 @@ impl Index {
         let columns = if leaves.holds_points() { dim } else { 2 * dim };
         let mut ids = Vec::with_capacity(self.len());
         let mut values = Vec::with_capacity(self.len() * columns);
-        run.alone(|pulse| {
+        run.alone(|checkpoint| {
             for leaf in (0..leaves.count()).map(|leaf| leaves.page(leaf)) {
                 ids.extend(leaf.links());
                 for (lane, &id) in leaf.links().iter().enumerate() {
@@ -105,7 +105,7 @@ impl Index {
                         Frame::Whitened(whitening) => values.extend(whitening.point(id)),
                     }
                 }
-                pulse.spend(100 * columns)?;
+                checkpoint.spend(100 * columns)?;
             }
             Ok(())
         })?;

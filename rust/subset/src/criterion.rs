@@ -1,7 +1,7 @@
 //! What every search asks of a criterion.
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, Run};
+use patternkit_core::runtime::{Checkpoint, Run};
 
 use crate::Subset;
 use crate::separability::Separability;
@@ -11,8 +11,13 @@ pub type Record<'a> = &'a (dyn Fn(usize, f64) + Sync);
 
 pub trait Criterion: Sync {
     /// Records each score as soon as it is known, so that a search can stop in mid-list.
-    fn score(&self, subsets: &[Subset], record: Record, run: &Run, pulse: &mut Pulse)
-    -> Result<()>;
+    fn score(
+        &self,
+        subsets: &[Subset],
+        record: Record,
+        run: &Run,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()>;
 
     /// The form that can be updated one feature at a time, if there is one.
     fn incremental(&self) -> Option<&Separability> {
@@ -26,14 +31,14 @@ impl Criterion for Separability {
         subsets: &[Subset],
         record: Record,
         run: &Run,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let cycles: usize = subsets.iter().map(|subset| self.cycles(subset.len())).sum();
         let (threads, tasks) = (run.threads_for(cycles as f64), subsets.iter().enumerate());
-        run.each(threads, subsets.len(), tasks, |(place, subset), pulse| {
-            self.reference(subset, pulse).map(|score| record(place, score))
+        run.each(threads, subsets.len(), tasks, |(place, subset), checkpoint| {
+            self.reference(subset, checkpoint).map(|score| record(place, score))
         })?;
-        pulse.spend(cycles)
+        checkpoint.spend(cycles)
     }
 
     fn incremental(&self) -> Option<&Separability> {

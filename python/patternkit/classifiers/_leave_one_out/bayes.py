@@ -106,8 +106,8 @@ def _rows_that_shape(X: Any, table: Table) -> Array:
     for column in table.columns if table.matrix is None else []:
         if column.values.dtype == object:
             types = list(map(type, column.values))
-            lone = [kind for kind, count in Counter(types).items() if count == 1]
-            is_shaping[[types.index(kind) for kind in lone]] = True
+            single = [kind for kind, count in Counter(types).items() if count == 1]
+            is_shaping[[types.index(kind) for kind in single]] = True
     if isinstance(X, list | tuple) and isinstance(X[0], Mapping):
         seen: set[Any] = set()
         for number, row in enumerate(X):

@@ -33,7 +33,7 @@ impl SpatialCursor {
     fn __next__(&self, py: Python<'_>) -> PyResult<Option<(f64, usize)>> {
         let next = self.owner.get().index.read(py, Some(1), None, |index, run| {
             let mut cursor = self.cursor.lock().unwrap_or_else(PoisonError::into_inner);
-            Ok(run.alone(|pulse| cursor.next(index, pulse))?)
+            Ok(run.alone(|checkpoint| cursor.next(index, checkpoint))?)
         })?;
         Ok(next.map(|next| (next.distance, next.id)))
     }

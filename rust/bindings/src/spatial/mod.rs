@@ -1,15 +1,14 @@
 //! The tree behind `KDTree`, `RTree` and `GeoIndex`.
 //!
-//! Methods that end in `_one` take a lone item, and return None to leave it to the general method.
+//! Methods that end in `_one` take a single item, and return None to leave it to the general method.
 
 mod convert;
 mod cursor;
-mod lone;
 mod shared;
+mod single;
 
 use convert::{Array, Filter, Ids, as_found, as_selection};
 pub use cursor::SpatialCursor;
-use lone::{LoneRow, lone_integer};
 use numpy::{
     IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadwriteArrayDyn,
 };
@@ -21,6 +20,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 pub use shared::note_fork;
 use shared::{Shared, released};
+use single::{LoneRow, single_integer};
 
 use crate::arrays::FloatArray;
 use crate::runtime::as_cutoff;
@@ -122,8 +122,8 @@ impl SpatialIndex {
         k: &Bound<'py, PyAny>,
         max_distance: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Option<(Array<'py, f64>, Array<'py, i64>)>> {
-        let k = lone_integer(k).filter(|k| (1..=MAX_LONE_K).contains(k));
-        let Some((row, k)) = self.lone(query, takes_boxes).zip(k) else { return Ok(None) };
+        let k = single_integer(k).filter(|k| (1..=MAX_LONE_K).contains(k));
+        let Some((row, k)) = self.single(query, takes_boxes).zip(k) else { return Ok(None) };
         let (py, k) = (query.py(), k as usize);
         let goal = Nearest { k, cutoff: as_cutoff(max_distance, "max_distance")?, allowed: None };
         let (mut distances, mut ids) = (vec![0.0; k], vec![0; k]);
@@ -133,7 +133,7 @@ impl SpatialIndex {
         Ok(Some((PyArray1::from_slice(py, &distances), PyArray1::from_slice(py, &ids))))
     }
 
-    /// A lone item as a matrix of one row.
+    /// A single item as a matrix of one row.
     fn read_one<'py>(
         &self,
         item: &Bound<'py, PyAny>,
@@ -141,7 +141,7 @@ impl SpatialIndex {
     ) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
         let as_array =
             |row: LoneRow| PyArray1::from_slice(item.py(), row.values()).reshape([1, row.columns]);
-        self.lone(item, takes_boxes).map(as_array).transpose()
+        self.single(item, takes_boxes).map(as_array).transpose()
     }
 
     /// Without a predicate, the cutoff of the settings is a radius.
@@ -164,7 +164,7 @@ impl SpatialIndex {
     ) -> PyResult<Option<Found<'py>>> {
         let is_suited =
             |row: &LoneRow| takes_boxes || predicate.is_none() || row.columns > self.dim;
-        let row = self.lone(query, takes_boxes || predicate.is_some()).filter(is_suited);
+        let row = self.single(query, takes_boxes || predicate.is_some()).filter(is_suited);
         let Some(row) = row else { return Ok(None) };
         let (py, selection) = (query.py(), as_selection(predicate, radius)?);
         let found = self
@@ -249,8 +249,8 @@ impl SpatialIndex {
         item: &Bound<'_, PyAny>,
         id: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Option<i64>> {
-        let id = id.map_or(Some(None), |id| lone_integer(id).map(Some));
-        let Some((row, id)) = self.lone(item, true).zip(id) else { return Ok(None) };
+        let id = id.map_or(Some(None), |id| single_integer(id).map(Some));
+        let Some((row, id)) = self.single(item, true).zip(id) else { return Ok(None) };
         let ids = id.as_ref().map(std::slice::from_ref);
         let chosen = self.index.write_one(item.py(), row.columns, |index, run| {
             index.insert(&row.matrix(), ids, run)
@@ -262,11 +262,13 @@ impl SpatialIndex {
         let delete = |own: i64| {
             self.index.write_one(id.py(), 0, |index, run| index.delete(&[own], run).map(|()| own))
         };
-        lone_integer(id).map(delete).transpose()
+        single_integer(id).map(delete).transpose()
     }
 
     fn update_one(&self, id: &Bound<'_, PyAny>, item: &Bound<'_, PyAny>) -> PyResult<Option<i64>> {
-        let Some((id, row)) = lone_integer(id).zip(self.lone(item, true)) else { return Ok(None) };
+        let Some((id, row)) = single_integer(id).zip(self.single(item, true)) else {
+            return Ok(None);
+        };
         self.index.write_one(item.py(), row.columns, |index, run| {
             index.update(&[id], &row.matrix(), run)
         })?;
@@ -275,7 +277,7 @@ impl SpatialIndex {
 }
 
 impl SpatialIndex {
-    fn lone(&self, item: &Bound<'_, PyAny>, takes_boxes: bool) -> Option<LoneRow> {
+    fn single(&self, item: &Bound<'_, PyAny>, takes_boxes: bool) -> Option<LoneRow> {
         LoneRow::read(item).filter(|row| match row.values() {
             &[latitude, _] if self.is_sphere => latitude.abs() <= 90.0,
             _ if self.is_sphere => false,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use patternkit_core::error::{Error, Result};
-use patternkit_core::runtime::{Pulse, Run};
+use patternkit_core::runtime::{Checkpoint, Run};
 use patternkit_subset::Subset;
 use patternkit_subset::criterion::{Criterion, Record};
 use patternkit_subset::separability::{Model, Separability, Term, Unridged};
@@ -50,7 +50,9 @@ impl SeparabilityCriterion {
         };
         let model = model(&terms)?;
         detached(py, Some(1), None, |run| {
-            run.alone(|pulse| Separability::new(model, unridged, least_eigenvalue, floor, pulse))
+            run.alone(|checkpoint| {
+                Separability::new(model, unridged, least_eigenvalue, floor, checkpoint)
+            })
         })
         .map(Self)
     }
@@ -72,7 +74,7 @@ impl<'a> Callback<'a> {
 }
 
 impl Criterion for Callback<'_> {
-    fn score(&self, subsets: &[Subset], record: Record, _: &Run, _: &mut Pulse) -> Result<()> {
+    fn score(&self, subsets: &[Subset], record: Record, _: &Run, _: &mut Checkpoint) -> Result<()> {
         let mut first = 0;
         while first < subsets.len() {
             let (size, start) = (self.batch.load(Relaxed), Instant::now());

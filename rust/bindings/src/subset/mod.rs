@@ -6,7 +6,7 @@ mod validation;
 use std::sync::OnceLock;
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 use patternkit_subset::criterion::Criterion;
 use patternkit_subset::ledger::Ledger;
 use patternkit_subset::ranking::{Leaders, Scored, Tolerance};
@@ -54,15 +54,15 @@ impl SubsetSearch {
     }
 
     fn exhaustive(&self, py: Python<'_>, means: Means, part: usize, parts: usize) -> PyResult<()> {
-        self.run(py, means, |search, pulse| search.exhaustive(part, parts, pulse))
+        self.run(py, means, |search, checkpoint| search.exhaustive(part, parts, checkpoint))
     }
 
     fn bound_by_all(&self, py: Python<'_>, means: Means) -> PyResult<()> {
-        self.run(py, means, |search, pulse| search.bound_by_all(pulse))
+        self.run(py, means, |search, checkpoint| search.bound_by_all(checkpoint))
     }
 
     fn branch_and_bound(&self, py: Python<'_>, means: Means) -> PyResult<()> {
-        self.run(py, means, |search, pulse| search.branch_and_bound(pulse))
+        self.run(py, means, |search, checkpoint| search.branch_and_bound(checkpoint))
     }
 
     fn sequential(
@@ -72,7 +72,7 @@ impl SubsetSearch {
         forward: bool,
         floats: bool,
     ) -> PyResult<()> {
-        self.run(py, means, |search, pulse| search.sequential(forward, floats, pulse))
+        self.run(py, means, |search, checkpoint| search.sequential(forward, floats, checkpoint))
     }
 
     fn genetic(
@@ -85,7 +85,7 @@ impl SubsetSearch {
     ) -> PyResult<()> {
         let ((population, generations), (crossover, mutation)) = (counts, rates);
         let breeding = Breeding { population, generations, crossover, mutation, seed };
-        self.run(py, means, |search, pulse| search.genetic(&breeding, pulse))
+        self.run(py, means, |search, checkpoint| search.genetic(&breeding, checkpoint))
     }
 
     #[getter]
@@ -110,7 +110,7 @@ impl SubsetSearch {
         &self,
         py: Python<'_>,
         (criterion, least_batch, n_jobs, watch): Means,
-        work: impl FnOnce(&Search, &mut Pulse) -> Result<()> + Send,
+        work: impl FnOnce(&Search, &mut Checkpoint) -> Result<()> + Send,
     ) -> PyResult<()> {
         let failure = OnceLock::new();
         let callback = Callback::new(&criterion, least_batch, &failure);
@@ -121,7 +121,7 @@ impl SubsetSearch {
         let outcome = detached(py, n_jobs, Some(&watch), |&run| {
             let Self { forced, free, sizes, ledger } = self;
             let search = Search { criterion, forced, free, sizes: sizes.0..=sizes.1, ledger, run };
-            run.alone(|pulse| work(&search, pulse))
+            run.alone(|checkpoint| work(&search, checkpoint))
         });
         failure.into_inner().map_or(outcome, Err)
     }

@@ -4,7 +4,7 @@ use numpy::ndarray::Dimension;
 use numpy::{
     PyReadonlyArray, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray3,
 };
-use patternkit_core::distance::vector::fold::Term;
+use patternkit_core::kernels::vector::fold::Term;
 use patternkit_subset::Subset;
 use patternkit_subset::validation::{Classifier, Fold, Gaussians, Neighbors, Sample, Structure};
 use pyo3::prelude::*;

@@ -1,9 +1,9 @@
 //! Where and for how long work runs: SIMD level, threads, cancellation and progress.
 
+mod checkpoint;
 mod pool;
-mod pulse;
 mod run;
 pub mod simd;
 
-pub use pulse::{Pulse, Watcher};
+pub use checkpoint::{Checkpoint, Watcher};
 pub use run::Run;

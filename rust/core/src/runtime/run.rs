@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, OnceLock};
 
+use super::checkpoint::{Checkpoint, Status, WATCH_INTERVAL, Watcher};
 use super::pool;
-use super::pulse::{Pulse, Status, WATCH_INTERVAL, Watcher};
 use crate::error::{Error, Result};
 
 /// Less work than this does not repay waking a thread.
@@ -47,8 +47,8 @@ impl<'a> Run<'a> {
     }
 
     /// Does one piece of work on the calling thread.
-    pub fn alone<R>(&self, work: impl FnOnce(&mut Pulse) -> Result<R>) -> Result<R> {
-        work(&mut Pulse::new(&Status::default(), Some(self.watcher)))
+    pub fn alone<R>(&self, work: impl FnOnce(&mut Checkpoint) -> Result<R>) -> Result<R> {
+        work(&mut Checkpoint::new(&Status::default(), Some(self.watcher)))
     }
 
     /// Does `work` for each of `count` tasks, handed out in order. The first error ends the job.
@@ -57,12 +57,12 @@ impl<'a> Run<'a> {
         threads: usize,
         count: usize,
         tasks: impl Iterator<Item = T> + Send,
-        work: impl Fn(T, &mut Pulse) -> Result<()> + Sync,
+        work: impl Fn(T, &mut Checkpoint) -> Result<()> + Sync,
     ) -> Result<()> {
         let tasks = Mutex::new(tasks);
-        self.drain(threads.min(count), count, &|pulse| {
+        self.drain(threads.min(count), count, &|checkpoint| {
             let task = tasks.lock().ok()?.next()?;
-            Some(work(task, pulse))
+            Some(work(task, checkpoint))
         })
     }
 
@@ -71,38 +71,38 @@ impl<'a> Run<'a> {
         &self,
         threads: usize,
         tasks: usize,
-        next_task: &(dyn Fn(&mut Pulse) -> Option<Result<()>> + Sync),
+        next_task: &(dyn Fn(&mut Checkpoint) -> Option<Result<()>> + Sync),
     ) -> Result<()> {
         let status = Status { tasks, ..Status::default() };
         let failure = OnceLock::new();
-        let work = |pulse: &mut Pulse| {
+        let work = |checkpoint: &mut Checkpoint| {
             while !status.stopped.load(Relaxed)
-                && let Some(outcome) = next_task(pulse)
+                && let Some(outcome) = next_task(checkpoint)
             {
                 status.finished_tasks.fetch_add(1, Relaxed);
-                if let Err(error) = outcome.and_then(|()| pulse.check()) {
+                if let Err(error) = outcome.and_then(|()| checkpoint.check()) {
                     failure.get_or_init(|| error);
                     status.stopped.store(true, Relaxed);
                 }
             }
         };
-        let mut own_pulse = Pulse::new(&status, Some(self.watcher));
+        let mut own_checkpoint = Checkpoint::new(&status, Some(self.watcher));
         match (threads > 1).then(|| pool::borrow(threads - 1)).flatten() {
-            None => work(&mut own_pulse),
+            None => work(&mut own_checkpoint),
             Some(pool) => {
                 pool.in_place_scope(|scope| {
                     let (alive, all_done) = channel::<()>();
                     for alive in vec![alive; threads - 1] {
                         scope.spawn(|_| {
-                            work(&mut Pulse::new(&status, None));
+                            work(&mut Checkpoint::new(&status, None));
                             drop(alive);
                         });
                     }
-                    work(&mut own_pulse);
+                    work(&mut own_checkpoint);
                     // Only this thread can hear Ctrl-C, so it keeps watch until the others end.
                     while all_done.recv_timeout(WATCH_INTERVAL / 2)
                         == Err(RecvTimeoutError::Timeout)
-                        && own_pulse.check().is_ok()
+                        && own_checkpoint.check().is_ok()
                     {}
                 });
                 pool::give_back(pool);

@@ -9,9 +9,9 @@ use fearless_simd::dispatch;
 
 use super::collector::{Collector, Match};
 use super::tiling::Tiling;
-use crate::distance::rank::covering;
-use crate::distance::{Scan, Segment, Sink};
 use crate::error::{Error, Result};
+use crate::kernels::rank::covering;
+use crate::kernels::{Scan, Segment, Sink};
 use crate::runtime::{Run, simd};
 
 /// A tile reports its matches to the meter in batches of this size.
@@ -54,16 +54,16 @@ pub fn collect(
         tiling.threads,
         tiling.task_count(),
         tasks.enumerate(),
-        |(task, (chunk, share)), pulse| {
+        |(task, (chunk, share)), checkpoint| {
             let collectors = vec![Collector::new(goal.k, goal.radius); chunk.len()];
             let mut sink =
                 Collectors { collectors, first_query: chunk.start, tiling, goal, unmetered: 0 };
             if let Some(tile) = tiling.tile(chunk, share) {
-                scan.measure(tile, &mut sink, pulse)?;
+                scan.measure(tile, &mut sink, checkpoint)?;
             }
             let sorted = sink.collectors.into_iter().map(|collector| {
                 let matches = collector.into_sorted();
-                pulse.spend(matches.len() * 100).map(|()| matches)
+                checkpoint.spend(matches.len() * 100).map(|()| matches)
             });
             let matches = sorted.collect::<Result<_>>()?;
             queue.lock().map_err(|_| Error::Stopped)?.submit(task, matches)

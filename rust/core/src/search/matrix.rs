@@ -5,8 +5,8 @@ use std::mem::take;
 use fearless_simd::dispatch;
 
 use super::tiling::{Tiling, threads_and_tasks};
-use crate::distance::{Scan, Segment, Sink, Tile, blocks};
 use crate::error::{Error, Result};
+use crate::kernels::{Scan, Segment, Sink, Tile, blocks};
 use crate::runtime::{Run, simd};
 
 #[derive(Clone, Copy)]
@@ -90,9 +90,9 @@ fn fill_rows<T: Cell>(
         }
         parts
     });
-    run.each(tiling.threads, tiling.task_count(), tasks, |(chunk, share, rows), pulse| {
+    run.each(tiling.threads, tiling.task_count(), tasks, |(chunk, share, rows), checkpoint| {
         let mut sink = RowSink { first_query: chunk.start, rows, cutoff };
-        tiling.tile(chunk, share).map_or(Ok(()), |tile| scan.measure(tile, &mut sink, pulse))
+        tiling.tile(chunk, share).map_or(Ok(()), |tile| scan.measure(tile, &mut sink, checkpoint))
     })
 }
 
@@ -101,24 +101,24 @@ fn fill_transposed<T: Cell>(scan: &dyn Scan, cutoff: f64, out: &mut [T], run: &R
     let (threads, tasks) = threads_and_tasks(out.len() as f64 * plan.pair_cycles, run);
     let share = plan.targets.div_ceil(tasks).next_multiple_of(plan.block);
     let tasks = blocks(0..plan.targets, share).zip(out.chunks_mut(share * plan.queries));
-    run.each(threads, tasks.len(), tasks, |(targets, out), pulse| {
+    run.each(threads, tasks.len(), tasks, |(targets, out), checkpoint| {
         let (first_target, target_stride) = (targets.start, plan.queries);
         let mut sink = StridedSink { out, first_target, target_stride, query_stride: 1, cutoff };
         blocks(0..plan.queries, plan.chunk).try_for_each(|queries| {
-            scan.measure(Tile { queries, targets: targets.clone() }, &mut sink, pulse)
+            scan.measure(Tile { queries, targets: targets.clone() }, &mut sink, checkpoint)
         })
     })
 }
 
 fn fill_paired<T: Cell>(scan: &dyn Scan, cutoff: f64, out: &mut [T], run: &Run) -> Result<()> {
-    /// A lone pair shares no set-up with others, and costs about this many pairs of a tile.
-    const LONE_PAIR_FACTOR: f64 = 8.0;
+    /// A single pair shares no set-up with others, and costs about this many pairs of a tile.
+    const SINGLE_PAIR_FACTOR: f64 = 8.0;
     const MAX_ROWS_PER_TASK: usize = 1 << 14;
-    let cycles = out.len() as f64 * scan.plan().pair_cycles * LONE_PAIR_FACTOR;
+    let cycles = out.len() as f64 * scan.plan().pair_cycles * SINGLE_PAIR_FACTOR;
     let (threads, tasks) = threads_and_tasks(cycles, run);
     let size = out.len().div_ceil(tasks).min(MAX_ROWS_PER_TASK);
     let tasks = blocks(0..out.len(), size).zip(out.chunks_mut(size));
-    run.each(threads, tasks.len(), tasks, |(rows, out), pulse| {
+    run.each(threads, tasks.len(), tasks, |(rows, out), checkpoint| {
         let mut sink = StridedSink {
             out,
             first_target: rows.start,
@@ -126,7 +126,7 @@ fn fill_paired<T: Cell>(scan: &dyn Scan, cutoff: f64, out: &mut [T], run: &Run) 
             query_stride: 0,
             cutoff,
         };
-        scan.paired(rows, &mut sink, pulse)
+        scan.paired(rows, &mut sink, checkpoint)
     })
 }
 

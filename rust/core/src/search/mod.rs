@@ -1,4 +1,4 @@
-//! Drivers that turn any [`Scan`](crate::distance::Scan) into a matrix or a search result.
+//! Drivers that turn any [`Scan`](crate::kernels::Scan) into a matrix or a search result.
 
 mod collect;
 mod collector;

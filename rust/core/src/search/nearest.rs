@@ -2,8 +2,8 @@
 
 use super::collect::{Goal, collect};
 use super::tiling::Tiling;
-use crate::distance::Scan;
 use crate::error::Result;
+use crate::kernels::Scan;
 use crate::runtime::Run;
 
 /// The id of a place that no target fills. Indexing with it fails, unlike with -1.

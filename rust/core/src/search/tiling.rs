@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::distance::{Plan, Tile, blocks};
+use crate::kernels::{Plan, Tile, blocks};
 use crate::runtime::Run;
 
 /// Several tasks for each thread even out tiles of unequal cost.

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::collect::{Goal, Meter, collect};
 use super::collector::Match;
 use super::tiling::Tiling;
-use crate::distance::Scan;
 use crate::error::{Error, Result};
+use crate::kernels::Scan;
 use crate::runtime::Run;
 
 /// More pairs than this are sorted in place, because a packed copy would take too much memory.
@@ -82,7 +82,7 @@ impl Pairs {
         );
         let mut pairs = Self { first, second, distances };
         // Moving a piece at a time from the end frees memory as fast as the result takes it.
-        run.alone(|pulse| {
+        run.alone(|checkpoint| {
             while !keys.is_empty() {
                 for (distance, first, second) in
                     keys.drain(keys.len().saturating_sub(PIECE)..).rev().map(&fields)
@@ -92,7 +92,7 @@ impl Pairs {
                     pairs.distances.push(distance);
                 }
                 keys.shrink_to_fit();
-                pulse.spend(20 * PIECE)?;
+                checkpoint.spend(20 * PIECE)?;
             }
             Ok(pairs)
         })

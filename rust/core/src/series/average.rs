@@ -6,9 +6,9 @@
 //! Cost: one path for each series.
 
 use crate::data::Series;
-use crate::distance::blocks;
-use crate::distance::dtw::{Pair, Path, Warping};
 use crate::error::{Error, Result};
+use crate::kernels::blocks;
+use crate::kernels::elastic::{Pair, Path, Warping};
 use crate::runtime::Run;
 
 /// The series are summed in this many parts at any thread count, so the bits never change.
@@ -34,12 +34,14 @@ pub fn aligned_means(
         run.threads_for(cycles),
         tasks.len(),
         tasks,
-        |((rows, distances), (sums, counts)), pulse| {
+        |((rows, distances), (sums, counts)), checkpoint| {
             let (mut path, mut values) = (Path::default(), Vec::new());
             for (row, distance) in rows.zip(distances) {
                 series.read(row, &mut values);
-                *distance =
-                    path.find(&Pair { rows: center, columns: &values, channels, warping }, pulse)?;
+                *distance = path.find(
+                    &Pair { rows: center, columns: &values, channels, warping },
+                    checkpoint,
+                )?;
                 if *distance == f64::INFINITY {
                     return Err(Error::Overflow { query: 0, target: row });
                 }

@@ -16,10 +16,10 @@ use super::normalize::normalize;
 use super::screen::{Screen, Screened};
 use super::select::Selection;
 use crate::data::Matrix;
-use crate::distance::blocks;
-use crate::distance::dtw::{Candidates, Cascade, MARGIN, Warping};
 use crate::error::{Error, Result};
-use crate::runtime::{Pulse, Run, simd};
+use crate::kernels::blocks;
+use crate::kernels::elastic::{Candidates, Cascade, MARGIN, Warping};
+use crate::runtime::{Checkpoint, Run, simd};
 use crate::search::Match;
 
 /// The windows that are screened together, which keeps their statistics in the cache.
@@ -144,9 +144,9 @@ impl Finder {
         run: &Run,
     ) -> Result<()> {
         let claims = Mutex::new(claims);
-        run.each(threads, threads, 0..threads, |_, pulse| {
+        run.each(threads, threads, 0..threads, |_, checkpoint| {
             let claims = std::iter::from_fn(|| claims.lock().ok()?.next());
-            dispatch!(simd::level(), simd => self.measure_at(simd, piece, claims, pulse))
+            dispatch!(simd::level(), simd => self.measure_at(simd, piece, claims, checkpoint))
         })
     }
 
@@ -155,7 +155,7 @@ impl Finder {
         simd: S,
         piece: &Matrix,
         claims: impl Iterator<Item = Range<usize>>,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let mut cascade = Cascade::new(simd, piece.columns, self.warping);
         cascade.query.clone_from(&self.query);
@@ -173,12 +173,12 @@ impl Finder {
             }
             for start in starts {
                 if f64::from(self.bounds[start]) <= room {
-                    cascade.offer(start, &mut windows, pulse)?;
+                    cascade.offer(start, &mut windows, checkpoint)?;
                     room = cascade.room(&windows);
                 }
             }
         }
-        cascade.flush(&mut windows, pulse)
+        cascade.flush(&mut windows, checkpoint)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use fearless_simd::dispatch;
 
-use crate::distance::SMALLEST_SAFE_SUM;
-use crate::distance::dtw::RESCALE;
+use crate::kernels::SMALLEST_SAFE_SUM;
+use crate::kernels::elastic::RESCALE;
 use crate::runtime::simd;
 
 /// Gives each channel mean 0 and variance 1, or makes it all 0 if it is flat. The result depends

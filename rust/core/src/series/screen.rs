@@ -8,8 +8,8 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::running::{self, LANES};
 use crate::data::{Lines, Matrix};
-use crate::distance::SMALLEST_SAFE_SUM;
-use crate::distance::dtw::{Cost, FEATURES, GUESS_WEIGHT, Outline, feature_span};
+use crate::kernels::SMALLEST_SAFE_SUM;
+use crate::kernels::elastic::{Cost, FEATURES, GUESS_WEIGHT, Outline, feature_span};
 use crate::runtime::simd;
 
 /// Features are tried four at a time, far apart, and a bound that is past its room ends early.

@@ -9,10 +9,10 @@
 
 use std::sync::Mutex;
 
-use crate::distance::Sink;
-use crate::distance::dtw::{Band, Dtw, Warping};
 use crate::error::{Error, Result};
-use crate::runtime::{Pulse, Run};
+use crate::kernels::Sink;
+use crate::kernels::elastic::{Band, Dtw, Warping};
+use crate::runtime::{Checkpoint, Run};
 use crate::search::Match;
 
 /// For each band up to `widest`, how many series have a nearest neighbour of another label. The
@@ -20,9 +20,9 @@ use crate::search::Match;
 pub fn band_mistakes(dtw: &Dtw, labels: &[i64], widest: usize, run: &Run) -> Result<Vec<i64>> {
     let totals = Mutex::new(vec![0; widest + 1]);
     let threads = run.threads_for((labels.len() as f64).powi(2) * dtw.pair_cycles());
-    run.each(threads, labels.len(), 0..labels.len(), |query, pulse| {
+    run.each(threads, labels.len(), 0..labels.len(), |query, checkpoint| {
         let mut trial = Trial { dtw, labels, query, is_wrong: vec![false; widest + 1] };
-        trial.try_all(widest, pulse)?;
+        trial.try_all(widest, checkpoint)?;
         let mut totals = totals.lock().map_err(|_| Error::Stopped)?;
         totals
             .iter_mut()
@@ -42,14 +42,14 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    fn try_all(&mut self, widest: usize, pulse: &mut Pulse) -> Result<()> {
+    fn try_all(&mut self, widest: usize, checkpoint: &mut Checkpoint) -> Result<()> {
         let others: Vec<_> = (0..self.labels.len()).filter(|&id| id != self.query).collect();
-        let mut narrow = (0, self.search(0, others.clone(), f64::INFINITY, pulse)?[0]);
+        let mut narrow = (0, self.search(0, others.clone(), f64::INFINITY, checkpoint)?[0]);
         while narrow.0 < widest {
             // Distances change most among narrow bands, where searches are also cheapest.
             let band = widest.min(4 * narrow.0 + 3);
-            let rivals = self.search(band, others.clone(), narrow.1.distance, pulse)?;
-            self.bisect(narrow, band, &rivals, pulse)?;
+            let rivals = self.search(band, others.clone(), narrow.1.distance, checkpoint)?;
+            self.bisect(narrow, band, &rivals, checkpoint)?;
             narrow = (band, rivals[0]);
         }
         Ok(())
@@ -62,7 +62,7 @@ impl Trial<'_> {
         (narrow, nearest): (usize, Match),
         wide: usize,
         rivals: &[Match],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let rivals = &rivals[..rivals.partition_point(|rival| *rival <= nearest)];
         let verdict = self.misleads(nearest);
@@ -72,9 +72,9 @@ impl Trial<'_> {
         }
         let middle = narrow.midpoint(wide);
         let ids = rivals.iter().map(|rival| rival.id).collect();
-        let closer = self.search(middle, ids, nearest.distance, pulse)?;
-        self.bisect((narrow, nearest), middle, &closer, pulse)?;
-        self.bisect((middle, closer[0]), wide, rivals, pulse)
+        let closer = self.search(middle, ids, nearest.distance, checkpoint)?;
+        self.bisect((narrow, nearest), middle, &closer, checkpoint)?;
+        self.bisect((middle, closer[0]), wide, rivals, checkpoint)
     }
 
     fn misleads(&self, neighbor: Match) -> bool {
@@ -87,12 +87,12 @@ impl Trial<'_> {
         band: usize,
         ids: Vec<usize>,
         limit: f64,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Vec<Match>> {
         let warping = Warping { band: Band::Steps(band), ..self.dtw.warping };
         let mut found = Found { matches: Vec::new(), limit, wants_only_nearest: band == 0 };
         let query = self.query;
-        Dtw { warping, ..*self.dtw }.search(query..query + 1, ids, &mut found, pulse)?;
+        Dtw { warping, ..*self.dtw }.search(query..query + 1, ids, &mut found, checkpoint)?;
         found.matches.sort_unstable();
         let nearest = *found.matches.first().ok_or(Error::Stopped)?;
         if nearest.distance == f64::INFINITY {

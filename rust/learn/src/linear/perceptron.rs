@@ -7,7 +7,7 @@
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::runtime::{Checkpoint, simd};
 
 use super::{Outcome, add_multiple, dot};
 
@@ -26,8 +26,13 @@ pub struct Perceptron {
 }
 
 impl Perceptron {
-    pub fn train(&self, rows: &[f64], weights: &mut [f64], pulse: &mut Pulse) -> Result<Outcome> {
-        dispatch!(simd::level(), simd => self.iterate(simd, rows, weights, pulse))
+    pub fn train(
+        &self,
+        rows: &[f64],
+        weights: &mut [f64],
+        checkpoint: &mut Checkpoint,
+    ) -> Result<Outcome> {
+        dispatch!(simd::level(), simd => self.iterate(simd, rows, weights, checkpoint))
     }
 
     #[inline(always)]
@@ -36,7 +41,7 @@ impl Perceptron {
         simd: S,
         rows: &[f64],
         weights: &mut [f64],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Outcome> {
         let width = weights.len();
         let mut order: Vec<usize> = (0..rows.len()).step_by(width).collect();
@@ -57,7 +62,7 @@ impl Perceptron {
                     }
                 }
                 let row = &rows[start..][..width];
-                pulse.spend(20 + width)?;
+                checkpoint.spend(20 + width)?;
                 errors += usize::from(self.has_pocket && dot(simd, row, &candidate) <= 0.0);
                 streak += 1;
                 if dot(simd, row, weights) > self.margin {
@@ -94,7 +99,7 @@ impl Perceptron {
             for row in rows.chunks_exact(width) {
                 errors[0] += usize::from(dot(simd, row, &candidate) <= 0.0);
                 errors[1] += usize::from(dot(simd, row, weights) <= 0.0);
-                pulse.spend(20 + width)?;
+                checkpoint.spend(20 + width)?;
             }
             if errors[1] > errors[0].min(fewest_errors) {
                 weights.copy_from_slice(if errors[0] < fewest_errors {

@@ -6,7 +6,7 @@
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::runtime::{Checkpoint, simd};
 
 use super::{Outcome, add_multiple, dot};
 
@@ -26,9 +26,9 @@ impl WidrowHoff {
         rows: &[f64],
         targets: &[f64],
         weights: &mut [f64],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Outcome> {
-        dispatch!(simd::level(), simd => self.iterate(simd, rows, targets, weights, pulse))
+        dispatch!(simd::level(), simd => self.iterate(simd, rows, targets, weights, checkpoint))
     }
 
     #[inline(always)]
@@ -38,7 +38,7 @@ impl WidrowHoff {
         rows: &[f64],
         targets: &[f64],
         weights: &mut [f64],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Outcome> {
         let (width, mut outcome) = (weights.len(), Outcome::default());
         let samples = rows.chunks_exact(width).zip(targets);
@@ -48,12 +48,12 @@ impl WidrowHoff {
                 let step = self.rate / (1.0 + outcome.updates as f64 / self.half_life);
                 add_multiple(weights, step * (target - dot(simd, row, weights)), row);
                 outcome.updates += 1;
-                pulse.spend(30 + width)?;
+                checkpoint.spend(30 + width)?;
             }
             let mut gradient = vec![0.0; width];
             for (row, target) in samples.clone() {
                 add_multiple(&mut gradient, target - dot(simd, row, weights), row);
-                pulse.spend(30 + width)?;
+                checkpoint.spend(30 + width)?;
             }
             outcome.converged = dot(simd, &gradient, &gradient).sqrt() <= self.tolerance;
         }

@@ -1,7 +1,7 @@
 //! The threads that one problem may use, over the many short parallel steps of its solution.
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, Run};
+use patternkit_core::runtime::{Checkpoint, Run};
 
 /// A shorter step than this does not repay waking a thread.
 const CYCLES_PER_THREAD: usize = 400_000;
@@ -10,7 +10,7 @@ pub struct Crew<'a, 'p> {
     pub run: &'a Run<'a>,
     pub threads: usize,
     /// It outlives the steps, each of which may be too short to listen for Ctrl-C itself.
-    pub pulse: &'a mut Pulse<'p>,
+    pub checkpoint: &'a mut Checkpoint<'p>,
 }
 
 impl Crew<'_, '_> {
@@ -25,13 +25,13 @@ impl Crew<'_, '_> {
         if threads <= 1 {
             return tasks.try_for_each(|task| {
                 work(task);
-                self.pulse.spend(cycles / count)
+                self.checkpoint.spend(cycles / count)
             });
         }
         self.run.each(threads, count, tasks, |task, _| {
             work(task);
             Ok(())
         })?;
-        self.pulse.spend(cycles)
+        self.checkpoint.spend(cycles)
     }
 }

@@ -4,8 +4,8 @@
 
 use fearless_simd::dispatch;
 use patternkit_core::data::Matrix;
-use patternkit_core::distance::vector::panel::LANES;
 use patternkit_core::error::Result;
+use patternkit_core::kernels::vector::panel::LANES;
 use patternkit_core::runtime::{Run, simd};
 
 use super::kernel::{Kernel, add_scaled};
@@ -32,7 +32,7 @@ pub fn decide(
     let threads = run.threads_for((queries.rows * vectors.rows) as f64 * cycles as f64);
     let block = kernel.block_len(vectors).min(queries.rows.div_ceil(threads)).max(1);
     let tasks = out.chunks_mut(block * pairs).enumerate();
-    run.each(threads, tasks.len(), tasks, |(number, out), pulse| {
+    run.each(threads, tasks.len(), tasks, |(number, out), checkpoint| {
         let others = kernel.pack(queries, (number * block..).take(out.len() / pairs).collect());
         let lines = others.lines();
         let mut values = vec![[0.0; LANES]; LANES * lines];
@@ -48,7 +48,7 @@ pub fn decide(
                     }
                 }
             });
-            pulse.spend(LANES * block * cycles)?;
+            checkpoint.spend(LANES * block * cycles)?;
         }
         for (query, out) in out.chunks_exact_mut(pairs).enumerate() {
             for (value, sums) in out.iter_mut().zip(sums.chunks_exact(lines)) {

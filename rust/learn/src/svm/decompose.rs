@@ -8,8 +8,8 @@
 //! Cost: a kernel row for each variable that a round moves, unless it is cached.
 
 use patternkit_core::data::Matrix;
-use patternkit_core::distance::vector::panel::Line;
 use patternkit_core::error::Result;
+use patternkit_core::kernels::vector::panel::Line;
 
 use super::crew::Crew;
 use super::dual::{Dual, Extremes};
@@ -92,7 +92,7 @@ impl Solver<'_> {
         let steps =
             smo::optimise(dual, matrix, goal, allowed.min(self.settings.max_steps - self.steps));
         self.steps += steps;
-        crew.pulse.spend(steps as usize * (100 + 3 * dual.len()))?;
+        crew.checkpoint.spend(steps as usize * (100 + 3 * dual.len()))?;
         Ok(steps)
     }
 

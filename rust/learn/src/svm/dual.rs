@@ -1,6 +1,6 @@
 //! The variables of a dual problem, or of a part of one.
 
-use patternkit_core::distance::vector::panel::LANES;
+use patternkit_core::kernels::vector::panel::LANES;
 
 /// The numeric columns are padded to whole lines with variables that cannot move.
 pub struct Dual {

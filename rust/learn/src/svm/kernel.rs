@@ -8,10 +8,10 @@ use std::f64::consts::LOG2_E;
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use patternkit_core::data::Matrix;
-use patternkit_core::distance::vector::fold::FusedProduct;
-use patternkit_core::distance::vector::panel::{self, LANES, Line, Panels};
-use patternkit_core::distance::vector::power;
-use patternkit_core::distance::vector::product::{Crossed, Step};
+use patternkit_core::kernels::vector::fold::FusedProduct;
+use patternkit_core::kernels::vector::panel::{self, LANES, Line, Panels};
+use patternkit_core::kernels::vector::power;
+use patternkit_core::kernels::vector::product::{Crossed, Step};
 use patternkit_core::runtime::simd;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -57,14 +57,14 @@ pub fn train(
         at_once,
         pairs.len(),
         pairs.iter().zip(&mut machines),
-        |(&(a, b), machine), pulse| {
+        |(&(a, b), machine), checkpoint| {
             let signed = |class: usize, sign: f64| {
                 classes[class].iter().map(move |&row| sign * penalties[row])
             };
             let limits: Vec<f64> = signed(a, 1.0).chain(signed(b, -1.0)).collect();
             let mut dual = Dual::new([&classes[a][..], &classes[b]].concat(), &limits);
             let mut solver = Solver { kernel, data, settings, budget, steps: 0 };
-            let mut crew = Crew { run, threads: threads / at_once, pulse };
+            let mut crew = Crew { run, threads: threads / at_once, checkpoint };
             let converged = solver.solve(&mut dual, settings.tolerance, &mut crew)?;
             let moved = dual.rows.iter().zip(&dual.beta).filter(|&(_, &beta)| beta != 0.0);
             let (support, coefficients) = moved.unzip();

@@ -6,8 +6,8 @@
 
 use fearless_simd::dispatch;
 use patternkit_core::data::Matrix;
-use patternkit_core::distance::vector::panel::{LANES, Line};
 use patternkit_core::error::Result;
+use patternkit_core::kernels::vector::panel::{LANES, Line};
 use patternkit_core::runtime::simd;
 
 use super::crew::Crew;

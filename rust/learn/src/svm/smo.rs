@@ -5,7 +5,7 @@
 //! Cost: two SIMD passes over the variables for each step.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
-use patternkit_core::distance::vector::panel::{LANES, Line};
+use patternkit_core::kernels::vector::panel::{LANES, Line};
 use patternkit_core::runtime::simd;
 
 use super::dual::Dual;

@@ -5,7 +5,7 @@
 //! Source: Knuth, The Art of Computer Programming, volume 3, section 6.4.
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::runtime::{Checkpoint, simd};
 
 use crate::tree::{Pages, Tree, zeroed};
 
@@ -27,11 +27,11 @@ fn entry(id: i64, leaf: usize) -> u64 {
 }
 
 impl Directory {
-    pub fn of(tree: &Tree, pulse: &mut Pulse) -> Result<Self> {
+    pub fn of(tree: &Tree, checkpoint: &mut Checkpoint) -> Result<Self> {
         let mut directory = Self::with_room(tree.len);
         for leaf in 0..tree.leaves.count() {
             tree.leaves.page(leaf).links().iter().for_each(|&id| directory.insert(id, leaf));
-            pulse.spend(1000)?;
+            checkpoint.spend(1000)?;
         }
         Ok(directory)
     }

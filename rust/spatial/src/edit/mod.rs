@@ -97,10 +97,10 @@ impl Index {
     fn find_id(&mut self, ids: &[i64], is_present: bool, run: &Run) -> Result<Option<i64>> {
         self.geometry.require_changeable()?;
         let leaves = &self.tree.leaves;
-        Ok(run.alone(|pulse| {
+        Ok(run.alone(|checkpoint| {
             let directory = match &mut self.directory {
                 Some(directory) => directory,
-                none => none.insert(Directory::of(&self.tree, pulse)?),
+                none => none.insert(Directory::of(&self.tree, checkpoint)?),
             };
             for (row, &id) in ids.iter().enumerate() {
                 if let Some(leaf) = directory.look_ahead(&ids[row..]) {
@@ -109,7 +109,7 @@ impl Index {
                 if directory.find(id, leaves).is_some() == is_present {
                     return Ok(Some(id));
                 }
-                pulse.spend(200)?;
+                checkpoint.spend(200)?;
             }
             Ok(None)
         })?)
@@ -146,18 +146,18 @@ impl Index {
         let old = self.items(run)?;
         let columns = added.map_or(0, |(rows, _)| rows.columns).max(old.columns);
         let mut new = Items { ids: Vec::new(), values: Vec::new(), columns };
-        run.alone(|pulse| {
+        run.alone(|checkpoint| {
             let mut is_removed = FxHashSet::default();
             for chunk in removed.chunks(1 << 12) {
                 is_removed.extend(chunk.iter().copied());
-                pulse.spend(100 * chunk.len())?;
+                checkpoint.spend(100 * chunk.len())?;
             }
             let mut append = |rows: &Matrix, row: usize, id: i64| {
                 new.ids.push(id);
                 // Among boxes, a point is written twice.
                 let sources = (0..rows.columns).cycle().take(columns);
                 new.values.extend(sources.map(|column| rows.get(row, column)));
-                pulse.spend(50 * columns)
+                checkpoint.spend(50 * columns)
             };
             let mut kept = old.ids.iter().enumerate().filter(|(_, id)| !is_removed.contains(id));
             kept.try_for_each(|(row, &id)| append(&old.matrix(), row, id))?;
@@ -192,7 +192,7 @@ fn require_unique(ids: &[i64], run: &Run) -> Result<()> {
         return Ok(());
     }
     let mut sorted = ids.to_vec();
-    run.alone(|pulse| crate::search::sort_in_steps(&mut sorted, pulse))?;
+    run.alone(|checkpoint| crate::search::sort_in_steps(&mut sorted, checkpoint))?;
     sorted
         .windows(2)
         .find(|pair| pair[0] == pair[1])

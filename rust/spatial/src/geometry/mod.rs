@@ -11,8 +11,8 @@ mod sums;
 mod whitening;
 
 use patternkit_core::data::Matrix;
-use patternkit_core::distance::vector::{Additive, Metric, Space, Term};
 use patternkit_core::error::Result;
+use patternkit_core::kernels::vector::{Additive, Metric, Space, Term};
 use patternkit_core::runtime::Run;
 pub use probe::Probe;
 use whitening::Whitening;
@@ -125,12 +125,12 @@ impl Geometry {
         let tasks = values.chunks_mut(TASK_ROWS * width).zip(&mut errors).enumerate();
         let cycles = 4 * width * width;
         let threads = run.threads_for((points.rows * cycles) as f64);
-        run.each(threads, tasks.len(), tasks, |(task, (values, error)), pulse| {
+        run.each(threads, tasks.len(), tasks, |(task, (values, error)), checkpoint| {
             let mut point = Vec::new();
             for (row, into) in (task * TASK_ROWS..).zip(values.chunks_mut(width)) {
                 points.read(row..row + 1, &mut point);
                 *error = error.max(self.embed_point(&point, into));
-                pulse.spend(cycles)?;
+                checkpoint.spend(cycles)?;
             }
             Ok(())
         })?;

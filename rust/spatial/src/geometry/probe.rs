@@ -1,8 +1,8 @@
 //! One query, and its reference distance to single entries.
 
 use patternkit_core::data::Matrix;
-use patternkit_core::distance::vector::Buffers;
 use patternkit_core::error::{Error, Result};
+use patternkit_core::kernels::vector::Buffers;
 use patternkit_core::search::Match;
 
 use super::{Frame, Geometry, sphere};

@@ -1,7 +1,7 @@
 //! The sums from a query to all the entries of a page, by the steps of the reference evaluation.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
-use patternkit_core::distance::vector::Term;
+use patternkit_core::kernels::vector::Term;
 use patternkit_core::runtime::simd;
 
 use super::Geometry;

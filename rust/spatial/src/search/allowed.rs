@@ -60,7 +60,7 @@ impl Index {
         let Tree { leaves, dim, .. } = &self.tree;
         let columns = if leaves.holds_points() { *dim } else { 2 * dim };
         let mut kept = Items { ids: Vec::new(), values: Vec::new(), columns };
-        run.alone(|pulse| {
+        run.alone(|checkpoint| {
             for leaf in (0..leaves.count()).map(|leaf| leaves.page(leaf)) {
                 for (lane, &id) in
                     leaf.links().iter().enumerate().filter(|(_, id)| allowed.contains(**id))
@@ -68,7 +68,7 @@ impl Index {
                     kept.ids.push(id);
                     kept.values.extend(leaf.entry(lane).take(columns));
                 }
-                pulse.spend(100 * columns)?;
+                checkpoint.spend(100 * columns)?;
             }
             Ok(())
         })?;

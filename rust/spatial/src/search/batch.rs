@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use patternkit_core::data::Matrix;
 use patternkit_core::error;
-use patternkit_core::runtime::{Pulse, Run, simd};
+use patternkit_core::runtime::{Checkpoint, Run, simd};
 use patternkit_core::search::NO_MATCH;
 
 use super::Nearest;
@@ -64,13 +64,16 @@ impl<'a> Batch<'a> {
     pub fn run<T: Default + Send>(
         &self,
         run: &Run,
-        work: impl Fn(&[u32], &mut T, &mut Pulse) -> error::Result<()> + Sync,
+        work: impl Fn(&[u32], &mut T, &mut Checkpoint) -> error::Result<()> + Sync,
     ) -> error::Result<Vec<T>> {
         let tasks = self.order.chunks(self.task_len);
         let mut results: Vec<T> = tasks.clone().map(|_| T::default()).collect();
-        run.each(self.threads, tasks.len(), tasks.zip(&mut results), |(task, result), pulse| {
-            work(task, result, pulse)
-        })?;
+        run.each(
+            self.threads,
+            tasks.len(),
+            tasks.zip(&mut results),
+            |(task, result), checkpoint| work(task, result, checkpoint),
+        )?;
         Ok(results)
     }
 
@@ -102,7 +105,7 @@ impl Index {
         }
         let (batch, k) = (Batch::new(self, queries, goal.k, FANOUT, run)?, goal.k);
         let (distances, ids) = (shared(distances), shared(ids));
-        batch.run(run, |task, (), pulse| {
+        batch.run(run, |task, (), checkpoint| {
             let (mut finder, mut probe) = (Finder::default(), Probe::new(&self.geometry));
             for (turn, query) in task.iter().map(|&query| query as usize).enumerate() {
                 batch.prefetch(task, turn + LOOKAHEAD, 1);
@@ -112,7 +115,7 @@ impl Index {
                     .flat_map(|row| [&row[0], &row[k - 1]])
                     .for_each(|cell| simd::prefetch(cell));
                 probe.aim(&self.geometry, queries, query);
-                let matches = finder.find(self, &mut probe, goal, pulse)?;
+                let matches = finder.find(self, &mut probe, goal, checkpoint)?;
                 probe.require_finite(matches.last())?;
                 for (place, (distance, id)) in distances.iter().zip(ids).enumerate() {
                     let found = matches.get(place);

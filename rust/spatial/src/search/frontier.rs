@@ -11,7 +11,7 @@ use std::collections::BinaryHeap;
 use fearless_simd::dispatch;
 use patternkit_core::data::Matrix;
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::runtime::{Checkpoint, simd};
 use patternkit_core::search::Match;
 
 use super::Allowed;
@@ -40,12 +40,12 @@ impl Frontier {
         probe: &mut Probe,
         cutoff: f64,
         allowed: Option<&Allowed>,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Option<Match>> {
         let Index { tree, geometry, .. } = index;
         loop {
             // Stopping here, before anything is taken, leaves the queue whole.
-            pulse.spend(200 * tree.axes)?;
+            checkpoint.spend(200 * tree.axes)?;
             let (level, page) = match self.queue.pop() {
                 None => return Ok(None),
                 Some(Reverse((item, None))) => return Ok(Some(item)),
@@ -97,12 +97,12 @@ impl Cursor {
     }
 
     /// `index` is the one that the cursor was made for.
-    pub fn next(&mut self, index: &Index, pulse: &mut Pulse) -> Result<Option<Match>> {
+    pub fn next(&mut self, index: &Index, checkpoint: &mut Checkpoint) -> Result<Option<Match>> {
         if self.version != index.version {
             (self.frontier, self.version) = (Frontier::new(index, ABSENT), index.version);
         }
         while let Some(next) =
-            self.frontier.next(index, &mut self.probe, f64::INFINITY, None, pulse)?
+            self.frontier.next(index, &mut self.probe, f64::INFINITY, None, checkpoint)?
         {
             self.probe.require_finite(Some(&next))?;
             if Some(next) > self.last {

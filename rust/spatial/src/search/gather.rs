@@ -99,7 +99,7 @@ impl Index {
             other => other,
         })?;
         let mut pairs = Vec::new();
-        run.alone(|pulse| {
+        run.alone(|checkpoint| {
             for (task, Share { counts, found }) in batch.order.chunks(batch.task_len).zip(shares) {
                 let mut matches = found.ids.into_vec().into_iter().zip(found.distances);
                 for (&query, count) in task.iter().zip(counts) {
@@ -109,7 +109,7 @@ impl Index {
                             pairs.push((Match { distance, id: first as usize }, second as usize));
                         }
                     }
-                    pulse.spend(10 * count)?;
+                    checkpoint.spend(10 * count)?;
                 }
             }
             Ok(())
@@ -142,16 +142,16 @@ impl Index {
         run: &Run,
     ) -> error::Result<Vec<Share>> {
         let begun = AtomicUsize::new(0);
-        batch.run(run, |task, share: &mut Share, pulse| {
+        batch.run(run, |task, share: &mut Share, checkpoint| {
             let mut selector = Selector::new(self, batch.queries, selection);
             let (mut matches, mut queries) = (0, 0);
             share.counts.reserve(task.len());
             for group in task.chunks(GROUP) {
-                selector.begin(group, pulse)?;
+                selector.begin(group, checkpoint)?;
                 batch.prefetch(task, share.counts.len() + GROUP, GROUP);
                 for member in 0..group.len() {
                     let count =
-                        selector.select(member, keeps.then_some(&mut share.found), pulse)?;
+                        selector.select(member, keeps.then_some(&mut share.found), checkpoint)?;
                     share.counts.push(count);
                     (matches, queries) = (matches + count, queries + 1);
                     if matches >= METER_BATCH || share.counts.len() == task.len() {

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use fearless_simd::{i32x8, i64x4, mask32x8, prelude::*, u8x32};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 
 use super::sort::sort_in_steps;
 use crate::tree::{FANOUT, each_lane};
@@ -80,14 +80,19 @@ impl IdList {
 
     /// Sorts the last `count` ids.
     #[inline(always)]
-    pub fn sort_last<S: Simd>(&mut self, simd: S, count: usize, pulse: &mut Pulse) -> Result<()> {
+    pub fn sort_last<S: Simd>(
+        &mut self,
+        simd: S,
+        count: usize,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
         let Self { narrow: Narrow { room, len }, wide } = self;
         if count < 2 {
             Ok(())
         } else if let Some(first) = wide.len().checked_sub(count) {
-            sort_in_steps(&mut wide[first..], pulse)
+            sort_in_steps(&mut wide[first..], checkpoint)
         } else if count > MAX_NETWORK {
-            sort_in_steps(&mut room[*len - count..*len], pulse)
+            sort_in_steps(&mut room[*len - count..*len], checkpoint)
         } else {
             room[*len..][..STEP].fill(i32::MAX);
             sort(simd, &mut room[*len - count..].as_chunks_mut().0[..count.div_ceil(STEP)]);

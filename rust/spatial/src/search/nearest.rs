@@ -9,7 +9,7 @@
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::runtime::{Checkpoint, simd};
 use patternkit_core::search::Match;
 
 use super::Nearest;
@@ -56,11 +56,11 @@ impl Finder {
         index: &Index,
         probe: &mut Probe,
         goal: Nearest,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<&[Match]> {
         self.matches.clear();
         let undecided = dispatch!(simd::level(), simd => {
-            let limit = match self.descend(simd, index, probe, goal, pulse)? {
+            let limit = match self.descend(simd, index, probe, goal, checkpoint)? {
                 Outcome::Listed(limit) => limit,
                 Outcome::Undecided(limit) => return Ok(Some(limit)),
             };
@@ -78,12 +78,13 @@ impl Finder {
                 self.matches.select_nth_unstable(goal.k);
                 self.matches.truncate(goal.k);
             }
-            sort_matches(simd, &mut self.matches, pulse).map(|()| None)
+            sort_matches(simd, &mut self.matches, checkpoint).map(|()| None)
         })?;
         if let Some(limit) = undecided {
             let mut frontier = Frontier::new(index, limit);
             while self.matches.len() < goal.k
-                && let Some(next) = frontier.next(index, probe, goal.cutoff, goal.allowed, pulse)?
+                && let Some(next) =
+                    frontier.next(index, probe, goal.cutoff, goal.allowed, checkpoint)?
             {
                 self.matches.push(next);
             }
@@ -100,7 +101,7 @@ impl Finder {
         index: &Index,
         probe: &Probe,
         goal: Nearest,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Outcome> {
         let Index { tree, geometry, .. } = index;
         self.agenda.clear();
@@ -156,7 +157,7 @@ impl Finder {
                     }
                 }
             }
-            pulse.spend(30 * tree.axes)?;
+            checkpoint.spend(30 * tree.axes)?;
             match self.agenda.take(simd, &tree.branches, limit) {
                 Some(next) => (page, level) = next,
                 None => return Ok(Outcome::Listed(limit)),

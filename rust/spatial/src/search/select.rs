@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::data::Matrix;
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::runtime::{Checkpoint, simd};
 use patternkit_core::search::Match;
 
 use super::id_list::IdList;
@@ -63,7 +63,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Takes up a group of queries, each of which must then be given to `select` in turn.
-    pub fn begin(&mut self, group: &[u32], pulse: &mut Pulse) -> Result<()> {
+    pub fn begin(&mut self, group: &[u32], checkpoint: &mut Checkpoint) -> Result<()> {
         let Self { index, queries, edge, probes, boxes, sweep, .. } = self;
         let Index { tree, geometry, .. } = index;
         match self.selection {
@@ -73,7 +73,7 @@ impl<'a> Selector<'a> {
                     probe.aim(geometry, queries, query as usize);
                 }
                 dispatch!(simd::level(), simd => {
-                    sweep.descend(simd, tree, group.len(), pulse,
+                    sweep.descend(simd, tree, group.len(), checkpoint,
                     #[inline(always)] |member, page, _| {
                         let probe = &probes[member];
                         let keys = keys(simd, geometry.sums(simd, probe, page), page.len);
@@ -89,7 +89,7 @@ impl<'a> Selector<'a> {
                     );
                 }
                 dispatch!(simd::level(), simd => {
-                    sweep.descend(simd, tree, group.len(), pulse,
+                    sweep.descend(simd, tree, group.len(), checkpoint,
                     #[inline(always)] |member, page, level| {
                         let region = region(index, boxes, queries.columns, member);
                         region.selects(simd, page, predicate.at(level))
@@ -104,11 +104,11 @@ impl<'a> Selector<'a> {
         &mut self,
         member: usize,
         found: Option<&mut Found>,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<usize> {
         match self.selection {
-            Selection::Radius(radius) => self.near(member, radius, found, pulse),
-            Selection::Box(_) => self.in_box(member, found, pulse),
+            Selection::Radius(radius) => self.near(member, radius, found, checkpoint),
+            Selection::Box(_) => self.in_box(member, found, checkpoint),
         }
     }
 
@@ -117,7 +117,7 @@ impl<'a> Selector<'a> {
         member: usize,
         radius: f64,
         found: Option<&mut Found>,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<usize> {
         let Self { index: Index { tree, geometry, .. }, sweep, matches, .. } = self;
         let probe = &mut self.probes[member];
@@ -141,9 +141,9 @@ impl<'a> Selector<'a> {
                         matches.push(Match { distance, id: leaf.links[lane] as usize });
                     }
                 }
-                pulse.spend(100 * tree.axes)?;
+                checkpoint.spend(100 * tree.axes)?;
             }
-            if found.is_some() { sort_matches(simd, matches, pulse) } else { Ok(()) }
+            if found.is_some() { sort_matches(simd, matches, checkpoint) } else { Ok(()) }
         })?;
         if let Some(found) = found {
             probe.require_finite(matches.last())?;
@@ -157,7 +157,7 @@ impl<'a> Selector<'a> {
         &mut self,
         member: usize,
         mut found: Option<&mut Found>,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<usize> {
         let Self { index, sweep, .. } = self;
         let mut count = 0;
@@ -168,9 +168,9 @@ impl<'a> Selector<'a> {
                     found.ids.add(simd, index.tree.leaves.links(leaf), marks, index.next_id);
                 }
             }
-            pulse.spend(30 * count)?;
+            checkpoint.spend(30 * count)?;
             let Some(found) = found else { return Ok(count) };
-            found.ids.sort_last(simd, count, pulse).map(|()| count)
+            found.ids.sort_last(simd, count, checkpoint).map(|()| count)
         })
     }
 }

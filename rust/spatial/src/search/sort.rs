@@ -5,7 +5,7 @@
 
 use fearless_simd::prelude::*;
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 use patternkit_core::search::Match;
 
 use crate::tree::{ABSENT, FANOUT, Keys, key};
@@ -15,7 +15,11 @@ const SHORT: usize = 4 * FANOUT;
 const UNINTERRUPTED: usize = 1 << 18;
 
 #[inline(always)]
-pub fn sort_matches<S: Simd>(simd: S, matches: &mut [Match], pulse: &mut Pulse) -> Result<()> {
+pub fn sort_matches<S: Simd>(
+    simd: S,
+    matches: &mut [Match],
+    checkpoint: &mut Checkpoint,
+) -> Result<()> {
     let is_sorted = match matches.len() {
         0 | 1 => true,
         len if len <= FANOUT => place::<S, FANOUT>(simd, matches),
@@ -23,7 +27,7 @@ pub fn sort_matches<S: Simd>(simd: S, matches: &mut [Match], pulse: &mut Pulse) 
         len if len <= SHORT => place::<S, SHORT>(simd, matches),
         _ => false,
     };
-    if is_sorted { Ok(()) } else { sort_in_steps(matches, pulse) }
+    if is_sorted { Ok(()) } else { sort_in_steps(matches, checkpoint) }
 }
 
 /// Moves each of at most `N` matches to the rank of its key. Returns whether no keys were equal.
@@ -48,13 +52,13 @@ fn place<S: Simd, const N: usize>(simd: S, matches: &mut [Match]) -> bool {
 }
 
 #[inline(never)]
-pub fn sort_in_steps<T: Ord>(items: &mut [T], pulse: &mut Pulse) -> Result<()> {
-    pulse.spend(20 * items.len())?;
+pub fn sort_in_steps<T: Ord>(items: &mut [T], checkpoint: &mut Checkpoint) -> Result<()> {
+    checkpoint.spend(20 * items.len())?;
     if items.len() <= UNINTERRUPTED {
         items.sort_unstable();
         return Ok(());
     }
     let (before, _, after) = items.select_nth_unstable(items.len() / 2);
-    sort_in_steps(before, pulse)?;
-    sort_in_steps(after, pulse)
+    sort_in_steps(before, checkpoint)?;
+    sort_in_steps(after, checkpoint)
 }

@@ -5,7 +5,7 @@
 
 use fearless_simd::prelude::*;
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 
 use super::id_list::Narrow;
 use crate::tree::{FANOUT, Page, Pages, Tree};
@@ -38,7 +38,7 @@ impl Sweep {
         simd: S,
         tree: &Tree,
         members: usize,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
         test: impl Fn(usize, Page, usize) -> u64,
     ) -> Result<()> {
         self.taken = 0;
@@ -58,7 +58,7 @@ impl Sweep {
                     pages.prefetch(ahead as usize);
                 }
                 *mark = test(member.into(), pages.page(numbers[place] as usize), level) as u16;
-                pulse.spend(30 * tree.axes)?;
+                checkpoint.spend(30 * tree.axes)?;
             }
             if level > 0 {
                 self.follow_marks(simd, pages);

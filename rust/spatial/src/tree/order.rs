@@ -12,9 +12,9 @@ use std::sync::Mutex;
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::data::{Matrix, Values};
-use patternkit_core::distance::blocks;
 use patternkit_core::error::{Error, Result};
-use patternkit_core::runtime::{Pulse, Run, simd};
+use patternkit_core::kernels::blocks;
+use patternkit_core::runtime::{Checkpoint, Run, simd};
 
 use super::lanes::FANOUT;
 use super::median::{self, STEP, floats};
@@ -88,14 +88,14 @@ pub fn kd_order(cloud: Cloud, cell: usize, run: &Run) -> Result<Vec<u32>> {
     let mut parts = vec![whole];
     while !parts.is_empty() {
         let halves = Mutex::new(Vec::new());
-        run.each(threads, parts.len(), parts.into_iter(), |mut part, pulse| {
+        run.each(threads, parts.len(), parts.into_iter(), |mut part, checkpoint| {
             let len = part.rows.len();
             let mut scratch =
                 Scratch { work: zeroed(median::work_len(len)), marks: Vec::new(), cell };
             if len <= small {
-                return part.order(0..len, &mut scratch, pulse);
+                return part.order(0..len, &mut scratch, checkpoint);
             }
-            let middle = part.split(0..len, &mut scratch, pulse)?;
+            let middle = part.split(0..len, &mut scratch, checkpoint)?;
             halves.lock().map_err(|_| Error::Stopped)?.extend(part.cut(middle));
             Ok(())
         })?;
@@ -155,14 +155,14 @@ impl<'a> Part<'a> {
         &mut self,
         places: Range<usize>,
         scratch: &mut Scratch,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         if places.len() <= scratch.cell {
             return Ok(());
         }
-        let middle = self.split(places.clone(), scratch, pulse)?;
-        self.order(places.start..middle, scratch, pulse)?;
-        self.order(middle..places.end, scratch, pulse)
+        let middle = self.split(places.clone(), scratch, checkpoint)?;
+        self.order(places.start..middle, scratch, checkpoint)?;
+        self.order(middle..places.end, scratch, checkpoint)
     }
 
     /// Splits more than a page of rows in two, and returns where the second half starts.
@@ -170,7 +170,7 @@ impl<'a> Part<'a> {
         &mut self,
         places: Range<usize>,
         scratch: &mut Scratch,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<usize> {
         let len = places.len();
         let child = FANOUT.pow((len - 1).ilog2() / FANOUT.ilog2());
@@ -195,7 +195,7 @@ impl<'a> Part<'a> {
             let moved = if rank.max(len - rank) > *cell { self.columns.len() } else { 0 };
             for column in self.columns[..moved].iter_mut().chain([&mut self.rows]) {
                 median::partition(simd, &mut column[places.clone()], marks, work);
-                pulse.spend(len)?;
+                checkpoint.spend(len)?;
             }
             Ok(places.start + rank)
         })

@@ -23,7 +23,7 @@ impl Tree {
             height: counts.len() - 1,
             len: cloud.matrix.rows,
         };
-        run.alone(|pulse| {
+        run.alone(|checkpoint| {
             let mut first_parent = 0;
             for level in 0..tree.height {
                 for number in 0..counts[level] {
@@ -31,7 +31,7 @@ impl Tree {
                     let page = tree.root + number;
                     tree.renew_least(level, page);
                     tree.attach(level, page, first_parent + number / FANOUT);
-                    pulse.spend(50 * dim)?;
+                    checkpoint.spend(50 * dim)?;
                 }
                 tree.root = first_parent;
                 first_parent += counts[level + 1];

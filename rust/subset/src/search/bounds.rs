@@ -1,7 +1,7 @@
 //! How branch and bound learns its bounds: by eliminations, or by evaluating each set afresh.
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 
 use super::{Finalists, MOST_TABLE_VALUES, Search};
 use crate::separability::{Chain, Dual, Separability, enumerate};
@@ -16,12 +16,12 @@ const DROPS_TO_LIST_PAIRS: usize = 6;
 /// judged without telling the ledger.
 pub trait Bounds {
     /// Moves to any node.
-    fn start(&mut self, _kept: &[usize], _candidates: &[usize], _: &mut Pulse) -> Result<()> {
+    fn start(&mut self, _kept: &[usize], _candidates: &[usize], _: &mut Checkpoint) -> Result<()> {
         Ok(())
     }
 
     /// Moves to a child.
-    fn leave_out(&mut self, _feature: usize, _: &mut Pulse) -> Result<()> {
+    fn leave_out(&mut self, _feature: usize, _: &mut Checkpoint) -> Result<()> {
         Ok(())
     }
 
@@ -37,7 +37,7 @@ pub trait Bounds {
         kept: &[usize],
         candidates: &[usize],
         bounds: &mut Vec<f64>,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<u64>;
 
     /// How much more a candidate matters than the bound without it shows.
@@ -56,7 +56,7 @@ pub trait Bounds {
         kept: &[usize],
         candidates: &[usize],
         need: usize,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<u64>;
 }
 
@@ -76,11 +76,12 @@ impl Bounds for Evaluations<'_> {
         kept: &[usize],
         candidates: &[usize],
         bounds: &mut Vec<f64>,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<u64> {
         let all = joined(kept, candidates);
         let without = |&gone: &usize| all.iter().copied().filter(|&other| other != gone).collect();
-        let scores = self.0.evaluate(&candidates.iter().map(without).collect::<Vec<_>>(), pulse)?;
+        let scores =
+            self.0.evaluate(&candidates.iter().map(without).collect::<Vec<_>>(), checkpoint)?;
         // An undefined score rules nothing out.
         let widened = scores.iter().map(|&score| (score + self.slack(score)).min(f64::INFINITY));
         bounds.clear();
@@ -93,13 +94,13 @@ impl Bounds for Evaluations<'_> {
         kept: &[usize],
         candidates: &[usize],
         need: usize,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<u64> {
         let subsets = match need {
             0 => vec![joined(kept, &[])],
             _ => candidates.chunks(need).map(|more| joined(kept, more)).collect(),
         };
-        self.0.evaluate(&subsets, pulse).map(|_| 0)
+        self.0.evaluate(&subsets, checkpoint).map(|_| 0)
     }
 }
 
@@ -134,17 +135,22 @@ impl<'a> Eliminations<'a> {
 }
 
 impl Bounds for Eliminations<'_> {
-    fn start(&mut self, kept: &[usize], candidates: &[usize], pulse: &mut Pulse) -> Result<()> {
+    fn start(
+        &mut self,
+        kept: &[usize],
+        candidates: &[usize],
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
         let (left, members) = (joined(kept, candidates), &self.root.members);
         let is_dropped = |&place: &usize| left.binary_search(&members[place]).is_err();
         let dropped: Vec<_> = (0..members.len()).filter(is_dropped).collect();
         self.fresh.clear();
-        self.root.chain.move_to(&dropped, pulse)
+        self.root.chain.move_to(&dropped, checkpoint)
     }
 
-    fn leave_out(&mut self, feature: usize, pulse: &mut Pulse) -> Result<()> {
+    fn leave_out(&mut self, feature: usize, checkpoint: &mut Checkpoint) -> Result<()> {
         let dual = self.down_mut();
-        dual.chain.push(dual.places[feature], pulse)
+        dual.chain.push(dual.places[feature], checkpoint)
     }
 
     /// It costs nothing to drop one of several collinear features, yet the bound cannot fall until
@@ -176,10 +182,10 @@ impl Bounds for Eliminations<'_> {
         kept: &[usize],
         candidates: &[usize],
         bounds: &mut Vec<f64>,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<u64> {
         if self.down().has_faded() {
-            self.fresh.push(Dual::new(self.criterion, joined(kept, candidates), pulse)?);
+            self.fresh.push(Dual::new(self.criterion, joined(kept, candidates), checkpoint)?);
         }
         let Dual { chain, places, slack, .. } = self.down();
         let values = chain.next_values();
@@ -194,19 +200,19 @@ impl Bounds for Eliminations<'_> {
         kept: &[usize],
         candidates: &[usize],
         need: usize,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<u64> {
         let (criterion, size) = (self.criterion, kept.len() + need);
         let (ledger, slack) = (self.search.ledger, criterion.slack(size));
         if need == candidates.len() {
             let subset = joined(kept, candidates);
-            ledger.offer(&subset, criterion.reference(&subset, pulse)?);
+            ledger.offer(&subset, criterion.reference(&subset, checkpoint)?);
             return Ok(1);
         }
-        self.up.move_to(kept, pulse)?;
+        self.up.move_to(kept, checkpoint)?;
         let complete = |last: &[usize]| joined(kept, last);
         let mut sieve = Finalists { criterion, ledger, size, slack, complete };
-        enumerate(&self.up, candidates, need, &mut sieve, pulse)?;
+        enumerate(&self.up, candidates, need, &mut sieve, checkpoint)?;
         Ok(super::choose(candidates.len(), need) as u64)
     }
 }

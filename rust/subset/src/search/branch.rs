@@ -11,7 +11,7 @@
 use std::sync::Mutex;
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 
 use super::bounds::{Bounds, Eliminations, Evaluations};
 use super::{Search, choose};
@@ -40,9 +40,11 @@ struct Agenda {
 }
 
 impl Search<'_> {
-    pub fn branch_and_bound(&self, pulse: &mut Pulse) -> Result<()> {
+    pub fn branch_and_bound(&self, checkpoint: &mut Checkpoint) -> Result<()> {
         let incremental = match self.criterion.incremental() {
-            Some(criterion) => Some((criterion, Dual::new(criterion, self.all_features(), pulse)?)),
+            Some(criterion) => {
+                Some((criterion, Dual::new(criterion, self.all_features(), checkpoint)?))
+            }
             None => None,
         };
         match &incremental {
@@ -50,20 +52,20 @@ impl Search<'_> {
                 self.ledger.account().bound =
                     criterion.ceiling.min(root.chain.value() + root.slack);
             }
-            None => self.bound_by_all(pulse)?,
+            None => self.bound_by_all(checkpoint)?,
         }
         let (bound, threads) = (self.ledger.account().bound, self.run.threads_for(f64::INFINITY));
-        self.secure(pulse)?;
-        self.seed(pulse)?;
+        self.secure(checkpoint)?;
+        self.seed(checkpoint)?;
         // The largest size goes first, because its bound holds for all.
         self.sizes.clone().rev().try_for_each(|size| match &incremental {
-            None => self.solve(size, bound, 1, &|| Evaluations(self), pulse),
+            None => self.solve(size, bound, 1, &|| Evaluations(self), checkpoint),
             Some((criterion, _)) if size - self.forced.len() <= 2 => {
-                self.sift(criterion, size, 0, 1, pulse)
+                self.sift(criterion, size, 0, 1, checkpoint)
             }
             Some((criterion, root)) => {
                 let bounds = || Eliminations::new(self, criterion, root);
-                self.solve(size, bound, threads, &bounds, pulse)
+                self.solve(size, bound, threads, &bounds, checkpoint)
             }
         })
     }
@@ -74,7 +76,7 @@ impl Search<'_> {
         bound: f64,
         threads: usize,
         bounds: &(dyn Fn() -> B + Sync),
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let root = Node { kept: self.forced.to_vec(), candidates: self.free.to_vec(), bound };
         let agenda = Mutex::new(Agenda { open: vec![root], taken: 0 });
@@ -91,11 +93,11 @@ impl Search<'_> {
             evaluations: 0,
         };
         // A small search ends in its first turn, before any thread is woken.
-        let mut outcome = explorer().take_turn(&agenda, pulse).map(drop);
+        let mut outcome = explorer().take_turn(&agenda, checkpoint).map(drop);
         if outcome.is_ok() && !lock(&agenda).open.is_empty() {
-            outcome = self.run.each(threads, threads, 0..threads, |_, pulse| {
+            outcome = self.run.each(threads, threads, 0..threads, |_, checkpoint| {
                 let mut explorer = explorer();
-                while explorer.take_turn(&agenda, pulse)? {}
+                while explorer.take_turn(&agenda, checkpoint)? {}
                 Ok(())
             });
         }
@@ -144,7 +146,7 @@ struct Explorer<'a, B> {
 
 impl<B: Bounds> Explorer<'_, B> {
     /// Works on one node of the agenda. Returns false when none is left or to come.
-    fn take_turn(&mut self, agenda: &Mutex<Agenda>, pulse: &mut Pulse) -> Result<bool> {
+    fn take_turn(&mut self, agenda: &Mutex<Agenda>, checkpoint: &mut Checkpoint) -> Result<bool> {
         let mut shared = lock(agenda);
         let Agenda { open, taken } = &mut *shared;
         let first = if open.len() < LONGEST_RANKED_LIST { 0 } else { open.len() - 1 };
@@ -153,12 +155,12 @@ impl<B: Bounds> Explorer<'_, B> {
             let is_awaited = *taken > 0;
             drop(shared);
             std::thread::yield_now();
-            return pulse.spend(1 << 12).map(|()| is_awaited);
+            return checkpoint.spend(1 << 12).map(|()| is_awaited);
         };
         *taken += 1;
         drop(shared);
 
-        let outcome = self.open(&node, pulse);
+        let outcome = self.open(&node, checkpoint);
         if outcome.is_err() {
             self.postponed = vec![node.clone()];
         }
@@ -175,13 +177,13 @@ impl<B: Bounds> Explorer<'_, B> {
         outcome.map(|()| true)
     }
 
-    fn open(&mut self, node: &Node, pulse: &mut Pulse) -> Result<()> {
+    fn open(&mut self, node: &Node, checkpoint: &mut Checkpoint) -> Result<()> {
         self.kept.clone_from(&node.kept);
         if node.bound < self.search.ledger.threshold(self.size) {
             return Ok(());
         }
-        self.bounds.start(&node.kept, &node.candidates, pulse)?;
-        self.branch(&node.candidates, node.bound, pulse)
+        self.bounds.start(&node.kept, &node.candidates, checkpoint)?;
+        self.branch(&node.candidates, node.bound, checkpoint)
     }
 
     fn is_hopeless(&self, candidates: &[usize], bound: f64) -> bool {
@@ -195,16 +197,21 @@ impl<B: Bounds> Explorer<'_, B> {
         ledger.leaders(self.size).wins_ties(&lowest, bound - self.bounds.slack(bound))
     }
 
-    fn branch(&mut self, candidates: &[usize], bound: f64, pulse: &mut Pulse) -> Result<()> {
+    fn branch(
+        &mut self,
+        candidates: &[usize],
+        bound: f64,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
         let (depth, need) = (self.kept.len(), self.size - self.kept.len());
         self.nodes += 1;
         if need <= 1 || need == candidates.len() {
-            self.evaluations += self.bounds.finish(&self.kept, candidates, need, pulse)?;
+            self.evaluations += self.bounds.finish(&self.kept, candidates, need, checkpoint)?;
             return Ok(());
         }
         let mut ranking = self.spare.pop().unwrap_or_default();
         let Ranking { bounds, keys, order } = &mut ranking;
-        self.evaluations += self.bounds.after_drops(&self.kept, candidates, bounds, pulse)?;
+        self.evaluations += self.bounds.after_drops(&self.kept, candidates, bounds, checkpoint)?;
         // A candidate whose loss would be fatal is kept by every child that matters.
         let (threshold, mut vital) = (self.search.ledger.threshold(self.size), 0);
         keys.resize(bounds.len(), 0);
@@ -234,11 +241,12 @@ impl<B: Bounds> Explorer<'_, B> {
             self.kept.extend(&order[..listed]);
             if !self.is_hopeless(&order[listed..], ceiling) {
                 let rest = &order[listed..];
-                self.evaluations += self.bounds.finish(&self.kept, rest, need - listed, pulse)?;
+                self.evaluations +=
+                    self.bounds.finish(&self.kept, rest, need - listed, checkpoint)?;
             }
             for child in (vital..listed).rev() {
                 self.kept.truncate(depth + child);
-                self.descend(order[child], &order[child + 1..], without(child), pulse)?;
+                self.descend(order[child], &order[child + 1..], without(child), checkpoint)?;
             }
             self.kept.truncate(depth);
         }
@@ -251,7 +259,7 @@ impl<B: Bounds> Explorer<'_, B> {
         dropped: usize,
         candidates: &[usize],
         bound: f64,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         if self.is_hopeless(candidates, bound) {
             return Ok(());
@@ -261,8 +269,8 @@ impl<B: Bounds> Explorer<'_, B> {
             self.postponed.push(Node { kept, candidates, bound });
             return Ok(());
         }
-        self.bounds.leave_out(dropped, pulse)?;
-        self.branch(candidates, bound, pulse)?;
+        self.bounds.leave_out(dropped, checkpoint)?;
+        self.branch(candidates, bound, checkpoint)?;
         self.bounds.restore();
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 
 use super::{Finalists, MOST_TABLE_VALUES, Search, choose};
 use crate::ledger::lock;
@@ -66,20 +66,29 @@ fn advance(choice: &mut [usize], fixed: usize, candidates: usize) -> bool {
 
 impl Search<'_> {
     /// Searches one of `parts` parts, which between them hold every subset once.
-    pub fn exhaustive(&self, part: usize, parts: usize, pulse: &mut Pulse) -> Result<()> {
+    pub fn exhaustive(&self, part: usize, parts: usize, checkpoint: &mut Checkpoint) -> Result<()> {
         let Some(criterion) = self.criterion.incremental() else {
-            return self.sizes.clone().try_for_each(|size| self.list(size, part, parts, pulse));
+            return self
+                .sizes
+                .clone()
+                .try_for_each(|size| self.list(size, part, parts, checkpoint));
         };
         if self.total() >= FEWEST_TO_SEED {
-            self.secure(pulse)?;
-            self.seed(pulse)?;
+            self.secure(checkpoint)?;
+            self.seed(checkpoint)?;
             self.ledger.account().evaluations = 0;
         }
-        self.sizes.clone().try_for_each(|size| self.sift(criterion, size, part, parts, pulse))
+        self.sizes.clone().try_for_each(|size| self.sift(criterion, size, part, parts, checkpoint))
     }
 
     /// Hands the subsets to the criterion in batches.
-    fn list(&self, size: usize, part: usize, parts: usize, pulse: &mut Pulse) -> Result<()> {
+    fn list(
+        &self,
+        size: usize,
+        part: usize,
+        parts: usize,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
         let (candidates, need) = (self.free.len(), size - self.forced.len());
         let most = (choose(candidates, need) / BLOCKS_PER_PART / parts as f64).min(BATCH as f64);
         let (mut batch, share) = (Vec::new(), parts as f64 / self.total());
@@ -91,7 +100,7 @@ impl Search<'_> {
                 let features = chosen.iter().map(|&place| self.free[place]);
                 batch.push(sorted(features.chain(self.forced.iter().copied())));
                 if batch.len() as f64 >= most.max(256.0) {
-                    self.evaluate_with_progress(&batch, share, pulse)?;
+                    self.evaluate_with_progress(&batch, share, checkpoint)?;
                     batch.clear();
                 }
                 if !advance(&mut chosen, fixed, candidates) {
@@ -99,7 +108,7 @@ impl Search<'_> {
                 }
             }
         }
-        self.evaluate_with_progress(&batch, share, pulse).map(drop)
+        self.evaluate_with_progress(&batch, share, checkpoint).map(drop)
     }
 
     /// Walks the subsets of an incremental criterion, on threads.
@@ -109,17 +118,17 @@ impl Search<'_> {
         size: usize,
         part: usize,
         parts: usize,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let (count, added) = (self.free.len(), size - self.forced.len());
         let dual = (2 * added > count + 1)
-            .then(|| Dual::new(criterion, self.all_features(), pulse))
+            .then(|| Dual::new(criterion, self.all_features(), checkpoint))
             .transpose()?;
         let (need, candidates, start, slack) = match &dual {
             None => {
                 let mut chain = Chain::new(criterion.model.clone());
                 for &feature in self.forced {
-                    chain.push(feature, pulse)?;
+                    chain.push(feature, checkpoint)?;
                     chain.settle();
                 }
                 (added, self.free.to_vec(), chain, criterion.slack(size))
@@ -149,16 +158,16 @@ impl Search<'_> {
         let threads = self.run.threads_for(subsets * rows as f64 * 2.0 / parts as f64);
         let tasks = Mutex::new(blocks(count, need, fit).skip(part).step_by(parts));
         let share = parts as f64 / self.total();
-        self.run.each(threads, threads, 0..threads, |_, pulse| {
+        self.run.each(threads, threads, 0..threads, |_, checkpoint| {
             let (mut chain, mut prefix) = (start.clone(), start.eliminated().to_vec());
             while let Some(block) = { lock(&tasks).next() } {
                 prefix.truncate(start.eliminated().len());
                 prefix.extend(block.chosen.iter().map(|&place| candidates[place]));
-                chain.move_to(&prefix, pulse)?;
+                chain.move_to(&prefix, checkpoint)?;
                 let complete =
                     |last: &[usize]| complete(sorted(prefix.iter().chain(last).copied()));
                 let mut sieve = Finalists { criterion, ledger: self.ledger, size, slack, complete };
-                enumerate(&chain, &candidates[block.first..], block.need, &mut sieve, pulse)?;
+                enumerate(&chain, &candidates[block.first..], block.need, &mut sieve, checkpoint)?;
                 let (subsets, mut account) =
                     (choose(count - block.first, block.need), self.ledger.account());
                 account.evaluations += subsets as u64;
@@ -166,6 +175,6 @@ impl Search<'_> {
             }
             Ok(())
         })?;
-        pulse.spend(subsets.min(1e9) as usize)
+        checkpoint.spend(subsets.min(1e9) as usize)
     }
 }

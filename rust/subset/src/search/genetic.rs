@@ -7,7 +7,7 @@
 
 use fastrand::Rng;
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 
 use super::{Cache, Search};
 
@@ -24,7 +24,7 @@ pub struct Breeding {
 type Bits = Vec<bool>;
 
 impl Search<'_> {
-    pub fn genetic(&self, breeding: &Breeding, pulse: &mut Pulse) -> Result<()> {
+    pub fn genetic(&self, breeding: &Breeding, checkpoint: &mut Checkpoint) -> Result<()> {
         let (mut rng, mut cache) = (Rng::with_seed(breeding.seed), Cache::default());
         let least = self.sizes.start() - self.forced.len();
         let most = self.sizes.end() - self.forced.len();
@@ -44,9 +44,9 @@ impl Search<'_> {
                 let chosen = self.free.iter().zip(&child).filter(|(_, bit)| **bit);
                 subsets.push(self.with_forced(&chosen.map(|(at, _)| *at).collect::<Vec<_>>()));
                 children.push(child);
-                pulse.spend(200 + 20 * self.free.len())?;
+                checkpoint.spend(200 + 20 * self.free.len())?;
             }
-            population.extend(cache.scores(self, &subsets, pulse)?.into_iter().zip(children));
+            population.extend(cache.scores(self, &subsets, checkpoint)?.into_iter().zip(children));
             population.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| b.1.cmp(&a.1)));
             population.dedup();
             population.truncate(breeding.population);

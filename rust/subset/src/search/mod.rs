@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, Run};
+use patternkit_core::runtime::{Checkpoint, Run};
 use rustc_hash::FxHashMap;
 
 pub use genetic::Breeding;
@@ -52,8 +52,8 @@ impl Search<'_> {
     }
 
     /// Scores subsets and offers them to the ledger.
-    fn evaluate(&self, subsets: &[Subset], pulse: &mut Pulse) -> Result<Vec<f64>> {
-        self.evaluate_with_progress(subsets, 0.0, pulse)
+    fn evaluate(&self, subsets: &[Subset], checkpoint: &mut Checkpoint) -> Result<Vec<f64>> {
+        self.evaluate_with_progress(subsets, 0.0, checkpoint)
     }
 
     /// Each subset is `share` of the whole search.
@@ -61,7 +61,7 @@ impl Search<'_> {
         &self,
         subsets: &[Subset],
         share: f64,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Vec<f64>> {
         let scores = Mutex::new(vec![f64::NAN; subsets.len()]);
         let record = |place: usize, score: f64| {
@@ -71,24 +71,24 @@ impl Search<'_> {
             account.evaluations += 1;
             account.done += share;
         };
-        self.criterion.score(subsets, &record, &self.run, pulse)?;
+        self.criterion.score(subsets, &record, &self.run, checkpoint)?;
         Ok(std::mem::take(&mut lock(&scores)))
     }
 
     /// Scores one subset of a wanted size, so that the search has an answer if it is stopped.
-    fn secure(&self, pulse: &mut Pulse) -> Result<()> {
+    fn secure(&self, checkpoint: &mut Checkpoint) -> Result<()> {
         let first = self.with_forced(&self.free[..self.sizes.start() - self.forced.len()]);
-        self.evaluate(&[first], pulse).map(drop)
+        self.evaluate(&[first], checkpoint).map(drop)
     }
 
     /// Records the score of all the features as a bound, for a criterion that is monotone.
-    pub fn bound_by_all(&self, pulse: &mut Pulse) -> Result<()> {
+    pub fn bound_by_all(&self, checkpoint: &mut Checkpoint) -> Result<()> {
         let all = self.all_features();
         let bound = if let Some(criterion) = self.criterion.incremental() {
-            let value = criterion.model.value(&all, pulse)?;
+            let value = criterion.model.value(&all, checkpoint)?;
             value + criterion.slack(all.len()).at(value)
         } else {
-            let score = self.evaluate(&[all], pulse)?[0];
+            let score = self.evaluate(&[all], checkpoint)?[0];
             score + self.ledger.ties.at(score) / 2.0
         };
         self.ledger.account().bound = bound.min(f64::INFINITY);
@@ -114,7 +114,7 @@ impl Cache {
         &mut self,
         search: &Search,
         subsets: &[Subset],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Vec<f64>> {
         let entry_bytes = 64 + (search.forced.len() + search.free.len()) / 8;
         if self.0.len() * entry_bytes > MOST_CACHE_BYTES {
@@ -129,7 +129,7 @@ impl Cache {
                 new_keys.push(key.clone());
             }
         }
-        self.0.extend(new_keys.into_iter().zip(search.evaluate(&new, pulse)?));
+        self.0.extend(new_keys.into_iter().zip(search.evaluate(&new, checkpoint)?));
         Ok(keys.iter().map(|key| defined(self.0[key])).collect())
     }
 }
@@ -158,9 +158,9 @@ impl<F: Fn(&[usize]) -> Subset> Sieve for Finalists<'_, F> {
         threshold - self.slack.at(threshold)
     }
 
-    fn take(&mut self, chosen: &[usize], pulse: &mut Pulse) -> Result<()> {
+    fn take(&mut self, chosen: &[usize], checkpoint: &mut Checkpoint) -> Result<()> {
         let subset = (self.complete)(chosen);
-        self.ledger.offer(&subset, self.criterion.reference(&subset, pulse)?);
+        self.ledger.offer(&subset, self.criterion.reference(&subset, checkpoint)?);
         Ok(())
     }
 }

@@ -6,7 +6,7 @@
 //! Cost: d evaluations for a step, or one elimination and a few evaluations if they are incremental.
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 
 use super::{Cache, Search};
 use crate::ranking::{Leaders, Scored, Tolerance, defined};
@@ -19,8 +19,13 @@ const CLOSE: f64 = 1e-5;
 const TIES_SETTLED: usize = 2;
 
 impl Search<'_> {
-    pub fn sequential(&self, is_forward: bool, floats: bool, pulse: &mut Pulse) -> Result<()> {
-        self.wander(is_forward, floats, pulse, |visited, done| {
+    pub fn sequential(
+        &self,
+        is_forward: bool,
+        floats: bool,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
+        self.wander(is_forward, floats, checkpoint, |visited, done| {
             let mut account = self.ledger.account();
             account.path.push(visited.clone());
             account.done = account.done.max(done);
@@ -28,16 +33,16 @@ impl Search<'_> {
     }
 
     /// Gives an exact search good subsets to beat.
-    pub(super) fn seed(&self, pulse: &mut Pulse) -> Result<()> {
+    pub(super) fn seed(&self, checkpoint: &mut Checkpoint) -> Result<()> {
         let is_forward = self.sizes.start() + self.sizes.end() <= self.all_features().len() * 3 / 2;
-        self.wander(is_forward, true, pulse, |_, _| ())
+        self.wander(is_forward, true, checkpoint, |_, _| ())
     }
 
     fn wander(
         &self,
         is_forward: bool,
         floats: bool,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
         mut visit: impl FnMut(&Scored, f64),
     ) -> Result<()> {
         let (mut current, goal) = match is_forward {
@@ -55,14 +60,14 @@ impl Search<'_> {
             scored.0
         };
         if origin > 0 {
-            let score = stepper.cache.scores(self, std::slice::from_ref(&current), pulse)?[0];
+            let score = stepper.cache.scores(self, std::slice::from_ref(&current), checkpoint)?[0];
             current = arrive((current, score), &mut records);
         }
         while current.len() != goal {
-            current = arrive(stepper.step(&current, is_forward, pulse)?, &mut records);
+            current = arrive(stepper.step(&current, is_forward, checkpoint)?, &mut records);
             // The first step was the best of all, so nothing is gained by returning to it.
             while floats && origin.abs_diff(current.len()) > 2 {
-                let back = stepper.step(&current, !is_forward, pulse)?;
+                let back = stepper.step(&current, !is_forward, checkpoint)?;
                 if !self.ledger.ties.beats(back.1, records[origin.abs_diff(back.0.len())]) {
                     break;
                 }
@@ -82,7 +87,12 @@ struct Stepper<'a> {
 
 impl Stepper<'_> {
     /// The best subset with one feature more, or one fewer.
-    fn step(&mut self, current: &[usize], adds: bool, pulse: &mut Pulse) -> Result<Scored> {
+    fn step(
+        &mut self,
+        current: &[usize],
+        adds: bool,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<Scored> {
         let search = self.search;
         let mut moves: Vec<_> = search.free.to_vec();
         moves.retain(|feature| current.binary_search(feature).is_ok() != adds);
@@ -92,8 +102,8 @@ impl Stepper<'_> {
         }
         if let Some(criterion) = search.criterion.incremental() {
             let estimates = match adds {
-                true => self.after_adding(criterion, current, &moves, pulse)?,
-                false => self.after_dropping(criterion, current, &moves, pulse)?,
+                true => self.after_adding(criterion, current, &moves, checkpoint)?,
+                false => self.after_dropping(criterion, current, &moves, checkpoint)?,
             };
             let count = moves.len();
             let close = criterion.slack(current.len());
@@ -108,7 +118,8 @@ impl Stepper<'_> {
         };
         let subsets: Vec<Subset> = moves.iter().map(moved).collect();
         let mut leaders = Leaders::new(1, search.ledger.ties);
-        for (subset, score) in subsets.iter().zip(self.cache.scores(search, &subsets, pulse)?) {
+        for (subset, score) in subsets.iter().zip(self.cache.scores(search, &subsets, checkpoint)?)
+        {
             leaders.offer(subset, score);
         }
         Ok(leaders.winners().remove(0))
@@ -119,12 +130,12 @@ impl Stepper<'_> {
         criterion: &Separability,
         current: &[usize],
         moves: &[usize],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Vec<f64>> {
         let is_current = |feature: &usize| current.binary_search(feature).is_ok();
         self.up.take_if(|chain| !chain.eliminated().iter().all(is_current));
         let chain = self.up.get_or_insert_with(|| Chain::new(criterion.model.clone()));
-        catch_up(chain, current.iter().copied(), pulse)?;
+        catch_up(chain, current.iter().copied(), checkpoint)?;
         Ok(moves.iter().map(|&feature| chain.next_values()[feature]).collect())
     }
 
@@ -133,7 +144,7 @@ impl Stepper<'_> {
         criterion: &Separability,
         current: &[usize],
         moves: &[usize],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Vec<f64>> {
         let is_current = |feature: &usize| current.binary_search(feature).is_ok();
         let mut dual = self.down.take().filter(|dual| {
@@ -141,11 +152,15 @@ impl Stepper<'_> {
                 && !dual.chain.eliminated().iter().any(|&place| is_current(&dual.members[place]))
         });
         if let Some(Dual { chain, members, .. }) = &mut dual {
-            catch_up(chain, (0..members.len()).filter(|&at| !is_current(&members[at])), pulse)?;
+            catch_up(
+                chain,
+                (0..members.len()).filter(|&at| !is_current(&members[at])),
+                checkpoint,
+            )?;
         }
         let dual = self.down.insert(match dual {
             Some(dual) if !dual.has_faded() => dual,
-            _ => Dual::new(criterion, current.to_vec(), pulse)?,
+            _ => Dual::new(criterion, current.to_vec(), checkpoint)?,
         });
         Ok(moves.iter().map(|&feature| dual.chain.next_values()[dual.places[feature]]).collect())
     }
@@ -155,11 +170,11 @@ impl Stepper<'_> {
 fn catch_up(
     chain: &mut Chain,
     features: impl Iterator<Item = usize>,
-    pulse: &mut Pulse,
+    checkpoint: &mut Checkpoint,
 ) -> Result<()> {
     let done = sorted(chain.eliminated().iter().copied());
     for feature in features.filter(|feature| done.binary_search(feature).is_err()) {
-        chain.push(feature, pulse)?;
+        chain.push(feature, checkpoint)?;
         chain.settle();
     }
     Ok(())

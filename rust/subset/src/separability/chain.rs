@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::runtime::{Checkpoint, simd};
 
 use super::Separability;
 use super::model::{Model, padded};
@@ -76,12 +76,12 @@ impl Chain {
         &self.levels[self.top].state
     }
 
-    pub fn push(&mut self, feature: usize, pulse: &mut Pulse) -> Result<()> {
+    pub fn push(&mut self, feature: usize, checkpoint: &mut Checkpoint) -> Result<()> {
         if self.top + 1 == self.levels.len() {
             self.levels.push(self.levels[self.top].clone());
         }
         dispatch!(simd::level(), simd => self.advance(simd, feature));
-        pulse.spend(self.row_cycles() + self.state().len())
+        checkpoint.spend(self.row_cycles() + self.state().len())
     }
 
     pub fn pop(&mut self) {
@@ -96,12 +96,12 @@ impl Chain {
     }
 
     /// Makes `features` the eliminated ones, keeping the work on any that are in place.
-    pub fn move_to(&mut self, features: &[usize], pulse: &mut Pulse) -> Result<()> {
+    pub fn move_to(&mut self, features: &[usize], checkpoint: &mut Checkpoint) -> Result<()> {
         let shared = self.eliminated.iter().zip(features).take_while(|(a, b)| a == b).count();
         while self.eliminated.len() > shared {
             self.pop();
         }
-        features[shared..].iter().try_for_each(|&feature| self.push(feature, pulse))
+        features[shared..].iter().try_for_each(|&feature| self.push(feature, checkpoint))
     }
 
     /// The rough cost of bringing one row of every term up to date.
@@ -173,8 +173,12 @@ pub struct Dual {
 }
 
 impl Dual {
-    pub fn new(criterion: &Separability, members: Subset, pulse: &mut Pulse) -> Result<Self> {
-        let chain = Chain::new(Arc::new(criterion.model.inverse(&members, pulse)?));
+    pub fn new(
+        criterion: &Separability,
+        members: Subset,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<Self> {
+        let chain = Chain::new(Arc::new(criterion.model.inverse(&members, checkpoint)?));
         let mut places = vec![usize::MAX; criterion.model.features()];
         for (place, &feature) in members.iter().enumerate() {
             places[feature] = place;

@@ -8,7 +8,7 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::runtime::{Checkpoint, simd};
 
 use super::chain::Chain;
 use super::step::{LANES, Number};
@@ -21,7 +21,7 @@ const MOST_TAIL_VALUES: usize = 1 << 13;
 /// Takes the choices whose values reach a threshold.
 pub trait Sieve {
     fn threshold(&self) -> f64;
-    fn take(&mut self, chosen: &[usize], pulse: &mut Pulse) -> Result<()>;
+    fn take(&mut self, chosen: &[usize], checkpoint: &mut Checkpoint) -> Result<()>;
 }
 
 /// Shows the sieve each choice of `need` candidates.
@@ -30,17 +30,19 @@ pub fn enumerate(
     candidates: &[usize],
     need: usize,
     sieve: &mut dyn Sieve,
-    pulse: &mut Pulse,
+    checkpoint: &mut Checkpoint,
 ) -> Result<()> {
     let threshold = sieve.threshold();
     match need {
-        0 if chain.value().reaches(threshold) != 0 => sieve.take(&[], pulse),
+        0 if chain.value().reaches(threshold) != 0 => sieve.take(&[], checkpoint),
         0 => Ok(()),
         1 => candidates
             .iter()
             .filter(|&&feature| chain.next_values()[feature].reaches(threshold) != 0)
-            .try_for_each(|&feature| sieve.take(&[feature], pulse)),
-        _ => dispatch!(simd::level(), simd => start(simd, chain, candidates, need, sieve, pulse)),
+            .try_for_each(|&feature| sieve.take(&[feature], checkpoint)),
+        _ => {
+            dispatch!(simd::level(), simd => start(simd, chain, candidates, need, sieve, checkpoint))
+        }
     }
 }
 
@@ -51,7 +53,7 @@ fn start<S: Simd>(
     candidates: &[usize],
     need: usize,
     sieve: &mut dyn Sieve,
-    pulse: &mut Pulse,
+    checkpoint: &mut Checkpoint,
 ) -> Result<()> {
     let (model, count) = (&*chain.model, candidates.len());
     let mut walk = Walk::new(model, count, 0.0);
@@ -65,7 +67,7 @@ fn start<S: Simd>(
         for ((place, &feature), into) in candidates.iter().enumerate().zip(&mut rows) {
             chain.read_row(simd, number, feature, &mut row);
             gather(&row, &candidates[place..], &mut into[place..]);
-            pulse.spend(chain.row_cycles() / model.terms.len())?;
+            checkpoint.spend(chain.row_cycles() / model.terms.len())?;
         }
     }
     let fits = |tail: &usize| model.table_len(*tail) <= MOST_TAIL_VALUES;
@@ -77,8 +79,8 @@ fn start<S: Simd>(
         walk: Walk::new(model, tail, f64x8::splat(simd, 0.0)),
         queues: (0..=need.min(tail)).map(|_| None).collect(),
     };
-    walk.descend(simd, &table, (0, need), chain.value(), &mut head, pulse)?;
-    (0..head.queues.len()).try_for_each(|need| head.flush(need, pulse))
+    walk.descend(simd, &table, (0, need), chain.value(), &mut head, checkpoint)?;
+    (0..head.queues.len()).try_for_each(|need| head.flush(need, checkpoint))
 }
 
 #[inline(always)]
@@ -93,9 +95,13 @@ struct Outlet<'a> {
 }
 
 impl Outlet<'_> {
-    fn take(&mut self, places: impl Iterator<Item = usize>, pulse: &mut Pulse) -> Result<()> {
+    fn take(
+        &mut self,
+        places: impl Iterator<Item = usize>,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
         let chosen: Vec<_> = places.map(|place| self.candidates[place]).collect();
-        self.sieve.take(&chosen, pulse)?;
+        self.sieve.take(&chosen, checkpoint)?;
         self.threshold = self.sieve.threshold();
         Ok(())
     }
@@ -118,7 +124,7 @@ struct Head<'a, S: Simd> {
 }
 
 impl<S: Simd> Head<'_, S> {
-    fn flush(&mut self, need: usize, pulse: &mut Pulse) -> Result<()> {
+    fn flush(&mut self, need: usize, checkpoint: &mut Checkpoint) -> Result<()> {
         let Some(queue) = self.queues[need].as_mut().filter(|queue| queue.len > 0) else {
             return Ok(());
         };
@@ -127,7 +133,7 @@ impl<S: Simd> Head<'_, S> {
         let offset = self.outlet.candidates.len() - self.walk.count;
         self.outlet.threshold = self.outlet.sieve.threshold();
         let mut tail = Tail { outlet: &mut self.outlet, paths, offset };
-        self.walk.descend(self.simd, &queue.table, (0, need), queue.values, &mut tail, pulse)
+        self.walk.descend(self.simd, &queue.table, (0, need), queue.values, &mut tail, checkpoint)
     }
 }
 
@@ -136,7 +142,7 @@ impl<S: Simd> Visitor<f64> for Head<'_, S> {
         self.walk.count
     }
 
-    fn defer(&mut self, pending: Pending<f64>, pulse: &mut Pulse) -> Result<()> {
+    fn defer(&mut self, pending: Pending<f64>, checkpoint: &mut Checkpoint) -> Result<()> {
         let (tail, count, zero) =
             (self.tail(), self.outlet.candidates.len(), f64x8::splat(self.simd, 0.0));
         let queue = self.queues[pending.need].get_or_insert_with(|| Queue {
@@ -160,7 +166,7 @@ impl<S: Simd> Visitor<f64> for Head<'_, S> {
         queue.values[lane] = pending.value;
         pending.path.clone_into(&mut queue.paths[lane]);
         queue.len += 1;
-        if queue.len == LANES { self.flush(pending.need, pulse) } else { Ok(()) }
+        if queue.len == LANES { self.flush(pending.need, checkpoint) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -168,8 +174,8 @@ impl<S: Simd> Visitor<f64> for Head<'_, S> {
         self.outlet.threshold
     }
 
-    fn found(&mut self, path: &[usize], _: usize, pulse: &mut Pulse) -> Result<()> {
-        self.outlet.take(path.iter().copied(), pulse)
+    fn found(&mut self, path: &[usize], _: usize, checkpoint: &mut Checkpoint) -> Result<()> {
+        self.outlet.take(path.iter().copied(), checkpoint)
     }
 }
 
@@ -186,9 +192,9 @@ impl<S: Simd> Visitor<f64x8<S>> for Tail<'_, '_> {
         self.outlet.threshold
     }
 
-    fn found(&mut self, path: &[usize], lane: usize, pulse: &mut Pulse) -> Result<()> {
+    fn found(&mut self, path: &[usize], lane: usize, checkpoint: &mut Checkpoint) -> Result<()> {
         let Some(head) = self.paths.get(lane) else { return Ok(()) };
         let places = head.iter().copied().chain(path.iter().map(|place| place + self.offset));
-        self.outlet.take(places, pulse)
+        self.outlet.take(places, checkpoint)
     }
 }

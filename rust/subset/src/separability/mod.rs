@@ -15,7 +15,7 @@ mod walk;
 use std::sync::Arc;
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 
 pub(crate) use chain::{Chain, Dual};
 pub(crate) use choices::{Sieve, enumerate};
@@ -54,34 +54,34 @@ impl Separability {
         unridged: Option<Unridged>,
         least_eigenvalue: f64,
         floor: f64,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Self> {
         let model = Arc::new(model);
         let mut criterion =
             Self { model, unridged, least_eigenvalue, floor, ceiling: f64::INFINITY };
-        criterion.ceiling = criterion.find_ceiling(pulse)?.unwrap_or(f64::INFINITY);
+        criterion.ceiling = criterion.find_ceiling(checkpoint)?.unwrap_or(f64::INFINITY);
         Ok(criterion)
     }
 
-    fn find_ceiling(&self, pulse: &mut Pulse) -> Result<Option<f64>> {
+    fn find_ceiling(&self, checkpoint: &mut Checkpoint) -> Result<Option<f64>> {
         let all: Vec<_> = (0..self.model.features()).collect();
         let unridged = self.unridged.as_ref().filter(|_| all.len() <= MOST_FOR_CEILING);
         let Some(Unridged { model, pooled }) = unridged else { return Ok(None) };
-        let plain = model.value(&pooled.without_redundant(&all, pulse)?, pulse)?;
-        let needs_no_ridge = plain == self.reference(&all, pulse)?;
+        let plain = model.value(&pooled.without_redundant(&all, checkpoint)?, checkpoint)?;
+        let needs_no_ridge = plain == self.reference(&all, checkpoint)?;
         let rest_adds_nothing =
-            self.model.value(&all, pulse)? <= plain + self.rounding(all.len()).at(plain);
+            self.model.value(&all, checkpoint)? <= plain + self.rounding(all.len()).at(plain);
         Ok((needs_no_ridge && rest_adds_nothing).then_some(plain))
     }
 
     /// The score by which subsets are ranked and reported.
-    pub fn reference(&self, subset: &[usize], pulse: &mut Pulse) -> Result<f64> {
+    pub fn reference(&self, subset: &[usize], checkpoint: &mut Checkpoint) -> Result<f64> {
         let Some(Unridged { model, pooled }) = &self.unridged else {
-            return self.model.value(subset, pulse);
+            return self.model.value(subset, checkpoint);
         };
-        let essential = pooled.without_redundant(subset, pulse)?;
+        let essential = pooled.without_redundant(subset, checkpoint)?;
         let (ridged, plain) =
-            (self.model.value(&essential, pulse)?, model.value(&essential, pulse)?);
+            (self.model.value(&essential, checkpoint)?, model.value(&essential, checkpoint)?);
         let effect = Tolerance { share: RIDGE_EFFECT, floor: self.floor }.at(ridged);
         let score = if (plain - ridged).abs() <= effect { plain } else { ridged };
         Ok(if score > self.ceiling { self.ceiling } else { score })

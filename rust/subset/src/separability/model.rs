@@ -4,7 +4,7 @@
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::runtime::{Checkpoint, simd};
 
 use super::step::{LANES, add_products};
 
@@ -81,8 +81,13 @@ impl Term {
         }
     }
 
-    fn factor(&self, subset: &[usize], purpose: Purpose, pulse: &mut Pulse) -> Result<Factor> {
-        dispatch!(simd::level(), simd => self.factor_with(simd, subset, purpose, pulse))
+    fn factor(
+        &self,
+        subset: &[usize],
+        purpose: Purpose,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<Factor> {
+        dispatch!(simd::level(), simd => self.factor_with(simd, subset, purpose, checkpoint))
     }
 
     #[inline(always)]
@@ -91,7 +96,7 @@ impl Term {
         simd: S,
         subset: &[usize],
         purpose: Purpose,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Factor> {
         let (size, width) = (subset.len(), padded(self.features));
         let (gaps, identity) = (size..size + self.rank, padded(size + self.rank));
@@ -128,7 +133,7 @@ impl Term {
                 end += padded(place + 1);
             }
             add_products(simd, &mut row[first..end], -1.0, (done, stride), place, first);
-            pulse.spend((done.len() + root.len()) / 4 + 50)?;
+            checkpoint.spend((done.len() + root.len()) / 4 + 50)?;
 
             let pivot = row[place];
             let squares: f64 = row[gaps.clone()].iter().map(|gap| gap * gap).sum();
@@ -158,15 +163,16 @@ impl Term {
     pub(super) fn without_redundant(
         &self,
         subset: &[usize],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Vec<usize>> {
-        let places = self.factor(subset, Purpose::Screen, pulse)?.places;
+        let places = self.factor(subset, Purpose::Screen, checkpoint)?.places;
         Ok(places.into_iter().map(|place| subset[place]).collect())
     }
 
     /// The term of M⁻¹ and M⁻¹G on a subset, and the value of the subset.
-    fn inverse(&self, subset: &[usize], pulse: &mut Pulse) -> Result<(Self, f64)> {
-        let Factor { rows, stride, value, .. } = self.factor(subset, Purpose::Invert, pulse)?;
+    fn inverse(&self, subset: &[usize], checkpoint: &mut Checkpoint) -> Result<(Self, f64)> {
+        let Factor { rows, stride, value, .. } =
+            self.factor(subset, Purpose::Invert, checkpoint)?;
         let (features, width) = (subset.len(), padded(subset.len()));
         let (mut matrix, identity) = (vec![0.0; features * width], stride - width);
         let mut state = vec![0.0; (self.rank + 1) * width];
@@ -176,11 +182,11 @@ impl Term {
             let below = (&rows[place * stride..], stride);
             dispatch!(simd::level(), simd => add_products(simd, row, 1.0, below, identity + place, identity));
             state[place] = row[place];
-            pulse.spend(features * width / 8)?;
+            checkpoint.spend(features * width / 8)?;
         }
         for (column, row) in (features..).zip(state[width..].chunks_exact_mut(width)) {
             dispatch!(simd::level(), simd => add_products(simd, row, 1.0, (&rows, stride), column, identity));
-            pulse.spend(features * width / 4)?;
+            checkpoint.spend(features * width / 4)?;
         }
         Ok((Self { features, matrix, state, ..*self }, value))
     }
@@ -215,17 +221,17 @@ impl Model {
         (self.state_rows() + self.terms.len() * count) * count
     }
 
-    pub(crate) fn value(&self, subset: &[usize], pulse: &mut Pulse) -> Result<f64> {
+    pub(crate) fn value(&self, subset: &[usize], checkpoint: &mut Checkpoint) -> Result<f64> {
         self.terms.iter().try_fold(self.per_feature * subset.len() as f64, |sum, term| {
-            Ok(sum + term.factor(subset, Purpose::Value, pulse)?.value)
+            Ok(sum + term.factor(subset, Purpose::Value, checkpoint)?.value)
         })
     }
 
     /// The model that starts from `subset` and drops features, which it numbers by their places.
-    pub(super) fn inverse(&self, subset: &[usize], pulse: &mut Pulse) -> Result<Self> {
+    pub(super) fn inverse(&self, subset: &[usize], checkpoint: &mut Checkpoint) -> Result<Self> {
         let (mut terms, mut base) = (Vec::new(), self.per_feature * subset.len() as f64);
         for term in &self.terms {
-            let (inverse, value) = term.inverse(subset, pulse)?;
+            let (inverse, value) = term.inverse(subset, checkpoint)?;
             terms.push(inverse);
             base += value;
         }

@@ -5,7 +5,7 @@
 
 use fearless_simd::{f64x8, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Pulse;
+use patternkit_core::runtime::Checkpoint;
 
 use super::model::Model;
 use super::step::{LANES, Number, Window, add_gains, eliminate, subtract};
@@ -17,12 +17,12 @@ pub trait Visitor<T> {
         0
     }
 
-    fn defer(&mut self, _: Pending<T>, _: &mut Pulse) -> Result<()> {
+    fn defer(&mut self, _: Pending<T>, _: &mut Checkpoint) -> Result<()> {
         Ok(())
     }
 
     fn threshold(&self) -> f64;
-    fn found(&mut self, path: &[usize], lane: usize, pulse: &mut Pulse) -> Result<()>;
+    fn found(&mut self, path: &[usize], lane: usize, checkpoint: &mut Checkpoint) -> Result<()>;
 }
 
 /// A walk that has reached the tail.
@@ -69,7 +69,7 @@ impl<'a, T: Number> Walk<'a, T> {
         (first, need): (usize, usize),
         value: T,
         visitor: &mut V,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         if self.levels.len() <= need {
             self.levels.resize(need + 1, Default::default());
@@ -95,16 +95,23 @@ impl<'a, T: Number> Walk<'a, T> {
                     self.step(table, pivot, need > 2, &mut next);
                     self.path.push(pivot);
                     if need == 2 {
-                        self.finish(&next, pivot + 1, value, visitor, pulse)?;
+                        self.finish(&next, pivot + 1, value, visitor, checkpoint)?;
                     } else {
-                        self.descend(simd, &next, (pivot + 1, need - 1), value, visitor, pulse)?;
+                        self.descend(
+                            simd,
+                            &next,
+                            (pivot + 1, need - 1),
+                            value,
+                            visitor,
+                            checkpoint,
+                        )?;
                     }
                     self.path.pop();
                 }
                 if need <= tail {
-                    visitor.defer(Pending { table, path: &self.path, need, value }, pulse)?;
+                    visitor.defer(Pending { table, path: &self.path, need, value }, checkpoint)?;
                 }
-                pulse.spend(values.len() * self.step_cycles * (need - 1).min(4) + 50)
+                checkpoint.spend(values.len() * self.step_cycles * (need - 1).min(4) + 50)
             },
         )?;
         self.levels[need] = (next, values);
@@ -190,7 +197,7 @@ impl<'a, T: Number> Walk<'a, T> {
         first: usize,
         value: T,
         visitor: &mut V,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let (values, threshold) = (&mut self.last_values[first..], visitor.threshold());
         appraise(self.model, table, self.count, first, value, values, &mut self.squares);
@@ -203,7 +210,7 @@ impl<'a, T: Number> Walk<'a, T> {
                 self.path.push(last);
                 let lanes = value.reaches(visitor.threshold());
                 for lane in (0..LANES).filter(|lane| lanes >> lane & 1 == 1) {
-                    visitor.found(&self.path, lane, pulse)?;
+                    visitor.found(&self.path, lane, checkpoint)?;
                 }
                 self.path.pop();
             }

@@ -7,7 +7,7 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::runtime::{Checkpoint, simd};
 
 use super::{Classifier, LANES, Sample};
 
@@ -51,7 +51,7 @@ impl Classifier for Gaussians {
         fold: usize,
         subset: &[usize],
         hits: &mut [f64],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<bool> {
         let scales = &self.scales[fold * self.features..][..self.features];
         let subset: Vec<_> = subset.iter().copied().filter(|&at| scales[at] != 0.0).collect();
@@ -62,12 +62,12 @@ impl Classifier for Gaussians {
         let len = self.features * if self.structure == Structure::Full { self.features } else { 1 };
         let mut whiteners = Vec::new();
         for covariance in self.covariances[fold * per_fold..][..per_fold].chunks_exact(len) {
-            match self.whitener(covariance, scales, &subset, pulse)? {
+            match self.whitener(covariance, scales, &subset, checkpoint)? {
                 Some(whitener) => whiteners.push(whitener),
                 None => return Ok(false),
             }
         }
-        dispatch!(simd::level(), simd => self.classify(simd, sample, fold, &subset, &whiteners, hits, pulse))
+        dispatch!(simd::level(), simd => self.classify(simd, sample, fold, &subset, &whiteners, hits, checkpoint))
     }
 
     fn cycles(&self, sample: &Sample, size: usize) -> usize {
@@ -81,7 +81,7 @@ impl Gaussians {
         covariance: &[f64],
         scales: &[f64],
         subset: &[usize],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<Option<Whitener>> {
         let size = subset.len();
         let (mut rows, mut log_determinant, mut condition) = (Vec::new(), 0.0, 1.0);
@@ -108,7 +108,7 @@ impl Gaussians {
                 }
                 trace += whole[feature] / scales[feature].powi(2);
                 log_determinant += pivot.ln();
-                pulse.spend(place * place)?;
+                checkpoint.spend(place * place)?;
             }
             condition = trace.max(1.0) * inverse_trace;
         } else {
@@ -134,7 +134,7 @@ impl Gaussians {
         subset: &[usize],
         whiteners: &[Whitener],
         hits: &mut [f64],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<bool> {
         let (size, zero) = (subset.len(), f64x8::splat(simd, 0.0));
         let (mut lines, mut gaps) = (vec![[0.0; LANES]; size], vec![zero; size]);
@@ -173,7 +173,7 @@ impl Gaussians {
             for (lane, &row) in rows.iter().enumerate() {
                 hits[sample.labels[row]] += (right >> lane & 1) as f64;
             }
-            pulse.spend(sample.classes * (whiteners[0].rows.len() + 20))?;
+            checkpoint.spend(sample.classes * (whiteners[0].rows.len() + 20))?;
         }
         Ok(true)
     }

@@ -4,7 +4,7 @@ mod gaussian;
 mod neighbors;
 
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, Run};
+use patternkit_core::runtime::{Checkpoint, Run};
 
 pub use gaussian::{Gaussians, Structure};
 pub use neighbors::Neighbors;
@@ -36,7 +36,7 @@ pub trait Classifier: Sync + Send {
         fold: usize,
         subset: &[usize],
         hits: &mut [f64],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<bool>;
 
     /// The rough cost of a fold.
@@ -59,10 +59,10 @@ impl Sample {
         // Cheap folds go out together.
         let group = (subsets.len() * 50_000 / cycles.max(1)).max(1);
         let tasks = hits.chunks_mut(group * self.classes).enumerate();
-        run.each(threads, tasks.len(), tasks, |(task, hits), pulse| {
+        run.each(threads, tasks.len(), tasks, |(task, hits), checkpoint| {
             for (number, hits) in (task * group..).zip(hits.chunks_exact_mut(self.classes)) {
                 let (subset, fold) = (&subsets[number / folds], number % folds);
-                if !classifier.count_hits(self, fold, subset, hits, pulse)? {
+                if !classifier.count_hits(self, fold, subset, hits, checkpoint)? {
                     hits.fill(f64::NAN);
                 }
             }

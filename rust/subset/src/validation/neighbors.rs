@@ -6,9 +6,9 @@
 //! Cost: three vector operations for each feature and eight pairs of rows.
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
-use patternkit_core::distance::vector::fold::Term;
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Pulse, simd};
+use patternkit_core::kernels::vector::fold::Term;
+use patternkit_core::runtime::{Checkpoint, simd};
 
 use super::{Classifier, LANES, Line, Sample};
 
@@ -33,16 +33,16 @@ impl Classifier for Neighbors {
         fold: usize,
         subset: &[usize],
         hits: &mut [f64],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<bool> {
         if sample.folds[fold].train.len() >> subset.len().min(32) > TREE_ROWS_PER_CORNER {
             return Ok(false);
         }
         // Each arm compiles with its term as a constant.
         dispatch!(simd::level(), simd => match self.term {
-            Term::Square => self.classify(simd, Term::Square, sample, fold, subset, hits, pulse),
-            Term::Largest => self.classify(simd, Term::Largest, sample, fold, subset, hits, pulse),
-            _ => self.classify(simd, Term::Absolute, sample, fold, subset, hits, pulse),
+            Term::Square => self.classify(simd, Term::Square, sample, fold, subset, hits, checkpoint),
+            Term::Largest => self.classify(simd, Term::Largest, sample, fold, subset, hits, checkpoint),
+            _ => self.classify(simd, Term::Absolute, sample, fold, subset, hits, checkpoint),
         })?;
         Ok(true)
     }
@@ -64,7 +64,7 @@ impl Neighbors {
         fold: usize,
         subset: &[usize],
         hits: &mut [f64],
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let (fold, size) = (&sample.folds[fold], subset.len());
         let groups = fold.train.len().div_ceil(GROUP);
@@ -115,7 +115,7 @@ impl Neighbors {
                     hits[sample.labels[row]] += 1.0;
                 }
             }
-            pulse.spend(sums.len() * (size + 3) + found * self.count)?;
+            checkpoint.spend(sums.len() * (size + 3) + found * self.count)?;
         }
         Ok(())
     }

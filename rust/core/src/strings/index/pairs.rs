@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use super::{Search, StringIndex};
 use crate::data::Strings;
-use crate::distance::edit::Costs;
-use crate::distance::{Scan, Sink, Tile, blocks};
 use crate::error::{Error, Result};
+use crate::kernels::edit::Costs;
+use crate::kernels::{Scan, Sink, Tile, blocks};
 use crate::runtime::Run;
 use crate::search::{METER_BATCH, Match, Meter, Pairs, within_memory};
 
@@ -31,7 +31,7 @@ impl StringIndex {
         let threads = run.threads_for(plan.queries as f64 * plan.pair_cycles);
         let found = within_memory(plan.queries, |keeps, meter| {
             let (all, tasks) = (Mutex::new(Found::new()), blocks(0..plan.queries, plan.chunk));
-            run.each(threads, tasks.len(), tasks, |queries, pulse| {
+            run.each(threads, tasks.len(), tasks, |queries, checkpoint| {
                 let ids = &part.segment.ids;
                 let mut sink = PairSink {
                     ids,
@@ -42,7 +42,11 @@ impl StringIndex {
                     batch: Vec::new(),
                     all: &all,
                 };
-                search.measure(Tile { queries, targets: 0..plan.targets }, &mut sink, pulse)?;
+                search.measure(
+                    Tile { queries, targets: 0..plan.targets },
+                    &mut sink,
+                    checkpoint,
+                )?;
                 sink.flush()
             })?;
             all.into_inner().map_err(|_| Error::Stopped)

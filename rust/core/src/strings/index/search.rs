@@ -10,10 +10,10 @@ use super::keys::{self, Key, MAX_EDITS};
 use super::table::Shared;
 use super::{Part, StringIndex};
 use crate::data::{Strings, Symbol};
-use crate::distance::edit::{Costs, Edit, Pairwise};
-use crate::distance::{Plan, Scan, Sink, Tile};
 use crate::error::Result;
-use crate::runtime::Pulse;
+use crate::kernels::edit::{Costs, Edit, Pairwise};
+use crate::kernels::{Plan, Scan, Sink, Tile};
+use crate::runtime::Checkpoint;
 
 /// A scan passes over about this many slots in the time that it takes to read one entry of a
 /// bucket, or to verify one candidate.
@@ -47,7 +47,7 @@ impl Scan for Search<'_> {
         Plan { queries: self.queries.count(), targets: 1, block: 1, chunk: 512, pair_cycles }
     }
 
-    fn measure(&self, tile: Tile, sink: &mut dyn Sink, pulse: &mut Pulse) -> Result<()> {
+    fn measure(&self, tile: Tile, sink: &mut dyn Sink, checkpoint: &mut Checkpoint) -> Result<()> {
         let mut probe = Probe { shared: self.shared.as_ref(), ..Probe::default() };
         for part in self.parts {
             let segment = &*part.segment;
@@ -69,20 +69,20 @@ impl Scan for Search<'_> {
             let (mut pairwise, mut unsettled) = (Pairwise::new(&edit), Vec::new());
             for query in tile.queries.clone().filter(|&query| self.queries.len_of(query).is_some())
             {
-                if !probe.settle(&edit, &mut pairwise, query, &mut members, pulse)? {
+                if !probe.settle(&edit, &mut pairwise, query, &mut members, checkpoint)? {
                     unsettled.push(query);
                 }
             }
             if !unsettled.is_empty() {
                 edit.with_raw_sink(&mut members, |sink| {
-                    edit.scan(&unsettled, 0..segment.slots.count(), sink, pulse)
+                    edit.scan(&unsettled, 0..segment.slots.count(), sink, checkpoint)
                 })?;
             }
         }
         Ok(())
     }
 
-    fn paired(&self, _: Range<usize>, _: &mut dyn Sink, _: &mut Pulse) -> Result<()> {
+    fn paired(&self, _: Range<usize>, _: &mut dyn Sink, _: &mut Checkpoint) -> Result<()> {
         unreachable!("an index has no rows to pair with")
     }
 }
@@ -103,7 +103,7 @@ impl Probe<'_> {
         pairwise: &mut Pairwise,
         query: usize,
         members: &mut Members,
-        pulse: &mut Pulse,
+        checkpoint: &mut Checkpoint,
     ) -> Result<bool> {
         let Some(table) = &members.part.segment.table else { return Ok(false) };
         edit.queries.read(query, &mut self.symbols);
@@ -120,7 +120,7 @@ impl Probe<'_> {
             needed(members).min(1)
         };
         while edits <= MAX_EDITS {
-            pulse.spend(4000 + len)?;
+            checkpoint.spend(4000 + len)?;
             self.keys.clear();
             self.slots.clear();
             keys::wanted(&self.symbols, edits, if members.is_self_join { len } else { 0 }, |key| {
@@ -147,7 +147,7 @@ impl Probe<'_> {
                 break;
             }
             edit.with_raw_sink(members, |sink| {
-                pairwise.measure(query, self.slots.iter().copied(), sink, pulse)
+                pairwise.measure(query, self.slots.iter().copied(), sink, checkpoint)
             })?;
             if needed(members) <= edits {
                 return Ok(true);

@@ -7,8 +7,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::table::Table;
 use crate::data::Strings;
-use crate::distance::edit::Packed;
 use crate::error::Result;
+use crate::kernels::edit::Packed;
 use crate::runtime::Run;
 
 /// Fewer strings than this are scanned faster than they are looked up.
@@ -47,7 +47,7 @@ impl Segment {
         order.sort_unstable();
         let (mut slots, mut starts, mut ids) =
             (Strings::default(), Vec::new(), Vec::with_capacity(items.len()));
-        run.alone(|pulse| {
+        run.alone(|checkpoint| {
             for same_hash in order.chunk_by_mut(|a, b| a.0 == b.0) {
                 // Stable, so ids stay in order. It is one pass unless hashes collide.
                 same_hash.sort_by_key(|&(.., position)| identity(position));
@@ -57,7 +57,7 @@ impl Segment {
                     starts.push(ids.len() as u32);
                     ids.extend(equal.iter().map(|&(_, id, _)| id));
                 }
-                pulse.spend(200 * same_hash.len())?;
+                checkpoint.spend(200 * same_hash.len())?;
             }
             Ok(())
         })?;

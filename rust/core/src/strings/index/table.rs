@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::keys::{self, Key};
 use crate::data::{HugeArray, Strings};
-use crate::distance::blocks;
 use crate::error::Result;
-use crate::runtime::{Pulse, Run, simd};
+use crate::kernels::blocks;
+use crate::runtime::{Checkpoint, Run, simd};
 
 /// Keys are first dealt into piles by the top of their hash, so that each is sorted within cache.
 const PILE_BITS: u32 = 7;
@@ -63,8 +63,8 @@ impl Table {
             threads,
             tasks.len(),
             tasks.clone().zip(&mut counts),
-            |(slots, counts), pulse| {
-                for_each_entry(strings, slots, pulse, |pile, _| counts[pile] += 1)
+            |(slots, counts), checkpoint| {
+                for_each_entry(strings, slots, checkpoint, |pile, _| counts[pile] += 1)
             },
         )?;
         let count: usize = counts.iter().flatten().sum();
@@ -79,8 +79,8 @@ impl Table {
                 places.extend(rest.split_off_mut(..counts[pile]).map(<[Entry]>::iter_mut));
             }
         }
-        run.each(threads, tasks.len(), tasks.zip(places), |(slots, mut places), pulse| {
-            for_each_entry(strings, slots, pulse, |pile, entry| {
+        run.each(threads, tasks.len(), tasks.zip(places), |(slots, mut places), checkpoint| {
+            for_each_entry(strings, slots, checkpoint, |pile, entry| {
                 *places[pile].next().expect("it was counted") = entry
             })
         })?;
@@ -176,13 +176,13 @@ impl Table {
 fn for_each_entry(
     strings: &Strings,
     slots: Range<usize>,
-    pulse: &mut Pulse,
+    checkpoint: &mut Checkpoint,
     mut visit: impl FnMut(usize, Entry),
 ) -> Result<()> {
     let mut symbols = Vec::new();
     for slot in slots.filter(|&slot| strings.len_of(slot).is_some()) {
         strings.read(slot, &mut symbols);
-        pulse.spend(500 + symbols.len())?;
+        checkpoint.spend(500 + symbols.len())?;
         keys::stored(&symbols, |Key { hash, gaps, .. }| {
             let entry =
                 tag_of_hash(hash) << (64 - TAG_BITS) | u64::from(gaps.0) << 32 | slot as u64;

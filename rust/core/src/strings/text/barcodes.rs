@@ -11,10 +11,10 @@ use super::matcher::Matcher;
 use super::pattern::Pattern;
 use super::sweep::{COLUMN_STEP, Columns, MAX_COLUMNS};
 use crate::data::Strings;
-use crate::distance::blocks;
-use crate::distance::edit::lanes;
 use crate::error::Result;
-use crate::runtime::{Pulse, Run, simd};
+use crate::kernels::blocks;
+use crate::kernels::edit::lanes;
+use crate::runtime::{Checkpoint, Run, simd};
 
 /// Patterns whose cursors are held at once.
 const PATTERNS_PER_PASS: usize = 512;
@@ -68,11 +68,11 @@ pub fn assign_barcodes(
     let threads = run.threads_for(barcodes.total_len() as f64 * reads.total_len() as f64 / 50.0);
     let tasks = order.chunks(lanes(level)).zip(sorted.chunks_mut(lanes(level)));
     let strands = 1 + usize::from(both_strands);
-    run.each(threads, tasks.len(), tasks, |(rows, calls), pulse| {
+    run.each(threads, tasks.len(), tasks, |(rows, calls), checkpoint| {
         let reads: Vec<_> = rows.iter().map(|&row| codes_of(reads, row)).collect();
         for pass in blocks(0..patterns.len(), PATTERNS_PER_PASS) {
             let candidate = |number: usize, distance| Candidate { distance, barcode: (pass.start + number) / strands, is_reverse: number % strands == 1 };
-            dispatch!(level, simd => rank(simd, &patterns[pass.clone()], &reads, candidate, calls, pulse))?;
+            dispatch!(level, simd => rank(simd, &patterns[pass.clone()], &reads, candidate, calls, checkpoint))?;
         }
         for (call, read) in calls.iter_mut().zip(&reads) {
             let pattern = |best: Candidate| &patterns[best.barcode * strands + usize::from(best.is_reverse)];
@@ -80,7 +80,7 @@ pub fn assign_barcodes(
                 Some(best) => call.span = locate(pattern(best), best.distance.into(), read),
                 None => *call = BarcodeCall::default(),
             }
-            pulse.spend(20 * read.len())?;
+            checkpoint.spend(20 * read.len())?;
         }
         Ok(())
     })?;
@@ -103,7 +103,7 @@ fn rank<S: Simd>(
     reads: &[Vec<u8>],
     candidate: impl Fn(usize, u16) -> Candidate,
     calls: &mut [BarcodeCall],
-    pulse: &mut Pulse,
+    checkpoint: &mut Checkpoint,
 ) -> Result<()> {
     let (mut columns, mut cursors) = (Columns::new(simd), Vec::new());
     for pattern in patterns {
@@ -129,7 +129,7 @@ fn rank<S: Simd>(
                     }
                 },
             );
-            pulse.spend(2 * MAX_COLUMNS * pattern.len())?;
+            checkpoint.spend(2 * MAX_COLUMNS * pattern.len())?;
         }
     }
     let mut lowest = Vec::new();

@@ -17,10 +17,10 @@ use super::matcher::Matcher;
 use super::pattern::Pattern;
 use super::sweep::{COLUMN_STEP, Columns, MAX_COLUMNS};
 use crate::data::Symbol;
-use crate::distance::blocks;
-use crate::distance::edit::bits::Bits;
 use crate::error::{Error, Result};
-use crate::runtime::{Pulse, Run, simd};
+use crate::kernels::blocks;
+use crate::kernels::edit::bits::Bits;
+use crate::runtime::{Checkpoint, Run, simd};
 use crate::search::matches_fit;
 
 /// A chunk stays in the second-level cache. Its pieces start an odd number of cache lines apart.
@@ -68,17 +68,17 @@ pub fn find(
     let mut found: Vec<_> = chunks.map(|own| (own, Vec::new())).collect();
     let total = AtomicUsize::new(0);
     let tasks = found.chunks_mut(per_task);
-    run.each(threads, tasks.len(), tasks, |task, pulse| {
+    run.each(threads, tasks.len(), tasks, |task, checkpoint| {
         let mut chunk = Chunk::default();
         for (own, valleys) in task {
             chunk.read(text, &coding, own.clone(), pattern.len() + limit + 1);
             let ends = match chunk.len {
                 ..MIN_SWEPT_LEN => vec![(1..=chunk.len).collect(); patterns.len()],
-                _ => dispatch!(simd::level(), simd => screen(simd, &mut chunk, &patterns, tail, limit, pulse))?,
+                _ => dispatch!(simd::level(), simd => screen(simd, &mut chunk, &patterns, tail, limit, checkpoint))?,
             };
             for (strand, (pattern, ends)) in patterns.iter().zip(ends).enumerate() {
                 let scorer = Scorer { chunk: &chunk, pattern, limit, is_reverse: strand == 1, is_last: own.end == text.len() };
-                let own = scorer.valleys(&ends, pulse)?;
+                let own = scorer.valleys(&ends, checkpoint)?;
                 let at_least = total.fetch_add(own.hits.len(), Relaxed) + own.hits.len();
                 // Joined and then tabulated, a hit takes twice the room of a match.
                 if at_least > CHUNK_LEN && !matches_fit(2 * at_least) {
@@ -126,7 +126,7 @@ fn screen<S: Simd>(
     patterns: &[Pattern],
     tail: usize,
     limit: usize,
-    pulse: &mut Pulse,
+    checkpoint: &mut Checkpoint,
 ) -> Result<Vec<Vec<usize>>> {
     let mut columns = Columns::new(simd);
     let mut cursors = Vec::new();
@@ -159,7 +159,7 @@ fn screen<S: Simd>(
                     }
                 },
             );
-            pulse.spend(2 * MAX_COLUMNS * (tail + 30))?;
+            checkpoint.spend(2 * MAX_COLUMNS * (tail + 30))?;
         }
     }
     let in_order = |(_, mut ends): (_, Vec<usize>)| {
@@ -180,7 +180,7 @@ struct Scorer<'a> {
 
 impl Scorer<'_> {
     /// `ends` holds, in order, every end that is within the limit.
-    fn valleys(&self, ends: &[usize], pulse: &mut Pulse) -> Result<Valleys> {
+    fn valleys(&self, ends: &[usize], checkpoint: &mut Checkpoint) -> Result<Valleys> {
         let (chunk, far) = (self.chunk, self.limit + 1);
         let (mut valleys, reach) = (Valleys::default(), self.pattern.len() + far);
         for ends in ends.chunk_by(|a, b| b - a <= reach + 1) {
@@ -192,7 +192,7 @@ impl Scorer<'_> {
                     _ if self.is_last => far,
                     _ => break,
                 };
-                pulse.spend(10 + self.pattern.len() / 8)?;
+                checkpoint.spend(10 + self.pattern.len() / 8)?;
                 if end >= chunk.context {
                     match valleys.has_fallen {
                         _ if score == 0 => valleys.hits.push(self.hit(end, score)),

@@ -7,7 +7,7 @@
 use std::num::Wrapping;
 
 use super::pattern::Pattern;
-use crate::distance::edit::myers::Deltas;
+use crate::kernels::edit::myers::Deltas;
 
 pub struct Matcher<'a> {
     pattern: &'a Pattern,

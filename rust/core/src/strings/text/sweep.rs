@@ -7,8 +7,8 @@
 use fearless_simd::prelude::*;
 
 use super::pattern::Class;
-use crate::distance::edit::bits::{Bits, add_up, to_numbers, transpose, transpose_bytes};
-use crate::distance::edit::cell::{Across, cross};
+use crate::kernels::edit::bits::{Bits, add_up, to_numbers, transpose, transpose_bytes};
+use crate::kernels::edit::cell::{Across, cross};
 
 /// Columns that advance together, with their differences in registers.
 const QUAD: usize = 4;

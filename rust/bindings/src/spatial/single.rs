@@ -1,0 +1,61 @@
+//! Reads one point, box or id in its commonest forms, which spares single calls a trip through
+//! NumPy. Anything else, and anything wrong, is left to the general reader in Python.
+
+use numpy::{PyArray1, PyArrayMethods, PyUntypedArrayMethods};
+use patternkit_core::data::{Matrix, Values};
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
+
+const MAX_COLUMNS: usize = 12;
+
+pub struct LoneRow {
+    values: [f64; MAX_COLUMNS],
+    pub columns: usize,
+}
+
+impl LoneRow {
+    /// A short tuple, list or float64 array of finite numbers.
+    pub fn read(item: &Bound<'_, PyAny>) -> Option<Self> {
+        let mut row = Self { values: [0.0; MAX_COLUMNS], columns: 0 };
+        if let Ok(tuple) = item.cast_exact::<PyTuple>() {
+            tuple.iter_borrowed().try_for_each(|value| row.push(number(&value)?))?;
+        } else if let Ok(list) = item.cast_exact::<PyList>() {
+            list.iter().try_for_each(|value| row.push(number(&value)?))?;
+        } else {
+            let array =
+                item.cast_exact::<PyArray1<f64>>().ok().filter(|array| array.is_aligned())?;
+            (0..array.len()).try_for_each(|column| row.push(array.get_owned(column)?))?;
+        }
+        Some(row)
+    }
+
+    fn push(&mut self, value: f64) -> Option<()> {
+        *self.values.get_mut(self.columns).filter(|_| value.is_finite())? = value;
+        self.columns += 1;
+        Some(())
+    }
+
+    pub fn values(&self) -> &[f64] {
+        &self.values[..self.columns]
+    }
+
+    pub fn matrix(&self) -> Matrix<'_> {
+        Matrix { values: Values::F64(self.values()), rows: 1, columns: self.columns }
+    }
+}
+
+fn number(value: &Bound<'_, PyAny>) -> Option<f64> {
+    if let Ok(float) = value.cast::<PyFloat>() {
+        return Some(float.value());
+    }
+    value.cast_exact::<PyInt>().ok()?.extract::<i32>().ok().map(f64::from)
+}
+
+/// An `int` or a NumPy integer.
+pub fn single_integer(value: &Bound<'_, PyAny>) -> Option<i64> {
+    let is_scalar = value.is_exact_instance_of::<PyInt>()
+        || !(value.is_instance_of::<PyBool>()
+            || value.is_instance_of::<PyList>()
+            || value.is_instance_of::<numpy::PyUntypedArray>());
+    is_scalar.then(|| value.extract().ok())?
+}

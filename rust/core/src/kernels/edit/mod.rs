@@ -1,0 +1,148 @@
+//! Edit distance. This file chooses the kernel for a pair of collections.
+//!
+//! Strings with enough company of similar length are bit-sliced (`blocks`), if the costs are small
+//! multiples of one unit. A search under other costs slices a count of edits, as a filter. All
+//! other pairs go through `pairwise`.
+
+mod align;
+mod band;
+pub(crate) mod bits;
+mod blocks;
+pub(crate) mod cell;
+mod common;
+mod costs;
+mod diagonals;
+mod long;
+pub(crate) mod myers;
+mod normalized;
+mod packed;
+mod pairwise;
+mod short;
+mod signature;
+mod sliced;
+mod table;
+mod wave;
+mod weighted;
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+pub use align::{Operation, align};
+use blocks::Scanner;
+pub use costs::{Bargains, Costs, Substitutions};
+use normalized::Normalizer;
+pub(crate) use packed::lanes;
+use packed::{Block, MAX_BLOCK};
+pub use pairwise::{PairMeter, Pairwise};
+pub use short::count_short;
+
+use super::{Plan, Scan, Sink, Tile, blocks};
+use crate::data::Strings;
+use crate::error::Result;
+use crate::runtime::{Checkpoint, Run, simd};
+
+/// Target strings laid out for many queries.
+pub struct Packed {
+    level: Level,
+    block_len: usize,
+    blocks: Vec<Block>,
+}
+
+impl Packed {
+    /// Enough for `Scan::paired`, which shares no work between pairs.
+    pub fn none() -> Self {
+        Self { level: simd::level(), block_len: 1, blocks: Vec::new() }
+    }
+
+    /// Packs `strings` into at least `pieces` blocks, if each can then still fill a vector.
+    /// More blocks let a triangle skip more pairs; fewer give groups of more even length.
+    pub fn new(strings: &Strings, pieces: usize, run: &Run) -> Result<Self> {
+        let level = simd::level();
+        let pieces = pieces.max(strings.count().div_ceil(MAX_BLOCK));
+        let block_len =
+            strings.count().div_ceil(pieces).max(1).next_multiple_of(packed::lanes(level));
+        let rows = blocks(0..strings.count(), block_len);
+        let mut blocks: Vec<_> = rows.clone().map(|_| None).collect();
+        let threads = run.threads_for(4.0 * strings.total_len() as f64);
+        run.each(threads, rows.len(), rows.zip(&mut blocks), |(rows, block), checkpoint| {
+            *block = Some(Block::pack(level, strings, rows, checkpoint)?);
+            Ok(())
+        })?;
+        Ok(Self { level, block_len, blocks: blocks.into_iter().flatten().collect() })
+    }
+}
+
+/// Missing strings are allowed only in a search.
+pub struct Edit<'a> {
+    pub queries: &'a Strings,
+    pub targets: &'a Strings,
+    pub packed: &'a Packed,
+    pub costs: &'a Costs,
+}
+
+impl Edit<'_> {
+    /// Runs `work` with a sink that takes distances before they are normalised.
+    pub fn with_raw_sink(
+        &self,
+        sink: &mut dyn Sink,
+        work: impl FnOnce(&mut dyn Sink) -> Result<()>,
+    ) -> Result<()> {
+        if !self.costs.is_reported_raw() {
+            work(&mut Normalizer { edit: self, sink, shares: Vec::new() })
+        } else {
+            work(sink)
+        }
+    }
+
+    /// Measures any queries against the blocks that hold `targets`, without normalising.
+    pub fn scan(
+        &self,
+        queries: &[usize],
+        targets: Range<usize>,
+        sink: &mut dyn Sink,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
+        let Packed { level, block_len, blocks } = self.packed;
+        let blocks = &blocks[targets.start / block_len..targets.end.div_ceil(*block_len)];
+        dispatch!(*level, simd => Scanner::measure(simd, self, queries, blocks, sink, checkpoint))
+    }
+}
+
+impl Scan for Edit<'_> {
+    fn plan(&self) -> Plan {
+        let cells = self.queries.mean_len() * self.targets.mean_len();
+        let is_sliced = self.costs.steps.is_some()
+            && self.packed.blocks.iter().any(|block| !block.groups.is_empty());
+        let pair_cycles = match self.costs.counted() {
+            _ if is_sliced => 2.0 + cells / 100.0,
+            Some(_) => 30.0 + cells / 16.0,
+            None => 30.0 + cells,
+        };
+        Plan {
+            queries: self.queries.count(),
+            targets: self.targets.count(),
+            block: self.packed.block_len,
+            chunk: 128,
+            pair_cycles,
+        }
+    }
+
+    fn measure(&self, tile: Tile, sink: &mut dyn Sink, checkpoint: &mut Checkpoint) -> Result<()> {
+        self.with_raw_sink(sink, |sink| {
+            self.scan(&Vec::from_iter(tile.queries), tile.targets, sink, checkpoint)
+        })
+    }
+
+    fn paired(
+        &self,
+        mut rows: Range<usize>,
+        sink: &mut dyn Sink,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
+        let mut pairwise = Pairwise::new(self);
+        self.with_raw_sink(sink, |sink| {
+            rows.try_for_each(|row| pairwise.measure(row, row..row + 1, sink, checkpoint))
+        })
+    }
+}

@@ -1,0 +1,14 @@
+//! The distances. Each one offers itself to the drivers in `search` as a [`Scan`].
+
+pub mod edit;
+pub mod elastic;
+pub mod precomputed;
+pub mod rank;
+mod scan;
+pub mod screen;
+pub mod vector;
+
+pub use scan::{Plan, Scan, Segment, Sink, Tile, blocks};
+
+/// A smaller sum of squares may have lost terms to underflow.
+pub const SMALLEST_SAFE_SUM: f64 = 1e-280;
