@@ -6,13 +6,14 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Ca
 PYTHON_SOURCES := $(shell find python -name '*.py' -o -name '*.pyi')
 ask-python = $(BIN)/python -c 'import sysconfig; print(sysconfig.$(1))' 2>/dev/null
 
-.PHONY: demo test lint bench sizes reference fuzz release install
+.PHONY: demo test lint bench cliffs sizes reference fuzz release install
 
 demo: install
 	$(BIN)/python examples/demo.py
 
 test: install
-	$(BIN)/python -m pytest $(ARGS)
+	cargo test --quiet --locked --workspace --exclude patternkit-bindings
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)
 
 lint: install
 	cargo fmt --check
@@ -25,6 +26,10 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks --wheel target/wheels/*.whl $(ARGS)
+
+cliffs: install
+	$(BIN)/python -m benchmarks.environments general target/wheels/*.whl
+	.venv-bench/general/bin/python -m benchmarks.cliffs $(ARGS)
 
 sizes: install
 	$(BIN)/python -m benchmarks.sizes $(ARGS)

@@ -27,11 +27,16 @@ def prepare(name: str, wheel: Path) -> Path:
         venv.create(home, clear=True, with_pip=True, symlinks=sys.platform != "win32")
         _install(python, "--requirement", requirements)
         stamp.write_text(wanted)  # Last, so that an interrupted install starts again.
-    # Forced because a rebuilt wheel keeps its version; no dependencies, so the pins stand.
+    # Forced because a rebuilt wheel keeps its version, and alone so that the pins stand.
     _install(python, "--force-reinstall", "--no-deps", wheel)
+    _install(python, wheel)  # Adds only those of its dependencies that no peer brought.
     return python
 
 
 def _install(python: Path, *arguments: str | Path) -> None:
     pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([python, *pip, *arguments], check=True)
+
+
+if __name__ == "__main__":
+    prepare(sys.argv[1], Path(sys.argv[2]))

@@ -34,7 +34,7 @@ def run_case(area: str, case: Case, threads: int, distributions: list[str], weig
         our_bytes=memory(contest.ours),
         peer_bytes=memory(contest.peers[fastest]),
         simd_level=patternkit.simd_level(),
-        versions={name: version(name) for name in [OURS, *distributions]},
+        versions={OURS: patternkit.__version__} | {name: version(name) for name in distributions},
     )
 
 

@@ -81,7 +81,10 @@ def close_pairs(threads: int) -> Contest:
 def weighted_matrix(threads: int) -> Contest:
     names, weights = place_names(), (1, 2, 2)
     a, b = names[:2_000], names[2_000:4_000]
-    options = {"scorer": Levenshtein.distance, "scorer_kwargs": {"weights": weights}}
+    options: dict[str, Any] = {
+        "scorer": Levenshtein.distance,
+        "scorer_kwargs": {"weights": weights},
+    }
     return Contest(
         ours=Contender(lambda: cdist(a, b, "levenshtein", weights=weights, n_jobs=threads)),
         peers={
