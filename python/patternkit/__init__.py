@@ -7,6 +7,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from . import _native, _threads
 from ._native import NO_MATCH, VERSION, set_simd_level, simd_level, simd_levels
 from ._results import Hits, Matches, Neighbors, Pairs
 
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
     )
     from . import distributed as distributed
     from . import plot as plot
+
+if _cap := _threads.thread_cap():
+    _native.cap_default_threads(_cap)
 
 __version__ = VERSION
 __all__ = [

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._metrics import Metric
+from ._native import require_memory
 from ._results import Neighbors
 
 Settings: TypeAlias = tuple[float, int | None, Callable[[float], object] | None]
@@ -40,10 +41,11 @@ def drive(driver: Callable[[Settings], T], cutoff: float, n_jobs: int | None, pr
 
 def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """An uninitialised output, or a MemoryError that says what was asked for."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     try:
+        require_memory(size)
         return np.empty(shape, dtype)
-    except (MemoryError, ValueError):  # NumPy calls a size past the address space a ValueError.
-        size = math.prod(shape) * np.dtype(dtype).itemsize
+    except (MemoryError, OverflowError, ValueError):  # The last two: past the address space.
         raise MemoryError(
             f"a result of shape {shape} needs {size >> 30:,} GiB, more than is available; "
             "work in batches or, for distances, keep only the nearest with spatial.ScanIndex"

@@ -95,5 +95,22 @@ def test_the_default_uses_threads_if_there_are_cores(environment):
 
 
 @needs_linux
+@pytest.mark.parametrize("environment", [{}, {"OMP_NUM_THREADS": "1"}], ids=["unset", "capped"])
+def test_a_local_dask_cluster_does_not_change_the_default(environment):
+    script = """
+        import json
+        from distributed import Client
+
+        with Client(n_workers=1, dashboard_address=None) as client:
+            from patternkit._native import default_threads
+
+            in_worker = client.submit(lambda: __import__("patternkit")._native.default_threads())
+            print(json.dumps([default_threads(), in_worker.result()]))
+    """
+    cores = run_python(PRELUDE, "report(sys.modules['patternkit._native'].default_threads())")
+    assert run_python(script, **environment) == [1 if environment else cores, 1]
+
+
+@needs_linux
 def test_a_small_call_runs_inline():
     assert threads_started("cdist(X[:3], X[:3])") == 0

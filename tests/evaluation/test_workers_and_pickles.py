@@ -58,13 +58,13 @@ def test_long_work_moves_to_processes_unless_threads_are_capped(monkeypatch):
     for name, value in [
         ("_WORTH_PROCESSES", 0),
         ("_SETTLING_SECONDS", 0),
-        ("cpu_count", lambda: 2),
+        ("default_threads", lambda: 2),
     ]:
         monkeypatch.setattr(_trials, name, value)
     monkeypatch.setattr(_trials.time, "process_time", lambda: 0)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     assert [process == os.getpid() for process in where_it_ran(threads="1")] == [True] + [False] * 5
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setattr(_trials, "default_threads", lambda: 1)
     assert set(where_it_ran()) == {os.getpid()}
 
 

@@ -1,17 +1,16 @@
 """Fits and tests an estimator on each split, here or through joblib."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import cpu_count
 from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.base import clone
 
 from .._learning.arrays import Array
 from .._learning.workers import workers
+from .._native import default_threads
 from ._sample import Sample, is_pairwise, take, take_params
 
 # Starting processes takes about a second, so less work than this is done sooner without them.
@@ -76,7 +75,7 @@ def _here_while_short(trials: Iterator[Trial], data: Data, count: int | None) ->
         yield fit_and_test(trial, *data)
         spent, left = time.perf_counter() - start, done if count is None else count - done
         if spent > _SETTLING_SECONDS and left > 1 and spent * left / done > _WORTH_PROCESSES:
-            cores = _usable_cores()
+            cores = default_threads()
             size = min(cores, left)
             # An estimator whose own threads fill the cores gains nothing from processes.
             if size > 1 and time.process_time() - used < 0.8 * size * spent:
@@ -90,11 +89,6 @@ def _through_joblib(
 ) -> Iterator[Outcome]:
     with workers(fit_and_test, tuple(data), n_jobs, backend) as pool:
         yield from pool.run(trials)
-
-
-def _usable_cores() -> int:
-    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return int(min(cpu_count(), int(cap) if cap.isdigit() and int(cap) else cpu_count()))
 
 
 def fit_and_test(trial: Trial, X: Any, y: Array, params: dict[str, Any]) -> Outcome:

@@ -31,7 +31,10 @@ pub mod _native {
         linear::{perceptron, widrow_hoff},
         mahalanobis::squares_to_means,
         medoids::swap_medoids,
-        runtime::{as_cutoff, set_simd_level, simd_level, simd_levels},
+        runtime::{
+            as_cutoff, cap_default_threads, default_threads, require_memory, set_simd_level,
+            simd_level, simd_levels,
+        },
         scan::Scan,
         series::{
             WindowFinder, aligned_means, band_mistakes, quick_dtw, summarize_series, warp_distance,

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use patternkit_core::error::{Error, Result};
-use patternkit_core::runtime::{Run, simd};
+use patternkit_core::runtime::{self, Run, memory, simd};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
@@ -35,7 +35,9 @@ pub fn detached<R: Send>(
 pub fn to_python(error: Error) -> PyErr {
     match error {
         Error::Overflow { .. } => PyValueError::new_err(error.to_string()),
-        Error::TooManyMatches { .. } => PyMemoryError::new_err(error.to_string()),
+        Error::TooManyMatches { .. } | Error::OutOfMemory { .. } => {
+            PyMemoryError::new_err(error.to_string())
+        }
         Error::Stopped => PyRuntimeError::new_err(error.to_string()),
     }
 }
@@ -54,6 +56,23 @@ pub fn as_cutoff(value: Option<&Bound<'_, PyAny>>, name: &str) -> PyResult<f64> 
             Err(PyTypeError::new_err(format!("{name} must be one real number, not {value:?}")))
         }
     }
+}
+
+/// Raises `MemoryError` unless this many more bytes fit in the memory budget.
+#[pyfunction]
+pub fn require_memory(size: f64) -> PyResult<()> {
+    memory::require(size as usize).map_err(to_python)
+}
+
+#[pyfunction]
+pub fn cap_default_threads(cap: usize) {
+    runtime::cap_default_threads(cap);
+}
+
+/// The number of threads that `n_jobs=None` stands for.
+#[pyfunction]
+pub fn default_threads() -> usize {
+    Run::new(None, &|_| true).threads_for(f64::INFINITY)
 }
 
 /// The name of the SIMD level in use, such as ``"avx2"``.

@@ -16,4 +16,10 @@ pub enum Error {
          use a smaller radius or cutoff, or work in batches"
     )]
     TooManyMatches { at_least: usize },
+    #[error(
+        "the work needs {} MiB more memory than it holds, and that is not available; \
+         use less data, or work in batches",
+        bytes.div_ceil(1 << 20)
+    )]
+    OutOfMemory { bytes: usize },
 }

@@ -1,9 +1,10 @@
-//! Where and for how long work runs: SIMD level, threads, cancellation and progress.
+//! Where and for how long work runs: SIMD level, threads, memory, cancellation and progress.
 
 mod checkpoint;
+pub mod memory;
 mod pool;
 mod run;
 pub mod simd;
 
 pub use checkpoint::{Checkpoint, Watcher};
-pub use run::Run;
+pub use run::{Run, cap_default_threads};

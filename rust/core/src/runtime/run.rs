@@ -1,6 +1,6 @@
 //! Runs a list of tasks on the calling thread and, when it pays, on a pool beside it.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, OnceLock};
 
@@ -12,6 +12,13 @@ use crate::error::{Error, Result};
 const CYCLES_PER_THREAD: f64 = 250_000.0;
 const MAX_THREADS: usize = 1024;
 
+static DEFAULT_CAP: AtomicUsize = AtomicUsize::new(MAX_THREADS);
+
+/// Limits the threads of every later call that does not say how many it wants.
+pub fn cap_default_threads(cap: usize) {
+    DEFAULT_CAP.store(cap.min(MAX_THREADS), Relaxed);
+}
+
 /// The settings of one call.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
@@ -22,10 +29,10 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     /// `jobs` is a number of threads; -1 is every core, -2 all but one, and so on. `None` is every
-    /// core, capped by `OMP_NUM_THREADS`.
+    /// core, within [`cap_default_threads`].
     pub fn new(jobs: Option<isize>, watcher: Watcher<'a>) -> Self {
-        let cap = jobs.is_none().then(openmp_threads).flatten().unwrap_or(MAX_THREADS);
-        Self { jobs: jobs.unwrap_or(-1), cap: cap.min(MAX_THREADS), watcher }
+        let cap = if jobs.is_none() { DEFAULT_CAP.load(Relaxed) } else { MAX_THREADS };
+        Self { jobs: jobs.unwrap_or(-1), cap, watcher }
     }
 
     /// For work so short that it needs neither threads nor watching.
@@ -114,10 +121,4 @@ impl<'a> Run<'a> {
             None => Ok(()),
         }
     }
-}
-
-/// The variable may list one count for each level of nesting; the first applies.
-fn openmp_threads() -> Option<usize> {
-    let setting = std::env::var("OMP_NUM_THREADS").ok()?;
-    setting.split(',').next()?.trim().parse().ok().filter(|&threads| threads > 0)
 }

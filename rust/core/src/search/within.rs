@@ -1,6 +1,5 @@
 //! Every match within a radius: an output whose size is unknown until the search ends.
 
-use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::collect::{Goal, Meter, collect};
@@ -8,7 +7,7 @@ use super::collector::Match;
 use super::tiling::Tiling;
 use crate::error::{Error, Result};
 use crate::kernels::Scan;
-use crate::runtime::Run;
+use crate::runtime::{Run, memory};
 
 /// More pairs than this are sorted in place, because a packed copy would take too much memory.
 const MAX_PACKED_PAIRS: usize = 1 << 21;
@@ -172,11 +171,8 @@ pub fn within_memory<Output>(
     }
 }
 
-/// Asks the allocator, without touching the memory, for the most that growing arrays can claim.
+/// Whether there is room for the most that growing arrays of this many matches can claim.
 pub(crate) fn matches_fit(count: usize) -> bool {
     const PEAK_BYTES_PER_MATCH: usize = 48;
-    let mut probe = Vec::<u8>::new();
-    let fits = probe.try_reserve_exact(count.saturating_mul(PEAK_BYTES_PER_MATCH)).is_ok();
-    black_box(probe);
-    fits
+    memory::require(count.saturating_mul(PEAK_BYTES_PER_MATCH)).is_ok()
 }

@@ -1,0 +1,123 @@
+//! The memory budget, and allocations that fail with an error when they exceed it.
+//!
+//! Asking the allocator is not enough. Linux grants more than it has and kills the process when
+//! the pages are touched, and so does a container. A request must therefore fit in the available
+//! memory, within the cgroup's limit, and within the process's limit on address space.
+
+use std::hint::black_box;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use sysinfo::System;
+
+use crate::error::{Error, Result};
+
+/// Asking the system takes tens of microseconds, so it is asked once for this many bytes.
+const BYTES_BETWEEN_CHECKS: usize = 16 << 20;
+/// Left free for the requests between two checks, and for small allocations, which cannot fail.
+const HEADROOM: usize = 2 * BYTES_BETWEEN_CHECKS;
+
+static UNCHECKED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// Fails unless `bytes` more would fit. Nothing is set aside.
+pub fn require(bytes: usize) -> Result<()> {
+    if bytes < BYTES_BETWEEN_CHECKS
+        && UNCHECKED_BYTES.fetch_add(bytes, Relaxed) + bytes < BYTES_BETWEEN_CHECKS
+    {
+        return Ok(());
+    }
+    let needed = bytes.saturating_add(HEADROOM);
+    if needed as u64 > available_bytes() || !has_address_space(needed) {
+        return Err(Error::OutOfMemory { bytes });
+    }
+    UNCHECKED_BYTES.store(0, Relaxed);
+    Ok(())
+}
+
+pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    grow_to(&mut values, len)?;
+    Ok(values)
+}
+
+/// Like `vec![value; len]`, which leaves the pages of zeros untouched until they are used.
+pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
+    require(len.saturating_mul(size_of::<T>()))?;
+    Ok(vec![value; len])
+}
+
+pub fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut values = with_capacity(items.len())?;
+    values.extend(items);
+    Ok(values)
+}
+
+/// Makes room for `additional` more items, at an amortised constant cost for each.
+#[inline]
+pub fn reserve<T>(values: &mut Vec<T>, additional: usize) -> Result<()> {
+    if additional <= values.capacity() - values.len() {
+        return Ok(());
+    }
+    let needed = values.len().saturating_add(additional);
+    // Where doubling does not fit, an eighth more may.
+    grow_to(values, needed.max(2 * values.capacity()))
+        .or_else(|_| grow_to(values, needed.saturating_add(needed / 8)))
+}
+
+#[inline]
+pub fn push<T>(values: &mut Vec<T>, item: T) -> Result<()> {
+    reserve(values, 1)?;
+    values.push(item);
+    Ok(())
+}
+
+#[cold]
+fn grow_to<T>(values: &mut Vec<T>, capacity: usize) -> Result<()> {
+    let bytes = (capacity - values.capacity().min(capacity)).saturating_mul(size_of::<T>());
+    // Counting small requests would make threads contend for the counter.
+    if bytes >= 1 << 12 {
+        require(bytes)?;
+    }
+    values.try_reserve_exact(capacity - values.len()).map_err(|_| Error::OutOfMemory { bytes })
+}
+
+fn available_bytes() -> u64 {
+    let mut system = System::new();
+    system.refresh_memory();
+    if system.total_memory() == 0 {
+        // The system does not say, as in a sandbox without /proc.
+        return u64::MAX;
+    }
+    // A cgroup's own "free" figure counts cached files as used, though they give way on demand.
+    let in_cgroup = system
+        .cgroup_limits()
+        .map_or(u64::MAX, |limit| limit.total_memory.saturating_sub(limit.rss));
+    system.available_memory().min(in_cgroup).saturating_add(system.free_swap())
+}
+
+/// The allocator knows the process's limits. Its answer is free while the pages stay untouched.
+fn has_address_space(bytes: usize) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let fits = probe.try_reserve_exact(bytes).is_ok();
+    black_box(probe);
+    fits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn more_than_the_machine_has_is_refused() {
+        let bytes = 2 * available_bytes() as usize;
+        assert_eq!(require(bytes), Err(Error::OutOfMemory { bytes }));
+        assert!(filled(0_u64, usize::MAX).is_err());
+    }
+
+    #[test]
+    fn a_refused_reservation_leaves_the_items() {
+        let mut values = collect(0..5_u32).unwrap();
+        assert!(reserve(&mut values, usize::MAX / 2).is_err());
+        push(&mut values, 5).unwrap();
+        assert_eq!(values, [0, 1, 2, 3, 4, 5]);
+    }
+}
