@@ -340,12 +340,19 @@ class Validation:
         covariances: _Doubles,
         log_priors: _Doubles,
     ) -> Validation: ...
-    def count_hits(
+    def score(
         self,
         subsets: list[list[int]],
-        hits: _Doubles,
+        scoring: str,
+        scores: _Doubles,
         n_jobs: int | None,
         watch: Callable[[float], object],
     ) -> None: ...
 
+def assign_folds(
+    order: NDArray[np.uintp],
+    starts: NDArray[np.uintp],
+    cells: tuple[NDArray[np.uintp], _Doubles],
+    folds: int,
+) -> NDArray[np.uintp]: ...
 def rank_subsets(subsets: list[_Scored], wanted: int, ties: _Ties) -> list[_Scored]: ...

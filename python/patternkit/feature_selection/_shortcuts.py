@@ -1,12 +1,14 @@
 """Recognises the classifiers that can be cross-validated without refitting them.
 
 A shortcut is taken only for settings that it is known to reproduce. Any other parameter must be at
-its default, and a subclass is never recognised.
+its default, and a subclass is never recognised. A scaler in front treats each feature by itself, so
+one fit of it in each fold serves every subset.
 """
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import cycle
 from numbers import Integral
 from typing import Any, Literal, TypeAlias
 
@@ -16,6 +18,7 @@ from sklearn.base import clone
 from .._data import as_matrix
 from .._learning.arguments import as_priors, as_real
 from .._learning.arrays import Array
+from .._learning.scalers import split_scaler
 from .._learning.statistics import as_dense, summarise
 from .._metrics import resolve
 from .._metrics.vectors import VectorMetric
@@ -36,19 +39,23 @@ _UNDERSTOOD = {
 _SAFE_SIZES = 1e-100, 1e100
 #: Farther from zero, in standard deviations, the rounding of a mean could change a decision.
 _FARTHEST_MEAN = 1e5
-_MOST_COVARIANCE_VALUES = 1 << 25
+#: The most numbers in the scaled tables of all folds, and in their covariances.
+_MOST_VALUES = 1 << 25
 
 
 @dataclass(frozen=True)
 class Shortcut:
     """What a native `Validation` is made from, in a form that can be pickled."""
 
-    X: Array
+    #: One matrix or, behind a scaler, one for each fold.
+    tables: Array
     labels: Array
     folds: Folds
     #: By fold and class, how many rows are tested.
     tested: Array
-    is_balanced: bool
+    scoring: str
+    #: A subset of one feature is read this many columns further on.
+    single_offset: int
     #: A constructor of `Validation`, and its arguments after the sample.
     kind: Literal["neighbors", "gaussians"]
     settings: tuple[Any, ...]
@@ -65,16 +72,15 @@ class Shortcut:
     def open(self, n_jobs: int | None, watch: Watch) -> Callable[[list[list[int]]], Array]:
         """A function that gives each subset's mean score over the folds. NaN asks for a refit."""
         folds = [tuple(_aligned(rows).view(np.uintp) for rows in fold) for fold in self.folds]
-        sample = _aligned(self.X).T, self.labels.astype(np.uintp), self.tested.shape[1], folds
+        columns = _aligned(self.tables).transpose(0, 2, 1)
+        sample = columns, self.labels.astype(np.uintp), self.tested.shape[1], folds
         validation = getattr(Validation, self.kind)(sample, *map(_aligned, self.settings))
-        fold_sizes = self.tested.sum(axis=1)
 
         def score(subsets: list[list[int]]) -> Array:
-            hits = np.zeros((len(subsets), *self.tested.shape))
-            validation.count_hits(subsets, hits, n_jobs, watch)
-            if self.is_balanced:
-                return np.asarray((hits / self.tested).mean(axis=2).mean(axis=1))
-            return np.asarray((hits.sum(axis=2) / fold_sizes).mean(axis=1))
+            scores = np.empty((len(subsets), len(folds)))
+            moved = [each if len(each) > 1 else [each[0] + self.single_offset] for each in subsets]
+            validation.score(moved, self.scoring, scores, n_jobs, watch)
+            return np.asarray(scores.mean(axis=1))
 
         return score
 
@@ -87,12 +93,16 @@ def _aligned(value: Any) -> Any:
 def find_shortcut(
     model: Any, scoring: Any, table: Any, labels: Array, folds: Folds
 ) -> Shortcut | None:
-    understood = _UNDERSTOOD.get(type(model))
-    if understood is None or scoring not in (None, "accuracy", "balanced_accuracy"):
+    (scaler, model), classes = split_scaler(model), int(labels.max()) + 1
+    understood, scoring = _UNDERSTOOD.get(type(model)), scoring or "accuracy"
+    if understood is None or scoring not in ("accuracy", "balanced_accuracy", "roc_auc"):
         return None
-    classes, is_balanced = int(labels.max()) + 1, scoring == "balanced_accuracy"
     tested = np.array([np.bincount(labels[test], minlength=classes) for _, test in folds])
-    if is_balanced and not tested.all():
+    if scoring != "accuracy" and not tested.all():
+        return None
+    if scoring == "roc_auc" and (
+        classes > 2 or any(np.ptp(labels[t]) == 0 for t, _ in folds if len(t))
+    ):
         return None
     if not all(len(train) and len(test) for train, test in folds):
         return None
@@ -105,12 +115,26 @@ def find_shortcut(
         X = as_matrix(table, "X").astype(np.float64, copy=False)
     except (TypeError, ValueError):  # The classifier may take missing values or categories.
         return None
-    sample = X, labels, folds, tested, is_balanced
-    if isinstance(model, KNeighborsClassifier):
-        settings = _neighbors(model, X, folds)
-        return Shortcut(*sample, "neighbors", settings) if settings else None
-    settings = _gaussians(model, table, X, labels, folds)
-    return Shortcut(*sample, "gaussians", settings) if settings else None
+    if scaler is not None and 2 * X.size * len(folds) > _MOST_VALUES:
+        return None
+    tables = X[None] if scaler is None else _scaled(scaler, table, folds)
+    if not isinstance(model, KNeighborsClassifier):
+        settings = _gaussians(model, table if scaler is None else None, tables, labels, folds)
+        sample = tables, labels, folds, tested, scoring
+        return Shortcut(*sample, 0, "gaussians", settings) if settings else None
+    if scaler is not None and isinstance(table, np.ndarray):
+        # NumPy sums a lone column in another order, and the last digit of a scale settles ties.
+        tables = np.dstack([tables, _scaled(scaler, table, folds, by_column=True)])
+    settings, offset = _neighbors(model, tables, folds), tables.shape[2] - X.shape[1]
+    sample = tables, labels, folds, tested, scoring
+    return Shortcut(*sample, offset, "neighbors", settings) if settings else None
+
+
+def _scaled(scaler: Any, table: Any, folds: Folds, by_column: bool = False) -> Array:
+    """All the rows, as the scaler of each fold gives them."""
+    parts = (take(table, train, 0) for train, _ in folds)
+    fitted = (clone(scaler).fit(np.asfortranarray(part) if by_column else part) for part in parts)
+    return np.array([as_matrix(each.transform(table), "X") for each in fitted], np.float64)
 
 
 def _neighbors(model: Any, X: Array, folds: Folds) -> tuple[Any, ...] | None:
@@ -135,16 +159,18 @@ def _neighbors(model: Any, X: Array, folds: Folds) -> tuple[Any, ...] | None:
 
 
 def _gaussians(
-    model: Any, table: Any, X: Array, labels: Array, folds: Folds
+    model: Any, table: Any, tables: Array, labels: Array, folds: Folds
 ) -> tuple[Any, ...] | None:
+    """`table` is the user's own, if the model sees the types of its columns."""
+    X = tables[0]
     structure, classes = getattr(model, "covariance", "diagonal"), int(labels.max()) + 1
     values = {"full": classes * X.shape[1], "shared": X.shape[1], "diagonal": 1, "spherical": 1}
     if not isinstance(structure, str) or structure not in values:
         return None
-    if (values[structure] + classes) * X.shape[1] * len(folds) > _MOST_COVARIANCE_VALUES:
+    if (values[structure] + classes) * X.shape[1] * len(folds) > _MOST_VALUES:
         return None
     shrinkage, parts = as_real(getattr(model, "shrinkage", 0), "shrinkage", "[0, 1]"), []
-    for train, _ in folds:
+    for (train, _), X in zip(folds, cycle(tables)):
         detail: Any = {"full": "full", "shared": "pooled"}.get(structure, "diagonal")
         statistics = summarise(X[train], labels[train], classes, detail)
         if not statistics.counts.all():
@@ -152,7 +178,7 @@ def _gaussians(
         scales = deviations = statistics.scales()
         if structure == "diagonal":
             # Each feature is estimated by itself, so one fit serves every subset.
-            fitted = clone(model).fit(take(table, train, 0), labels[train])
+            fitted = clone(model).fit(take(X if table is None else table, train, 0), labels[train])
             if set(getattr(fitted, "kinds_", ())) - {"gaussian"}:
                 return None
             covariances = fitted.variances_

@@ -44,7 +44,7 @@ pub mod _native {
         spatial::{SpatialCursor, SpatialIndex, note_fork},
         string_pair::{edit_script, levenshtein},
         strings::Strings,
-        subset::{SeparabilityCriterion, SubsetSearch, Validation, rank_subsets},
+        subset::{SeparabilityCriterion, SubsetSearch, Validation, assign_folds, rank_subsets},
         svm::SvmKernel,
         text::{call_barcodes, find_hits},
         vector::VectorTargets,

@@ -1,13 +1,16 @@
 //! Feature selection: searches for the best subset, and the criteria that judge one.
 //!
-//! Each module uses only those before it: [`ranking`], [`ledger`], [`separability`], [`criterion`],
-//! [`search`]. [`validation`] stands alone.
+//! Each module uses only those before it: [`ranking`], [`findings`], [`separability`],
+//! [`criterion`], [`search`]. [`validation`] and [`folds`] stand alone.
 
 pub mod criterion;
-pub mod ledger;
+pub mod findings;
+pub mod folds;
 pub mod ranking;
 pub mod search;
 pub mod separability;
+#[cfg(test)]
+mod testing;
 pub mod validation;
 
 /// Features in ascending order.

@@ -1,9 +1,9 @@
-//! The tie rule, and the few subsets that may still win under it.
+//! How ties between subsets are broken, and the few subsets that may still win.
 //!
 //! Idea: the winner is the smallest, then lowest, subset among those within a tolerance of the
 //! highest score, so rounding decides nothing. That is not a total order, so a subset is forgotten
 //! only when enough others must precede it whatever comes later. The order of arrival is then
-//! irrelevant, and the leaders of separate searches merge exactly.
+//! irrelevant, and the lists of separate searches merge exactly.
 //! Cost: log n for each offer, amortised, where n subsets are wanted.
 
 use std::cmp::Reverse;
@@ -43,10 +43,12 @@ fn preference(subset: &[usize]) -> (usize, &[usize]) {
     (subset.len(), subset)
 }
 
-/// Offers wait until there is one for this many ranked entries, so a short list is never behind.
+/// Sorting is put off until there is one new subset for this many ranked ones. A short list is thus
+/// always sorted, and a long one costs little for each subset.
 const ENTRIES_PER_OFFER: usize = 16;
 
-pub struct Leaders {
+/// The subsets that may be among the `wanted` best.
+pub struct BestSubsets {
     wanted: usize,
     ties: Tolerance,
     /// By falling score, and then by preference.
@@ -54,7 +56,7 @@ pub struct Leaders {
     waiting: Vec<Scored>,
 }
 
-impl Leaders {
+impl BestSubsets {
     pub fn new(wanted: usize, ties: Tolerance) -> Self {
         Self { wanted, ties, ranked: Vec::new(), waiting: Vec::new() }
     }
@@ -115,7 +117,7 @@ impl Leaders {
         unbeaten.filter(|(other, _)| preference(other) < preference(lowest)).count() >= self.wanted
     }
 
-    /// All that a merge with other leaders needs, by falling score.
+    /// All that a merge with another list needs, by falling score.
     pub fn entries(&mut self) -> &[Scored] {
         self.rank();
         &self.ranked
@@ -141,5 +143,31 @@ impl Leaders {
             }
         }
         winners
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TIES: Tolerance = Tolerance { share: 1e-3, floor: 0.0 };
+
+    #[test]
+    fn near_ties_go_to_the_lowest_subset_in_any_order_of_arrival() {
+        let mut offers = [(0, 0.9), (1, 0.9996), (2, 1.0), (3, 1.0004), (4, f64::NAN)];
+        let mut rng = fastrand::Rng::with_seed(0);
+        for _ in 0..50 {
+            rng.shuffle(&mut offers);
+            let mut best = BestSubsets::new(2, TIES);
+            offers.iter().for_each(|&(feature, score)| best.offer(&[feature], score));
+            assert_eq!(best.winners(), [(vec![1], 0.9996), (vec![2], 1.0)]);
+        }
+    }
+
+    #[test]
+    fn many_ties_take_little_memory() {
+        let mut best = BestSubsets::new(3, TIES);
+        (0..1000).rev().for_each(|feature| best.offer(&[feature], 1.0));
+        assert_eq!(best.entries().len(), 3);
     }
 }

@@ -3,8 +3,9 @@
 use patternkit_core::error::Result;
 use patternkit_core::runtime::Checkpoint;
 
-use super::{Finalists, MOST_TABLE_VALUES, Search};
-use crate::separability::{Chain, Dual, Separability, enumerate};
+use super::problem::{MOST_TABLE_VALUES, Search, choose};
+use super::rescorer::Rescorer;
+use crate::separability::{Chain, LossFloors, Removals, Separability, enumerate};
 use crate::{Subset, sorted};
 
 /// A feature with a larger variance inflation factor is nearly a function of the others.
@@ -13,7 +14,7 @@ const COLLINEAR: f64 = 50.0;
 const DROPS_TO_LIST_PAIRS: usize = 6;
 
 /// Follows a search down and up its tree. The counts that it returns are of the subsets that it
-/// judged without telling the ledger.
+/// judged without telling the findings.
 pub trait Bounds {
     /// Moves to any node.
     fn start(&mut self, _kept: &[usize], _candidates: &[usize], _: &mut Checkpoint) -> Result<()> {
@@ -40,8 +41,11 @@ pub trait Bounds {
         checkpoint: &mut Checkpoint,
     ) -> Result<u64>;
 
+    /// Lowers the bounds of `after_drops`, knowing that a subset lacks `drops` of the candidates.
+    fn tighten(&mut self, _candidates: &[usize], _drops: usize, _bounds: &mut [f64]) {}
+
     /// How much more a candidate matters than the bound without it shows.
-    fn hidden_worth(&self, _feature: usize) -> f64 {
+    fn collinearity_bonus(&self, _feature: usize) -> f64 {
         0.0
     }
 
@@ -50,7 +54,7 @@ pub trait Bounds {
         1
     }
 
-    /// Offers the ledger the subsets that add `need` candidates: all, or no more than the reach.
+    /// Offers the findings the subsets that add `need` candidates: all, or no more than the reach.
     fn finish(
         &mut self,
         kept: &[usize],
@@ -68,7 +72,7 @@ pub struct Evaluations<'a>(pub &'a Search<'a>);
 
 impl Bounds for Evaluations<'_> {
     fn slack(&self, bound: f64) -> f64 {
-        self.0.ledger.ties.at(bound) / 2.0
+        self.0.findings.ties.at(bound) / 2.0
     }
 
     fn after_drops(
@@ -112,24 +116,30 @@ pub struct Eliminations<'a> {
     /// Adds the kept features.
     up: Chain,
     /// Drops features from the whole set.
-    root: Dual,
-    /// Each takes over where the one before has faded.
-    fresh: Vec<Dual>,
+    root: Removals,
+    /// Each takes over where the one before has lost its precision.
+    fresh: Vec<Removals>,
+    floors: Option<LossFloors>,
 }
 
 impl<'a> Eliminations<'a> {
-    pub fn new(search: &'a Search<'a>, criterion: &'a Separability, root: &Dual) -> Self {
+    pub fn new(
+        search: &'a Search<'a>,
+        criterion: &'a Separability,
+        root: &Removals,
+        floors: Option<LossFloors>,
+    ) -> Self {
         let up = Chain::new(criterion.model.clone());
         let single = |feature: usize| (up.pivot(feature), up.next_values()[feature] / 2.0);
         let singles = (0..criterion.model.features()).map(single).collect();
-        Self { search, criterion, singles, up, root: root.clone(), fresh: Vec::new() }
+        Self { search, criterion, singles, up, root: root.clone(), fresh: Vec::new(), floors }
     }
 
-    fn down(&self) -> &Dual {
+    fn down(&self) -> &Removals {
         self.fresh.last().unwrap_or(&self.root)
     }
 
-    fn down_mut(&mut self) -> &mut Dual {
+    fn down_mut(&mut self) -> &mut Removals {
         self.fresh.last_mut().unwrap_or(&mut self.root)
     }
 }
@@ -149,18 +159,24 @@ impl Bounds for Eliminations<'_> {
     }
 
     fn leave_out(&mut self, feature: usize, checkpoint: &mut Checkpoint) -> Result<()> {
-        let dual = self.down_mut();
-        dual.chain.push(dual.places[feature], checkpoint)
+        let removals = self.down_mut();
+        removals.chain.push(removals.places[feature], checkpoint)
     }
 
     /// It costs nothing to drop one of several collinear features, yet the bound cannot fall until
     /// they go, so they should not be left for last.
     #[inline]
-    fn hidden_worth(&self, feature: usize) -> f64 {
-        let dual = self.down();
+    fn collinearity_bonus(&self, feature: usize) -> f64 {
+        let removals = self.down();
         let (variance, alone) = self.singles[feature];
-        let inflation = dual.chain.pivot(dual.places[feature]) * variance;
+        let inflation = removals.chain.pivot(removals.places[feature]) * variance;
         if inflation > COLLINEAR { alone } else { 0.0 }
+    }
+
+    fn tighten(&mut self, candidates: &[usize], drops: usize, bounds: &mut [f64]) {
+        if let Some(floors) = &mut self.floors {
+            floors.tighten(self.fresh.last().unwrap_or(&self.root), candidates, drops, bounds);
+        }
     }
 
     fn slack(&self, bound: f64) -> f64 {
@@ -173,7 +189,7 @@ impl Bounds for Eliminations<'_> {
     }
 
     fn restore(&mut self) {
-        self.fresh.pop_if(|dual| dual.chain.eliminated().is_empty());
+        self.fresh.pop_if(|removals| removals.chain.eliminated().is_empty());
         self.down_mut().chain.pop();
     }
 
@@ -184,10 +200,10 @@ impl Bounds for Eliminations<'_> {
         bounds: &mut Vec<f64>,
         checkpoint: &mut Checkpoint,
     ) -> Result<u64> {
-        if self.down().has_faded() {
-            self.fresh.push(Dual::new(self.criterion, joined(kept, candidates), checkpoint)?);
+        if self.down().has_lost_precision() {
+            self.fresh.push(Removals::new(self.criterion, joined(kept, candidates), checkpoint)?);
         }
-        let Dual { chain, places, slack, .. } = self.down();
+        let Removals { chain, places, slack, .. } = self.down();
         let values = chain.next_values();
         let bound = |feature: usize| (values[places[feature]] + slack).min(f64::INFINITY);
         bounds.clear();
@@ -203,16 +219,16 @@ impl Bounds for Eliminations<'_> {
         checkpoint: &mut Checkpoint,
     ) -> Result<u64> {
         let (criterion, size) = (self.criterion, kept.len() + need);
-        let (ledger, slack) = (self.search.ledger, criterion.slack(size));
+        let (findings, slack) = (self.search.findings, criterion.slack(size));
         if need == candidates.len() {
             let subset = joined(kept, candidates);
-            ledger.offer(&subset, criterion.reference(&subset, checkpoint)?);
+            findings.offer(&subset, criterion.reference(&subset, checkpoint)?);
             return Ok(1);
         }
         self.up.move_to(kept, checkpoint)?;
         let complete = |last: &[usize]| joined(kept, last);
-        let mut sieve = Finalists { criterion, ledger, size, slack, complete };
-        enumerate(&self.up, candidates, need, &mut sieve, checkpoint)?;
-        Ok(super::choose(candidates.len(), need) as u64)
+        let mut sink = Rescorer { criterion, findings, size, slack, complete };
+        enumerate(&self.up, candidates, need, &mut sink, checkpoint)?;
+        Ok(choose(candidates.len(), need) as u64)
     }
 }

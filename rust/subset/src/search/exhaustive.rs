@@ -10,10 +10,11 @@ use std::sync::Mutex;
 use patternkit_core::error::Result;
 use patternkit_core::runtime::Checkpoint;
 
-use super::{Finalists, MOST_TABLE_VALUES, Search, choose};
-use crate::ledger::lock;
+use super::problem::{MOST_TABLE_VALUES, Search, choose};
+use super::rescorer::Rescorer;
+use crate::findings::lock;
 use crate::ranking::Tolerance;
-use crate::separability::{Chain, Dual, Separability, enumerate};
+use crate::separability::{Chain, Removals, Separability, enumerate};
 use crate::{Subset, sorted};
 
 const BLOCKS_PER_PART: f64 = 64.0;
@@ -74,11 +75,13 @@ impl Search<'_> {
                 .try_for_each(|size| self.list(size, part, parts, checkpoint));
         };
         if self.total() >= FEWEST_TO_SEED {
-            self.secure(checkpoint)?;
+            self.score_first_subset(checkpoint)?;
             self.seed(checkpoint)?;
-            self.ledger.account().evaluations = 0;
+            self.findings.progress().evaluations = 0;
         }
-        self.sizes.clone().try_for_each(|size| self.sift(criterion, size, part, parts, checkpoint))
+        self.sizes.clone().try_for_each(|size| {
+            self.enumerate_by_elimination(criterion, size, part, parts, checkpoint)
+        })
     }
 
     /// Hands the subsets to the criterion in batches.
@@ -112,7 +115,7 @@ impl Search<'_> {
     }
 
     /// Walks the subsets of an incremental criterion, on threads.
-    pub(super) fn sift(
+    pub(super) fn enumerate_by_elimination(
         &self,
         criterion: &Separability,
         size: usize,
@@ -121,10 +124,10 @@ impl Search<'_> {
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let (count, added) = (self.free.len(), size - self.forced.len());
-        let dual = (2 * added > count + 1)
-            .then(|| Dual::new(criterion, self.all_features(), checkpoint))
+        let removals = (2 * added > count + 1)
+            .then(|| Removals::new(criterion, self.all_features(), checkpoint))
             .transpose()?;
-        let (need, candidates, start, slack) = match &dual {
+        let (need, candidates, start, slack) = match &removals {
             None => {
                 let mut chain = Chain::new(criterion.model.clone());
                 for &feature in self.forced {
@@ -133,18 +136,18 @@ impl Search<'_> {
                 }
                 (added, self.free.to_vec(), chain, criterion.slack(size))
             }
-            Some(dual) => {
-                let places = self.free.iter().map(|&feature| dual.places[feature]).collect();
+            Some(removals) => {
+                let places = self.free.iter().map(|&feature| removals.places[feature]).collect();
                 // The allowance is that of the whole set, whatever the score of the subset.
-                let slack = Tolerance { share: f64::EPSILON, floor: dual.slack / f64::EPSILON };
-                (count - added, places, dual.chain.clone(), slack)
+                let slack = Tolerance { share: f64::EPSILON, floor: removals.slack / f64::EPSILON };
+                (count - added, places, removals.chain.clone(), slack)
             }
         };
-        let complete = |eliminated: Subset| match &dual {
+        let complete = |eliminated: Subset| match &removals {
             None => eliminated,
-            Some(dual) => (0..dual.members.len())
+            Some(removals) => (0..removals.members.len())
                 .filter(|place| eliminated.binary_search(place).is_err())
-                .map(|place| dual.members[place])
+                .map(|place| removals.members[place])
                 .collect(),
         };
 
@@ -166,12 +169,13 @@ impl Search<'_> {
                 chain.move_to(&prefix, checkpoint)?;
                 let complete =
                     |last: &[usize]| complete(sorted(prefix.iter().chain(last).copied()));
-                let mut sieve = Finalists { criterion, ledger: self.ledger, size, slack, complete };
-                enumerate(&chain, &candidates[block.first..], block.need, &mut sieve, checkpoint)?;
-                let (subsets, mut account) =
-                    (choose(count - block.first, block.need), self.ledger.account());
-                account.evaluations += subsets as u64;
-                account.done += subsets * share;
+                let mut sink =
+                    Rescorer { criterion, findings: self.findings, size, slack, complete };
+                enumerate(&chain, &candidates[block.first..], block.need, &mut sink, checkpoint)?;
+                let (subsets, mut progress) =
+                    (choose(count - block.first, block.need), self.findings.progress());
+                progress.evaluations += subsets as u64;
+                progress.done += subsets * share;
             }
             Ok(())
         })?;

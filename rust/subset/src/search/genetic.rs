@@ -9,9 +9,10 @@ use fastrand::Rng;
 use patternkit_core::error::Result;
 use patternkit_core::runtime::Checkpoint;
 
-use super::{Cache, Search};
+use super::cache::Cache;
+use super::problem::Search;
 
-pub struct Breeding {
+pub struct GeneticSettings {
     pub population: usize,
     pub generations: usize,
     /// The chance that a child has two parents.
@@ -24,19 +25,19 @@ pub struct Breeding {
 type Bits = Vec<bool>;
 
 impl Search<'_> {
-    pub fn genetic(&self, breeding: &Breeding, checkpoint: &mut Checkpoint) -> Result<()> {
-        let (mut rng, mut cache) = (Rng::with_seed(breeding.seed), Cache::default());
+    pub fn genetic(&self, settings: &GeneticSettings, checkpoint: &mut Checkpoint) -> Result<()> {
+        let (mut rng, mut cache) = (Rng::with_seed(settings.seed), Cache::default());
         let least = self.sizes.start() - self.forced.len();
         let most = self.sizes.end() - self.forced.len();
         // The fittest first.
         let mut population: Vec<(f64, Bits)> = Vec::new();
-        for generation in 0..=breeding.generations {
+        for generation in 0..=settings.generations {
             let (mut children, mut subsets) = (Vec::new(), Vec::new());
-            for _ in 0..breeding.population {
+            for _ in 0..settings.population {
                 let (mut child, ones) = if generation == 0 {
                     (vec![false; self.free.len()], least + below(&mut rng, most - least + 1))
                 } else {
-                    let child = breeding.child(&population, &mut rng);
+                    let child = settings.child(&population, &mut rng);
                     let ones = child.iter().filter(|&&bit| bit).count();
                     (child, ones.clamp(least, most))
                 };
@@ -49,14 +50,14 @@ impl Search<'_> {
             population.extend(cache.scores(self, &subsets, checkpoint)?.into_iter().zip(children));
             population.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| b.1.cmp(&a.1)));
             population.dedup();
-            population.truncate(breeding.population);
-            self.ledger.account().done = generation as f64 / breeding.generations as f64;
+            population.truncate(settings.population);
+            self.findings.progress().done = generation as f64 / settings.generations as f64;
         }
         Ok(())
     }
 }
 
-impl Breeding {
+impl GeneticSettings {
     fn child(&self, population: &[(f64, Bits)], rng: &mut Rng) -> Bits {
         let mut parent = || {
             let winner = below(rng, population.len()).min(below(rng, population.len()));

@@ -8,9 +8,10 @@
 use patternkit_core::error::Result;
 use patternkit_core::runtime::Checkpoint;
 
-use super::{Cache, Search};
-use crate::ranking::{Leaders, Scored, Tolerance, defined};
-use crate::separability::{Chain, Dual, Separability};
+use super::cache::Cache;
+use super::problem::Search;
+use crate::ranking::{BestSubsets, Scored, Tolerance, defined};
+use crate::separability::{Chain, Removals, Separability};
 use crate::{Subset, sorted};
 
 /// Estimates this close may be a tie, even if the matrices are singular.
@@ -25,20 +26,20 @@ impl Search<'_> {
         floats: bool,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        self.wander(is_forward, floats, checkpoint, |visited, done| {
-            let mut account = self.ledger.account();
-            account.path.push(visited.clone());
-            account.done = account.done.max(done);
+        self.step_to_goal(is_forward, floats, checkpoint, |visited, done| {
+            let mut progress = self.findings.progress();
+            progress.path.push(visited.clone());
+            progress.done = progress.done.max(done);
         })
     }
 
     /// Gives an exact search good subsets to beat.
     pub(super) fn seed(&self, checkpoint: &mut Checkpoint) -> Result<()> {
         let is_forward = self.sizes.start() + self.sizes.end() <= self.all_features().len() * 3 / 2;
-        self.wander(is_forward, true, checkpoint, |_, _| ())
+        self.step_to_goal(is_forward, true, checkpoint, |_, _| ())
     }
 
-    fn wander(
+    fn step_to_goal(
         &self,
         is_forward: bool,
         floats: bool,
@@ -68,7 +69,7 @@ impl Search<'_> {
             // The first step was the best of all, so nothing is gained by returning to it.
             while floats && origin.abs_diff(current.len()) > 2 {
                 let back = stepper.step(&current, !is_forward, checkpoint)?;
-                if !self.ledger.ties.beats(back.1, records[origin.abs_diff(back.0.len())]) {
+                if !self.findings.ties.beats(back.1, records[origin.abs_diff(back.0.len())]) {
                     break;
                 }
                 current = arrive(back, &mut records);
@@ -82,7 +83,7 @@ struct Stepper<'a> {
     search: &'a Search<'a>,
     cache: Cache,
     up: Option<Chain>,
-    down: Option<Dual>,
+    down: Option<Removals>,
 }
 
 impl Stepper<'_> {
@@ -108,21 +109,21 @@ impl Stepper<'_> {
             let count = moves.len();
             let close = criterion.slack(current.len());
             let close =
-                Tolerance { share: close.share.clamp(search.ledger.ties.share, CLOSE), ..close };
-            moves = shortlist(&moves, &estimates, search.ledger.wanted, close);
-            search.ledger.account().evaluations += (count - moves.len()) as u64;
+                Tolerance { share: close.share.clamp(search.findings.ties.share, CLOSE), ..close };
+            moves = shortlist(&moves, &estimates, search.findings.wanted, close);
+            search.findings.progress().evaluations += (count - moves.len()) as u64;
         }
         let moved = |&feature: &usize| match adds {
             true => sorted(current.iter().copied().chain([feature])),
             false => current.iter().copied().filter(|&other| other != feature).collect(),
         };
         let subsets: Vec<Subset> = moves.iter().map(moved).collect();
-        let mut leaders = Leaders::new(1, search.ledger.ties);
+        let mut best = BestSubsets::new(1, search.findings.ties);
         for (subset, score) in subsets.iter().zip(self.cache.scores(search, &subsets, checkpoint)?)
         {
-            leaders.offer(subset, score);
+            best.offer(subset, score);
         }
-        Ok(leaders.winners().remove(0))
+        Ok(best.winners().remove(0))
     }
 
     fn after_adding(
@@ -147,22 +148,29 @@ impl Stepper<'_> {
         checkpoint: &mut Checkpoint,
     ) -> Result<Vec<f64>> {
         let is_current = |feature: &usize| current.binary_search(feature).is_ok();
-        let mut dual = self.down.take().filter(|dual| {
-            current.iter().all(|&feature| dual.places[feature] != usize::MAX)
-                && !dual.chain.eliminated().iter().any(|&place| is_current(&dual.members[place]))
+        let mut removals = self.down.take().filter(|removals| {
+            current.iter().all(|&feature| removals.places[feature] != usize::MAX)
+                && !removals
+                    .chain
+                    .eliminated()
+                    .iter()
+                    .any(|&place| is_current(&removals.members[place]))
         });
-        if let Some(Dual { chain, members, .. }) = &mut dual {
+        if let Some(Removals { chain, members, .. }) = &mut removals {
             catch_up(
                 chain,
                 (0..members.len()).filter(|&at| !is_current(&members[at])),
                 checkpoint,
             )?;
         }
-        let dual = self.down.insert(match dual {
-            Some(dual) if !dual.has_faded() => dual,
-            _ => Dual::new(criterion, current.to_vec(), checkpoint)?,
+        let removals = self.down.insert(match removals {
+            Some(removals) if !removals.has_lost_precision() => removals,
+            _ => Removals::new(criterion, current.to_vec(), checkpoint)?,
         });
-        Ok(moves.iter().map(|&feature| dual.chain.next_values()[dual.places[feature]]).collect())
+        Ok(moves
+            .iter()
+            .map(|&feature| removals.chain.next_values()[removals.places[feature]])
+            .collect())
     }
 }
 

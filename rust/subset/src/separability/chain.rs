@@ -10,10 +10,8 @@ use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Checkpoint, simd};
 
-use super::Separability;
 use super::model::{Model, padded};
 use super::step::{Window, add_gains, add_products, eliminate};
-use crate::Subset;
 
 #[derive(Clone, Default)]
 struct Level {
@@ -49,7 +47,7 @@ impl Chain {
             width,
             model,
         };
-        dispatch!(simd::level(), simd => chain.appraise(simd));
+        dispatch!(simd::level(), simd => chain.score_next_choices(simd));
         chain
     }
 
@@ -142,54 +140,25 @@ impl Chain {
         self.levels[self.top + 1].value = self.next_values()[feature];
         self.eliminated.push(feature);
         self.top += 1;
-        self.appraise(simd);
+        self.score_next_choices(simd);
     }
 
     #[inline(always)]
-    fn appraise<S: Simd>(&mut self, _: S) {
+    fn score_next_choices<S: Simd>(&mut self, _: S) {
         let Level { state, value, next_values } = &mut self.levels[self.top];
         let (window, mut start) = (Window { stride: self.width, columns: 0..self.width }, 0);
         next_values.fill(*value + self.model.per_feature);
         for term in &self.model.terms {
             let (sign, state) = (self.model.sign, &state[start..]);
-            add_gains(term, sign, state, &window, next_values, &mut self.squares);
+            add_gains(
+                (term.rank, term.log_weight),
+                sign,
+                state,
+                &window,
+                next_values,
+                &mut self.squares,
+            );
             start += (term.rank + 1) * self.width;
         }
-    }
-}
-
-/// A chain that starts from some features and drops them.
-#[derive(Clone)]
-pub struct Dual {
-    /// It numbers the features by their places among `members`.
-    pub chain: Chain,
-    pub members: Subset,
-    /// For each feature of the criterion that is a member, its place.
-    pub places: Vec<usize>,
-    /// How far the reference may exceed any value of the chain.
-    pub slack: f64,
-    /// Below this value, too many digits have cancelled.
-    faded: f64,
-}
-
-impl Dual {
-    pub fn new(
-        criterion: &Separability,
-        members: Subset,
-        checkpoint: &mut Checkpoint,
-    ) -> Result<Self> {
-        let chain = Chain::new(Arc::new(criterion.model.inverse(&members, checkpoint)?));
-        let mut places = vec![usize::MAX; criterion.model.features()];
-        for (place, &feature) in members.iter().enumerate() {
-            places[feature] = place;
-        }
-        let slack = criterion.slack(members.len()).at(chain.value());
-        let faded = (chain.value() / 16.0 - criterion.floor).min(1e6 * slack);
-        Ok(Self { chain, members, places, slack, faded })
-    }
-
-    /// Whether starting afresh from the features that are left would be much more accurate.
-    pub fn has_faded(&self) -> bool {
-        self.chain.value() < self.faded
     }
 }

@@ -19,29 +19,29 @@ const LONGEST_TAIL: usize = 20;
 const MOST_TAIL_VALUES: usize = 1 << 13;
 
 /// Takes the choices whose values reach a threshold.
-pub trait Sieve {
+pub trait ChoiceSink {
     fn threshold(&self) -> f64;
     fn take(&mut self, chosen: &[usize], checkpoint: &mut Checkpoint) -> Result<()>;
 }
 
-/// Shows the sieve each choice of `need` candidates.
+/// Shows the sink each choice of `need` candidates.
 pub fn enumerate(
     chain: &Chain,
     candidates: &[usize],
     need: usize,
-    sieve: &mut dyn Sieve,
+    sink: &mut dyn ChoiceSink,
     checkpoint: &mut Checkpoint,
 ) -> Result<()> {
-    let threshold = sieve.threshold();
+    let threshold = sink.threshold();
     match need {
-        0 if chain.value().reaches(threshold) != 0 => sieve.take(&[], checkpoint),
+        0 if chain.value().reaches(threshold) != 0 => sink.take(&[], checkpoint),
         0 => Ok(()),
         1 => candidates
             .iter()
             .filter(|&&feature| chain.next_values()[feature].reaches(threshold) != 0)
-            .try_for_each(|&feature| sieve.take(&[feature], checkpoint)),
+            .try_for_each(|&feature| sink.take(&[feature], checkpoint)),
         _ => {
-            dispatch!(simd::level(), simd => start(simd, chain, candidates, need, sieve, checkpoint))
+            dispatch!(simd::level(), simd => start(simd, chain, candidates, need, sink, checkpoint))
         }
     }
 }
@@ -52,7 +52,7 @@ fn start<S: Simd>(
     chain: &Chain,
     candidates: &[usize],
     need: usize,
-    sieve: &mut dyn Sieve,
+    sink: &mut dyn ChoiceSink,
     checkpoint: &mut Checkpoint,
 ) -> Result<()> {
     let (model, count) = (&*chain.model, candidates.len());
@@ -75,7 +75,7 @@ fn start<S: Simd>(
     let tail = (4..=longest.min(count * 2 / 3)).rev().find(fits).unwrap_or(0);
     let mut head = Head {
         simd,
-        outlet: Outlet { candidates, threshold: sieve.threshold(), sieve },
+        output: Output { candidates, threshold: sink.threshold(), sink },
         walk: Walk::new(model, tail, f64x8::splat(simd, 0.0)),
         queues: (0..=need.min(tail)).map(|_| None).collect(),
     };
@@ -88,21 +88,21 @@ fn gather(row: &[f64], features: &[usize], into: &mut [f64]) {
     into.iter_mut().zip(features).for_each(|(entry, &feature)| *entry = row[feature]);
 }
 
-struct Outlet<'a> {
+struct Output<'a> {
     candidates: &'a [usize],
-    sieve: &'a mut dyn Sieve,
+    sink: &'a mut dyn ChoiceSink,
     threshold: f64,
 }
 
-impl Outlet<'_> {
+impl Output<'_> {
     fn take(
         &mut self,
         places: impl Iterator<Item = usize>,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let chosen: Vec<_> = places.map(|place| self.candidates[place]).collect();
-        self.sieve.take(&chosen, checkpoint)?;
-        self.threshold = self.sieve.threshold();
+        self.sink.take(&chosen, checkpoint)?;
+        self.threshold = self.sink.threshold();
         Ok(())
     }
 }
@@ -118,7 +118,7 @@ struct Queue<S: Simd> {
 /// The visitor of the walk on single numbers.
 struct Head<'a, S: Simd> {
     simd: S,
-    outlet: Outlet<'a>,
+    output: Output<'a>,
     walk: Walk<'a, f64x8<S>>,
     queues: Vec<Option<Queue<S>>>,
 }
@@ -130,9 +130,9 @@ impl<S: Simd> Head<'_, S> {
         };
         let paths = &queue.paths[..std::mem::take(&mut queue.len)];
         queue.values.as_mut_slice()[paths.len()..].fill(f64::NEG_INFINITY);
-        let offset = self.outlet.candidates.len() - self.walk.count;
-        self.outlet.threshold = self.outlet.sieve.threshold();
-        let mut tail = Tail { outlet: &mut self.outlet, paths, offset };
+        let offset = self.output.candidates.len() - self.walk.count;
+        self.output.threshold = self.output.sink.threshold();
+        let mut tail = Tail { output: &mut self.output, paths, offset };
         self.walk.descend(self.simd, &queue.table, (0, need), queue.values, &mut tail, checkpoint)
     }
 }
@@ -144,7 +144,7 @@ impl<S: Simd> Visitor<f64> for Head<'_, S> {
 
     fn defer(&mut self, pending: Pending<f64>, checkpoint: &mut Checkpoint) -> Result<()> {
         let (tail, count, zero) =
-            (self.tail(), self.outlet.candidates.len(), f64x8::splat(self.simd, 0.0));
+            (self.tail(), self.output.candidates.len(), f64x8::splat(self.simd, 0.0));
         let queue = self.queues[pending.need].get_or_insert_with(|| Queue {
             table: vec![zero.like(1.0); self.walk.model.table_len(tail)],
             values: zero,
@@ -171,17 +171,17 @@ impl<S: Simd> Visitor<f64> for Head<'_, S> {
 
     #[inline(always)]
     fn threshold(&self) -> f64 {
-        self.outlet.threshold
+        self.output.threshold
     }
 
     fn found(&mut self, path: &[usize], _: usize, checkpoint: &mut Checkpoint) -> Result<()> {
-        self.outlet.take(path.iter().copied(), checkpoint)
+        self.output.take(path.iter().copied(), checkpoint)
     }
 }
 
 /// The visitor of eight walks in the tail.
 struct Tail<'a, 'b> {
-    outlet: &'a mut Outlet<'b>,
+    output: &'a mut Output<'b>,
     paths: &'a [Vec<usize>],
     offset: usize,
 }
@@ -189,12 +189,12 @@ struct Tail<'a, 'b> {
 impl<S: Simd> Visitor<f64x8<S>> for Tail<'_, '_> {
     #[inline(always)]
     fn threshold(&self) -> f64 {
-        self.outlet.threshold
+        self.output.threshold
     }
 
     fn found(&mut self, path: &[usize], lane: usize, checkpoint: &mut Checkpoint) -> Result<()> {
         let Some(head) = self.paths.get(lane) else { return Ok(()) };
         let places = head.iter().copied().chain(path.iter().map(|place| place + self.offset));
-        self.outlet.take(places, checkpoint)
+        self.output.take(places, checkpoint)
     }
 }

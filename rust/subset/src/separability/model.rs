@@ -60,6 +60,15 @@ impl Term {
         Self { features, matrix: pad(matrix, 0.0), state, rank: gaps.len() / features, log_weight }
     }
 
+    /// An entry of M, which must be spelt out.
+    pub(super) fn entry(&self, row: usize, column: usize) -> f64 {
+        if row == column {
+            self.state[row]
+        } else {
+            self.matrix[row * padded(self.features) + column]
+        }
+    }
+
     fn is_root(&self) -> bool {
         self.matrix.len() < self.features * padded(self.features)
     }

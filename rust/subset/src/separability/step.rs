@@ -7,8 +7,6 @@ use std::ops::{Add, Div, Mul, Range, Sub};
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::model::Term;
-
 pub const LANES: usize = 8;
 
 pub trait Number:
@@ -130,7 +128,7 @@ impl Window {
 /// Adds to `values` what the term would gain by eliminating each feature of the window.
 #[inline(always)]
 pub fn add_gains<T: Number>(
-    term: &Term,
+    (rank, log_weight): (usize, f64),
     sign: f64,
     state: &[T],
     window: &Window,
@@ -138,20 +136,20 @@ pub fn add_gains<T: Number>(
     squares: &mut [T],
 ) {
     let diagonal = &state[window.of(0)];
-    if term.log_weight != 0.0 {
+    if log_weight != 0.0 {
         for (value, &pivot) in values.iter_mut().zip(diagonal) {
-            *value = *value + pivot.log() * pivot.like(term.log_weight);
+            *value = *value + pivot.log() * pivot.like(log_weight);
         }
     }
-    if term.rank == 1 {
+    if rank == 1 {
         for ((value, &pivot), &gap) in values.iter_mut().zip(diagonal).zip(&state[window.of(1)]) {
             *value = *value + gap * gap * gap.like(sign) / pivot;
         }
-    } else if term.rank > 1 {
+    } else if rank > 1 {
         for (square, &gap) in squares.iter_mut().zip(&state[window.of(1)]) {
             *square = gap * gap;
         }
-        for row in 2..=term.rank {
+        for row in 2..=rank {
             for (square, &gap) in squares.iter_mut().zip(&state[window.of(row)]) {
                 *square = *square + gap * gap;
             }
@@ -235,5 +233,18 @@ pub fn add_products<S: Simd>(
     }
     if let [line] = last {
         some(simd, std::array::from_mut(line), sign, rows, pivot, last_start);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_logarithm_is_accurate_at_every_scale() {
+        for power in -3000..3000 {
+            let value = 1.25f64.powi(power);
+            assert!((Number::log(value) - value.ln()).abs() <= 2e-15 * (1.0 + value.ln().abs()));
+        }
     }
 }

@@ -86,7 +86,15 @@ impl<'a, T: Number> Walk<'a, T> {
                 let tail = if need > 2 { visitor.tail() } else { 0 };
                 let end = self.count + 1 - need.max(tail + 1);
                 let values = &mut values[first.min(end)..end];
-                appraise(self.model, table, self.count, first, value, values, &mut self.squares);
+                score_next_choices(
+                    self.model,
+                    table,
+                    self.count,
+                    first,
+                    value,
+                    values,
+                    &mut self.squares,
+                );
                 for (pivot, &value) in (first..).zip(&*values) {
                     if need == 2 && self.falls_short(simd, table, pivot, value, visitor.threshold())
                     {
@@ -200,7 +208,7 @@ impl<'a, T: Number> Walk<'a, T> {
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let (values, threshold) = (&mut self.last_values[first..], visitor.threshold());
-        appraise(self.model, table, self.count, first, value, values, &mut self.squares);
+        score_next_choices(self.model, table, self.count, first, value, values, &mut self.squares);
         let mut any = 0;
         for value in &*values {
             any |= value.reaches(threshold);
@@ -221,7 +229,7 @@ impl<'a, T: Number> Walk<'a, T> {
 
 /// Fills `values` with those after choosing each candidate from `first` on.
 #[inline(always)]
-fn appraise<T: Number>(
+fn score_next_choices<T: Number>(
     model: &Model,
     table: &[T],
     count: usize,
@@ -233,7 +241,14 @@ fn appraise<T: Number>(
     let (window, mut start) = (Window { stride: count, columns: first..first + values.len() }, 0);
     values.fill(value + value.like(model.per_feature));
     for term in &model.terms {
-        add_gains(term, model.sign, &table[start..], &window, values, squares);
+        add_gains(
+            (term.rank, term.log_weight),
+            model.sign,
+            &table[start..],
+            &window,
+            values,
+            squares,
+        );
         start += (term.rank + 1 + count) * count;
     }
 }

@@ -9,7 +9,8 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Checkpoint, simd};
 
-use super::{Classifier, LANES, Sample};
+use super::sample::{Classifier, LANES, Sample};
+use super::verdicts::Verdicts;
 
 /// Past this condition number, a refit may raise a variance to its floor.
 const WORST_CONDITION: f64 = 1e8;
@@ -45,12 +46,12 @@ struct Whitener {
 }
 
 impl Classifier for Gaussians {
-    fn count_hits(
+    fn judge(
         &self,
         sample: &Sample,
         fold: usize,
         subset: &[usize],
-        hits: &mut [f64],
+        verdicts: &mut Verdicts,
         checkpoint: &mut Checkpoint,
     ) -> Result<bool> {
         let scales = &self.scales[fold * self.features..][..self.features];
@@ -67,7 +68,7 @@ impl Classifier for Gaussians {
                 None => return Ok(false),
             }
         }
-        dispatch!(simd::level(), simd => self.classify(simd, sample, fold, &subset, &whiteners, hits, checkpoint))
+        dispatch!(simd::level(), simd => self.classify(simd, sample, fold, &subset, &whiteners, verdicts, checkpoint))
     }
 
     fn cycles(&self, sample: &Sample, size: usize) -> usize {
@@ -133,13 +134,13 @@ impl Gaussians {
         fold: usize,
         subset: &[usize],
         whiteners: &[Whitener],
-        hits: &mut [f64],
+        verdicts: &mut Verdicts,
         checkpoint: &mut Checkpoint,
     ) -> Result<bool> {
         let (size, zero) = (subset.len(), f64x8::splat(simd, 0.0));
         let (mut lines, mut gaps) = (vec![[0.0; LANES]; size], vec![zero; size]);
         for rows in sample.folds[fold].test.chunks(LANES) {
-            sample.gather(rows, subset, &mut lines);
+            sample.gather(fold, rows, subset, &mut lines);
             let mut labels = zero;
             for (lane, &row) in rows.iter().enumerate() {
                 labels[lane] = sample.labels[row] as f64;
@@ -165,13 +166,25 @@ impl Gaussians {
             }
             // A refit may measure all the classes from one centre, so the farthest costs digits.
             let shared = total * 1e-13;
+            if verdicts.wants_probabilities() {
+                // With two classes, these are the least and greatest log odds against the true one.
+                let least = (own[0] - rival[1] - shared) * 0.5;
+                let most = (own[1] - rival[0] + shared) * 0.5;
+                for (lane, &row) in rows.iter().enumerate() {
+                    let (label, least, most) = (sample.labels[row], least[lane], most[lane]);
+                    let odds = if label == 0 { [least, most] } else { [-most, -least] };
+                    verdicts.add_probability(label, odds.map(probability));
+                }
+                checkpoint.spend(2 * whiteners[0].rows.len() + 400)?;
+                continue;
+            }
             let right = (own[1] + shared).simd_lt(rival[0]).to_bitmask();
             let wrong = (rival[1] + shared).simd_lt(own[0]).to_bitmask();
             if ((right | wrong).trailing_ones() as usize) < rows.len() {
                 return Ok(false);
             }
             for (lane, &row) in rows.iter().enumerate() {
-                hits[sample.labels[row]] += (right >> lane & 1) as f64;
+                verdicts.add_decision(sample.labels[row], right >> lane & 1 == 1);
             }
             checkpoint.spend(sample.classes * (whiteners[0].rows.len() + 20))?;
         }
@@ -196,5 +209,46 @@ impl Gaussians {
             start += len;
         }
         squares
+    }
+}
+
+/// Rounded as a softmax rounds it, since probabilities that round alike are tied in a ranking.
+fn probability(log_odds: f64) -> f64 {
+    let smaller = (-log_odds.abs()).exp();
+    (if log_odds < 0.0 { smaller } else { 1.0 }) / (1.0 + smaller)
+}
+
+#[cfg(test)]
+mod tests {
+    use patternkit_core::runtime::Run;
+
+    use super::*;
+    use crate::testing::grid_sample;
+    use crate::validation::verdicts::Scoring;
+
+    /// The accuracy when the classes meet where the first feature is `boundary`.
+    fn accuracy(sample: &Sample, boundary: f64) -> f64 {
+        let model = Gaussians {
+            structure: Structure::Full,
+            features: 2,
+            scales: vec![1.0; 2],
+            means: vec![boundary - 1.0, 0.0, boundary + 1.0, 0.0],
+            covariances: vec![2.0, 0.0, 0.0, 3.0],
+            log_priors: vec![0.0; 2],
+        };
+        let mut scores = [0.0];
+        sample
+            .validate(&model, Scoring::Accuracy, &[vec![0, 1]], &mut scores, &Run::inline())
+            .unwrap();
+        scores[0]
+    }
+
+    #[test]
+    fn a_row_on_the_boundary_asks_for_a_refit_and_others_are_classified() {
+        let sample = grid_sample();
+        let (test, values) = (&sample.folds[0].test, sample.column(0, 0));
+        let hits = test.iter().filter(|&&row| usize::from(values[row] > 1.5) == sample.labels[row]);
+        assert_eq!(accuracy(&sample, 1.5), hits.count() as f64 / test.len() as f64);
+        assert!(accuracy(&sample, 2.0 + 1e-12).is_nan());
     }
 }

@@ -1,0 +1,26 @@
+"""Folds that keep groups whole and classes balanced."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._native import assign_folds
+from .arrays import Array
+
+
+def grouped_folds(
+    labels: Array, groups: Array, count: int, random: np.random.RandomState
+) -> Iterator[tuple[Array, Array]]:
+    """The training and test rows of `count` folds. Labels and groups are numbered from 0."""
+    sizes, total = np.bincount(labels), int(groups.max()) + 1
+    if count > total:
+        raise ValueError(f"cv={count} is more than the {total} groups; lower it")
+    keys, counts = np.unique(groups.astype(np.int64) * len(sizes) + labels, return_counts=True)
+    owners, classes = np.divmod(keys, len(sizes))
+    shares, starts = counts / sizes[classes], owners.searchsorted(np.arange(total + 1))
+    # Large groups go first, but only roughly, so that each seed gives other folds.
+    order = np.argsort(-np.bincount(owners, shares**2) * random.uniform(0.25, 1, total))
+    cells = classes.astype(np.uintp), shares
+    folds = assign_folds(order.astype(np.uintp), starts.astype(np.uintp), cells, count)[groups]
+    for fold in range(count):
+        yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
