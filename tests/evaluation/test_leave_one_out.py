@@ -5,16 +5,18 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn import preprocessing
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, make_classification
+from sklearn.pipeline import make_pipeline
 
+from patternkit._learning.held_out import UNSURE, leave_one_out
 from patternkit.classifiers import (
     GaussianBayes,
     KNeighborsClassifier,
     MinimumSquaredError,
     NaiveBayes,
 )
-from patternkit.classifiers._leave_one_out import UNSURE, leave_one_out
 from patternkit.distance import cdist
 from patternkit.evaluation import evaluate
 from tests.support.estimators import blobs, may_not_converge, worked
@@ -77,7 +79,7 @@ def assert_equals_refitting(model, X, y):
 
 def refits(model, X, y):
     labels = np.unique(y, return_inverse=True)[1]
-    return np.count_nonzero(leave_one_out(model, X, np.asarray(y), labels) == UNSURE)
+    return np.count_nonzero(leave_one_out(model, X, np.asarray(y), labels).labels == UNSURE)
 
 
 @pytest.mark.parametrize("flaw", FLAWS)
@@ -87,6 +89,34 @@ def test_it_equals_refitting_whatever_the_data(flaw, model, seed):
     rng = np.random.default_rng(seed)
     X, y = blobs(rng.integers(12, 30), rng.integers(1, 5), gap=0.5, seed=seed)
     assert_equals_refitting(model, FLAWS[flaw](X, y, rng), y)
+
+
+SCALERS = [
+    preprocessing.StandardScaler(),
+    preprocessing.StandardScaler(with_mean=False),
+    preprocessing.MinMaxScaler(clip=True),
+    preprocessing.MaxAbsScaler(),
+    preprocessing.RobustScaler(),
+]
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+@settings(max_examples=8)
+@given(
+    model=st.sampled_from(MODELS + MODELS[-3:] * 3),
+    scaler=st.sampled_from(SCALERS + SCALERS[:1] * 3),
+    seed=st.integers(0, 9999),
+)
+def test_it_equals_refitting_behind_a_scaler(flaw, model, scaler, seed):
+    rng = np.random.default_rng(seed)
+    X, y = blobs(rng.integers(12, 30), rng.integers(1, 5), gap=0.5, seed=seed)
+    assert_equals_refitting(make_pipeline(scaler, model), FLAWS[flaw](X, y, rng), y)
+
+
+@pytest.mark.parametrize("model", [*MODELS[2:13:2], *MODELS[-3:]], ids=repr)
+def test_a_scaler_costs_next_to_no_refits(model):
+    X, y = make_classification(500, 18, n_informative=8, n_classes=3, random_state=0)
+    assert refits(make_pipeline(SCALERS[0], model), X * np.arange(1, 19) + 100, y) <= 5
 
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)

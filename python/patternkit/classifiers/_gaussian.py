@@ -9,11 +9,13 @@ from .._data import as_matrix
 from .._learning.arguments import as_cap, as_choice, as_real, as_shaped
 from .._learning.arrays import Array, has_missing
 from .._learning.covariance import Covariance, from_argument
+from .._learning.held_out import HeldOut, Request
 from .._learning.incremental import StatisticalClassifier
 from .._learning.statistics import ClassStatistics, summarise
 from ._densities import Densities
 from ._em import expected_statistics
 from ._estimates import Recipe
+from ._leave_one_out import gaussian_bayes
 
 
 class Boundary(NamedTuple):
@@ -183,6 +185,9 @@ class GaussianBayes(StatisticalClassifier):
         self._statistics = statistics
         self._set_priors(statistics.counts, self.loss)
         self._hold(self._recipe().densities(statistics))
+
+    def _leave_one_out(self, request: Request) -> HeldOut | None:
+        return gaussian_bayes(self, request)
 
     def _hold(self, densities: Densities) -> None:
         self.means_, self._covariances, self.degrees_of_freedom_ = densities

@@ -8,7 +8,9 @@ import numpy as np
 from .._learning.arguments import as_cap, as_choice, as_real, as_shaped
 from .._learning.arrays import Array, row_squares
 from .._learning.estimator import atomic
+from .._learning.held_out import HeldOut, Request
 from .._native import widrow_hoff
+from ._leave_one_out import least_squares
 from ._linear import LinearRule, Problem
 
 
@@ -82,6 +84,9 @@ class MinimumSquaredError(LinearRule):
         if not self.converged_:
             self._warn_unconverged("raise max_iter, or leave learning_rate to be chosen")
         return self
+
+    def _leave_one_out(self, request: Request) -> HeldOut | None:
+        return least_squares(self, request)
 
     def _widrow_hoff(self, problem: Problem, targets: Array) -> tuple[Array, int, bool]:
         is_constant = as_choice(self.schedule, "schedule", ["inverse", "constant"]) == "constant"

@@ -5,7 +5,7 @@ value simply adds nothing. Every numeric kind is estimated from the same class s
 Cost: one pass over the table to fit, and one for each class to predict.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,11 +13,14 @@ import numpy as np
 
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array, map_rows
+from .._learning.held_out import HeldOut, Request
 from .._learning.incremental import StatisticalClassifier
-from .._learning.statistics import ClassStatistics, summarise
+from .._learning.statistics import summarise
 from .._learning.tables import Table
 from ._densities import Densities
+from ._discrete import discrete_scores, discrete_terms
 from ._estimates import Recipe
+from ._leave_one_out import naive_bayes
 
 _KINDS = ["gaussian", "bernoulli", "count", "multinomial", "categorical"]
 _DEFAULT_KINDS = {"number": "gaussian", "flag": "bernoulli", "category": "categorical"}
@@ -166,31 +169,5 @@ class NaiveBayes(StatisticalClassifier):
             scores += np.pad(np.log(smoothed / smoothed.sum(axis=0)), ((0, 1), (0, 0)))[codes]
         return scores
 
-
-def discrete_terms(kind: str, statistics: ClassStatistics, alpha: float) -> tuple[Array, Array]:
-    """For each column and class: what a unit of its value adds, and what having one costs."""
-    present = statistics.present.T
-    sums = (statistics.means.T * present).clip(0) + alpha
-    if kind == "bernoulli":
-        failures = (present + 2 * alpha - sums).clip(alpha)
-        return np.log(sums / failures), np.log((present + 2 * alpha) / failures)
-    if kind == "count":
-        # A class that never showed the column is given the rate of all classes.
-        overall = sums.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True).clip(1)
-        costs = np.where(present > 0, sums / present.clip(1), overall)
-    else:
-        # Scaled up as if no value had been missing.
-        costs = (sums - alpha) * statistics.counts / present.clip(1) + alpha
-    return np.log(costs), costs
-
-
-def discrete_scores(
-    kind: str, rows: Array, terms: tuple[Array, Array], product: Callable[..., Array] = np.matmul
-) -> Array:
-    """The log likelihoods of columns of flags or counts, less what all classes share."""
-    (slopes, costs), is_known = terms, rows == rows
-    values, cost = np.where(is_known, rows, 0).astype(np.float64), product(is_known, costs)
-    if kind == "multinomial":
-        cost = values.sum(axis=1, keepdims=True) * np.log(np.where(cost > 0, cost, 1))
-    scores: Array = product(values, slopes) - cost
-    return scores
+    def _leave_one_out(self, request: Request) -> HeldOut | None:
+        return naive_bayes(self, request)

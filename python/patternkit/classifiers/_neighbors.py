@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._data import Floats, as_integer, as_jobs, as_matrix
 from .._learning.estimator import Classifier, atomic
+from .._learning.held_out import HeldOut, Request
 from .._metrics import MetricLike, resolve
 from .._metrics.series import SeriesMetric
 from .._metrics.vectors import VectorMetric
@@ -18,6 +19,7 @@ from .._results import Neighbors
 from .._runtime import Search, nearest
 from ..series import SeriesIndex
 from ..spatial import KDTree, ScanIndex
+from ._leave_one_out import nearest_others
 
 #: On Gaussian data, a tree beats a scan up to this many features, given this many patterns for
 #: each corner of the space.
@@ -144,7 +146,10 @@ class KNeighborsClassifier(Classifier):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes for each pattern."""
-        labels, votes = self._votes(X)
+        return self._winners(self.kneighbors(X))
+
+    def _winners(self, neighbors: Neighbors) -> NDArray[Any]:
+        labels, votes = self._votes(neighbors)
         classes = len(self.classes_)
         if classes <= _DENSE_CLASSES_PER_NEIGHBOR * labels.shape[1]:
             winners = _totals(labels, votes, classes).argmax(axis=1)
@@ -155,14 +160,16 @@ class KNeighborsClassifier(Classifier):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the votes, with columns in the order of `classes_`."""
-        shares = _totals(*self._votes(X), len(self.classes_))
+        return self._shares(self.kneighbors(X))
+
+    def _shares(self, neighbors: Neighbors) -> NDArray[np.float64]:
+        shares = _totals(*self._votes(neighbors), len(self.classes_))
         shares /= shares.sum(axis=1, keepdims=True)
         return shares
 
-    def _votes(self, X: Any) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    def _votes(self, neighbors: Neighbors) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """The label and the weight of each neighbour's vote. An unfilled place has no weight."""
         self._require_known_weights()
-        neighbors = self.kneighbors(X)
         distances, found = neighbors.distances, neighbors.found
         if not found[:, 0].all():
             raise ValueError(f"X[{found[:, 0].argmin()}] is infinitely far from every pattern")
@@ -173,6 +180,9 @@ class KNeighborsClassifier(Classifier):
             # Relative to the nearest, so that no vote overflows.
             np.divide(distances[:, :1], distances, out=votes, where=distances > 0)
         return self._labels.take(neighbors.indices, mode="clip"), votes
+
+    def _leave_one_out(self, request: Request) -> HeldOut | None:
+        return nearest_others(self, request)
 
     def _require_known_weights(self) -> None:
         if self.weights not in ("uniform", "distance"):

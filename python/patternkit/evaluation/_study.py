@@ -8,7 +8,7 @@ import numpy as np
 
 from .._data import as_flag, as_jobs
 from .._learning.arguments import as_real
-from ..classifiers._leave_one_out import UNSURE, leave_one_out
+from .._learning.held_out import UNSURE, leave_one_out
 from ._plan import Plan
 from ._report import Report, draw_up
 from ._sample import Sample
@@ -74,7 +74,7 @@ class Study:
     def _each_alone(self, estimator: Any) -> Tally:
         """Leave-one-out, with a refit only for the patterns that no formula settles."""
         sample, tally = self.sample, Tally(self.sample)
-        predicted = leave_one_out(estimator, sample.X, sample.y, sample.labels)
+        predicted = leave_one_out(estimator, sample.X, sample.y, sample.labels).labels
         rows, unsure = np.arange(len(sample)), np.flatnonzero(predicted == UNSURE)
         if len(unsure):
             trials = (Trial(0, estimator, np.delete(rows, row), np.array([row])) for row in unsure)

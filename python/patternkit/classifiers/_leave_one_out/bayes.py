@@ -5,19 +5,24 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse as is_sparse
 
 from ..._learning.arrays import Array, blocks, has_missing
+from ..._learning.held_out import UNSURE, HeldOut, Request
 from ..._learning.incremental import StatisticalClassifier
 from ..._learning.statistics import ClassStatistics
 from ..._learning.tables import Table
-from .._gaussian import GaussianBayes
-from .._naive import NaiveBayes, discrete_scores, discrete_terms
-from .decision import ROUNDING, UNSURE, Bounded, decide
+from .._discrete import discrete_scores, discrete_terms
+from .decision import ROUNDING, Bounded, decide, is_rescaled_coarsely, posteriors
 from .gaussians import correlated, has_steady_units, independent
 
 
-def gaussian_bayes(model: GaussianBayes, X: Any, y: Array, labels: Array) -> Array | None:
-    if model.estimate != "mle" or model.known_covariance is not None:
+def gaussian_bayes(model: Any, request: Request) -> HeldOut | None:
+    X, y, labels = request[:3]
+    if model.estimate != "mle" or model.known_covariance is not None or is_sparse(X):
+        return None
+    # Of the structures, only one variance for all features depends on their units.
+    if is_rescaled_coarsely(request) or (request.is_rescaled and model.covariance == "spherical"):
         return None
     X, is_diagonal = model._as_vectors(X), model.covariance in ("spherical", "diagonal")
     if not is_diagonal and has_missing(X):
@@ -29,15 +34,20 @@ def gaussian_bayes(model: GaussianBayes, X: Any, y: Array, labels: Array) -> Arr
         found = independent(X, labels, statistics, model.covariance == "spherical", shrinkage)
     else:
         found = correlated(X, labels, statistics, model._covariances, shrinkage)
-    return _classify(model, found, labels)
+    return _classify(model, found, request)
 
 
-def naive_bayes(model: NaiveBayes, X: Any, y: Array, labels: Array) -> Array | None:
+def naive_bayes(model: Any, request: Request) -> HeldOut | None:
+    X, y, labels = request[:3]
+    if is_sparse(X) or model.alpha == 0 or is_rescaled_coarsely(request):
+        return None
     table = model._read_training(X)
     model._statistics = None
     model._absorb(table, model._read_labels(y, len(table)))
     statistics, (matrix, kinds) = model._statistics, model._numbers(table)
     assert statistics is not None
+    if request.is_rescaled and set(model.kinds_) != {"gaussian"}:
+        return None
     gaussians, columns = statistics.of_features(kinds == "gaussian"), kinds == "gaussian"
     if not has_steady_units(gaussians) or not statistics.present[:, ~columns].all():
         return None
@@ -52,16 +62,17 @@ def naive_bayes(model: NaiveBayes, X: Any, y: Array, labels: Array) -> Array | N
     ):
         scores += _categorical(table.columns[position].factorize()[1], labels, tally, model._alpha)
     errors += ROUNDING * abs(scores)
-    chosen = _classify(model, Bounded(scores, errors), labels)
-    chosen[_rows_that_shape(X, table)] = UNSURE
-    return chosen
+    errors[_rows_that_shape(X, table)] = np.inf
+    return _classify(model, Bounded(scores, errors), request)
 
 
-def _classify(model: StatisticalClassifier, found: Bounded, labels: Array) -> Array:
-    counts, scores = model.class_count_[labels], found.scores + model._log_priors
+def _classify(model: StatisticalClassifier, found: Bounded, request: Request) -> HeldOut:
+    labels, scores = request.labels, found.scores + model._log_priors
+    counts = model.class_count_[labels]
     if model.priors is None:
         scores[np.arange(len(labels)), labels] += np.log1p(-1 / counts)
-    return np.where(counts > 1, decide(scores, found.errors, model._loss), UNSURE)
+    chosen = np.where(counts > 1, decide(scores, found.errors, model._loss), UNSURE)
+    return HeldOut(chosen, posteriors(scores, found.errors) if request.response else None)
 
 
 def _discrete(

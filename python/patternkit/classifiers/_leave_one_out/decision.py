@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
+from ..._data import as_floats
 from ..._learning.arrays import Array
+from ..._learning.held_out import UNSURE, Request
 
-UNSURE = -1
 #: A relative error far above what either a formula or a refit makes on well-conditioned data.
 ROUNDING = 1e-8
 
@@ -30,3 +31,24 @@ def decide(scores: Array, errors: Array, loss: Array | None = None) -> Array:
     rows, best = np.arange(len(scores)), scores.argmax(axis=1)
     high[rows, best] = -np.inf
     return np.where(low[rows, best] > high.max(axis=1), best, UNSURE)
+
+
+def posteriors(scores: Array, errors: Array) -> tuple[Array, Array, Array]:
+    """The probabilities of these log scores, and the least and the greatest that they can be."""
+    centred = scores - scores.max(axis=1, keepdims=True)
+    low, high = np.exp(centred - errors), np.exp(centred + errors)
+    least, most = (1 / (1 + _sum_of_others(rest) / own) for own, rest in [(low, high), (high, low)])
+    return softmax(scores, axis=1), least, most
+
+
+def _sum_of_others(values: Array) -> Array:
+    """For each column. Subtracting it from the total would lose the small ones."""
+    sums = np.zeros(values.shape)
+    sums[:, 1:] = values[:, :-1].cumsum(axis=1)
+    sums[:, :-1] += values[:, :0:-1].cumsum(axis=1)[:, ::-1]
+    return sums
+
+
+def is_rescaled_coarsely(request: Request) -> bool:
+    """Whether each refit rounds the scaled values to float32, which is more than `ROUNDING`."""
+    return request.is_rescaled and as_floats(request.X, "X").dtype != np.float64

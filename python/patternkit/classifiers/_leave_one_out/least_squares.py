@@ -5,24 +5,33 @@ its leverage. A boundary between two other classes does not move. Source: Allen'
 Cost: one fit.
 """
 
+from collections.abc import Iterable
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse as is_sparse
 
 from ..._learning.arrays import EPSILON, Array, map_rows, rank_of, row_squares
-from .._least_squares import MinimumSquaredError
+from ..._learning.held_out import UNSURE, HeldOut, Request
 from .._linear import Problem
-from .decision import ROUNDING, UNSURE, decide
+from .decision import ROUNDING, decide, is_rescaled_coarsely
 
-# A singular value within this factor of counting might count in a refit.
-_RANK_MARGIN = 8
+# A singular value within this factor of counting might count in a refit. A pattern that leaves a
+# quarter of its room can at most halve the largest value, and halve a feature's unit. A wider
+# margin would catch true zeros, which some builds of LAPACK report as 16 roundings.
+_RANK_MARGIN = 4
 
 
-def least_squares(model: MinimumSquaredError, X: Any, y: Array, labels: Array) -> Array | None:
-    if model.solver != "pseudoinverse":
+def least_squares(model: Any, request: Request) -> HeldOut | None:
+    X, y, labels = request[:3]
+    if model.solver != "pseudoinverse" or is_sparse(X) or getattr(model, "class_weight", None):
         return None
-    results, counts = map(_held_out_scores, model._pose(X, y)), np.bincount(labels)
+    # Among equally good weights, the shortest depend on the units unless the model has its own.
+    if is_rescaled_coarsely(request) or (request.is_rescaled and not model.standardize):
+        return None
+    results: Iterable[tuple[Array, Array]] = map(_held_out_scores, model._pose(X, y))
+    results, counts = list(results) if request.response else results, np.bincount(labels)
     if len(counts) > 2 and not model._is_by_pair:
         chosen = decide(*np.transpose(list(results), (1, 2, 0)))
     else:
@@ -34,7 +43,18 @@ def least_squares(model: MinimumSquaredError, X: Any, y: Array, labels: Array) -
             doubts[[positive, negative]] += share % 1
         # A tied vote goes to the first class.
         chosen = decide(votes.T - np.linspace(0, 0.25, len(counts)), doubts.T)
-    return np.where(counts[labels] > 1, chosen, UNSURE)
+    chosen = np.where(counts[labels] > 1, chosen, UNSURE)
+    if not request.response:
+        return HeldOut(chosen)
+    scores, errors = np.transpose(list(results), (1, 2, 0))
+    if len(counts) == 2:
+        scores = scores * [-1, 1]
+    elif model._is_by_pair:
+        chosen[~(abs(scores) > errors).all(axis=1)] = UNSURE
+        scores = model._class_scores(scores)
+        # A class's score is its votes and a fraction, which a tied lead leaves out.
+        errors = errors.sum(axis=1, keepdims=True) * (scores % 1 != 0)
+    return HeldOut(chosen, (scores, scores - errors, scores + errors))
 
 
 def _held_out_scores(problem: Problem) -> tuple[Array, Array]:
