@@ -16,8 +16,9 @@ from scipy.spatial import KDTree as SciPyTree
 from scipy.spatial.distance import cdist as scipy_cdist
 
 from benchmarks.case import Case, Contender, Contest
-from benchmarks.cases.matching import bases, mutated
+from benchmarks.cases.matching import bases
 from benchmarks.cases.strings import place_names
+from benchmarks.texts import mutated
 from patternkit.distance import cdist
 from patternkit.spatial import KDTree
 from patternkit.strings import StringIndex, align, levenshtein

@@ -1,13 +1,15 @@
 //! Measures a chunk of queries against packed blocks, for a matrix or for a search.
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 use super::Edit;
 use super::band::{Band, widen};
-use super::costs::{Bargains, Steps};
+use super::bits::Bits;
+use super::costs::{CheapestEdits, Steps};
+use super::grams::{GramHasher, GramSets};
 use super::packed::{Block, Group, MAX_BLOCK, MAX_SLICED_LEN};
 use super::pairwise::Pairwise;
-use super::signature::{Signature, signature};
+use super::short::MAX_SHORT_LEN;
 use super::sliced::{Job, Slicer};
 use crate::error::Result;
 use crate::kernels::{Segment, Sink};
@@ -15,8 +17,7 @@ use crate::runtime::Checkpoint;
 
 /// Stands for a count that is known only to be past the limit.
 const FAR: u16 = u16::MAX;
-/// With no more survivors of the signatures than this, a group is not worth slicing.
-const FEW_SURVIVORS: usize = 6;
+const CYCLES_PER_SLICED_CELL: usize = 3;
 /// From this length on, a narrow band is tried first, in case the whole group is close.
 const MIN_LEN_TO_WIDEN: usize = 512;
 
@@ -26,10 +27,9 @@ struct Query {
     /// Where its symbols start among the codes of the chunk.
     start: usize,
     first_wanted: usize,
-    /// The sink's limit, in the units of the sliced kernel.
-    limit: f64,
-    bargains: Bargains,
-    signature: Option<Signature>,
+    raw_limit: f64,
+    cheapest_edits: CheapestEdits,
+    gram_hashes: Option<Vec<u32>>,
 }
 
 pub struct Scanner<'a, S: Simd> {
@@ -45,6 +45,8 @@ pub struct Scanner<'a, S: Simd> {
     codes: Vec<u32>,
     counts: Vec<u16>,
     lanes: Vec<usize>,
+    hasher: GramHasher,
+    gram_terms: Vec<Bits<S>>,
 }
 
 impl<'a, S: Simd> Scanner<'a, S> {
@@ -82,9 +84,9 @@ impl<'a, S: Simd> Scanner<'a, S> {
             for query in &this.queries {
                 if can_slice {
                     // In a matrix these overwrite the placeholders in the query's row.
-                    let loners =
-                        block.loners.iter().cloned().flatten().map(|rank| block.target(rank));
-                    this.pairwise.measure(query.row, loners, sink, checkpoint)?;
+                    let unsliced =
+                        block.unsliced.iter().cloned().flatten().map(|rank| block.target(rank));
+                    this.pairwise.queue(query.row, unsliced, sink, checkpoint)?;
                 } else {
                     this.pairwise.measure(query.row, everyone(), sink, checkpoint)?;
                 }
@@ -93,7 +95,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
                 this.pairwise.measure(query, everyone(), sink, checkpoint)?;
             }
         }
-        Ok(())
+        this.pairwise.flush(sink)
     }
 
     #[inline(always)]
@@ -106,15 +108,15 @@ impl<'a, S: Simd> Scanner<'a, S> {
         let mut end = 0;
         let queries = short.iter().map(|&(len, row)| {
             end += len;
-            let bargains = edit.costs.bargains(edit.queries, row);
+            let cheapest_edits = edit.costs.cheapest_edits(edit.queries, row);
             Query {
                 row,
                 len,
                 start: end - len,
                 first_wanted: sink.first_wanted(row),
-                limit: limit_of(edit, &bargains, sink.limit(row)),
-                bargains,
-                signature: None,
+                raw_limit: sink.limit(row),
+                cheapest_edits,
+                gram_hashes: None,
             }
         });
         Self {
@@ -128,6 +130,8 @@ impl<'a, S: Simd> Scanner<'a, S> {
             codes: Vec::new(),
             counts: vec![0; Slicer::<S>::LANES],
             lanes: Vec::new(),
+            hasher: GramHasher::new(edit.packed.gram_len),
+            gram_terms: Vec::new(),
         }
     }
 
@@ -138,6 +142,20 @@ impl<'a, S: Simd> Scanner<'a, S> {
                 .queries
                 .for_each(query.row, |symbol| self.codes.push(block.alphabet.code(symbol)));
         }
+    }
+
+    /// The limit of a query against a group, in the units of the sliced kernel, and its band.
+    #[inline(always)]
+    fn reach(&self, number: usize, group: &Group) -> Option<(f64, Band)> {
+        let (query, costs) = (&self.queries[number], self.edit.costs);
+        let raw =
+            costs.raw_limit_among(query.raw_limit, query.len, [group.shortest, group.longest]);
+        let limit = match costs.steps {
+            Some(Steps { unit: 1.0, .. }) => raw.floor(),
+            Some(steps) => (raw / steps.unit).floor(),
+            None => query.cheapest_edits.most_edits(raw) as f64,
+        };
+        Some((limit, self.band(query, group, limit)?))
     }
 
     #[inline(always)]
@@ -155,17 +173,17 @@ impl<'a, S: Simd> Scanner<'a, S> {
         )
     }
 
-    /// Writes a group's counts from `self.counts[start]` on. `band` is that of the query's limit.
+    /// Writes a group's counts from `self.counts[start]` on.
     #[inline(always)]
     fn count(
         &mut self,
         number: usize,
         group: &Group,
-        band: Band,
+        (limit, band): (f64, Band),
         start: usize,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        let Query { len, limit, .. } = self.queries[number];
+        let len = self.queries[number].len;
         if len < MIN_LEN_TO_WIDEN {
             return self.count_within(number, group, band, start, checkpoint);
         }
@@ -217,14 +235,23 @@ impl<'a, S: Simd> Scanner<'a, S> {
         self.encode(block);
         let stride = block.order.len() + Slicer::<S>::LANES;
         self.counts.resize(self.queries.len() * stride, 0);
+        let mut survivors = Vec::new();
         for group in &block.groups {
             self.slicer.start_group(block.alphabet.len);
             for number in 0..self.queries.len() {
                 let start = number * stride + group.members.start;
-                match self.band(&self.queries[number], group, self.queries[number].limit) {
-                    Some(band) => self.count(number, group, band, start, checkpoint)?,
-                    None => self.counts[start..][..Slicer::<S>::LANES].fill(FAR),
+                match self.reach(number, group) {
+                    Some(reach) if self.has_few_survivors(number, block, group, reach) => {
+                        let target = |&lane| (number, block.target(group.members.start + lane));
+                        survivors.extend(self.lanes.iter().map(target));
+                    }
+                    Some(reach) => {
+                        self.count(number, group, reach, start, checkpoint)?;
+                        continue;
+                    }
+                    None => {}
                 }
+                self.counts[start..][..Slicer::<S>::LANES].fill(FAR);
             }
         }
         for (query, counts) in self.queries.iter().zip(self.counts.chunks_exact(stride)) {
@@ -233,6 +260,10 @@ impl<'a, S: Simd> Scanner<'a, S> {
                 block.first_target,
                 row.restore_order(block, counts, self.steps.unit),
             )?;
+        }
+        for pairs in survivors.chunk_by(|a, b| a.0 == b.0) {
+            let targets = pairs.iter().map(|&(_, target)| target);
+            self.pairwise.queue(self.queries[pairs[0].0].row, targets, sink, checkpoint)?;
         }
         Ok(())
     }
@@ -257,18 +288,14 @@ impl<'a, S: Simd> Scanner<'a, S> {
             };
             checkpoint.spend(4 * self.queries.len())?;
             for number in ranges.into_iter().flatten() {
-                let Some(band) =
-                    self.band(&self.queries[number], group, self.queries[number].limit)
-                else {
-                    continue;
-                };
-                let is_counted = !self.has_few_survivors(number, group);
+                let Some(reach @ (limit, _)) = self.reach(number, group) else { continue };
+                let is_counted = !self.has_few_survivors(number, block, group, reach);
                 if is_counted {
                     if !std::mem::replace(&mut is_encoded, true) {
                         self.encode(block);
                     }
-                    self.count(number, group, band, 0, checkpoint)?;
-                    self.list_within(self.queries[number].limit as u16, group.members.len());
+                    self.count(number, group, reach, 0, checkpoint)?;
+                    self.list_within(limit as u16, group.members.len());
                 }
                 if !self.lanes.is_empty() {
                     self.report(number, block, group, is_counted, sink, checkpoint)?;
@@ -278,20 +305,60 @@ impl<'a, S: Simd> Scanner<'a, S> {
         Ok(())
     }
 
-    /// Whether the signatures leave only a few lanes, which are then listed.
+    /// Whether lengths and q-grams leave so few lanes that measuring each is cheaper than slicing
+    /// the group. If so, they are listed.
     #[inline(always)]
-    fn has_few_survivors(&mut self, number: usize, group: &Group) -> bool {
-        let query = &mut self.queries[number];
+    fn has_few_survivors(
+        &mut self,
+        number: usize,
+        block: &Block,
+        group: &Group,
+        (limit, band): (f64, Band),
+    ) -> bool {
+        let (query, Edit { queries, targets, .. }) = (&mut self.queries[number], self.edit);
         // No step costs less than 1, except the half of a transposition.
-        let edits = (query.limit as usize).saturating_mul(1 + usize::from(self.steps.transposes));
-        if !group.signatures.can_rule_out(query.len, edits) {
+        let edits = (limit as usize).saturating_mul(1 + usize::from(self.steps.transposes));
+        let longer = query.len.max(group.shortest);
+        let has_grams = self.hasher.can_rule_out(longer, edits);
+        if !has_grams && (query.len <= MAX_SHORT_LEN || limit >= FAR.into()) {
             return false;
         }
-        let signature =
-            query.signature.get_or_insert_with(|| signature(self.edit.queries, query.row));
-        group.signatures.sift(self.simd, signature, edits, &mut self.lanes);
-        self.lanes.retain(|&lane| lane < group.members.len());
-        self.lanes.len() <= FEW_SURVIVORS
+        let mut fitting = 0..group.lens.len();
+        let gaps = limit as usize;
+        if group.shortest + gaps < query.len {
+            fitting.start = group.lens.partition_point(|&len| usize::from(len) + gaps < query.len);
+        }
+        if group.longest > query.len + gaps {
+            fitting.end = group.lens.partition_point(|&len| usize::from(len) <= query.len + gaps);
+        }
+        let mut passed = !Bits::<S>::splat(self.simd, 0);
+        if has_grams
+            && let Ok(sets) = group.grams.get_or_init(|| {
+                let rows = group.members.clone().map(|rank| block.target(rank));
+                GramSets::new(&mut self.hasher, targets, rows, Slicer::<S>::LANES, group.longest)
+            })
+        {
+            let hashes =
+                query.gram_hashes.get_or_insert_with(|| self.hasher.hashes(queries, query.row));
+            let least = self.hasher.least_shared(longer, edits);
+            passed = sets.sharing(self.simd, hashes, least, &mut self.gram_terms);
+        }
+        let width = band.highest.abs_diff(band.lowest).min(group.longest) + 4;
+        let sliced_cycles = 200 + CYCLES_PER_SLICED_CELL * query.len * width;
+        let pair_cycles = self.pairwise.cycles(query.len, edits);
+        self.lanes.clear();
+        for (first, &word) in (0..).step_by(64).zip(passed.as_slice()) {
+            let mut word = word;
+            while word != 0 {
+                let lane = first + word.trailing_zeros() as usize;
+                word &= word - 1;
+                self.lanes.extend(fitting.contains(&lane).then_some(lane));
+                if self.lanes.len() * pair_cycles > sliced_cycles {
+                    return false;
+                }
+            }
+        }
+        true
     }
 
     #[inline(always)]
@@ -331,22 +398,11 @@ impl<'a, S: Simd> Scanner<'a, S> {
                 )?;
             }
         } else {
-            self.pairwise.measure(
-                query.row,
-                self.lanes.iter().map(|&lane| target(lane)),
-                sink,
-                checkpoint,
-            )?;
+            let targets = self.lanes.iter().map(|&lane| target(lane));
+            self.pairwise.queue(query.row, targets, sink, checkpoint)?;
         }
-        query.limit = limit_of(self.edit, &query.bargains, sink.limit(query.row));
+        query.raw_limit = sink.limit(query.row);
         Ok(())
-    }
-}
-
-fn limit_of(edit: &Edit, bargains: &Bargains, limit: f64) -> f64 {
-    match edit.costs.steps {
-        Some(steps) => (limit / steps.unit).floor(),
-        None => bargains.most_edits(limit) as f64,
     }
 }
 

@@ -82,14 +82,14 @@ fn decimal_scale(costs: impl Iterator<Item = f64> + Clone) -> f64 {
     [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6].into_iter().find(|&scale| fits(scale)).unwrap_or(1.0)
 }
 
-/// The cheapest edits that one query has on offer.
-pub struct Bargains {
+/// The least that each of the edits to one query can cost.
+pub struct CheapestEdits {
     /// At most one for each of its symbols, cheapest first.
     listed: Vec<f64>,
     otherwise: f64,
 }
 
-impl Bargains {
+impl CheapestEdits {
     /// A target within `limit` is at most this many insertions, deletions and substitutions away.
     pub fn most_edits(&self, limit: f64) -> usize {
         if self.otherwise == 0.0 {
@@ -173,10 +173,14 @@ impl Costs {
 
     /// No two strings of these lengths are farther apart, before normalising.
     pub fn ceiling(&self, query_len: usize, target_len: usize) -> f64 {
-        let shared = query_len.min(target_len);
-        let surplus =
-            (query_len - shared) as f64 * self.delete + (target_len - shared) as f64 * self.insert;
-        shared as f64 * self.dearest_substitution.min(self.insert + self.delete) + surplus
+        self.real_ceiling(query_len as f64, target_len as f64)
+    }
+
+    #[inline(always)]
+    pub(super) fn real_ceiling(&self, query_len: f64, target_len: f64) -> f64 {
+        let shared = if query_len < target_len { query_len } else { target_len };
+        let surplus = (query_len - shared) * self.delete + (target_len - shared) * self.insert;
+        shared * self.dearest_substitution.min(self.insert + self.delete) + surplus
     }
 
     /// The most that one symbol of a query can add to a ceiling.
@@ -184,7 +188,7 @@ impl Costs {
         self.ceiling(1, 1).max(self.delete)
     }
 
-    pub fn bargains(&self, strings: &Strings, query: usize) -> Bargains {
+    pub fn cheapest_edits(&self, strings: &Strings, query: usize) -> CheapestEdits {
         let mut listed = Vec::new();
         if !self.substitutions.is_empty() {
             strings.for_each(query, |symbol| {
@@ -193,7 +197,7 @@ impl Costs {
             });
             listed.sort_by(f64::total_cmp);
         }
-        Bargains { listed, otherwise: self.cheapest }
+        CheapestEdits { listed, otherwise: self.cheapest }
     }
 
     pub(crate) fn listed_for(&self, symbol: Symbol) -> &[(Symbol, f64)] {

@@ -59,7 +59,9 @@ impl LongCounter {
                 else {
                     return Ok(f64::INFINITY);
                 };
-                let goal = is_last.then_some((-(gap as isize), guess as usize));
+                // Without a limit, the cost of a failed try is worth having: it is the next guess.
+                let goal = (is_last || limit < rows.len() as f64 / 4.0)
+                    .then_some((-(gap as isize), guess as usize));
                 let corner = this.descend(rows, columns, band, goal, transposes, checkpoint)?;
                 Ok(corner.map_or(f64::INFINITY, |corner| corner as f64))
             })

@@ -6,21 +6,24 @@
 
 mod align;
 mod band;
+mod batch;
 pub(crate) mod bits;
 mod blocks;
 pub(crate) mod cell;
 mod common;
 mod costs;
 mod diagonals;
+mod grams;
 mod long;
 pub(crate) mod myers;
 mod normalized;
 mod packed;
 mod pairwise;
 mod short;
-mod signature;
 mod sliced;
 mod table;
+#[cfg(test)]
+pub(crate) mod testing;
 mod wave;
 mod weighted;
 
@@ -30,7 +33,7 @@ use fearless_simd::{Level, dispatch};
 
 pub use align::{Operation, align};
 use blocks::Scanner;
-pub use costs::{Bargains, Costs, Substitutions};
+pub use costs::{CheapestEdits, Costs, Substitutions};
 use normalized::Normalizer;
 pub(crate) use packed::lanes;
 use packed::{Block, MAX_BLOCK};
@@ -47,12 +50,13 @@ pub struct Packed {
     level: Level,
     block_len: usize,
     blocks: Vec<Block>,
+    gram_len: usize,
 }
 
 impl Packed {
     /// Enough for `Scan::paired`, which shares no work between pairs.
     pub fn none() -> Self {
-        Self { level: simd::level(), block_len: 1, blocks: Vec::new() }
+        Self { level: simd::level(), block_len: 1, blocks: Vec::new(), gram_len: 0 }
     }
 
     /// Packs `strings` into at least `pieces` blocks, if each can then still fill a vector.
@@ -69,7 +73,8 @@ impl Packed {
             *block = Some(Block::pack(level, strings, rows, checkpoint)?);
             Ok(())
         })?;
-        Ok(Self { level, block_len, blocks: blocks.into_iter().flatten().collect() })
+        let blocks = blocks.into_iter().flatten().collect();
+        Ok(Self { level, block_len, blocks, gram_len: grams::gram_len_for(strings) })
     }
 }
 
@@ -89,7 +94,7 @@ impl Edit<'_> {
         work: impl FnOnce(&mut dyn Sink) -> Result<()>,
     ) -> Result<()> {
         if !self.costs.is_reported_raw() {
-            work(&mut Normalizer { edit: self, sink, shares: Vec::new() })
+            work(&mut Normalizer::new(self, sink))
         } else {
             work(sink)
         }
@@ -103,7 +108,7 @@ impl Edit<'_> {
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        let Packed { level, block_len, blocks } = self.packed;
+        let Packed { level, block_len, blocks, .. } = self.packed;
         let blocks = &blocks[targets.start / block_len..targets.end.div_ceil(*block_len)];
         dispatch!(*level, simd => Scanner::measure(simd, self, queries, blocks, sink, checkpoint))
     }
@@ -142,7 +147,8 @@ impl Scan for Edit<'_> {
     ) -> Result<()> {
         let mut pairwise = Pairwise::new(self);
         self.with_raw_sink(sink, |sink| {
-            rows.try_for_each(|row| pairwise.measure(row, row..row + 1, sink, checkpoint))
+            rows.try_for_each(|row| pairwise.queue(row, row..row + 1, sink, checkpoint))?;
+            pairwise.flush(sink)
         })
     }
 }

@@ -52,6 +52,16 @@ impl<W: Word> Deltas<W> {
         self.advance(self.same_as_diagonal(matches, above), above)
     }
 
+    /// [`Self::step`] for the top word of a table, with transpositions if there is a `trail`.
+    #[inline(always)]
+    pub fn step_top(&mut self, matches: W, rising: Self, trail: Option<&mut Trail<W>>) {
+        match trail {
+            // No row above offers a transposition, and `rising.minus` is zero.
+            Some(trail) => trail.step(self, matches, rising, rising.minus),
+            None => self.step(matches, rising),
+        };
+    }
+
     #[inline(always)]
     fn same_as_diagonal(self, matches: W, above: Self) -> W {
         let starts = matches | above.minus;

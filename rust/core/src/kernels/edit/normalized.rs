@@ -1,10 +1,15 @@
 //! Turns the kernels' sums into reported distances: unscaled or, if normalised, as a share of the
 //! largest distance that the two lengths allow.
 
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
 use super::Edit;
 use super::costs::{Costs, SLACK};
 use crate::error::Result;
 use crate::kernels::{Segment, Sink};
+use crate::runtime::simd;
 
 impl Costs {
     /// A distance as it is reported, if it is within `raw_limit`.
@@ -15,13 +20,31 @@ impl Costs {
         query_len: usize,
         target_len: usize,
     ) -> f64 {
-        match distance {
-            _ if distance > raw_limit => f64::INFINITY,
-            // An overflow must stay visible.
-            0.0 | f64::INFINITY => distance,
-            _ if self.is_normalized => (distance / self.ceiling(query_len, target_len)).min(1.0),
-            _ => distance / self.scale,
+        self.reported(distance, raw_limit, query_len as f64, target_len as f64)
+    }
+
+    /// `finish` without a branch, so that a loop over it is vectorised.
+    #[inline(always)]
+    fn reported(&self, distance: f64, raw_limit: f64, query_len: f64, target_len: f64) -> f64 {
+        let ceiling = self.real_ceiling(query_len, target_len);
+        let (divisor, most) =
+            if self.is_normalized { (ceiling, 1.0) } else { (self.scale, f64::MAX) };
+        let share = distance / divisor;
+        let share = if share < most { share } else { most };
+        // An overflow must stay visible, and two empty strings have no ceiling.
+        let is_kept = (distance == 0.0) | (distance == f64::INFINITY);
+        let share = if is_kept { distance } else { share };
+        if distance > raw_limit { f64::INFINITY } else { share }
+    }
+
+    /// Lowers the result of `raw_limit`, given the range of the targets' lengths.
+    pub fn raw_limit_among(&self, raw_limit: f64, query_len: usize, lens: [usize; 2]) -> f64 {
+        if !self.is_normalized || raw_limit == 0.0 || raw_limit == f64::INFINITY {
+            return raw_limit;
         }
+        let limit = raw_limit / (raw_limit + self.dearest_per_symbol() * query_len as f64);
+        let [first, last] = lens.map(|len| self.ceiling(query_len, len));
+        raw_limit.min(limit * first.max(last) * SLACK)
     }
 
     /// The largest sum that can be within `limit`, whatever the target.
@@ -39,12 +62,19 @@ impl Costs {
 }
 
 pub struct Normalizer<'a> {
-    pub edit: &'a Edit<'a>,
-    pub sink: &'a mut dyn Sink,
-    pub shares: Vec<f64>,
+    edit: &'a Edit<'a>,
+    sink: &'a mut dyn Sink,
+    shares: Vec<f64>,
+    /// The lengths of the targets of the latest row, which the next row usually has too.
+    target_lens: Vec<f64>,
+    targets: Range<usize>,
 }
 
-impl Normalizer<'_> {
+impl<'a> Normalizer<'a> {
+    pub fn new(edit: &'a Edit, sink: &'a mut dyn Sink) -> Self {
+        Self { edit, sink, shares: Vec::new(), target_lens: Vec::new(), targets: 0..0 }
+    }
+
     fn share(&self, query: usize, target: usize, distance: f64, raw_limit: f64) -> f64 {
         let Edit { queries, targets, costs, .. } = self.edit;
         costs.finish(
@@ -76,16 +106,24 @@ impl Sink for Normalizer<'_> {
     }
 
     fn put(&mut self, query: usize, first_target: usize, distances: Segment) -> Result<()> {
-        let (mut shares, limit) = (std::mem::take(&mut self.shares), self.limit(query));
-        shares.clear();
-        match distances {
-            Segment::Real(reals) => shares.extend_from_slice(reals),
-            Segment::Counts(counts) => shares.extend(counts.iter().map(|&count| f64::from(count))),
+        let (Edit { queries, targets, costs, .. }, limit) = (self.edit, self.limit(query));
+        let query_len = queries.len_of(query).unwrap_or(0) as f64;
+        self.shares.clear();
+        dispatch!(simd::level(), _ => match distances {
+            Segment::Real(reals) => self.shares.extend_from_slice(reals),
+            Segment::Counts(counts) => self.shares.extend(counts.iter().map(|&count| f64::from(count))),
+        });
+        let span = first_target..first_target + self.shares.len();
+        if span != self.targets {
+            self.target_lens =
+                span.clone().map(|target| targets.len_of(target).unwrap_or(0) as f64).collect();
+            self.targets = span;
         }
-        for (target, share) in (first_target..).zip(&mut shares) {
-            *share = self.share(query, target, *share, limit);
-        }
-        self.shares = shares;
+        dispatch!(simd::level(), _ => {
+            for (share, &target_len) in self.shares.iter_mut().zip(&self.target_lens) {
+                *share = costs.reported(*share, limit, query_len, target_len);
+            }
+        });
         self.sink.put(query, first_target, Segment::Real(&self.shares))
     }
 }

@@ -1,19 +1,20 @@
 //! A block of target strings, laid out for the bit-sliced kernel.
 //!
-//! Strings are sorted by length and dealt into groups of one string for each bit of a vector.
+//! Strings are sorted by length and split into groups of one string for each bit of a vector.
 //! Symbols are numbered within the block, and a group stores those numbers as bit planes: three
 //! bits a symbol for DNA, about seven for names.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use rustc_hash::FxHashMap;
 
 use super::bits::{Bits, transpose};
-use super::signature::Signatures;
+use super::grams::GramSets;
 use crate::data::{Strings, Symbol};
 use crate::error::Result;
-use crate::runtime::Checkpoint;
+use crate::runtime::{Checkpoint, memory};
 
 /// The most strings in a block, so that a position within it fits in 16 bits.
 pub const MAX_BLOCK: usize = 1 << 13;
@@ -62,8 +63,10 @@ pub struct Group {
     pub planes: Vec<u64>,
     /// For each position from `shortest` on, the strings that reach it.
     pub reaches: Vec<u64>,
-    /// Empty unless the strings are long enough for signatures to save time.
-    pub signatures: Signatures,
+    /// The length of each string.
+    pub lens: Vec<u16>,
+    /// Made when a search first wants them.
+    pub grams: OnceLock<Result<GramSets>>,
     pub last_target: usize,
 }
 
@@ -76,7 +79,7 @@ pub struct Block {
     pub ranks: Vec<u16>,
     pub groups: Vec<Group>,
     /// Parts of `order` that are too few or too long to be worth a vector.
-    pub loners: Vec<Range<usize>>,
+    pub unsliced: Vec<Range<usize>>,
 }
 
 /// How many strings a vector holds.
@@ -108,20 +111,21 @@ impl Block {
 
         let alphabet = Alphabet { bytes: [0; 256], others: FxHashMap::default(), len: 1 };
         let mut block =
-            Self { first_target, alphabet, order, ranks, groups: Vec::new(), loners: Vec::new() };
+            Self { first_target, alphabet, order, ranks, groups: Vec::new(), unsliced: Vec::new() };
         // Groups are cut from the long end, so that the one left part empty is the cheapest.
         let mut end = lens.len();
         while end > 0 {
             let members = end.saturating_sub(lanes(level))..end;
             if is_worth_slicing(&lens[members.clone()]) {
                 checkpoint.spend(4 * members.len() * lens[end - 1])?;
+                memory::require(3 * lanes(level) * lens[end - 1])?;
                 end = members.start;
                 let group = dispatch!(level, simd => block.slice(simd, strings, members, &lens));
                 block.groups.push(group);
             } else {
-                match block.loners.last_mut() {
-                    Some(loners) if loners.start == end => loners.start -= 1,
-                    _ => block.loners.push(end - 1..end),
+                match block.unsliced.last_mut() {
+                    Some(unsliced) if unsliced.start == end => unsliced.start -= 1,
+                    _ => block.unsliced.push(end - 1..end),
                 }
                 end -= 1;
             }
@@ -179,10 +183,10 @@ impl Block {
             flags[..lens[members.clone()].partition_point(|&len| len <= position)].fill(0);
             reaches.extend_from_slice(to_planes(simd, &flags)[0].as_slice());
         }
-        let targets = members.clone().map(|rank| self.target(rank));
-        let last_target = targets.clone().max().unwrap_or(0);
-        let signatures = Signatures::new(strings, targets, lanes, longest);
-        Group { members, shortest, longest, depth, planes, reaches, signatures, last_target }
+        let last_target = members.clone().map(|rank| self.target(rank)).max().unwrap_or(0);
+        let (lens, grams) =
+            (lens[members.clone()].iter().map(|&len| len as u16).collect(), OnceLock::new());
+        Group { members, shortest, longest, depth, planes, reaches, lens, grams, last_target }
     }
 }
 

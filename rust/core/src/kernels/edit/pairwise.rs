@@ -5,9 +5,11 @@ use fearless_simd::{dispatch, f64x2, f64x8, prelude::*};
 
 use super::Edit;
 use super::band::{Band, widen};
+use super::batch::{Batch, MAX_COLUMNS, Queued};
 use super::costs::{Costs, Steps};
 use super::long::LongCounter;
 use super::short::{MAX_SHORT_LEN, Short, count_short};
+use super::wave::STRIP;
 use super::weighted::Rows;
 use crate::data::Symbol;
 use crate::error::Result;
@@ -128,15 +130,46 @@ pub struct Pairwise<'a> {
     meter: PairMeter,
     query: Vec<Symbol>,
     targets: [Vec<Symbol>; LANES],
+    batch: Batch,
+    /// For each byte, the rows of the current query that hold it. All zero between queries.
+    rows_of_byte: [u64; 256],
 }
 
 impl<'a> Pairwise<'a> {
     pub fn new(edit: &'a Edit<'a>) -> Self {
-        Self { edit, meter: PairMeter::default(), query: Vec::new(), targets: Default::default() }
+        let (meter, query, targets, batch) = Default::default();
+        Self { edit, meter, query, targets, batch, rows_of_byte: [0; 256] }
+    }
+
+    /// The rough cost in cycles of a pair of `len` symbols, when only `edits` are of interest.
+    pub fn cycles(&self, len: usize, edits: usize) -> usize {
+        let (costs, edits) = (self.edit.costs, edits.min(len));
+        if costs.counted().is_some() && len <= MAX_SHORT_LEN {
+            50 + 4 * len
+        } else if costs.counted().is_some() || costs.only_gaps().is_some() {
+            // Most pairs are given up after about twice as many rows as there are edits.
+            let strips = len.min(2 * edits).div_ceil(STRIP).max(1);
+            300 + len + 12 * strips * len.min(STRIP + edits)
+        } else {
+            200 + 2 * len * (edits + 2)
+        }
     }
 
     /// It is fastest if targets of similar length come together. Distances are not normalised.
     pub fn measure(
+        &mut self,
+        query: usize,
+        targets: impl Iterator<Item = usize>,
+        sink: &mut dyn Sink,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
+        self.queue(query, targets, sink, checkpoint)?;
+        self.flush(sink)
+    }
+
+    /// Like `measure`, but the last few pairs may wait for a later call, or for `flush`.
+    #[inline]
+    pub fn queue(
         &mut self,
         query: usize,
         targets: impl Iterator<Item = usize>,
@@ -148,40 +181,73 @@ impl<'a> Pairwise<'a> {
         if targets.peek().is_none() {
             return Ok(());
         }
-        self.edit.queries.read(query, &mut self.query);
-        match self.edit.costs.counted() {
-            Some(steps) if (1..=MAX_SHORT_LEN).contains(&self.query.len()) => {
-                dispatch!(simd::level(), simd => self.against_short(simd, query, steps, &mut targets, sink, checkpoint))
-            }
-            None if self.edit.costs.only_gaps().is_none() => {
-                dispatch!(simd::level(), simd => self.in_company(simd, query, &mut targets, sink, checkpoint))
-            }
-            _ => targets.try_for_each(|target| self.alone(query, target, sink, checkpoint)),
+        let len = self.edit.queries.len_of(query).unwrap_or(0);
+        if let Some(steps) = self.edit.costs.counted()
+            && (1..=MAX_SHORT_LEN).contains(&len)
+        {
+            let (queries, most_edits) = (self.edit.queries, sink.limit(query) / steps.unit);
+            let mut row = 1;
+            queries.for_each(query, |symbol| {
+                self.rows_of_byte
+                    .get_mut(symbol as usize)
+                    .into_iter()
+                    .for_each(|rows| *rows |= row);
+                row <<= 1;
+            });
+            let outcome = targets.try_for_each(|target| {
+                self.queue_short(
+                    Queued { query, target, rows: len, columns: 0 },
+                    most_edits,
+                    sink,
+                    checkpoint,
+                )
+            });
+            queries.for_each(query, |symbol| self.rows_of_byte[symbol as usize % 256] = 0);
+            return outcome;
         }
+        self.edit.queries.read(query, &mut self.query);
+        if self.edit.costs.counted().is_none() && self.edit.costs.only_gaps().is_none() {
+            return dispatch!(simd::level(), simd => self.in_company(simd, query, &mut targets, sink, checkpoint));
+        }
+        targets.try_for_each(|target| self.alone(query, target, sink, checkpoint))
     }
 
-    #[inline(always)]
-    fn against_short<S: Simd>(
-        &self,
-        simd: S,
-        query: usize,
-        Steps { unit, transposes, .. }: Steps,
-        targets: &mut dyn Iterator<Item = usize>,
+    /// Reports the pairs that are waiting.
+    pub fn flush(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        let Some(Steps { unit, transposes, .. }) = self.edit.costs.counted() else { return Ok(()) };
+        self.batch.drain(transposes).try_for_each(|(pair, count)| {
+            sink.put_one(pair.query, pair.target, count as f64 * unit)
+        })
+    }
+
+    #[inline]
+    fn queue_short(
+        &mut self,
+        mut pair: Queued,
+        most_edits: f64,
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        let (short, limit) = (Short::new(&self.query), sink.limit(query) / unit);
-        for target in targets {
-            let (narrow, wide) = self.edit.targets.stored(target).unwrap_or_default();
-            let count = match self.query.len().abs_diff(narrow.len() + wide.len()) {
-                gap if gap as f64 > limit => gap,
-                _ if wide.is_empty() => short.count(simd, narrow, transposes),
-                _ => short.count(simd, wide, transposes),
-            };
-            sink.put_one(query, target, count as f64 * unit)?;
-            checkpoint.spend(30 + 8 * (narrow.len() + wide.len()))?;
+        let (narrow, wide) = self.edit.targets.stored(pair.target).unwrap_or_default();
+        pair.columns = narrow.len() + wide.len();
+        checkpoint.spend(30 + 4 * pair.columns)?;
+        if pair.rows.abs_diff(pair.columns) as f64 > most_edits {
+            return sink.put_one(pair.query, pair.target, f64::MAX);
         }
-        Ok(())
+        let is_full = if pair.columns > MAX_COLUMNS {
+            self.edit.queries.read(pair.query, &mut self.query);
+            return self.alone(pair.query, pair.target, sink, checkpoint);
+        } else if wide.is_empty() {
+            self.batch.push(pair, narrow.iter().map(|&byte| self.rows_of_byte[usize::from(byte)]))
+        } else {
+            self.edit.queries.read(pair.query, &mut self.query);
+            let short = Short::new(&self.query);
+            dispatch!(simd::level(), simd => {
+                let matches = wide.iter().map(#[inline(always)] |&symbol| short.matches_any_length(simd, symbol));
+                self.batch.push(pair, matches)
+            })
+        };
+        if is_full { self.flush(sink) } else { Ok(()) }
     }
 
     fn alone(

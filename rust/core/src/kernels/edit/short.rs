@@ -86,13 +86,19 @@ impl Short {
         let (mut column, mut trail) = (Deltas::LEFT_BORDER, Trail::default());
         for &symbol in columns {
             let matches = Wrapping(self.matches::<S, VECTORS>(simd, symbol.into()));
-            if transposes {
-                trail.step(&mut column, matches, Deltas::RISING, Wrapping(0));
-            } else {
-                column.step(matches, Deltas::RISING);
-            }
+            column.step_top(matches, Deltas::RISING, transposes.then_some(&mut trail));
         }
         column.descend(columns.len(), self.len)
+    }
+
+    /// [`Self::matches`] with as few vectors as the string needs.
+    #[inline(always)]
+    pub fn matches_any_length<S: Simd>(&self, simd: S, symbol: Symbol) -> u64 {
+        if self.len <= 16 {
+            self.matches::<S, 1>(simd, symbol)
+        } else {
+            self.matches::<S, 4>(simd, symbol)
+        }
     }
 
     /// A bit for each position, among the first `16 * VECTORS`, that holds `symbol`.

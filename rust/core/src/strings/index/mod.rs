@@ -6,10 +6,11 @@
 //! Source: the logarithmic method of Bentley and Saxe (1980).
 //! Cost: each string is rebuilt O(log n) times, and a query visits O(log n) segments.
 
-mod keys;
+mod cuts;
 mod pairs;
 mod search;
 mod segment;
+mod sieve;
 mod table;
 
 use std::sync::Arc;
@@ -21,8 +22,8 @@ use crate::data::Strings;
 use crate::error::Result;
 use crate::runtime::Run;
 
-/// The keys of a table, up to 67 for each string, are numbered in 32 bits.
-pub const MAX_STRINGS: usize = 60_000_000;
+/// The members of a segment are numbered in 32 bits.
+pub const MAX_STRINGS: usize = 2_000_000_000;
 /// A segment is merged into a new one unless it is more than this many times as large.
 const GROWTH: usize = 4;
 

@@ -19,14 +19,8 @@ impl StringIndex {
         let part = self.as_one_part(run)?;
         let mut queries = Strings::default();
         part.items().for_each(|item| queries.push_from(item.strings, item.row));
-        let shared = part.segment.table.as_ref().map(|table| table.shared(run)).transpose()?;
-        let search = Search {
-            parts: slice::from_ref(&part),
-            queries: &queries,
-            costs,
-            is_self_join: true,
-            shared,
-        };
+        let search =
+            Search { parts: slice::from_ref(&part), queries: &queries, costs, is_self_join: true };
         let plan = search.plan();
         let threads = run.threads_for(plan.queries as f64 * plan.pair_cycles);
         let found = within_memory(plan.queries, |keeps, meter| {

@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use super::keys::{self, Key, MAX_EDITS};
-use super::table::Shared;
+use super::sieve::MAX_EDITS;
+use super::table::Lookup;
 use super::{Part, StringIndex};
 use crate::data::{Strings, Symbol};
 use crate::error::Result;
@@ -17,8 +17,8 @@ use crate::runtime::Checkpoint;
 
 /// A scan passes over about this many slots in the time that it takes to read one entry of a
 /// bucket, or to verify one candidate.
-const SLOTS_PER_ENTRY: usize = 16;
-const SLOTS_PER_CANDIDATE: usize = 200;
+const SLOTS_PER_ENTRY: usize = 4;
+const SLOTS_PER_CANDIDATE: usize = 100;
 /// Even a scan of nothing takes about as long as one of this many slots.
 const SCAN_OVERHEAD: usize = 8192;
 
@@ -29,13 +29,11 @@ pub struct Search<'a> {
     pub(super) costs: &'a Costs,
     /// Whether the queries are the members of the one part, each of which wants only later ones.
     pub(super) is_self_join: bool,
-    /// In a self-join, which keys are worth looking up.
-    pub(super) shared: Option<Shared>,
 }
 
 impl StringIndex {
     pub fn search<'a>(&'a self, queries: &'a Strings, costs: &'a Costs) -> Search<'a> {
-        Search { parts: &self.parts, queries, costs, is_self_join: false, shared: None }
+        Search { parts: &self.parts, queries, costs, is_self_join: false }
     }
 }
 
@@ -48,7 +46,7 @@ impl Scan for Search<'_> {
     }
 
     fn measure(&self, tile: Tile, sink: &mut dyn Sink, checkpoint: &mut Checkpoint) -> Result<()> {
-        let mut probe = Probe { shared: self.shared.as_ref(), ..Probe::default() };
+        let mut probe = Probe::default();
         for part in self.parts {
             let segment = &*part.segment;
             let edit = Edit {
@@ -88,14 +86,13 @@ impl Scan for Search<'_> {
 }
 
 #[derive(Default)]
-struct Probe<'a> {
-    shared: Option<&'a Shared>,
+struct Probe {
     symbols: Vec<Symbol>,
-    keys: Vec<Key>,
+    lookup: Lookup,
     slots: Vec<usize>,
 }
 
-impl Probe<'_> {
+impl Probe {
     /// Reports the strings that the table finds. Returns whether no other can be wanted.
     fn settle(
         &mut self,
@@ -108,9 +105,9 @@ impl Probe<'_> {
         let Some(table) = &members.part.segment.table else { return Ok(false) };
         edit.queries.read(query, &mut self.symbols);
         let (len, own) = (self.symbols.len(), query - members.first_query);
-        let bargains = edit.costs.bargains(edit.queries, query);
+        let cheapest_edits = edit.costs.cheapest_edits(edit.queries, query);
         let needed = |members: &Members| {
-            bargains.most_edits(edit.costs.raw_limit(members.limit(query), len))
+            cheapest_edits.most_edits(edit.costs.raw_limit(members.limit(query), len))
         };
         let (first_slot, work) = (members.first_slots[own], edit.targets.count() + SCAN_OVERHEAD);
         // Only a search for the nearest can stop short of its limit.
@@ -119,27 +116,18 @@ impl Probe<'_> {
         } else {
             needed(members).min(1)
         };
+        if edits > MAX_EDITS {
+            return Ok(false);
+        }
+        self.lookup.read(&self.symbols);
         while edits <= MAX_EDITS {
-            checkpoint.spend(4000 + len)?;
-            self.keys.clear();
-            self.slots.clear();
-            keys::wanted(&self.symbols, edits, if members.is_self_join { len } else { 0 }, |key| {
-                self.keys.push(key)
-            });
-            if let Some(shared) = self.shared.filter(|_| keys::is_filed_by_variants(len)) {
-                shared.sift(&mut self.keys);
-            }
-            if !table.look_up(
-                &self.keys,
-                edits,
-                first_slot,
-                work / SLOTS_PER_ENTRY,
-                &mut self.slots,
-            ) {
+            let shortest = if members.is_self_join { len } else { 0 };
+            let entries = self.lookup.locate(table, edits, shortest);
+            checkpoint.spend(1000 + 8 * len + entries)?;
+            if entries > work / SLOTS_PER_ENTRY {
                 break;
             }
-            // Its own slot may hold copies of the query, and may have lost all its keys to the sift.
-            self.slots.extend(members.is_self_join.then_some(first_slot));
+            self.lookup.sift(table, edits, first_slot, &mut self.slots);
             self.slots.sort_unstable();
             self.slots.dedup();
             self.slots.retain(|slot| members.reported[own].binary_search(slot).is_err());

@@ -1,15 +1,16 @@
 //! An unchanging batch of strings. Equal strings share one slot, so duplicates cost a search nothing.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 use rustc_hash::FxBuildHasher;
 
 use super::table::Table;
-use crate::data::Strings;
+use crate::data::{Strings, Symbol};
 use crate::error::Result;
 use crate::kernels::edit::Packed;
-use crate::runtime::Run;
+use crate::runtime::{Checkpoint, Run, memory, simd};
 
 /// Fewer strings than this are scanned faster than they are looked up.
 const MIN_TABLE_SLOTS: usize = 2048;
@@ -20,6 +21,12 @@ pub struct Item<'a> {
     pub strings: &'a Strings,
     pub row: usize,
     pub id: usize,
+}
+
+impl<'a> Item<'a> {
+    fn text(self) -> Option<(&'a [u8], &'a [Symbol])> {
+        self.strings.stored(self.row)
+    }
 }
 
 pub struct Segment {
@@ -37,35 +44,32 @@ pub struct Segment {
 
 impl Segment {
     pub fn new(items: &[Item], run: &Run) -> Result<Self> {
-        let identity =
-            |position: u32| items[position as usize].strings.stored(items[position as usize].row);
-        let key = |(position, item): (u32, &Item)| {
-            let len = item.strings.len_of(item.row).map_or(0, |len| len as u64 + 1);
-            (len << 32 | FxBuildHasher.hash_one(identity(position)) >> 32, item.id, position)
-        };
-        let mut order: Vec<_> = (0..).zip(items).map(key).collect();
-        order.sort_unstable();
-        let (mut slots, mut starts, mut ids) =
-            (Strings::default(), Vec::new(), Vec::with_capacity(items.len()));
-        run.alone(|checkpoint| {
-            for same_hash in order.chunk_by_mut(|a, b| a.0 == b.0) {
-                // Stable, so ids stay in order. It is one pass unless hashes collide.
-                same_hash.sort_by_key(|&(.., position)| identity(position));
-                for equal in same_hash.chunk_by(|a, b| identity(a.2) == identity(b.2)) {
-                    let Item { strings, row, .. } = items[equal[0].2 as usize];
-                    slots.push_from(strings, row);
-                    starts.push(ids.len() as u32);
-                    ids.extend(equal.iter().map(|&(_, id, _)| id));
-                }
-                checkpoint.spend(200 * same_hash.len())?;
+        let (slots, starts, ids, by_id) = run.alone(|checkpoint| {
+            let mut order = memory::collect(0..items.len() as u32)?;
+            // Items usually come in order of id, or in a few such runs, which this sort merges.
+            order.sort_by_key(|&position| items[position as usize].id);
+            let in_order = || order.iter().map(|&position| items[position as usize]);
+            let (firsts, mut numbers) = number_distinct(in_order(), checkpoint)?;
+            let (slots, slot_of_number) = arrange_by_length(&firsts, checkpoint)?;
+            // A counting sort by slot, after which `numbers` holds each item's member.
+            let mut starts = memory::filled(0_u32, slots.count() + 2)?;
+            for number in &mut numbers {
+                *number = slot_of_number[*number as usize];
+                starts[*number as usize + 2] += 1;
             }
-            Ok(())
+            for slot in 2..starts.len() {
+                starts[slot] += starts[slot - 1];
+            }
+            let mut ids = memory::filled(0, items.len())?;
+            for (number, item) in numbers.iter_mut().zip(in_order()) {
+                let next = &mut starts[*number as usize + 1];
+                (*number, ids[*next as usize]) = (*next, item.id);
+                *next += 1;
+                checkpoint.spend(30)?;
+            }
+            starts.pop();
+            Ok((slots, starts, ids, numbers))
         })?;
-        starts.push(ids.len() as u32);
-        // Items usually come in order of id, which leaves this sort nothing to do.
-        let mut by_id = vec![0; ids.len()];
-        (0..).zip(order).for_each(|(member, (.., position))| by_id[position as usize] = member);
-        by_id.sort_by_key(|&member| ids[member as usize]);
         let table =
             (slots.count() >= MIN_TABLE_SLOTS).then(|| Table::new(&slots, run)).transpose()?;
         Ok(Self { packed: Packed::new(&slots, 1, run)?, table, slots, starts, ids, by_id })
@@ -85,4 +89,63 @@ impl Segment {
             self.by_id.binary_search_by_key(&id, |&member| self.ids[member as usize]).ok()?;
         Some(self.by_id[position] as usize)
     }
+}
+
+/// The first item that has each distinct string, and for every item the number of its string.
+fn number_distinct<'a>(
+    items: impl ExactSizeIterator<Item = Item<'a>>,
+    checkpoint: &mut Checkpoint,
+) -> Result<(Vec<Item<'a>>, Vec<u32>)> {
+    const VACANT: u64 = 0;
+    // Open addressing. A place holds 32 bits of hash above the string's number plus one.
+    let mut places = memory::filled(VACANT, (items.len() * 3 / 2 + 1).next_power_of_two())?;
+    let mask = places.len() - 1;
+    let mut firsts: Vec<Item> = memory::with_capacity(items.len())?;
+    let mut numbers = memory::with_capacity(items.len())?;
+    let mut hashed = items.map(|item| (item, FxBuildHasher.hash_one(item.text())));
+    let mut batch = Vec::new();
+    loop {
+        // Hashing a batch ahead lets its cache misses overlap.
+        batch.extend(hashed.by_ref().take(32));
+        if batch.is_empty() {
+            return Ok((firsts, numbers));
+        }
+        batch.iter().for_each(|&(_, hash)| simd::prefetch(&raw const places[hash as usize & mask]));
+        for (item, hash) in batch.drain(..) {
+            let is_equal = |entry: u64| {
+                entry >> 32 == hash >> 32 && firsts[entry as u32 as usize - 1].text() == item.text()
+            };
+            let mut place = hash as usize & mask;
+            while places[place] != VACANT && !is_equal(places[place]) {
+                place = (place + 1) & mask;
+            }
+            if places[place] == VACANT {
+                firsts.push(item);
+                places[place] = hash >> 32 << 32 | firsts.len() as u64;
+            }
+            numbers.push(places[place] as u32 - 1);
+            checkpoint.spend(100 + item.strings.len_of(item.row).unwrap_or(0))?;
+        }
+    }
+}
+
+/// The strings of `items`, shortest first, and the place that each item's string got.
+fn arrange_by_length(items: &[Item], checkpoint: &mut Checkpoint) -> Result<(Strings, Vec<u32>)> {
+    let (mut by_length, mut bytes) = (BTreeMap::<_, Vec<u32>>::new(), 0);
+    for (number, item) in (0..).zip(items) {
+        memory::push(by_length.entry(item.strings.len_of(item.row)).or_default(), number)?;
+        let (narrow, wide) = item.text().unwrap_or_default();
+        bytes += size_of_val(narrow) + size_of_val(wide) + 16;
+        checkpoint.spend(30)?;
+    }
+    let (mut strings, mut places) = (Strings::default(), memory::filled(0, items.len())?);
+    // The arrays behind `strings` double as they grow.
+    memory::require(2 * bytes)?;
+    for number in by_length.into_values().flatten() {
+        let Item { strings: source, row, .. } = items[number as usize];
+        places[number as usize] = strings.count() as u32;
+        strings.push_from(source, row);
+        checkpoint.spend(100 + source.len_of(row).unwrap_or(0))?;
+    }
+    Ok((strings, places))
 }

@@ -1,0 +1,105 @@
+//! Counts the edits of eight unrelated short pairs at once, one in each SIMD lane.
+//!
+//! Idea: each step of Myers' method waits for the one before, so a single pair leaves the CPU
+//! mostly idle. Pairs are queued instead, as the rows that each of their columns matches, and then
+//! take their steps together.
+//! Source: Myers (1999).
+//! Cost: one table lookup for each symbol, and one vector step for eight of them.
+
+use std::num::Wrapping;
+
+use fearless_simd::{dispatch, prelude::*, u64x8};
+
+use super::myers::{Deltas, Trail};
+use crate::runtime::simd;
+
+const LANES: usize = 8;
+/// A longer string would keep the other lanes waiting.
+pub const MAX_COLUMNS: usize = 128;
+
+#[derive(Clone, Copy, Default)]
+pub struct Queued {
+    pub query: usize,
+    pub target: usize,
+    /// From 1 to 64.
+    pub rows: usize,
+    pub columns: usize,
+}
+
+#[derive(Default)]
+pub struct Batch {
+    /// For each column and lane, the rows that hold the column's symbol.
+    matches: Vec<[u64; LANES]>,
+    pairs: [Queued; LANES],
+    len: usize,
+}
+
+impl Batch {
+    /// Queues a pair, and returns whether the batch is then full.
+    #[inline(always)]
+    pub fn push(&mut self, pair: Queued, matches: impl Iterator<Item = u64>) -> bool {
+        if self.matches.len() < pair.columns {
+            self.matches.resize(pair.columns.next_multiple_of(32), [0; LANES]);
+        }
+        let lane = self.len % LANES;
+        self.matches.iter_mut().zip(matches).for_each(|(column, matches)| column[lane] = matches);
+        self.pairs[lane] = pair;
+        self.len += 1;
+        self.len == LANES
+    }
+
+    /// Empties the batch, giving each pair with its number of edits.
+    pub fn drain(&mut self, transposes: bool) -> impl Iterator<Item = (Queued, usize)> {
+        let len = std::mem::take(&mut self.len);
+        let mut ends = [Deltas::LEFT_BORDER; LANES];
+        if len > 2 {
+            dispatch!(simd::level(), simd => self.cross_together(simd, len, transposes, &mut ends));
+        } else {
+            // Scalar steps have half the latency.
+            for (lane, end) in ends[..len].iter_mut().enumerate() {
+                let mut trail = Trail::default();
+                for column in &self.matches[..self.pairs[lane].columns] {
+                    end.step_top(
+                        Wrapping(column[lane]),
+                        Deltas::RISING,
+                        transposes.then_some(&mut trail),
+                    );
+                }
+            }
+        }
+        let pairs = self.pairs[..len].iter().zip(ends);
+        pairs.map(|(&pair, end)| (pair, end.descend(pair.columns, pair.rows)))
+    }
+
+    #[inline(always)]
+    fn cross_together<S: Simd>(
+        &self,
+        simd: S,
+        len: usize,
+        transposes: bool,
+        ends: &mut [Deltas; LANES],
+    ) {
+        let zero = u64x8::splat(simd, 0);
+        let widest = self.pairs[..len].iter().map(|pair| pair.columns).max().unwrap_or(0);
+        let mut left = u64x8::load_array(simd, self.pairs.map(|pair| pair.columns as u64));
+        let (mut column, rising) =
+            (Deltas { plus: !zero, minus: zero }, Deltas { plus: zero + 1, minus: zero });
+        let (mut trail, mut last) = (Trail { matches: zero, rose: zero }, column);
+        for &matches in &self.matches[..widest] {
+            column.step_top(
+                u64x8::load_array(simd, matches),
+                rising,
+                transposes.then_some(&mut trail),
+            );
+            left -= 1;
+            let is_last = left.simd_eq(0);
+            last = Deltas {
+                plus: is_last.select(column.plus, last.plus),
+                minus: is_last.select(column.minus, last.minus),
+            };
+        }
+        for (lane, end) in ends.iter_mut().enumerate() {
+            *end = Deltas::of(last.plus[lane], last.minus[lane]);
+        }
+    }
+}
