@@ -1,69 +1,150 @@
 """The named tuples that searches return."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._data import as_items
+from ._data import look_up
 from ._native import NO_MATCH
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
-class Neighbors(NamedTuple):
+class _Neighbors(NamedTuple):
+    distances: NDArray[np.float64]
+    indices: NDArray[np.int64]
+
+
+class Neighbors(_Neighbors):
     """The nearest patterns of each query, ordered by (distance, id).
 
     Both arrays have shape ``(queries, k)``, or ``(k,)`` for a single query. A place that no pattern
     fills holds ``inf`` and ``NO_MATCH``.
     """
 
-    distances: NDArray[np.float64]
-    indices: NDArray[np.int64]
+    _has_own_ids = False
 
     @property
     def found(self) -> NDArray[np.bool_]:
         """Which places are filled."""
         return np.not_equal(self.indices, NO_MATCH)
 
-    def take(self, values: ArrayLike) -> NDArray[np.object_]:
-        """Look up each neighbour in `values` by position. Unfilled places give None."""
+    def with_own_ids(self, has_own_ids: bool = True) -> Self:
+        """Note whether the ids were chosen by the caller, and so may not be positions.
+
+        Parameters
+        ----------
+        has_own_ids : bool
+            An index sets this if it was given ``ids``. `take` then asks how to read pandas labels.
+
+        Returns
+        -------
+        Neighbors
+            This result.
+
+        Examples
+        --------
+        >>> Neighbors(np.array([0.5]), np.array([7])).with_own_ids().indices
+        array([7])
+        """
+        self._has_own_ids = has_own_ids
+        return self
+
+    def take(
+        self, values: ArrayLike, *, by: Literal["position", "label"] | None = None
+    ) -> NDArray[np.object_]:
+        """Look up a value for each neighbour.
+
+        Parameters
+        ----------
+        values : list, array or column
+        by : {"position", "label"}, optional
+            Whether an id is a position in `values`, or a label in its pandas index. Left out, it is
+            a position, and is refused if the index was given ``ids`` and `values` has integer
+            labels that are not its positions.
+
+        Returns
+        -------
+        ndarray of objects, shaped like `indices`
+            Unfilled places hold None.
+
+        Examples
+        --------
+        >>> Neighbors(np.array([0.5, np.inf]), np.array([1, NO_MATCH])).take(["Oslo", "Bern"])
+        array(['Bern', None], dtype=object)
+        """
         found = self.found
-        ids = self.indices[found]
-        if isinstance(values, np.ndarray):
-            picked = values[ids].tolist() if values.dtype.kind in "biufSU" else values[ids]
-        else:
-            # An array would trim strings, refuse ragged items and round integers beside a null.
-            items = as_items(values, "values")
-            picked = [items[i] for i in ids.tolist()]
         taken = np.full(self.indices.shape, None, dtype=object)
-        taken[found] = np.fromiter(picked, dtype=object, count=len(ids))
+        taken[found] = look_up(values, self.indices[found], by, self._has_own_ids)
         return taken
 
 
-class Matches(NamedTuple):
+class _Matches(NamedTuple):
+    indptr: NDArray[np.int64]
+    indices: NDArray[np.int64]
+    distances: NDArray[np.float64]
+
+
+class Matches(_Matches):
     """All matches of each query, as compressed sparse rows ordered by (distance, id).
 
     The matches of query ``i`` are ``indices[indptr[i]:indptr[i + 1]]``.
     """
 
-    indptr: NDArray[np.int64]
-    indices: NDArray[np.int64]
-    distances: NDArray[np.float64]
+    _width = 0
+
+    def with_width(self, width: int) -> Self:
+        """Note how many columns `to_sparse` should give.
+
+        Parameters
+        ----------
+        width : int
+            An index sets this to one more than its largest id.
+
+        Returns
+        -------
+        Matches
+            This result.
+
+        Examples
+        --------
+        >>> found = Matches(np.array([0, 1]), np.array([2]), np.array([0.5]))
+        >>> found.with_width(9).to_sparse().shape
+        (1, 9)
+        """
+        self._width = width
+        return self
 
     def to_sparse(self, n_columns: int | None = None) -> "csr_array":
         """The distances as a SciPy array that keeps distances of zero as stored entries.
 
-        It is as wide as the largest id needs, unless `n_columns` is given (often ``len(index)``).
+        Parameters
+        ----------
+        n_columns : int, optional
+            By default there is a column for every id of the index, whether it matched or not.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            It has a row for each query, and int32 indices if they fit.
+
+        Examples
+        --------
+        >>> Matches(np.array([0, 1]), np.array([2]), np.array([0.5])).to_sparse().toarray()
+        array([[0. , 0. , 0.5]])
         """
         from scipy.sparse import csr_array
 
         needed = int(self.indices.max(initial=-1)) + 1
         if n_columns is not None and n_columns < needed:
             raise ValueError(f"n_columns must be at least {needed}, not {n_columns}")
-        shape = (len(self.indptr) - 1, needed if n_columns is None else n_columns)
-        return csr_array((self.distances, self.indices, self.indptr), shape=shape, copy=True)
+        shape = len(self.indptr) - 1, max(needed, self._width) if n_columns is None else n_columns
+        # Much of scikit-learn refuses int64 indices.
+        dtype = np.int32 if max(*shape, len(self.indices)) < 2**31 else np.int64
+        arrays = self.distances.copy(), self.indices.astype(dtype), self.indptr.astype(dtype)
+        return csr_array(arrays, shape=shape)
 
 
 class Pairs(NamedTuple):

@@ -27,7 +27,7 @@ BAD_DATA = {
     "infinity": (spoilt((3, 0), -np.inf), "manhattan", ValueError, "infinite value at row 3"),
     "None": ([[1, 2], [3, None]], "euclidean", ValueError, "missing value at row 1, column 1"),
     "no direction": (spoilt(2, 0), "cosine", ValueError, "row 2 of [AX] is all zeros"),
-    "NaN in a series": ([[1], [1, 2, np.nan]], "dtw", ValueError, r"[AX]\[1\] has NaN.* time 2"),
+    "NaN in a series": ([[1], [1, 2, np.nan, 3]], "dtw", ValueError, r"[AX]\[1\] has NaN.* time 2"),
     "empty series": ([[1], []], "dtw", ValueError, r"[AX]\[1\] is an empty series"),
     "mixed channels": ([X, X[:, :2]], "dtw", ValueError, r"[AX]\[1\] has 2 channels"),
     "number among strings": (["a", 5], "levenshtein", TypeError, r"[AX]\[1\] must be a str"),

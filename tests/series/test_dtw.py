@@ -46,7 +46,7 @@ def test_the_result_is_a_python_float():
     ("b", "band", "error", "message"),
     [
         ([], None, ValueError, "b is an empty series"),
-        ([1, np.nan], None, ValueError, "b has NaN .* time 1"),
+        ([1, np.nan, 2], None, ValueError, "b has NaN .* time 1"),
         ([[1, 2]], None, ValueError, "1 channels, but b has 2"),
         (np.ones((2, 2, 2)), None, ValueError, "b must be a series"),
         ("abc", None, TypeError, "b must hold real numbers"),

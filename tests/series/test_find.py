@@ -120,7 +120,7 @@ def test_masked_and_null_values_are_gaps():
 @pytest.mark.parametrize(
     ("query", "signal", "params", "error", "message"),
     [
-        ([1, np.nan], [1, 2, 3], {}, ValueError, "query has NaN"),
+        ([np.nan, 1], [1, 2, 3], {}, ValueError, "query has NaN"),
         ([], [1, 2, 3], {}, ValueError, "query is an empty series"),
         ([1, 2], [1, np.nan, np.inf], {}, ValueError, "series has an infinite value at time 2"),
         ([1, 2], [np.inf], {}, ValueError, "series has an infinite value at time 0"),

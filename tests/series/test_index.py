@@ -97,6 +97,6 @@ def test_an_empty_index_matches_nothing():
 
 def test_an_array_with_time_last_is_refused_with_the_remedy(rng):
     X = rng.random((3, 1, 20))
-    with pytest.raises(ValueError, match=r"transpose\(0, 2, 1\)"):
+    with pytest.raises(ValueError, match="channels_first"):
         SeriesIndex(X)
     assert len(SeriesIndex(list(X))) == len(SeriesIndex(X.transpose(0, 2, 1))) == 3

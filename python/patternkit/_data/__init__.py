@@ -1,27 +1,132 @@
-"""The one place where users' data and arguments are checked and converted."""
+"""The only code that looks at users' containers: it checks and converts data and arguments."""
 
+from .alignment import (
+    has_own_integer_labels,
+    looks_like_bounds,
+    require_aligned,
+    require_same_column_order,
+)
 from .arguments import as_flag, as_integer, as_jobs, as_radius
-from .collections import as_items, column_names, decoded, is_missing, is_one_item
-from .ids import Ids, as_ids
-from .numbers import Floats, as_floats, as_matrix
-from .series import SeriesSet, as_one_series, as_series_set
+from .building import build_frame, take_or_null
+from .collections import as_items, as_objects, is_one_item
+from .columns import Column, read_column
+from .containers import (
+    column_names,
+    feature_names,
+    is_column,
+    is_frame,
+    is_sparse,
+    library_of,
+    row_labels,
+    shape_of,
+)
+from .errors import ROW, RowError, RowTypeError, RowValueError, renumbered, rows_from
+from .floats import Floats
+from .frames import frame_columns
+from .ids import Filter, Ids, as_filter, as_ids, look_up
+from .keys import BlockNumbers
+from .labels import as_groups, as_label_array, as_targets, as_weights, encode_labels
+from .numbers import as_array, as_floats, as_matrix
+from .parts import as_sliceable, may_be_made_text, unless_made_text
+from .rows import (
+    as_indexable,
+    concatenate_rows,
+    count_rows,
+    has_rows,
+    slice_rows,
+    take_block,
+    take_columns,
+    take_rows,
+)
+from .series import (
+    Layout,
+    SeriesSet,
+    as_layout,
+    as_long_series,
+    as_one_series,
+    as_piece,
+    as_series_set,
+    is_one_series,
+)
+from .sparse import as_csr, as_matrix_or_csr
+from .strings import is_one_string, plain_string, string_items, string_source
+from .tables import Table, as_table, require_known_keys
+from .values import ColumnType, is_missing
 
 __all__ = [
+    "ROW",
+    "BlockNumbers",
+    "Column",
+    "ColumnType",
+    "Filter",
     "Floats",
     "Ids",
+    "Layout",
+    "RowError",
+    "RowTypeError",
+    "RowValueError",
     "SeriesSet",
+    "Table",
+    "as_array",
+    "as_csr",
+    "as_filter",
     "as_flag",
     "as_floats",
+    "as_groups",
     "as_ids",
+    "as_indexable",
     "as_integer",
     "as_items",
     "as_jobs",
+    "as_label_array",
+    "as_layout",
+    "as_long_series",
     "as_matrix",
+    "as_matrix_or_csr",
+    "as_objects",
     "as_one_series",
+    "as_piece",
     "as_radius",
     "as_series_set",
+    "as_sliceable",
+    "as_table",
+    "as_targets",
+    "as_weights",
+    "build_frame",
     "column_names",
-    "decoded",
+    "concatenate_rows",
+    "count_rows",
+    "encode_labels",
+    "feature_names",
+    "frame_columns",
+    "has_own_integer_labels",
+    "has_rows",
+    "is_column",
+    "is_frame",
     "is_missing",
     "is_one_item",
+    "is_one_series",
+    "is_one_string",
+    "is_sparse",
+    "library_of",
+    "look_up",
+    "looks_like_bounds",
+    "may_be_made_text",
+    "plain_string",
+    "read_column",
+    "renumbered",
+    "require_aligned",
+    "require_known_keys",
+    "require_same_column_order",
+    "row_labels",
+    "rows_from",
+    "shape_of",
+    "slice_rows",
+    "string_items",
+    "string_source",
+    "take_block",
+    "take_columns",
+    "take_or_null",
+    "take_rows",
+    "unless_made_text",
 ]

@@ -1,18 +1,17 @@
-"""Numbers of any dtype and layout, as the float arrays that kernels read."""
+"""Numbers in any container, as arrays and matrices."""
 
-from collections.abc import Iterable, Sequence
-from numbers import Complex, Integral, Real
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._native import first_non_finite
-from .collections import column_names, decoded
+from .containers import column_names, eager, is_masked, is_sparse, origin
+from .errors import ROW, RowValueError, in_column
+from .floats import Floats, require_exact_integers, to_floats
+from .frames import LARGEST_EXACT_INTEGER, read_cells, read_nested, split_columns
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-
-_LARGEST_EXACT_INTEGER = 2**53
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -24,156 +23,130 @@ def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
     if not copy and _is_ready(values):
         ready: Floats = values
         return ready
+    if origin(values).form == "frame":
+        return _frame_as_floats(eager(values, name), name, copy)
     array = values if type(values) is np.ndarray else _to_array(values, name)
-    kind = array.dtype.kind
-    if kind == "O":
-        return _from_objects(array, name)
-    if kind == "c":
-        raise ValueError(f"Complex data not supported: {name} must hold real numbers")
-    if kind not in "biuf":
-        hint = _text_hint(array.flat[0], name) if kind in "SUT" and array.size else ""
-        raise TypeError(f"{name} must hold real numbers, not {array.dtype}{hint}")
-    if kind in "iu" and array.itemsize == 8 and array.size:
-        _require_exact_integers(array, name)
-    dtype = np.float32 if array.itemsize <= (4 if kind == "f" else 2) else np.float64
-    if array.itemsize > 8:
-        # An extended float out of range becomes infinite, which is then reported by position.
-        with np.errstate(over="ignore"):
-            return array.astype(dtype, order="C")
-    return np.array(array, dtype, order="C", copy=True if copy or not array.flags.aligned else None)
+    if array.dtype == object and array.ndim == 1 and any(map(np.ndim, _one_of_each_type(array))):
+        return as_floats(_with_gaps_as_rows(array.tolist()), name)
+    return to_floats(array, name, copy=copy)
+
+
+def as_array(values: Any, name: str) -> NDArray[Any]:
+    """Numbers in their own dtype if they share one and have no gaps, and else as floats."""
+    if origin(values).form == "frame":
+        values = eager(values, name)
+        columns = [read_cells(column).values for _, column in split_columns(values, name)]
+        is_uniform = len({column.dtype for column in columns}) == 1
+        array = np.column_stack(columns) if is_uniform else np.array(None)
+    else:
+        array = values = _to_array(values, name)
+    return array if array.dtype.kind in "biuf" else as_floats(values, name)
 
 
 def as_matrix(values: Any, name: str, *, copy: bool = False, n_jobs: int | None = 1) -> Floats:
     """Finite vectors, one in each row. An empty list has shape (0, 0)."""
     matrix: Floats = values if _is_ready(values) else as_floats(values, name, copy=copy)
-    # Some of the wording below is what scikit-learn's estimator checks look for.
     if matrix.shape == (0,):
         return matrix.reshape(0, 0)
-    if matrix.ndim != 2:
-        hint = ". Reshape your data to (1, -1) for one vector, or (-1, 1) for one feature"
-        raise ValueError(
-            f"{name} must be 2-D, with one vector in each row, but has shape {matrix.shape}"
-            + (hint if matrix.ndim == 1 else "")
-        )
-    if matrix.shape[1] == 0 and len(matrix):
-        raise ValueError(
-            f"{name} has 0 feature(s) (shape={matrix.shape}) while a minimum of 1 is required."
-        )
+    require_matrix_shape(matrix.shape, name)
     # Copying while checking reads the data once, and on every thread.
     own = np.empty_like(matrix) if copy and matrix is values else None
     if position := first_non_finite(matrix, own, n_jobs):
-        raise non_finite_error(matrix, position, name, ("row", "column"))
+        row, column = position
+        names = column_names(values)
+        raise non_finite_error(matrix[position], name, row, names[column] if names else column)
     return matrix if own is None else own
 
 
-def non_finite_error(
-    matrix: Floats, position: tuple[int, int], name: str, axes: tuple[str, str]
-) -> ValueError:
-    fault = "NaN or a missing value" if np.isnan(matrix[position]) else "an infinite value"
-    return ValueError(
-        f"{name} has {fault} at {axes[0]} {position[0]}, {axes[1]} {position[1]}; "
-        "drop or replace it"
-    )
+def require_matrix_shape(shape: tuple[int, ...], name: str) -> None:
+    # Some of the wording is what scikit-learn's estimator checks look for.
+    if len(shape) != 2:
+        hint = ". Reshape your data to (1, -1) for one vector, or (-1, 1) for one feature"
+        raise ValueError(
+            f"{name} must be 2-D, with one vector in each row, but has shape {shape}"
+            + (hint if len(shape) == 1 else "")
+        )
+    if shape[1] == 0 and shape[0]:
+        raise ValueError(
+            f"{name} has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+        )
+
+
+def non_finite_error(value: Any, name: str, row: Any, column: Any) -> RowValueError:
+    place = f"at row {ROW}, column {column!r}"
+    return RowValueError(f"{name} has {fault_of(value)} {place}; drop or replace it", name, row)
+
+
+def fault_of(value: Any) -> str:
+    return "NaN or a missing value" if np.isnan(value) else "an infinite value"
+
+
+def side_by_side(columns: Sequence[Floats], rows: int, dtype: Any) -> Floats:
+    """Columns of floats as a C-ordered matrix."""
+    matrix = np.empty((rows, len(columns)), dtype)
+    # Eight columns fill a cache line of each row.
+    for start in range(0, len(columns), 8):
+        matrix[:, start : start + 8] = np.transpose(columns[start : start + 8])
+    return matrix
 
 
 def _is_ready(values: Any) -> bool:
     return type(values) is np.ndarray and values.dtype in _FLOATS and values.flags.carray
 
 
+def _frame_as_floats(frame: Any, name: str, copy: bool) -> Floats:
+    # pandas holds columns of one NumPy dtype as one array, and is slow to hand them out singly.
+    if origin(frame).library == "pandas" and len(dtypes := set(frame.dtypes.tolist())) == 1:
+        dtype = dtypes.pop()
+        if isinstance(dtype, np.dtype) and dtype.kind == "f":
+            return to_floats(frame.to_numpy(), name, copy=copy)
+    columns = [
+        to_floats(read_cells(column).values, name, in_column(label))
+        for label, column in split_columns(frame, name)
+    ]
+    is_narrow = all(column.dtype == np.float32 for column in columns)
+    return side_by_side(columns, len(frame), np.float32 if is_narrow else np.float64)
+
+
 def _to_array(values: Any, name: str) -> NDArray[Any]:
-    if hasattr(values, "toarray"):
+    form = origin(values).form
+    if form == "column":
+        nested = read_nested(values)
+        return read_cells(values).values if nested is None else nested
+    if form == "scalar":
+        values = values.as_py()
+    if is_masked(values):
+        return np.where(np.ma.getmaskarray(values), np.nan, as_floats(values.filled(0), name))
+    if is_sparse(values) or hasattr(values, "toarray"):
         raise TypeError(f"{name} is sparse, which is not supported; pass {name}.toarray()")
-    if _is_masked(values):
-        return np.where(np.ma.getmaskarray(values), np.nan, as_floats(values.data, name))
-    if isinstance(values, list | tuple) and any(map(_is_masked, _one_of_each_type(values))):
+    if isinstance(values, Mapping):
+        raise TypeError(f"{name} must hold real numbers, but is a dict; pass a dataframe or array")
+    if isinstance(values, Iterator | KeysView | ValuesView):
+        values = list(values)
+    is_listed = isinstance(values, list | tuple)
+    if is_listed and any(map(_declares_gaps, _one_of_each_type(values))):
         values = [as_floats(row, name) for row in values]
     try:
-        array = np.asarray(decoded(values))
+        array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} is not rectangular: its rows differ in length") from error
-    # Large integers beside another type have by now been rounded, so look at the originals.
-    if (
-        array.dtype == np.float64
-        and array.size
-        and max(-array.min(), array.max()) >= _LARGEST_EXACT_INTEGER
-    ):
-        if columns := column_names(values):
-            for column in columns:
-                as_floats(values[column], f"column {column!r} of {name}")
-        elif isinstance(values, list | tuple):
-            _require_exact_integers(np.array(values, dtype=object), name)
+    # Large integers beside floats have by now been rounded, so look at the originals.
+    may_be_rounded = is_listed and array.dtype == np.float64 and array.size
+    if may_be_rounded and np.fmax.reduce(abs(array), axis=None) >= LARGEST_EXACT_INTEGER:
+        with np.errstate(invalid="ignore"):
+            require_exact_integers(np.array(values, dtype=object), name)
     return array
 
 
-def _is_masked(values: Any) -> bool:
-    # Naming `np.ma` imports it, which no other input should pay for.
-    return hasattr(values, "_mask") and isinstance(values, np.ma.MaskedArray)
+def _declares_gaps(row: Any) -> bool:
+    return is_masked(row) or origin(row).library is not None
 
 
-def _one_of_each_type(values: Sequence[Any]) -> Iterable[Any]:
+def _one_of_each_type(values: Any) -> Iterable[Any]:
     return dict(zip(map(type, values), values, strict=True)).values()
 
 
-def _from_objects(array: NDArray[Any], name: str) -> Floats:
-    """Mixed dataframes, nullable columns, huge integers and columns of lists arrive as objects."""
-    if array.ndim == 1 and array.size and np.ndim(array[0]) > 0:
-        return as_floats(array.tolist(), name)
-    kinds = set(map(type, array.flat))
-    missing = {kind for kind in kinds if kind.__name__ in ("NoneType", "NAType")}
-    for kind in kinds - missing:
-        is_complex = issubclass(kind, Complex) and not issubclass(kind, Real)
-        if is_complex or issubclass(kind, str | bytes) or not hasattr(kind, "__float__"):
-            position = next(at for at, value in np.ndenumerate(array) if type(value) is kind)
-            where = f" in row {position[0]}" if position else ""
-            hint = (
-                _text_hint(array[position], name)
-                if issubclass(kind, str | bytes)
-                else ""
-                if is_complex
-                else _refusal(array[position])
-            )
-            raise TypeError(f"{name} must hold real numbers, not {kind.__name__}{where}{hint}")
-    if missing:
-        is_missing = np.reshape([type(value) in missing for value in array.flat], array.shape)
-        array = np.where(is_missing, np.nan, array)
-    if any(issubclass(kind, Integral) for kind in kinds):
-        with np.errstate(invalid="ignore"):
-            _require_exact_integers(array, name)
-    return array.astype(np.float64, order="C")
-
-
-def _text_hint(text: Any, name: str) -> str:
-    try:
-        float(text)
-    except (TypeError, ValueError):
-        # Only the arguments that hold patterns can go with a metric.
-        is_patterns = name in ("X", "A", "B")
-        return '; a call that takes a metric compares text with metric="levenshtein"' * is_patterns
-    return "; convert the text to numbers first"
-
-
-def _refusal(value: Any) -> str:
-    """Python's own reason for not taking a value as a number."""
-    try:
-        float(value)
-    except TypeError as error:
-        return f" ({error})"
-    return ""
-
-
-def _require_exact_integers(array: NDArray[Any], name: str) -> None:
-    """Refuse integers that float64 would round, since distinct ones could then coincide."""
-    limit = _LARGEST_EXACT_INTEGER
-    if array.dtype != object and -limit <= int(array.min()) and int(array.max()) <= limit:
-        return
-    for position in np.argwhere((array > limit) | (array < -limit)):
-        value = array[tuple(position)]
-        if isinstance(value, Integral) and not _is_exact(int(value)):
-            raise ValueError(
-                f"{name} holds the integer {value} at {position.tolist()}, which float64 would "
-                "round; subtract an offset first, or convert to float to accept the rounding"
-            )
-
-
-def _is_exact(integer: int) -> bool:
-    return integer.bit_length() <= 1023 and float(integer) == integer
+def _with_gaps_as_rows(rows: list[Any]) -> list[Any]:
+    """In a column of lists, a missing row becomes a row of missing values."""
+    gap = np.full(np.shape(next(row for row in rows if np.ndim(row))), np.nan)
+    return [gap if row is None else row for row in rows]

@@ -10,14 +10,20 @@ from sklearn import base
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._data import as_floats, as_jobs, as_matrix, column_names
+from .._data import (
+    Table,
+    as_floats,
+    as_jobs,
+    as_matrix,
+    column_names,
+    encode_labels,
+    require_known_keys,
+)
 from .._metrics.vectors import require_same_column_order
 from .arguments import as_weights
 from .arrays import Array
 from .covariance import Covariance
-from .labels import encode_labels
 from .statistics import ClassStatistics
-from .tables import Table, require_known_keys
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 

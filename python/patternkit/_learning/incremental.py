@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import log_softmax, softmax
 
+from .._data import encode_labels
 from .arguments import as_priors, as_shaped
 from .arrays import Array
 from .estimator import Classifier, atomic
-from .labels import encode_labels
 from .statistics import ClassStatistics
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._data import as_floats, as_items, as_jobs, as_matrix, decoded, is_one_item
+from .._data import as_floats, as_jobs, as_matrix, as_objects, is_one_item
 from .._metrics import Metric, MetricLike, from_state, resolve, to_state
 from .._metrics.function import FunctionMetric
 from .._metrics.vectors import VectorMetric
@@ -22,15 +22,8 @@ def as_collection(X: Any) -> Array:
     except (TypeError, ValueError):
         if hasattr(X, "toarray"):
             raise
-        return _as_objects(X)
+        return as_objects(X, "X")
     return array if array.ndim > 2 else as_matrix(array, "X")
-
-
-def _as_objects(X: Any) -> Array:
-    if len(getattr(X, "shape", ())) > 1:
-        return np.asarray(decoded(X))
-    items = as_items(X, "X")
-    return np.fromiter(items, object, len(items))
 
 
 def copy_rows(patterns: Array, rows: Any) -> Array:
@@ -72,7 +65,7 @@ class Measure(NamedTuple):
             return matrix
         if is_one_item(X):
             raise ValueError(f"{name} must be a collection, with one pattern in each row")
-        return read if isinstance(read, np.ndarray) else _as_objects(X)
+        return read if isinstance(read, np.ndarray) else as_objects(X, "X")
 
     def shape(self, patterns: Array) -> tuple[int, ...]:
         """The number of patterns and, if they are vectors, of features."""

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
-from .._data import as_integer
+from .._data import as_integer, encode_labels
 from .._metrics import MetricLike
 from .._metrics.series import SeriesMetric
 from .arguments import as_choice
@@ -17,7 +17,6 @@ from .arrays import Array, map_rows, rows_by_class
 from .barycenters import as_series_array, find_barycenters
 from .covariance import Covariance, from_scatter
 from .estimator import Estimator, atomic
-from .labels import encode_labels
 from .medoids import find_medoids
 from .patterns import Measure, copy_rows
 from .statistics import summarise

@@ -1,14 +1,14 @@
 """Levenshtein distance: its costs, and the strings that it accepts."""
 
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from .._data import as_flag, as_items, column_names, decoded
+from .._data import ROW, RowValueError, as_flag, is_one_string, string_source
 from .._native import EditCosts, Scan, Strings, StringTargets
 from .base import Metric, Purpose, Role
 
@@ -55,16 +55,10 @@ class StringMetric(Metric[Strings]):
         return EditCosts(self.weights, table or None, self.transpose, self.normalize)
 
     def read(self, X: Any, name: str, role: Role, n_jobs: int | None) -> Strings:
-        return Strings(string_items(X, name), name, self.vocabulary, role != "query")
+        return Strings(string_source(X, name), name, self.vocabulary, role != "query")
 
     def is_one_item(self, X: Any) -> bool:
-        if isinstance(X, str | bytes | bytearray):
-            return True
-        # Anything else that cannot be iterated is a table, is missing, or gets its own error.
-        if not isinstance(X, Iterable):
-            return not hasattr(X, "columns")
-        # A column may open with NaN for a missing string.
-        return super().is_one_item(X) and (first := next(iter(X))) == first
+        return is_one_string(X)
 
     def require_comparable(self, first: Texts, second: Texts, names: tuple[str, str]) -> None:
         if {first.are_bytes, second.are_bytes} == {True, False}:
@@ -73,9 +67,11 @@ class StringMetric(Metric[Strings]):
 
     def require_present(self, patterns: Strings, name: str) -> None:
         if (row := patterns.first_missing()) is not None:
-            raise ValueError(
-                f"{name}[{row}] is missing (None, NaN or NA), so it has no distance; "
-                "drop it or fill it in"
+            raise RowValueError(
+                f"{name}[{ROW}] is missing (None, NaN or NA), so it has no distance; "
+                "drop it or fill it in",
+                name,
+                row,
             )
 
     def require_symmetric(self, caller: str) -> None:
@@ -119,23 +115,3 @@ class StringMetric(Metric[Strings]):
             raise ValueError("its tokens are not numbered in order")
         symbols, lengths = stored["symbols"].astype(np.uint32), stored["lengths"].astype(np.int64)
         return Strings.from_arrays(symbols, lengths, stored["are_bytes"])
-
-
-def string_items(X: Any, name: str) -> list[Any]:
-    return as_items(_from_table(X, name) if len(getattr(X, "shape", ())) == 2 else X, name)
-
-
-def _from_table(table: Any, name: str) -> Any:
-    """One column of text holds strings. The rows of any other array are sequences of tokens."""
-    columns = column_names(table)
-    if columns and len(columns) == 1:
-        return table[columns[0]]
-    array = np.asanyarray(decoded(table))
-    if array.shape[1] == 1 and array.dtype.kind in "OSUT":
-        return array[:, 0]
-    if columns and array.dtype.kind in "OSUT":
-        raise ValueError(
-            f"{name} is a dataframe of {array.shape[1]} columns; pass the one that holds the "
-            f"strings, or {name}.to_numpy() if each row is a sequence of tokens"
-        )
-    return array

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import Floats, as_floats, as_integer, as_matrix, column_names
+from .._data import ROW, Floats, RowValueError, as_floats, as_integer, as_matrix, column_names
 from .._native import Scan, VectorTargets
 from .base import Metric, Purpose, Role
 from .whitening import factor_of_data, factor_of_inverse_covariance
@@ -77,9 +77,11 @@ class VectorMetric(Metric[VectorSet]):
             return
         has_direction = matrix.any(axis=1, where=self.weights is None or self.weights > 0)
         if not has_direction.all():
-            raise ValueError(
-                f"row {has_direction.argmin()} of {name} is all zeros, so it has no direction "
-                "for cosine distance; drop it"
+            raise RowValueError(
+                f"row {ROW} of {name} is all zeros, so it has no direction "
+                "for cosine distance; drop it",
+                name,
+                has_direction.argmin(),
             )
 
     def require_comparable(

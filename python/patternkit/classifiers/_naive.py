@@ -11,19 +11,24 @@ from typing import Any
 
 import numpy as np
 
+from .._data import ROW, RowValueError, Table
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array, map_rows
 from .._learning.held_out import HeldOut, Request
 from .._learning.incremental import StatisticalClassifier
 from .._learning.statistics import summarise
-from .._learning.tables import Table
 from ._densities import Densities
 from ._discrete import discrete_scores, discrete_terms
 from ._estimates import Recipe
 from ._leave_one_out import naive_bayes
 
 _KINDS = ["gaussian", "bernoulli", "count", "multinomial", "categorical"]
-_DEFAULT_KINDS = {"number": "gaussian", "flag": "bernoulli", "category": "categorical"}
+_DEFAULT_KINDS = {
+    "number": "gaussian",
+    "flag": "bernoulli",
+    "category": "categorical",
+    "time": "categorical",
+}
 
 
 class NaiveBayes(StatisticalClassifier):
@@ -115,10 +120,12 @@ class NaiveBayes(StatisticalClassifier):
             values, is_flag = matrix[:, place], kinds[place] == "bernoulli"
             is_wrong = abs(values * (values - 1)) > 0 if is_flag else values < 0
             if is_wrong.any():
-                raise ValueError(
+                raise RowValueError(
                     f"column {table.columns[positions[place]].name!r} of X is {kinds[place]}, so "
                     f"it must hold {'0 or 1' if is_flag else 'no negative values'}, but row "
-                    f"{is_wrong.argmax()} holds {values[is_wrong.argmax()]}"
+                    f"{ROW} holds {values[is_wrong.argmax()]}",
+                    "X",
+                    is_wrong.argmax(),
                 )
         return matrix, kinds
 

@@ -13,15 +13,13 @@ import numpy as np
 from distributed import Client
 from sklearn.base import clone
 
-from .._data import as_matrix, is_missing
+from .._data import ROW, RowValueError, Table, as_matrix, encode_labels, is_missing, rows_from
 from .._learning.arrays import Array, has_missing, upper_triangle
 from .._learning.estimator import atomic
-from .._learning.labels import encode_labels
 from .._learning.statistics import ClassStatistics, centred_blocks, summarise
-from .._learning.tables import Table
 from ..classifiers import GaussianBayes, NaiveBayes
 from ..projection import PCA, FisherLDA
-from ._parts import Parts, rows_from
+from ._parts import Parts
 from ._tasks import as_client, combined, count_threads, later, run
 
 Model = TypeVar("Model", GaussianBayes, NaiveBayes, FisherLDA, PCA)
@@ -140,7 +138,9 @@ def _kinds(model: NaiveBayes, piece: Any, start: int) -> list[str | None]:
     with rows_from(start):
         table = model._read(piece)
         if table.is_named and (extra := Table(piece).shape[1] - table.shape[1]):
-            raise ValueError(f"from row 0 on, X has {extra} more columns than in its first part")
+            raise RowValueError(
+                f"from row {ROW} on, X has {extra} more columns than in its first part", "X", 0
+            )
     kinds = model._choose_kinds(table)
     if table.matrix is not None:
         return list(kinds)

@@ -16,17 +16,25 @@ import numpy as np
 from dask.delayed import Delayed
 from distributed import Client
 
-from .._data import as_integer, as_items, as_jobs, as_radius, is_one_item
+from .._data import (
+    as_filter,
+    as_integer,
+    as_items,
+    as_jobs,
+    as_radius,
+    concatenate_rows,
+    is_one_item,
+    renumbered,
+)
 from .._metrics import MetricLike
 from .._metrics.vectors import require_same_column_order
 from .._native import as_cutoff
 from .._results import Matches, Neighbors, Pairs
 from .._runtime import allocate_neighbors
 from ..spatial import KDTree, RTree
-from ..spatial._allowed import as_filter
 from ..strings._index import _unique
 from . import _merge, _shard
-from ._parts import Parts, bundles, concatenate, is_lazy, renumbered
+from ._parts import Parts, bundles, is_lazy
 from ._tasks import as_client, combined, count_threads, keep, later, run
 from ._whitening import settled_state
 
@@ -113,7 +121,7 @@ class ShardedIndex:
                 items.append(item)
         if len(items) > 1:
             with renumbered(rows.__getitem__):
-                _shard.build({"X": concatenate(*items)}, 0, kind, params, state)
+                _shard.build({"X": concatenate_rows(*items)}, 0, kind, params, state)
         if self._has_ids:
             ids = run(self._client, [later(_shard.ids_of, rows) for rows in self._rows])
             _unique(np.concatenate(ids))

@@ -12,10 +12,10 @@ import numpy as np
 from distributed import Client
 
 from .. import strings
-from .._data import as_integer
+from .._data import as_integer, rows_from
 from ..strings import Joined
 from ._merge import merging_order
-from ._parts import Parts, rows_from
+from ._parts import Parts
 from ._tasks import as_client, combined, count_threads, later, run
 
 # The most strings of one side that a task holds.
@@ -96,7 +96,7 @@ def _join(
     keep: Literal["best", "all"],
     options: dict[str, Any],
 ) -> Joined:
-    with rows_from(left_start, "left["), rows_from(right_start, "right["):
+    with rows_from(left_start, "left"), rows_from(right_start, "right"):
         found = strings.join(
             left, right, keep=keep, left_keys=left_keys, right_keys=right_keys, **options
         )

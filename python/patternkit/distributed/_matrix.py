@@ -10,12 +10,12 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .._data import as_integer, as_jobs
+from .._data import as_integer, as_jobs, rows_from
 from .._metrics import Metric, MetricLike, from_state, resolve, to_state
 from .._metrics.strings import StringMetric
 from .._native import as_cutoff
 from .._runtime import matrix
-from ._parts import Parts, rows_from
+from ._parts import Parts
 from ._tasks import later, run
 from ._whitening import settled
 

@@ -1,12 +1,9 @@
 """A collection as consecutive runs of rows, whether it is in this process or in Dask."""
 
-import re
-import sys
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import dask.array
@@ -15,11 +12,15 @@ from dask.base import is_dask_collection
 from dask.delayed import Delayed
 from distributed import Client
 
-from .._data import as_floats, as_items, column_names
+from .._data import (
+    as_sliceable,
+    concatenate_rows,
+    count_rows,
+    may_be_made_text,
+    slice_rows,
+    unless_made_text,
+)
 from ._tasks import later, run
-
-# The ways in which the package's messages name a row: "row 3", "X[3]" and "at [3, 0]".
-_ROW_NUMBER = re.compile(r"(?<=\brow )\d+|(?<=\w\[)\d+(?=\])|(?<=\bat \[)\d+")
 
 
 def is_lazy(collection: Any) -> bool:
@@ -41,8 +42,8 @@ class Parts:
     def of(cls, collection: Any, name: str, client: Client | None) -> Self:
         """Rows that Dask has not counted are counted now, which reads them once."""
         if not is_lazy(collection):
-            rows = _as_sliceable(collection, name)
-            return cls([rows], [0, len(rows)])
+            rows = as_sliceable(collection, name)
+            return cls([rows], [0, count_rows(rows, name)])
         pieces: Any
         lengths: Any = [np.nan]
         if isinstance(collection, dask.array.Array):
@@ -54,6 +55,8 @@ class Parts:
             pieces = [collection]
         else:
             pieces = collection if isinstance(collection, list | tuple) else collection.to_delayed()
+        if may_be_made_text(collection):
+            pieces = [later(unless_made_text, piece, name) for piece in pieces]
         if np.isnan(lengths).any():
             lengths = run(client, [later(_count, piece, name) for piece in pieces])
         checked = [later(_counted, *each, name) for each in zip(pieces, lengths, strict=True)]
@@ -101,12 +104,14 @@ class Parts:
             piece, first, last = self.pieces[place], self.bounds[place], self.bounds[place + 1]
             if start > first or stop < last:
                 span = start - first, min(stop, last) - first
-                piece = take(piece, *span) if self.is_local else later(take, piece, *span)
+                piece = (
+                    slice_rows(piece, *span) if self.is_local else later(slice_rows, piece, *span)
+                )
             runs.append(piece)
             start = last
         if len(runs) == 1:
             return runs[0]
-        return concatenate(*runs) if self.is_local else later(concatenate, *runs)
+        return concatenate_rows(*runs) if self.is_local else later(concatenate_rows, *runs)
 
     def beside(self, column: Any, names: tuple[str, str], client: Client | None) -> "Parts":
         """Another collection with a row for each of these, cut in the same places."""
@@ -128,64 +133,16 @@ def _bundle(names: list[str], *pieces: Any) -> dict[str, Any]:
     return dict(zip(names, pieces, strict=True))
 
 
-def _as_sliceable(collection: Any, name: str) -> Any:
-    if hasattr(collection, "toarray"):
-        as_floats(collection, name)
-    is_table = getattr(collection, "shape", ()) and hasattr(collection, "__getitem__")
-    return collection if is_table else as_items(collection, name)
-
-
 def _count(piece: Any, name: str) -> int:
-    return len(_as_sliceable(piece, name))
+    return count_rows(as_sliceable(piece, name), name)
 
 
 def _counted(piece: Any, length: int, name: str) -> Any:
     """A part of another length would shift the ids of all the rows after it."""
-    rows = _as_sliceable(piece, name)
-    if len(rows) != length:
+    rows = as_sliceable(piece, name)
+    if (found := count_rows(rows, name)) != length:
         raise ValueError(
-            f"a part of {name} has {len(rows)} rows where {length} were counted; each part must "
+            f"a part of {name} has {found} rows where {length} were counted; each part must "
             "be the same whenever Dask computes it"
         )
     return rows
-
-
-def take(piece: Any, start: int, stop: int) -> Any:
-    return getattr(piece, "iloc", piece)[start:stop]
-
-
-def concatenate(*pieces: Any) -> Any:
-    """Rows of one kind stay that kind, so that dtypes and column names survive."""
-    first = pieces[0]
-    # Across dtypes or columns, a library would make text of numbers or fill in missing values.
-    layouts = {(type(piece), _layout(piece)) for piece in pieces}
-    if len(layouts) == 1 and isinstance(first, np.ndarray):
-        return (np.ma if hasattr(first, "_mask") else np).concatenate(pieces)
-    library = type(first).__module__.partition(".")[0]
-    if len(layouts) == 1 and library in ("pandas", "polars"):
-        return sys.modules[library].concat(list(pieces))
-    if len({tuple(names) for names in map(column_names, pieces) if names}) > 1:
-        raise ValueError("the parts of a table differ in their columns, or in the order of those")
-    return list(chain.from_iterable(as_items(piece, "a part") for piece in pieces))
-
-
-def _layout(piece: Any) -> tuple[Any, ...]:
-    if isinstance(piece, np.ndarray):
-        return piece.dtype.kind, piece.shape[1:]
-    return tuple(column_names(piece) or ())
-
-
-@contextmanager
-def renumbered(place: Callable[[int], int], name: str = "") -> Iterator[None]:
-    """Make an error that mentions `name` give rows by their `place` in the whole collection."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        if type(error) in (TypeError, ValueError) and name in str(error):
-            error.args = (_ROW_NUMBER.sub(lambda row: str(place(int(row[0]))), str(error)),)
-        raise
-
-
-def rows_from(start: int, name: str = "") -> Any:
-    """`renumbered`, for a piece whose first row is `start`."""
-    return renumbered(lambda row: start + row, name)

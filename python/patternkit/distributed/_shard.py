@@ -6,12 +6,20 @@ from typing import Any
 import numpy as np
 from dask.sizeof import sizeof
 
-from .._data import Ids, as_ids, as_items, column_names, is_missing, is_one_item
+from .._data import (
+    Ids,
+    as_ids,
+    as_items,
+    column_names,
+    is_missing,
+    is_one_item,
+    rows_from,
+    slice_rows,
+)
 from .._metrics import from_state
 from .._native import NO_MATCH
 from .._results import Matches, Neighbors, Pairs
 from ._merge import merge_pairs, rows_of
-from ._parts import rows_from, take
 
 #: Arguments by name, each with a row for each item: X, or lat and lon, and perhaps ids.
 Rows = Mapping[str, Any]
@@ -52,7 +60,7 @@ def sample(rows: Rows, shard: Shard) -> tuple[int, Any, list[Any] | None]:
     piece = rows.get("X", [])
     columns = column_names(piece)
     if len(piece) and len(getattr(piece, "shape", ())) > 1:
-        return 0, take(piece, 0, 1), columns
+        return 0, slice_rows(piece, 0, 1), columns
     for row, item in enumerate(as_items(piece, "X")):
         if hasattr(item, "__len__") or not is_missing(item):
             return row, [item], None

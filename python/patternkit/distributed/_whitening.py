@@ -12,11 +12,11 @@ from typing import Any, cast
 import numpy as np
 from distributed import Client
 
-from .._data import Floats, as_jobs, as_matrix
+from .._data import Floats, as_jobs, as_matrix, rows_from
 from .._metrics import Metric, resolve, to_state
 from .._metrics.vectors import VectorSet
 from ..spatial import KDTree, ScanIndex
-from ._parts import Parts, rows_from
+from ._parts import Parts
 from ._tasks import later, run
 
 

@@ -7,9 +7,8 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from .._data import as_flag, as_integer
+from .._data import as_flag, as_integer, encode_labels
 from .._learning.arrays import Array, rows_by_class
-from .._learning.labels import encode_labels
 from ._sample import as_groups, count_rows
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._data import encode_labels
 from .._learning.arrays import Array
-from .._learning.labels import encode_labels
 
 
 class Codebook:

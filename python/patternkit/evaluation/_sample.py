@@ -9,10 +9,8 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import _safe_indexing, get_tags
 
-from .._data import as_items
+from .._data import Column, as_items, encode_labels
 from .._learning.arrays import Array
-from .._learning.labels import encode_labels
-from .._learning.tables import Column
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,9 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.utils import get_tags
 
-from .._data import decoded
+from .._data import as_label_array, encode_labels
 from .._learning.arguments import as_choice
 from .._learning.arrays import Array
-from .._learning.labels import encode_labels
 from .._learning.workers import Workers, workers
 from ._columns import as_numbers, take
 from ._separability import RECIPES, Separability
@@ -90,7 +89,7 @@ def prepare(
     if callable(criterion):
         if y is not None and len(y) != table.shape[0]:
             raise ValueError(f"X has {table.shape[0]} patterns, but y has {len(y)} labels")
-        y = None if y is None else np.asarray(decoded(y))
+        y = None if y is None else as_label_array(y, "y")
         return Evaluated(criterion, table, columns, y, 1e7)
     if not isinstance(criterion, str):
         raise TypeError(f"criterion must be a name, a classifier or a callable, not {criterion!r}")

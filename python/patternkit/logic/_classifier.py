@@ -6,10 +6,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_integer
+from .._data import Table, as_integer
 from .._learning.arrays import Array, rows_by_class
 from .._learning.estimator import Classifier, atomic, publish
-from .._learning.tables import Table
 from ._description import Description, Range, at_precision_of, describe
 from ._induction import partition
 

@@ -9,9 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._data import is_missing
+from .._data import Column, Table, is_missing
 from .._learning.arrays import Array
-from .._learning.tables import Column, Table
 
 _NARROW_FLOATS = (np.float16, np.float32)
 

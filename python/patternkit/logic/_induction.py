@@ -10,8 +10,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._data import Column
 from .._learning.arrays import Array
-from .._learning.tables import Column
 
 
 def partition(columns: list[Column], labels: Array, max_depth: int) -> Iterator[Array]:

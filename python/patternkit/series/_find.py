@@ -4,8 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._data import as_flag, as_integer, as_jobs, as_one_series
-from .._data.series import as_long_series, as_piece
+from .._data import as_flag, as_integer, as_jobs, as_long_series, as_one_series, as_piece
 from .._metrics.series import Cost, SeriesMetric, require_same_channels
 from .._native import WindowFinder, as_cutoff
 from .._results import Hits

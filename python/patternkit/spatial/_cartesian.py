@@ -5,12 +5,11 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from .._data import Floats, as_floats, as_matrix, as_radius, column_names, is_one_item
+from .._data import Floats, as_filter, as_floats, as_matrix, as_radius, column_names, is_one_item
 from .._data.numbers import non_finite_error
 from .._metrics.vectors import require_same_column_order
 from .._native import SpatialIndex
 from .._results import Matches, Neighbors
-from ._allowed import as_filter
 from ._tree import Rows, Rule, TreeIndex
 
 Predicate: TypeAlias = Literal["intersects", "within", "contains"]
@@ -125,7 +124,7 @@ class CartesianTree(TreeIndex):
             raise ValueError(f"boxes must have one box in each row, but has shape {matrix.shape}")
         if np.isnan(matrix.min(initial=0)):
             row_number, column = np.argwhere(np.isnan(matrix))[0]
-            raise non_finite_error(matrix, (row_number, column), "boxes", ("row", "column"))
+            raise non_finite_error(np.nan, "boxes", row_number, int(column))
         self._require_same_column_order(boxes, "boxes")
         return Rows(self._fitted(matrix, "boxes", self._takes_boxes, True), is_single)
 

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import as_floats, as_ids, as_integer, as_jobs, as_radius
+from .._data import ROW, RowValueError, as_filter, as_floats, as_ids, as_integer, as_jobs, as_radius
 from .._native import SpatialIndex
 from .._results import Matches, Neighbors
-from ._allowed import as_filter
 from ._tree import ChangeableTree, Rows, Rule
 
 
@@ -166,7 +165,9 @@ def _as_boxes(south: Any, west: Any, north: Any, east: Any) -> Rows:
         raise ValueError(f"south, west, north and east differ in length: {sorted(lengths)}")
     boxes = np.column_stack(np.broadcast_arrays(*edges))
     if (is_inverted := boxes[:, 0] > boxes[:, 2]).any():
-        raise ValueError(f"south is above north in row {is_inverted.argmax()}; exchange them")
+        raise RowValueError(
+            f"south is above north in row {ROW}; exchange them", "south", is_inverted.argmax()
+        )
     return Rows(boxes, not lengths)
 
 
@@ -175,9 +176,10 @@ def _as_degrees(values: Any, name: str) -> NDArray[np.floating[Any]]:
     if degrees.ndim > 1:
         raise ValueError(f"{name} must be one number or 1-D, but has shape {degrees.shape}")
     if not (is_finite := np.isfinite(degrees)).all():
-        raise ValueError(
-            f"{name} has NaN, a missing or an infinite value in row {is_finite.argmin()}; "
-            "drop or replace it"
+        raise RowValueError(
+            f"{name} has NaN, a missing or an infinite value in row {ROW}; drop or replace it",
+            name,
+            is_finite.argmin(),
         )
     return degrees
 

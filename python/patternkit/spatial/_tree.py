@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import Floats, Ids, as_ids, as_integer, as_jobs, as_radius
+from .._data import Filter, Floats, Ids, as_ids, as_integer, as_jobs, as_radius
 from .._native import SpatialIndex, as_cutoff, note_fork
 from .._results import Matches, Neighbors, Pairs
 from .._runtime import Settings, drive, nearest
 from .._storage import Stored
-from ._allowed import Filter
 
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=note_fork)

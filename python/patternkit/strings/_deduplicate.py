@@ -14,11 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import as_jobs
+from .._data import BlockNumbers, as_jobs
 from .._metrics import resolve
 from ._blocked import Matcher, Rows, Side
 from ._index import StringIndex
-from ._keys import BlockNumbers
 from ._records import folded_costs, read_column, threshold
 
 _SMALL_BLOCK = 100

@@ -5,9 +5,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import as_jobs
+from .._data import BlockNumbers, as_jobs
 from ._blocked import Matcher, Side
-from ._keys import BlockNumbers
 from ._records import folded_costs, read_column, threshold
 
 

@@ -6,9 +6,9 @@ from collections.abc import Hashable, Mapping
 from numbers import Real
 from typing import Any, cast
 
-from .._data import as_flag
+from .._data import ROW, RowTypeError, as_flag, string_items
 from .._metrics import resolve
-from .._metrics.strings import StringMetric, string_items
+from .._metrics.strings import StringMetric
 from .._native import as_cutoff
 
 # Only the accents of Latin, Greek and Cyrillic: in other scripts a mark is often a vowel.
@@ -60,8 +60,10 @@ def read_column(column: Any, name: str, fold_case: bool, fold_accents: bool) -> 
         return strings
     for row, string in enumerate(strings):
         if not isinstance(string, str | None):
-            raise TypeError(
-                f"only str can be folded, but {name}[{row}] is {type(items[row]).__name__}"
+            raise RowTypeError(
+                f"only str can be folded, but {name}[{ROW}] is {type(items[row]).__name__}",
+                name,
+                row,
             )
     return [string and _folded(string, fold_case, fold_accents) for string in strings]
 

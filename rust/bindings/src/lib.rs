@@ -7,6 +7,7 @@ mod edit;
 mod linear;
 mod mahalanobis;
 mod medoids;
+mod rows;
 mod runtime;
 mod scan;
 mod series;

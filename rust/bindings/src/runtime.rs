@@ -34,7 +34,7 @@ pub fn detached<R: Send>(
 
 pub fn to_python(error: Error) -> PyErr {
     match error {
-        Error::Overflow { .. } => PyValueError::new_err(error.to_string()),
+        Error::Overflow { query, .. } => crate::rows::from_core("X", query, &error),
         Error::TooManyMatches { .. } | Error::OutOfMemory { .. } => {
             PyMemoryError::new_err(error.to_string())
         }

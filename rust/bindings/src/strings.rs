@@ -8,8 +8,11 @@ use patternkit_core::data::{self, Symbol};
 use patternkit_core::runtime::simd;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyDict, PyList, PyMapping, PyString};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyFloat, PyList, PyMapping, PyString, PyTuple};
 use pyo3::{ffi, intern};
+
+use crate::rows::{self, ROW};
 
 /// The symbol of every token that a fixed vocabulary lacks. It equals no stored symbol.
 const UNKNOWN_TOKEN: Symbol = char::MAX as Symbol + 1;
@@ -64,6 +67,18 @@ impl<'py> Vocabulary<'py> {
                 item.extract::<std::borrow::Cow<[u8]>>()?.iter().map(|&byte| Symbol::from(byte)),
             );
             return Ok(Kind::Bytes);
+        }
+        if !(item.is_none()
+            || item.is_instance_of::<PyFloat>()
+            || item.is_instance_of::<PyList>()
+            || item.is_instance_of::<PyTuple>())
+        {
+            // Arrow, for one, wraps each token in an object that equals no `str`.
+            static UNWRAP: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+            let plain = UNWRAP.import(py, "patternkit._data", "plain_string")?.call1((item,))?;
+            if !plain.is(item) {
+                return self.read(&plain, symbols, name);
+            }
         }
         // Sets, mappings and iterators have no order, or none that can be read twice.
         if item.len().is_err()
@@ -172,15 +187,17 @@ impl Strings {
             if row % 1024 == 0 {
                 items.py().check_signals()?;
             }
-            match vocabulary.read(&item, &mut symbols, &|| format!("{name}[{row}]"))? {
+            let kind = vocabulary.read(&item, &mut symbols, &|| format!("{name}[{ROW}]"));
+            match kind.map_err(|error| rows::in_row(error, name, row))? {
                 Kind::Missing => strings.push_missing(),
                 kind if *are_bytes.get_or_insert(kind == Kind::Bytes) == (kind == Kind::Bytes) => {
                     strings.push(&symbols)
                 }
                 _ => {
-                    return Err(PyTypeError::new_err(format!(
-                        "{name} mixes bytes with other strings, from {name}[{row}] on; decode the bytes"
-                    )));
+                    let message = format!(
+                        "{name} mixes bytes with other strings, from {name}[{ROW}] on; decode the bytes"
+                    );
+                    return Err(rows::type_error(name, row, message));
                 }
             }
         }

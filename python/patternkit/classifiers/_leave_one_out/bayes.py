@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse as is_sparse
 
+from ..._data import Table, is_sparse
 from ..._learning.arrays import Array, blocks, has_missing
 from ..._learning.held_out import UNSURE, HeldOut, Request
 from ..._learning.incremental import StatisticalClassifier
 from ..._learning.statistics import ClassStatistics
-from ..._learning.tables import Table
 from .._discrete import discrete_scores, discrete_terms
 from .decision import ROUNDING, Bounded, decide, is_rescaled_coarsely, posteriors
 from .gaussians import correlated, has_steady_units, independent

@@ -146,6 +146,7 @@ fn refusal(error: Error) -> PyErr {
     match error {
         Error::Search(error) => to_python(error),
         Error::UnknownId(_) => PyKeyError::new_err(error.to_string()),
+        Error::InvertedBox { row, .. } => crate::rows::from_core("boxes", row, &error),
         _ => PyValueError::new_err(error.to_string()),
     }
 }

@@ -1,0 +1,64 @@
+"""Rows and columns pair up by position. These checks refuse labels that say otherwise."""
+
+from typing import Any
+
+import numpy as np
+
+from .containers import column_names, row_labels
+
+_BOUNDS = [
+    {"minx", "miny", "maxx", "maxy"},
+    {"xmin", "ymin", "xmax", "ymax"},
+    {"minlon", "minlat", "maxlon", "maxlat"},
+    {"lonmin", "latmin", "lonmax", "latmax"},
+    {"left", "bottom", "right", "top"},
+    {"west", "south", "east", "north"},
+]
+
+
+def require_aligned(**arguments: Any) -> None:
+    """Refuse pandas arguments that hold the same row labels in different orders."""
+    earlier: dict[str, Any] = {}
+    for name, value in arguments.items():
+        if (labels := row_labels(value)) is None:
+            continue
+        for other, known in earlier.items():
+            if _is_reordered(labels, known):
+                raise ValueError(
+                    f"{other} and {name} have the same row labels in different orders. To pair "
+                    f"rows by label, pass {name}.loc[{other}.index]; to pair them by position, "
+                    f"pass {name}.to_numpy()"
+                )
+        earlier[name] = labels
+
+
+def _is_reordered(first: Any, second: Any) -> bool:
+    if len(first) != len(second) or first.nlevels != second.nlevels or first.equals(second):
+        return False
+    # `equals` also tells dtypes apart, such as nullable integers from plain ones.
+    is_same_set = first.isin(second).all() and second.isin(first).all()
+    return bool(is_same_set) and not first.astype(object).equals(second.astype(object))
+
+
+def has_own_integer_labels(X: Any) -> bool:
+    """Whether `X` is of pandas, with row labels that could be ids but are not its positions."""
+    labels = row_labels(X)
+    if labels is None or labels.inferred_type != "integer":
+        return False
+    return not np.array_equal(labels, np.arange(len(labels)))
+
+
+def require_same_column_order(
+    first: list[Any] | None, second: list[Any] | None, names: tuple[str, str]
+) -> None:
+    if first and second and first != second and set(first) == set(second):
+        raise ValueError(
+            f"{names[0]} and {names[1]} have the same columns in different orders; "
+            f"select them from {names[0]} as {second}"
+        )
+
+
+def looks_like_bounds(X: Any) -> bool:
+    """Whether the columns of a dataframe are named as the corners of boxes."""
+    names = {str(name).lower().replace("_", "") for name in column_names(X) or ()}
+    return any(corners <= names for corners in _BOUNDS)

@@ -1,0 +1,66 @@
+"""Results as dataframes, in the caller's own library."""
+
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .collections import as_items
+from .containers import eager, is_column, library_of, origin
+from .frames import column_items, wrapped
+from .rows import take_rows, without_views
+
+_LIBRARIES = ("pandas", "polars", "pyarrow")
+
+
+def build_frame(
+    columns: Mapping[str, Any], like: Iterable[Any] = (), library: str | None = None
+) -> Any:
+    """A dataframe of `library`, or of that of a container in `like`, or of any that is installed.
+
+    Columns pair up by position, whatever their labels.
+    """
+    import narwhals
+
+    if library not in (None, *_LIBRARIES):
+        raise ValueError(f"library must be one of {_LIBRARIES}, not {library!r}")
+    chosen = library or library_of(*like) or next(filter(find_spec, _LIBRARIES), None)
+    if chosen is None:
+        raise ImportError("a dataframe needs pandas, polars or pyarrow; install one of them")
+    own = {name: _for_library(values, chosen) for name, values in columns.items()}
+    return narwhals.from_dict(own, backend=import_module(chosen)).to_native()
+
+
+def take_or_null(column: Any, positions: ArrayLike) -> Any:
+    """Rows of a column, in its own type, with a null for each position that is out of range."""
+    rows = np.asarray(positions, np.int64)
+    if not is_column(column):
+        items = as_items(column, "a column")
+        return [items[row] if 0 <= row < len(items) else None for row in rows.tolist()]
+    column = eager(column, "a column")
+    is_absent = (rows < 0) | (rows >= len(column))
+    if not is_absent.any():
+        return take_rows(column, rows)
+    library = origin(column).library
+    module = import_module(library or "")
+    if library == "pandas":
+        # Only the nullable types hold a gap without turning integers into floats.
+        is_whole = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub"
+        values = module.array(column.to_numpy()) if is_whole else column.array
+        return module.Series(values.take(np.where(is_absent, -1, rows), allow_fill=True))
+    if library == "pyarrow":
+        return without_views(column).take(module.array(rows, mask=is_absent))
+    return column.gather(module.Series(rows).scatter(np.flatnonzero(is_absent), None))
+
+
+def _for_library(values: Any, library: str) -> Any:
+    if is_column(values):
+        if origin(values).library != library:
+            return column_items(values)
+        values = eager(values, "a column")
+        return wrapped(values.reset_index(drop=True) if library == "pandas" else values)
+    is_objects = isinstance(values, np.ndarray) and values.dtype == object
+    return values.tolist() if is_objects else values

@@ -1,0 +1,43 @@
+"""SciPy's sparse matrices, as checked compressed rows."""
+
+from typing import Any
+
+import numpy as np
+
+from .containers import is_sparse
+from .errors import renumbered
+from .floats import to_floats
+from .numbers import as_matrix, non_finite_error, require_matrix_shape
+
+
+def as_csr(X: Any, name: str, *, copy: bool = False) -> Any:
+    """A `csr_array` of finite floats, each row sorted and without repeats. `X` is not changed."""
+    from scipy.sparse import csr_array
+
+    require_matrix_shape(X.shape, name)
+    rows = csr_array(X)
+    try:
+        rows.check_format(full_check=True)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a valid sparse matrix: {error}") from None
+
+    def row_of(entry: int) -> int:
+        return int(np.searchsorted(rows.indptr, entry, side="right")) - 1
+
+    with renumbered(row_of):
+        values = to_floats(rows.data, name)
+    indices, indptr = np.ascontiguousarray(rows.indices), np.ascontiguousarray(rows.indptr)
+    rows = csr_array((values, indices, indptr), shape=rows.shape, copy=copy)
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    if not (is_finite := np.isfinite(rows.data)).all():
+        entry = int(is_finite.argmin())
+        raise non_finite_error(rows.data[entry], name, row_of(entry), int(rows.indices[entry]))
+    return rows
+
+
+def as_matrix_or_csr(values: Any, name: str, *, copy: bool = False, n_jobs: int | None = 1) -> Any:
+    if is_sparse(values):
+        return as_csr(values, name, copy=copy)
+    return as_matrix(values, name, copy=copy, n_jobs=n_jobs)

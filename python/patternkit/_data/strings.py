@@ -1,0 +1,66 @@
+"""Collections of strings, and single strings that are held in a container of tokens."""
+
+from collections.abc import Iterable, KeysView, ValuesView
+from typing import Any
+
+import numpy as np
+
+from .collections import as_items, as_objects, is_one_item
+from .containers import is_column, is_frame, origin, shape_of
+from .frames import column_items, split_columns
+from .values import is_missing
+
+
+def string_items(X: Any, name: str) -> list[Any]:
+    """The strings of a collection as Python objects, which are not yet checked."""
+    return as_items(_without_table(X, name), name)
+
+
+def string_source(X: Any, name: str) -> Any:
+    """A collection in the form that `_native.Strings` reads fastest."""
+    return string_items(X, name)
+
+
+def is_one_string(X: Any) -> bool:
+    """Whether a query is one string or sequence of tokens, rather than a collection."""
+    if isinstance(X, str | bytes | bytearray):
+        return True
+    form = origin(X).form
+    # A column of numbers is far more often postcodes that lost their type than one sequence.
+    if form != "other":
+        return form == "scalar"
+    # Anything else that cannot be iterated is missing, or gets its own error.
+    if not isinstance(X, Iterable):
+        return not hasattr(X, "__len__")
+    # A list may open with NaN for a missing string.
+    return is_one_item(X) and not is_missing(next(iter(X)))
+
+
+def plain_string(item: Any) -> Any:
+    """One string or sequence of tokens, out of its container. Native code calls this."""
+    if origin(item).form == "scalar":
+        return item.as_py()
+    if is_column(item):
+        return column_items(item)
+    if is_frame(item):
+        raise TypeError("a dataframe is not one sequence of tokens; pass one of its columns")
+    return list(item) if isinstance(item, KeysView | ValuesView) else item
+
+
+def _without_table(X: Any, name: str) -> Any:
+    """One column of text holds strings. The rows of any other array are sequences of tokens."""
+    if is_frame(X):
+        columns = split_columns(X, name)
+        if len(columns) == 1:
+            return columns[0][1]
+        array = as_objects(X, name)
+        if any(isinstance(cell, str | bytes) for cell in array.flat):
+            raise ValueError(
+                f"{name} is a dataframe of {len(columns)} columns; pass the one that holds the "
+                f"strings, or {name}.to_numpy() if each row is a sequence of tokens"
+            )
+        return array
+    if len(shape_of(X)) != 2:
+        return X
+    array = np.asanyarray(X)
+    return array[:, 0] if array.shape[1] == 1 and array.dtype.kind in "OSUT" else array
