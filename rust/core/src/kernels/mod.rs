@@ -2,11 +2,14 @@
 
 pub mod edit;
 pub mod elastic;
+pub mod letters;
 pub mod precomputed;
 pub mod rank;
 mod scan;
 pub mod screen;
+pub mod tfidf;
 pub mod vector;
+pub mod words;
 
 pub use scan::{Plan, Scan, Segment, Sink, Tile, blocks};
 

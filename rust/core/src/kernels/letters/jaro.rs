@@ -1,0 +1,201 @@
+//! The Jaro and Jaro-Winkler distances.
+//!
+//! Idea: each symbol of one string takes the first equal symbol of the other that is free and
+//! within reach. With positions as bits, that is the lowest bit of three masks ANDed:
+//!
+//! ```text
+//! for each symbol of the query:    taken |= lowest(positions[symbol] & window & !taken)
+//! for each symbol that took one:   out_of_order += the next taken position holds another symbol
+//! ```
+//!
+//! Source: Jaro (1989) and Winkler (1990).
+//! Cost: about 14 word operations for each symbol. A long pair takes linear time.
+
+use std::num::Wrapping;
+
+use rustc_hash::FxHashMap;
+
+use super::positions::STRIP;
+use super::{Coded, Kernel, LANES, Layout, Row, Scratch, Table, Word};
+use crate::data::Symbol;
+use crate::error::Result;
+use crate::runtime::{Checkpoint, memory};
+
+const MAX_PREFIX: usize = 4;
+/// A common prefix counts only for strings that are more similar than this.
+const BOOST_THRESHOLD: f64 = 0.7;
+
+pub struct Jaro {
+    /// From 0, for plain Jaro, to 0.25.
+    pub prefix_weight: f64,
+}
+
+/// How far apart two equal symbols may stand, and still match.
+#[inline(always)]
+fn reach(longer: usize) -> usize {
+    (longer / 2).saturating_sub(1)
+}
+
+/// The search for matches in one lane.
+#[derive(Clone, Copy)]
+struct Matching<W> {
+    window: W,
+    taken: W,
+}
+
+impl<W: Word> Matching<W> {
+    /// Matches the next symbol, and returns the position that it took, if any.
+    #[inline(always)]
+    fn take(&mut self, positions: W, window_grows: bool) -> W {
+        let found = (positions & self.window & !self.taken).lowest_bit();
+        self.taken = self.taken | found;
+        self.window = (self.window + self.window) | W::flag(window_grows);
+        found
+    }
+}
+
+/// Pairs a symbol that `found` a match with the first position left. Returns 1 if they differ.
+#[inline(always)]
+fn is_out_of_order<W: Word>(left: &mut W, positions: W, found: W) -> W {
+    let next = left.lowest_bit().only_if(found != W::ZERO);
+    *left = *left ^ next;
+    W::flag(next & !positions != W::ZERO)
+}
+
+impl Jaro {
+    #[inline(always)]
+    fn finish(&self, [a, b]: [f64; 2], matches: f64, swaps: f64, prefix: f64) -> f64 {
+        let jaro = (matches / a + matches / b + (matches - swaps) / matches) / 3.0;
+        let boost = if jaro > BOOST_THRESHOLD { prefix * self.prefix_weight } else { 0.0 };
+        let unmatched = if a + b == 0.0 { 0.0 } else { 1.0 };
+        if matches == 0.0 { unmatched } else { 1.0 - (jaro + boost * (1.0 - jaro)) }
+    }
+}
+
+/// The numbers of matches and of those out of order, if both strings fit in a word.
+fn match_short([a, b]: [&[Symbol]; 2], scratch: &mut Scratch) -> (usize, usize) {
+    let (reach, positions) = (reach(a.len().max(b.len())), &mut scratch.positions);
+    positions.load(b);
+    let mut matching = Matching { window: Word::low_bits(reach + 1), taken: Wrapping(0) };
+    let mut matched = 0_u64;
+    for (at, &symbol) in a.iter().enumerate() {
+        matched |= u64::from(matching.take(positions.of(symbol), at < reach).0 != 0) << at;
+    }
+    let (matches, mut taken, mut out_of_order) = (matched.count_ones(), matching.taken.0, 0);
+    for _ in 0..matches {
+        let (own, other) = (matched.trailing_zeros() as usize, taken.trailing_zeros() as usize);
+        out_of_order += usize::from(a[own] != b[other]);
+        (matched, taken) = (matched & (matched - 1), taken & (taken - 1));
+    }
+    (matches as usize, out_of_order)
+}
+
+/// The same for any lengths. The positions of each symbol form a list, which is read only forwards.
+fn match_long([a, b]: [&[Symbol]; 2], checkpoint: &mut Checkpoint) -> Result<(usize, usize)> {
+    const END: u32 = u32::MAX;
+    let reach = reach(a.len().max(b.len()));
+    let (mut heads, mut next) = (FxHashMap::default(), memory::filled(END, b.len())?);
+    for (at, &symbol) in b.iter().enumerate().rev() {
+        next[at] = heads.insert(symbol, at as u32).unwrap_or(END);
+        checkpoint.spend(20)?;
+    }
+    let mut is_taken = memory::filled(false, b.len())?;
+    let mut matched = memory::with_capacity(a.len())?;
+    for (at, symbol) in a.iter().enumerate() {
+        checkpoint.spend(20)?;
+        let Some(head) = heads.get_mut(symbol) else { continue };
+        while *head != END && *head as usize + reach < at {
+            *head = next[*head as usize];
+        }
+        if *head != END && *head as usize <= at + reach {
+            is_taken[*head as usize] = true;
+            *head = next[*head as usize];
+            matched.push(*symbol);
+        }
+    }
+    let taken = b.iter().zip(is_taken).filter(|&(_, is_taken)| is_taken);
+    Ok((matched.len(), taken.zip(&matched).filter(|((other, _), own)| other != own).count()))
+}
+
+impl Kernel for Jaro {
+    const LAYOUT: Layout = Layout::Positions;
+
+    /// With `m` matches, Jaro's similarity is at most (m/a + m/b + 1) / 3.
+    #[inline(always)]
+    fn fewest_shared(&self, [a, b]: [f64; 2], limit: f64, start_alike: bool) -> f64 {
+        let boost = if start_alike { MAX_PREFIX as f64 * self.prefix_weight } else { 0.0 };
+        let boosted = (1.0 - limit * (1.0 / (1.0 - boost))).max(BOOST_THRESHOLD);
+        (3.0 * boosted.min(1.0 - limit) - 1.0).max(0.0) * (a * b / (a + b).max(1.0))
+    }
+
+    fn pair(
+        &self,
+        [a, b]: [&[Symbol]; 2],
+        _limit: f64,
+        scratch: &mut Scratch,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<f64> {
+        checkpoint.spend(400)?;
+        let (matches, out_of_order) = match a.len().max(b.len()) {
+            ..=STRIP => match_short([a, b], scratch),
+            _ => match_long([a, b], checkpoint)?,
+        };
+        let prefix = a.iter().zip(b).take(MAX_PREFIX).take_while(|(a, b)| a == b).count();
+        let lens = [a.len() as f64, b.len() as f64];
+        Ok(self.finish(lens, matches as f64, (out_of_order / 2) as f64, prefix as f64))
+    }
+
+    #[inline(always)]
+    fn lanes<W: Word>(
+        &self,
+        query: &Coded,
+        table: &Table<W>,
+        found: &mut Vec<Row<W>>,
+        distances: &mut [f64; LANES],
+    ) {
+        let (codes, zeros) = (&query.symbols[..], [W::ZERO; LANES]);
+        let (mut reaches, mut windows, mut taken) = (zeros, zeros, zeros);
+        for lane in 0..LANES {
+            reaches[lane] = (table.lens.0[lane].max(W::of(codes.len())) >> 1).max(W::ONE) - W::ONE;
+        }
+        windows.fill(W::low_bits(reach(codes.len().max(table.shortest)) + 1));
+        for reach in reach(codes.len().max(table.shortest))..reach(table.longest) {
+            for lane in 0..LANES {
+                windows[lane] =
+                    windows[lane] | (W::ONE << (reach + 1)).only_if(W::of(reach) < reaches[lane]);
+            }
+        }
+        found.resize(found.len().max(codes.len()), Row(zeros));
+        for (at, (&code, found)) in codes.iter().zip(&mut *found).enumerate() {
+            let positions = table.positions(code);
+            let mut row = zeros;
+            for lane in 0..LANES {
+                let mut matching = Matching { window: windows[lane], taken: taken[lane] };
+                row[lane] = matching.take(positions[lane], W::of(at) < reaches[lane]);
+                (windows[lane], taken[lane]) = (matching.window, matching.taken);
+            }
+            found.0 = row;
+        }
+        let (mut left, mut out_of_order) = (taken, zeros);
+        for (&code, found) in codes.iter().zip(&*found) {
+            let positions = table.positions(code);
+            for lane in 0..LANES {
+                out_of_order[lane] = out_of_order[lane]
+                    + is_out_of_order(&mut left[lane], positions[lane], found.0[lane]);
+            }
+        }
+        let (mut agrees, mut prefix) = ([W::ONE; LANES], zeros);
+        for (at, &code) in codes.iter().take(MAX_PREFIX).enumerate() {
+            let positions = table.positions(code);
+            for lane in 0..LANES {
+                agrees[lane] = agrees[lane] & (positions[lane] >> at);
+                prefix[lane] = prefix[lane] + agrees[lane];
+            }
+        }
+        for lane in 0..LANES {
+            let lens = [codes.len() as f64, table.lens.0[lane].real()];
+            let (matches, swaps) = (taken[lane].ones().real(), (out_of_order[lane] >> 1).real());
+            distances[lane] = self.finish(lens, matches, swaps, prefix[lane].real());
+        }
+    }
+}
