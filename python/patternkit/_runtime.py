@@ -70,8 +70,8 @@ def matrix(
     """Every distance between two collections that `metric` has read."""
     out = allocate((len(a), len(b)), dtype)
     layout: Literal["rows", "transposed"] = "rows"
-    if len(b) < min(len(a), metric.lanes):
-        metric, a, b, layout = metric.mirrored(), b, a, "transposed"
+    if len(b) < min(len(a), metric.lanes) and (mirrored := metric.mirrored()):
+        metric, a, b, layout = mirrored, b, a, "transposed"
     scan = metric.bind(b, "matrix", n_jobs)(a)
     drive(lambda settings: scan.fill(layout, out, settings), cutoff, n_jobs, progress)
     return out

@@ -23,8 +23,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ._data import as_jobs
-from ._metrics import Metric, MetricLike, resolve, small_matrix
-from ._native import as_cutoff
+from ._metrics import Metric, MetricLike, resolve
+from ._native import as_cutoff, small_matrix
 from ._runtime import allocate, drive, matrix
 
 __all__ = ["cdist", "paired", "pdist"]
@@ -71,8 +71,7 @@ def cdist(
            [3]], dtype=int32)
     """
     n_jobs = as_jobs(n_jobs)
-    is_plain = max_distance is None and not (params or progress)
-    if is_plain and type(metric) is str and (small := small_matrix(A, B, metric)) is not None:
+    if not progress and (small := small_matrix(A, B, metric, params, max_distance)) is not None:
         return small
     cutoff = as_cutoff(max_distance, "max_distance")
     rule, (a, b) = _read(metric, params, n_jobs, A=A, B=B)
@@ -138,11 +137,11 @@ def paired(
 def _read(
     metric: MetricLike, params: dict[str, Any], n_jobs: int | None, **collections: Any
 ) -> tuple[Metric[Any], list[Any]]:
-    rule = resolve(metric, params)
+    rule = resolve(metric, params, collections["A"])
     patterns = {}
     for name, X in collections.items():
         patterns[name] = rule.read(X, name, "operand", n_jobs)
         rule.require_present(patterns[name], name)
     if "B" in patterns:
         rule.require_comparable(patterns["A"], patterns["B"], ("A", "B"))
-    return rule.settle(patterns), list(patterns.values())
+    return rule.settle(patterns, n_jobs), list(patterns.values())

@@ -26,7 +26,6 @@ BAD_DATA = {
     "NaN": (spoilt((2, 1), np.nan), "euclidean", ValueError, r"[AX] has NaN.* row 2, column 1"),
     "infinity": (spoilt((3, 0), -np.inf), "manhattan", ValueError, "infinite value at row 3"),
     "None": ([[1, 2], [3, None]], "euclidean", ValueError, "missing value at row 1, column 1"),
-    "no direction": (spoilt(2, 0), "cosine", ValueError, "row 2 of [AX] is all zeros"),
     "NaN in a series": ([[1], [1, 2, np.nan, 3]], "dtw", ValueError, r"[AX]\[1\] has NaN.* time 2"),
     "empty series": ([[1], []], "dtw", ValueError, r"[AX]\[1\] is an empty series"),
     "mixed channels": ([X, X[:, :2]], "dtw", ValueError, r"[AX]\[1\] has 2 channels"),

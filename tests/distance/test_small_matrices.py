@@ -32,7 +32,6 @@ def test_lists_of_strings_give_what_tuples_do(a, b):
         (np.array([[1, np.nan]]), "euclidean", "NaN"),
         (np.ma.array([[1.0, 2.0]], mask=[[0, 1]]), "euclidean", "missing"),
         (np.array([[1.7e308, 1.7e308]]), "manhattan", "too large"),
-        (np.zeros((1, 2)), "cosine", "all zeros"),
         (np.ones((1, 3)), "euclidean", "3 features"),
     ],
 )

@@ -86,7 +86,7 @@ def test_an_index_stored_by_an_earlier_release_still_answers():
 @pytest.mark.parametrize("fault", [{"band": -1}, {"band_fraction": 2.0}, {"cost": "cubed"}])
 def test_stored_options_are_checked(fault):
     state = SeriesIndex([[1, 2]]).__getstate__()
-    state["metric"][1].update(fault)
+    state["metric"][1]["params"].update(fault)
     with pytest.raises(ValueError, match=f"^{next(iter(fault))} must"):
         SeriesIndex.__new__(SeriesIndex).__setstate__(state)
 

@@ -19,7 +19,7 @@ def find_barycenters(
     assert isinstance(rule, SeriesMetric)
 
     def mean(members: Array, init: Array | None) -> Array:
-        band, fraction, n_jobs = rule.band, rule.band_fraction, measure.n_jobs
+        (band, fraction, _), n_jobs = rule.warping, measure.n_jobs
         return barycenter(members, band=band, band_fraction=fraction, init=init, n_jobs=n_jobs)
 
     if count == 1:

@@ -18,8 +18,8 @@ from .._data import (
     column_names,
     encode_labels,
     require_known_keys,
+    require_same_column_order,
 )
-from .._metrics.vectors import require_same_column_order
 from .arguments import as_weights
 from .arrays import Array
 from .covariance import Covariance

@@ -53,7 +53,7 @@ class Measure(NamedTuple):
 
     @property
     def may_be_asymmetric(self) -> bool:
-        return isinstance(self.rule, FunctionMetric) or self.rule.mirrored() not in [self.rule]
+        return not self.rule.is_symmetric
 
     def collect(self, X: Any, name: str = "X", *, is_query: bool = False) -> Array:
         """Check a collection, and return it as an array."""

@@ -11,7 +11,6 @@ from threadpoolctl import ThreadpoolController
 
 from .._data import as_integer, encode_labels
 from .._metrics import MetricLike
-from .._metrics.series import SeriesMetric
 from .arguments import as_choice
 from .arrays import Array, map_rows, rows_by_class
 from .barycenters import as_series_array, find_barycenters
@@ -79,18 +78,15 @@ class PrototypeEstimator(MetricEstimator):
         structure = as_choice(self.covariance, "covariance", ["shared", "full"])
         # The covariance of all of X would count the gaps between classes as spread.
         asked: Any = Measure.of(self.metric, self.metric_params, self.n_jobs).rule
-        kind = getattr(asked, "kind", None)
-        is_within = kind == "mahalanobis" and not asked.is_settled
+        is_within = asked.whitens and not asked.is_settled
         patterns, measure = self._collect_training(X, "euclidean" if is_within else self.metric)
         self.classes_, labels = encode_labels(y, len(patterns), type(self).__name__)
         self._covariances: list[Covariance] = []
         if is_within:
             self._estimate_covariances(patterns, labels, structure)
-        # Under the absolute cost, a barycentre would not lower the distances that are measured.
-        has_barycenter = isinstance(asked, SeriesMetric) and asked.cost == "squared"
+        has_barycenter = asked.mean == "barycenter"
         if method == "auto":
-            # A mean would differ from every pattern in nearly every feature, by Hamming distance.
-            method = "mean" if has_barycenter or kind not in (None, "hamming") else "medoid"
+            method = "mean" if asked.mean else "medoid"
         is_barycenter = has_barycenter and method == "mean"
         if method != "medoid" and not is_barycenter and len(measure.shape(patterns)) != 2:
             kinds = "vectors, or series under the squared cost" if method == "mean" else "vectors"

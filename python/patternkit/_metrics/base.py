@@ -6,11 +6,11 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 
+from .. import _native
 from .._data import is_one_item
-from .._native import Scan
 
+MetricLike: TypeAlias = str | Callable[..., float]
 Patterns = TypeVar("Patterns", bound=Sized)
-
 Purpose: TypeAlias = Literal["matrix", "condensed", "paired", "search"]
 
 # "stored" patterns outlive the call; "query" patterns must leave the metric unchanged.
@@ -18,10 +18,35 @@ Role: TypeAlias = Literal["operand", "stored", "query"]
 
 
 class Metric(ABC, Generic[Patterns]):
-    """A metric and its parameters. Subclasses are dataclasses of plain, picklable fields."""
+    """A metric and its parameters. Callers ask its capabilities, never its name or class."""
 
+    #: "vectors", "strings", "series" or, for a callable, "objects".
+    kind: ClassVar[str]
+    #: For messages.
+    name: str
+    #: Given and learnt.
+    params: dict[str, Any]
+    #: The metric in Rust. A callable has none.
+    native: _native.Metric
+
+    is_symmetric: bool = False
+    #: Whether every distance is a whole number.
+    is_integer: bool = False
+    #: Whether it has nothing left to learn from data.
+    is_settled: bool = True
+    #: The kind of average that represents a group of patterns, if any does.
+    mean: Literal["arithmetic", "barycenter"] | None = None
+    #: Whether a tree of bounding boxes can search under it.
+    has_box_bound: bool = False
+    #: Whether the hash tables of the string index can.
+    has_hash_filter: bool = False
+    reads_sparse: bool = False
+    #: Whether it is Euclidean distance along the axes of a covariance, given or learnt.
+    whitens: bool = False
+    #: For a sum of unweighted powers: the order, and whether the root is taken.
+    minkowski: tuple[float, bool] | None = None
     #: With fewer targets than this, a matrix is faster with queries and targets exchanged.
-    lanes: ClassVar[int] = 8
+    lanes: int = 0
 
     @abstractmethod
     def read(self, X: Any, name: str, role: Role, n_jobs: int | None) -> Patterns:
@@ -30,7 +55,7 @@ class Metric(ABC, Generic[Patterns]):
     @abstractmethod
     def bind(
         self, targets: Patterns, purpose: Purpose, n_jobs: int | None
-    ) -> Callable[[Patterns], Scan]:
+    ) -> Callable[[Patterns], _native.Scan]:
         """Prepare targets once. The result scans any queries against them."""
 
     @abstractmethod
@@ -48,12 +73,7 @@ class Metric(ABC, Generic[Patterns]):
         """The number of patterns and, if they are vectors, of features."""
         return (len(patterns),)
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether it has nothing to learn from data."""
-        return True
-
-    def settle(self, collections: Mapping[str, Patterns]) -> Self:
+    def settle(self, collections: Mapping[str, Patterns], n_jobs: int | None = None) -> Self:
         """The metric, with whatever it learns from these named collections."""
         return self
 
@@ -64,11 +84,11 @@ class Metric(ABC, Generic[Patterns]):
         """Raise if a pattern is missing."""
 
     def require_symmetric(self, caller: str) -> None:
-        """Raise if the order of a pair matters."""
+        """Raise if the order of a pair is known to matter."""
 
-    def mirrored(self) -> Self:
-        """The metric that gives the same distance for the pair the other way round."""
-        return self
+    def mirrored(self) -> Self | None:
+        """The metric that gives the same distance for a pair the other way round, if any does."""
+        return None
 
     def matrix_dtype(self, queries: Patterns, targets: Patterns, cutoff: float) -> type[Any]:
         return np.float64

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -17,8 +17,8 @@ Items: TypeAlias = Floats | list[Any]
 
 @dataclass(frozen=True)
 class FunctionMetric(Metric[Items]):
-    # A function may be asymmetric, so its arguments are never exchanged.
-    lanes: ClassVar[int] = 0
+    kind = "objects"
+    name = "a callable"
 
     function: Callable[..., float]
     params: dict[str, Any]

@@ -103,7 +103,7 @@ class KNeighborsClassifier(Classifier):
         """The index of `X`, unless precomputed, and its number of patterns and any features."""
         params, n_jobs = self.metric_params or {}, as_jobs(self.n_jobs)
         if self.metric != "precomputed":
-            metric = resolve(self.metric, params)
+            metric = resolve(self.metric, params, X)
             patterns = metric.read(X, "X", "stored", n_jobs)
             metric.require_present(patterns, "X")
             metric, shape = metric.settle({"X": patterns}), metric.shape(patterns)
@@ -191,7 +191,7 @@ class KNeighborsClassifier(Classifier):
 
 def _suits_a_tree(metric: VectorMetric, patterns: int, features: int) -> bool:
     is_dense = features <= _MAX_TREE_FEATURES and patterns >> features >= _PATTERNS_PER_CORNER
-    return is_dense and metric.is_bounded_by_boxes
+    return is_dense and metric.has_box_bound
 
 
 def _cells(labels: NDArray[np.int64], classes: int) -> NDArray[np.int64]:

@@ -25,9 +25,9 @@ from .._data import (
     concatenate_rows,
     is_one_item,
     renumbered,
+    require_same_column_order,
 )
 from .._metrics import MetricLike
-from .._metrics.vectors import require_same_column_order
 from .._native import as_cutoff
 from .._results import Matches, Neighbors, Pairs
 from .._runtime import allocate_neighbors

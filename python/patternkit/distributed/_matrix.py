@@ -11,8 +11,15 @@ from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
 from .._data import as_integer, as_jobs, rows_from
-from .._metrics import Metric, MetricLike, from_state, resolve, to_state
-from .._metrics.strings import StringMetric
+from .._metrics import (
+    Metric,
+    MetricLike,
+    RegisteredMetric,
+    from_state,
+    is_shared_name,
+    resolve,
+    to_state,
+)
 from .._native import as_cutoff
 from .._runtime import matrix
 from ._parts import Parts
@@ -54,11 +61,10 @@ def cdist(
     ((1, 2), array([1., 0.]))
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
-    rule = resolve(metric, params)
     a, b = Parts.of(A, "A", None), Parts.of(B, "B", None)
+    rule = resolve(metric, params, _head(a) if is_shared_name(metric) else None)
     rows, columns = _block_shape(chunks, len(a), len(b))
-    if not rule.is_settled:
-        rule = settled(rule, {"A": a, "B": b}, None)
+    rule = settled(rule, {"A": a, "B": b}, None)
     dtype = _dtype(rule, a, b, cutoff)
     a, b = a.at_most(rows), b.at_most(columns)
 
@@ -85,22 +91,30 @@ def _block_shape(chunks: Any, rows: int, columns: int) -> tuple[int, int]:
     return as_integer(sides[0], "chunks", 1), as_integer(sides[1], "chunks", 1)
 
 
+def _head(parts: Parts) -> Any:
+    """The first rows, which show what kind of pattern they are."""
+    head = parts.cut([0, min(len(parts), 256)]).pieces[0]
+    return head if parts.is_local else run(None, [head])[0]
+
+
 def _dtype(rule: Metric[Any], a: Parts, b: Parts, cutoff: float) -> type[Any]:
-    """Whether edit distances fit int32 depends on the longest strings, so those are found now."""
-    if not isinstance(rule, StringMetric):
+    """Whether whole distances fit int32 depends on the longest patterns, so those are found now."""
+    if not (rule.is_integer and isinstance(rule, RegisteredMetric)):
         return np.float64
-    longest = []
+    longest, state = [], to_state(rule)
     for name, parts in (("A", a), ("B", b)):
         if parts.is_local:
-            lengths = [_longest(parts.pieces[0], name, 0)]
+            lengths = [_longest(state, parts.pieces[0], name, 0)]
         else:
-            lengths = run(None, [later(_longest, piece, name, start) for start, piece in parts])
-        longest.append(rule.read([bytes(max(lengths))], name, "query", 1))
-    return rule.matrix_dtype(longest[0], longest[1], cutoff)
+            tasks = [later(_longest, state, piece, name, start) for start, piece in parts]
+            lengths = run(None, tasks)
+        longest.append(max(lengths))
+    return rule.integer_dtype(longest[0], longest[1], cutoff)
 
 
-def _longest(piece: Any, name: str, start: int) -> int:
-    return int(_read(StringMetric.checked(), (start, piece), name, 1).lengths().max(initial=0))
+def _longest(state: Any, piece: Any, name: str, start: int) -> int:
+    metric: Any = from_state(*state)
+    return int(metric.longest(_read(metric, (start, piece), name, 1)))
 
 
 def _placed(piece: Any, start: int) -> tuple[int, Any]:
@@ -118,8 +132,7 @@ def _read(rule: Metric[Any], placed: tuple[int, Any], name: str, n_jobs: int | N
 def _block(
     state: Any, dtype: type[Any], cutoff: float, n_jobs: int | None, first: Any, second: Any
 ) -> NDArray[Any]:
-    # A copy, since reading tokens adds to a metric's vocabulary.
-    rule = from_state(*to_state(from_state(*state)))
+    rule = from_state(*state)
     a, b = _read(rule, first, "A", n_jobs), _read(rule, second, "B", n_jobs)
     rule.require_comparable(a, b, ("A", "B"))
     return matrix(rule, a, b, dtype, cutoff, n_jobs, progress=False)

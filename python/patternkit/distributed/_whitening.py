@@ -1,39 +1,33 @@
-"""Estimates a Mahalanobis metric from all the parts of some collections.
+"""Lets a metric learn from all the parts of some collections.
 
-Idea: the rows stream through this process, a part at a time, into the estimate that one index
-makes. Merged partial sums would round differently, and so change distances and the order of ties.
-Cost: the data crosses the network twice, and one part is held.
+Each task summarises one run of rows, and the summaries are merged here in order. The runs are those
+that one process cuts, so the metric is the same to the last bit.
 """
 
-from bisect import bisect_right
-from collections.abc import Mapping
-from typing import Any, cast
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import Any
 
-import numpy as np
 from distributed import Client
 
-from .._data import Floats, as_jobs, as_matrix, rows_from
-from .._metrics import Metric, resolve, to_state
-from .._metrics.vectors import VectorSet
+from .._data import as_jobs, rows_from
+from .._metrics import LEARNING_ROWS, Metric, RegisteredMetric, resolve, to_state
 from ..spatial import KDTree, ScanIndex
 from ._parts import Parts
 from ._tasks import later, run
+
+# The most summaries that are held at once.
+_BATCH = 64
 
 
 def settled(
     metric: Metric[Any], collections: Mapping[str, Parts], client: Client | None
 ) -> Metric[Any]:
     """`Metric.settle`, for collections that are as `Parts.of` gave them."""
-    sets = {
-        name: metric.read(parts.pieces[0], name, "operand", None)
-        if parts.is_local
-        else VectorSet(cast(Floats, _StreamedMatrix(parts.cut(parts.bounds), name, client)), None)
-        for name, parts in collections.items()
-    }
-    if len(sets) == 2:
-        first, second = sets
-        metric.require_comparable(sets[first], sets[second], (first, second))
-    return metric.settle(sets)
+    if metric.is_settled or not isinstance(metric, RegisteredMetric):
+        return metric
+    summaries = (_summaries(metric, parts, name, client) for name, parts in collections.items())
+    return metric.learn(chain.from_iterable(summaries), " and ".join(collections))
 
 
 def settled_state(kind: type, parts: Parts, params: Mapping[str, Any], client: Client) -> Any:
@@ -46,39 +40,18 @@ def settled_state(kind: type, parts: Parts, params: Mapping[str, Any], client: C
     return None if metric.is_settled else to_state(settled(metric, {"X": parts}, client))
 
 
-class _StreamedMatrix:
-    """As much of a matrix as the estimate uses: its shape, its extremes and runs of its rows."""
-
-    def __init__(self, parts: Parts, name: str, client: Client | None) -> None:
-        self._parts, self._name, self._client = parts, name, client
-        self._held: tuple[int, Floats] = -1, np.empty((0, 0))
-        extremes = run(client, [later(_extremes, piece, name, start) for start, piece in parts])
-        if len(widths := sorted({each.shape[1] for each in extremes})) > 1:
-            raise ValueError(f"{name} is not rectangular: its parts have {widths} features")
-        self._extremes, self.shape = np.vstack(extremes), (len(parts), widths[0])
-
-    def __len__(self) -> int:
-        return len(self._parts)
-
-    def min(self, axis: int) -> Any:
-        return self._extremes.min(axis)
-
-    def max(self, axis: int) -> Any:
-        return self._extremes.max(axis)
-
-    def __getitem__(self, rows: slice) -> Floats:
-        (start, stop, _), bounds, runs = rows.indices(len(self)), self._parts.bounds, []
-        while start < stop:
-            place = bisect_right(bounds, start) - 1
-            if self._held[0] != place:
-                fetch = later(as_matrix, self._parts.pieces[place], self._name)
-                self._held = place, run(self._client, [fetch])[0]
-            runs.append(self._held[1][start - bounds[place] : stop - bounds[place]])
-            start = bounds[place + 1]
-        return np.vstack(runs)
+def _summaries(
+    metric: RegisteredMetric[Any], parts: Parts, name: str, client: Client | None
+) -> Iterator[Any]:
+    if parts.is_local:
+        yield from _summarise(metric, parts.pieces[0], name, 0)
+        return
+    runs = parts.cut([*range(0, len(parts), LEARNING_ROWS), len(parts)])
+    tasks = [later(_summarise, metric, piece, name, start) for start, piece in runs]
+    for first in range(0, len(tasks), _BATCH):
+        yield from chain.from_iterable(run(client, tasks[first : first + _BATCH]))
 
 
-def _extremes(piece: Any, name: str, start: int) -> Floats:
+def _summarise(metric: RegisteredMetric[Any], piece: Any, name: str, start: int) -> list[Any]:
     with rows_from(start):
-        matrix = as_matrix(piece, name)
-    return np.array([matrix.min(axis=0), matrix.max(axis=0)]) if len(matrix) else matrix
+        return list(metric.summaries(metric.read(piece, name, "operand", None), None))

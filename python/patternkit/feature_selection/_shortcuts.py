@@ -21,7 +21,6 @@ from .._learning.arrays import Array
 from .._learning.scalers import split_scaler
 from .._learning.statistics import as_dense, summarise
 from .._metrics import resolve
-from .._metrics.vectors import VectorMetric
 from .._native import Validation
 from ..classifiers import GaussianBayes, KNeighborsClassifier, NaiveBayes
 from ._columns import take
@@ -150,12 +149,10 @@ def _neighbors(model: Any, X: Array, folds: Folds) -> tuple[Any, ...] | None:
     if not (is_valid and is_safe) or model.metric == "precomputed":
         return None
     metric = resolve(model.metric, model.metric_params or {})
-    if not isinstance(metric, VectorMetric) or metric.weights is not None:
+    if metric.minkowski is None or metric.minkowski[0] not in (1, 2, math.inf):
         return None
-    if metric.kind not in ("minkowski", "sqeuclidean") or metric.order not in (1, 2, math.inf):
-        return None
-    takes_root = metric.kind == "minkowski" and metric.order == 2
-    return int(k), metric.order, takes_root, model.weights == "distance"
+    order, takes_root = metric.minkowski
+    return int(k), order, takes_root and order == 2, model.weights == "distance"
 
 
 def _gaussians(

@@ -54,7 +54,7 @@ def kd_cells(tree: KDTree, *, ax: Axes | None = None) -> Axes:
     >>> ax = kd_cells(KDTree(np.random.default_rng(0).normal(size=(500, 2))))
     """
     require(tree, KDTree, "tree", "a KDTree")
-    if tree._metric.factor is not None:
+    if tree._metric.whitens:
         raise ValueError("a Mahalanobis tree cuts whitened axes, not those of X; whiten X instead")
     ax = _plane(tree.dim, ax)
     if len(tree):

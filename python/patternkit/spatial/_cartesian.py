@@ -5,9 +5,17 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from .._data import Floats, as_filter, as_floats, as_matrix, as_radius, column_names, is_one_item
+from .._data import (
+    Floats,
+    as_filter,
+    as_floats,
+    as_matrix,
+    as_radius,
+    column_names,
+    is_one_item,
+    require_same_column_order,
+)
 from .._data.numbers import non_finite_error
-from .._metrics.vectors import require_same_column_order
 from .._native import SpatialIndex
 from .._results import Matches, Neighbors
 from ._tree import Rows, Rule, TreeIndex

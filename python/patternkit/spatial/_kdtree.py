@@ -4,12 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._data import Floats, as_jobs
+from .._data import Floats, as_jobs, require_same_column_order
 from .._metrics import Metric, from_state, resolve, to_state
-from .._metrics.vectors import VectorMetric, VectorSet, require_same_column_order
+from .._metrics.vectors import VectorMetric, VectorSet
 from .._native import SpatialIndex
 from ._cartesian import CartesianTree
 from ._tree import TreeSearch
+
+_EUCLIDEAN = VectorMetric.named("euclidean", {})
 
 
 class KDTree(CartesianTree):
@@ -61,7 +63,7 @@ class KDTree(CartesianTree):
         if len(points):
             self._tree = _tree_of(points.matrix, metric, n_jobs)
         else:
-            self._tree = _tree_of(np.empty((0, self._dim or 1)), VectorMetric("minkowski"), 1)
+            self._tree = _tree_of(np.empty((0, self._dim or 1)), _EUCLIDEAN, 1)
 
     @property
     def dim(self) -> int:
@@ -74,11 +76,11 @@ class KDTree(CartesianTree):
         return super().nbytes + (0 if self._plain is None else self._plain.bytes())
 
     def _tree_for_boxes(self) -> SpatialIndex:
-        if self._metric.factor is None:
+        if not self._metric.whitens:
             return self._tree
         # Under Mahalanobis distance the tree's axes are not the caller's, so boxes need another.
         if self._plain is None:
-            self._plain = _tree_of(self._points(), VectorMetric("minkowski"), self._n_jobs)
+            self._plain = _tree_of(self._points(), _EUCLIDEAN, self._n_jobs)
         return self._plain
 
     def _scan_patterns(self, queries: VectorSet) -> TreeSearch:
@@ -102,11 +104,11 @@ class KDTree(CartesianTree):
 
 def _tree_of(points: Floats, metric: VectorMetric, n_jobs: int | None) -> SpatialIndex:
     dim = points.shape[1]
-    return SpatialIndex(points, dim, metric.as_native(dim), None, 0, n_jobs)
+    return SpatialIndex(points, dim, metric.native, None, 0, n_jobs)
 
 
 def _require_bounded(metric: Metric[Any], given: object) -> VectorMetric:
-    if isinstance(metric, VectorMetric) and metric.is_bounded_by_boxes:
+    if isinstance(metric, VectorMetric) and metric.has_box_bound:
         return metric
     raise ValueError(
         f"KDTree takes Minkowski and Mahalanobis metrics, not {given!r}; ScanIndex takes any metric"

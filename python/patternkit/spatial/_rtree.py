@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data import Floats, as_ids, as_integer, as_jobs, as_matrix, column_names
-from .._native import SpatialIndex
+from .._native import Metric, SpatialIndex
 from .._results import Pairs
 from ._cartesian import CartesianTree
 from ._tree import ChangeableTree
 
 #: An empty tree allocates a page, of 256 bytes for each dimension.
 _MAX_DIM = 1 << 20
+
+_EUCLIDEAN = Metric("vectors", "euclidean", {}, False)
 
 
 class RTree(CartesianTree, ChangeableTree):
@@ -84,7 +86,7 @@ class RTree(CartesianTree, ChangeableTree):
             raise ValueError(f"points has {rows.shape[1]} features, but dim is {dim}")
         rows = rows if len(rows) else np.empty((0, dim))
         given = None if ids is None else as_ids(ids)
-        self._tree = SpatialIndex(rows, dim, ("minkowski", 2.0, None), given, next_id, n_jobs)
+        self._tree = SpatialIndex(rows, dim, _EUCLIDEAN, given, next_id, n_jobs)
         self._n_jobs = n_jobs
 
     def insert(self, items: Any, ids: Any = None) -> Any:

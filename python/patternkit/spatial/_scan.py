@@ -39,7 +39,7 @@ class ScanIndex(MetricIndex):
         self, X: Any, metric: MetricLike = "euclidean", *, n_jobs: int | None = None, **params: Any
     ) -> None:
         n_jobs = as_jobs(n_jobs)
-        rule = resolve(metric, params)
+        rule = resolve(metric, params, X)
         patterns = rule.read(X, "X", "stored", n_jobs)
         self._build(rule.settle({"X": patterns}), patterns, n_jobs)
 

@@ -36,7 +36,7 @@ def folded_costs(costs: Mapping[str, Any], fold_case: bool, fold_accents: bool) 
     """Checked costs that apply to folded text. Substitutions that fold together take the least."""
     fold_case, fold_accents = as_flag(fold_case, "fold_case"), as_flag(fold_accents, "fold_accents")
     table: dict[tuple[str, str], float] = {}
-    for old, new, cost in cast(StringMetric, resolve("levenshtein", costs)).substitutions:
+    for old, new, cost in cast(StringMetric, resolve("levenshtein", costs)).costs.substitutions:
         pair = chr(old), chr(new)
         if fold_case or fold_accents:
             pair = (

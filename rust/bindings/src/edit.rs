@@ -1,7 +1,6 @@
-//! Strings as the targets of a scan: packed for matrices, or indexed.
+//! Indexed strings, as the targets of a scan.
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
-use patternkit_core::kernels::edit::{Edit, Packed};
 use patternkit_core::strings::{self, MAX_STRINGS, Search};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -10,45 +9,6 @@ use crate::costs::EditCosts;
 use crate::runtime::detached;
 use crate::scan::{Found, Settings};
 use crate::strings::Strings;
-
-#[pyclass(frozen, module = "patternkit._native")]
-pub struct StringTargets {
-    strings: Py<Strings>,
-    costs: Py<EditCosts>,
-    packed: Packed,
-}
-
-#[pymethods]
-impl StringTargets {
-    /// Packs the strings into at least `pieces` blocks, or with 0 not at all.
-    #[new]
-    fn new(
-        py: Python<'_>,
-        strings: Py<Strings>,
-        costs: Py<EditCosts>,
-        pieces: usize,
-        n_jobs: Option<isize>,
-    ) -> PyResult<Self> {
-        let packed = match pieces {
-            0 => Packed::none(),
-            _ => {
-                detached(py, n_jobs, None, |run| Packed::new(&strings.get().strings, pieces, run))?
-            }
-        };
-        Ok(Self { strings, costs, packed })
-    }
-}
-
-impl StringTargets {
-    pub fn scan<'a>(&'a self, queries: &'a Strings) -> Edit<'a> {
-        Edit {
-            queries: &queries.strings,
-            targets: &self.strings.get().strings,
-            packed: &self.packed,
-            costs: &self.costs.get().costs,
-        }
-    }
-}
 
 /// One state of a `StringIndex`. A change makes another.
 #[pyclass(frozen, module = "patternkit._native")]

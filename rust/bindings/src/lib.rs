@@ -2,23 +2,26 @@
 
 mod arrays;
 mod callable;
+mod collection;
 mod costs;
 mod edit;
 mod linear;
 mod mahalanobis;
 mod medoids;
+mod metric;
+mod params;
 mod rows;
 mod runtime;
 mod scan;
 mod series;
-mod small_matrix;
+mod shortcuts;
+mod sparse;
 mod spatial;
 mod string_pair;
 mod strings;
 mod subset;
 mod svm;
 mod text;
-mod vector;
 
 use pyo3::prelude::*;
 
@@ -27,11 +30,13 @@ pub mod _native {
     #[pymodule_export]
     use crate::{
         arrays::first_non_finite,
+        collection::longest_pattern,
         costs::EditCosts,
-        edit::{IndexedStrings, StringTargets},
+        edit::IndexedStrings,
         linear::{perceptron, widrow_hoff},
         mahalanobis::squares_to_means,
         medoids::swap_medoids,
+        metric::{Metric, Targets, list_metrics},
         runtime::{
             as_cutoff, cap_default_threads, default_threads, require_memory, set_simd_level,
             simd_level, simd_levels,
@@ -41,14 +46,13 @@ pub mod _native {
             WindowFinder, aligned_means, band_mistakes, quick_dtw, summarize_series, warp_distance,
             warp_path,
         },
-        small_matrix::{small_string_matrix, small_vector_matrix},
+        shortcuts::small_matrix,
         spatial::{SpatialCursor, SpatialIndex, note_fork},
         string_pair::{edit_script, levenshtein},
         strings::Strings,
         subset::{SeparabilityCriterion, SubsetSearch, Validation, assign_folds, rank_subsets},
         svm::SvmKernel,
         text::{call_barcodes, find_hits},
-        vector::VectorTargets,
     };
 
     #[pymodule_export]

@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 
 use numpy::{Element, IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadwriteArrayDyn};
+use patternkit_core::data::Patterns;
 use patternkit_core::error::Result;
-use patternkit_core::kernels::{self, elastic::Dtw, precomputed::Precomputed, vector::Vectors};
+use patternkit_core::kernels::{self, precomputed::Precomputed};
 use patternkit_core::runtime::Run;
 use patternkit_core::search::{self, Layout};
 use pyo3::exceptions::PyValueError;
@@ -12,21 +13,20 @@ use pyo3::prelude::*;
 
 use crate::arrays::FloatArray;
 use crate::callable::{Callable, Items};
-use crate::edit::{IndexedStrings, StringTargets};
+use crate::collection::Collection;
+use crate::edit::IndexedStrings;
+use crate::metric::Targets;
 use crate::runtime::detached;
-use crate::series::{SeriesArrays, Warping, as_summaries, view_series};
 use crate::strings::Strings;
-use crate::vector::VectorTargets;
 
 /// Two arrays of ids and their distances.
 pub type Found<'py> =
     (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f64>>);
 
 enum Source {
-    Vectors(FloatArray, Py<VectorTargets>),
-    Strings(Py<Strings>, Py<StringTargets>),
+    /// With no queries, the targets are compared with themselves.
+    Bound(Option<Collection>, Py<Targets>),
     Indexed(Py<Strings>, Py<IndexedStrings>),
-    Series(SeriesArrays, SeriesArrays, Option<Py<PyArray1<f64>>>, Warping),
     Callable(Py<PyAny>, Items, Items),
     Precomputed(FloatArray),
 }
@@ -41,28 +41,13 @@ pub struct Scan(Source);
 #[pymethods]
 impl Scan {
     #[staticmethod]
-    fn vectors(queries: FloatArray, targets: Py<VectorTargets>) -> Self {
-        Self(Source::Vectors(queries, targets))
-    }
-
-    #[staticmethod]
-    fn strings(queries: Py<Strings>, targets: Py<StringTargets>) -> Self {
-        Self(Source::Strings(queries, targets))
+    fn bound(queries: Option<Collection>, targets: Py<Targets>) -> Self {
+        Self(Source::Bound(queries, targets))
     }
 
     #[staticmethod]
     fn indexed(queries: Py<Strings>, index: Py<IndexedStrings>) -> Self {
         Self(Source::Indexed(queries, index))
-    }
-
-    #[staticmethod]
-    fn series(
-        queries: SeriesArrays,
-        targets: SeriesArrays,
-        summaries: Option<Py<PyArray1<f64>>>,
-        warping: Warping,
-    ) -> Self {
-        Self(Source::Series(queries, targets, summaries, warping))
     }
 
     #[staticmethod]
@@ -142,51 +127,44 @@ impl Scan {
     }
 
     /// Borrows the arrays behind the scan, and runs `driver` on it without the GIL.
-    fn drive<R: Send>(
+    pub fn drive<R: Send, F: FnOnce(&dyn kernels::Scan, f64, &Run) -> Result<R> + Send>(
         &self,
         py: Python<'_>,
         Settings(cutoff, n_jobs, progress): Settings,
-        driver: impl FnOnce(&dyn kernels::Scan, f64, &Run) -> Result<R> + Send,
+        driver: F,
     ) -> PyResult<R> {
-        let start = |scan: &dyn kernels::Scan, cutoff, n_jobs| {
-            detached(py, n_jobs, progress.as_ref(), |run| driver(scan, cutoff, run))
+        let progress = progress.as_ref();
+        let start = |scan: &dyn kernels::Scan, cutoff, n_jobs, driver: F| {
+            detached(py, n_jobs, progress, |run| driver(scan, cutoff, run))
         };
         match &self.0 {
-            Source::Vectors(queries, targets) => {
-                let VectorTargets { array, space } = targets.get();
-                queries.view(py, |queries| {
-                    array.view(py, |targets| {
-                        start(&Vectors { space, queries, targets }, cutoff, n_jobs)
-                    })
+            Source::Bound(queries, targets) => {
+                let Targets { metric, patterns, binding } = targets.get();
+                let metric = &*metric.get().metric;
+                patterns.view(py, |targets| {
+                    let start = |queries: Option<Patterns>| {
+                        detached(py, n_jobs, progress, |run| {
+                            binding.drive(metric, queries, targets, run, |scan| {
+                                driver(scan, cutoff, run)
+                            })
+                        })
+                    };
+                    match queries {
+                        Some(queries) => queries.view(py, |queries| start(Some(queries))),
+                        None => start(None),
+                    }
                 })
-            }
-            Source::Strings(queries, targets) => {
-                start(&targets.get().scan(queries.get()), cutoff, n_jobs)
             }
             Source::Indexed(queries, index) => {
-                start(&index.get().scan(queries.get()), cutoff, n_jobs)
-            }
-            Source::Series(queries, targets, summaries, warping) => {
-                view_series(py, queries, |queries| {
-                    let summaries =
-                        summaries.as_ref().map(|all| all.bind(py).try_readonly()).transpose()?;
-                    let summaries = summaries.as_ref().map(as_summaries).transpose()?;
-                    view_series(py, targets, |targets| {
-                        start(
-                            &Dtw { queries, targets, summaries, warping: (*warping).into() },
-                            cutoff,
-                            n_jobs,
-                        )
-                    })
-                })
+                start(&index.get().scan(queries.get()), cutoff, n_jobs, driver)
             }
             Source::Precomputed(array) => {
-                array.view(py, |matrix| start(&Precomputed(matrix), cutoff, n_jobs))
+                array.view(py, |matrix| start(&Precomputed(matrix), cutoff, n_jobs, driver))
             }
             Source::Callable(function, queries, targets) => {
                 let scan = Callable { function, queries, targets, raised: OnceLock::new() };
                 // An infinity from a function means "no match", not an overflow.
-                let outcome = start(&scan, cutoff.min(f64::MAX), Some(1));
+                let outcome = start(&scan, cutoff.min(f64::MAX), Some(1), driver);
                 scan.raised.into_inner().map_or(outcome, Err)
             }
         }

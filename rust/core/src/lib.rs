@@ -1,11 +1,12 @@
 //! The kernels and search drivers of patternkit. Nothing here knows of Python.
 //!
 //! Each module uses only those before it: [`error`], [`data`], [`runtime`], [`kernels`],
-//! [`search`].
+//! [`metric`], [`search`].
 
 pub mod data;
 pub mod error;
 pub mod kernels;
+pub mod metric;
 pub mod runtime;
 pub mod search;
 pub mod series;

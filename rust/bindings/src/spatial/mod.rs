@@ -9,9 +9,7 @@ mod single;
 
 use convert::{Array, Filter, Ids, as_found, as_selection};
 pub use cursor::SpatialCursor;
-use numpy::{
-    IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadwriteArrayDyn,
-};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadwriteArrayDyn};
 use patternkit_core::data::Matrix;
 use patternkit_core::runtime::Run;
 use patternkit_core::search::Pairs;
@@ -23,9 +21,9 @@ use shared::{Shared, released};
 use single::{LoneRow, single_integer};
 
 use crate::arrays::FloatArray;
+use crate::metric::Metric;
 use crate::runtime::as_cutoff;
 use crate::scan::{Found, Settings};
-use crate::vector::as_metric;
 
 /// A larger `k` goes the general way, which checks that the result fits in memory.
 const MAX_LONE_K: i64 = 1 << 12;
@@ -46,7 +44,7 @@ impl SpatialIndex {
         py: Python<'_>,
         rows: FloatArray,
         dim: usize,
-        metric: Option<(String, f64, Option<PyReadonlyArray1<f64>>)>,
+        metric: Option<&Metric>,
         ids: Option<Ids>,
         next_id: i64,
         n_jobs: Option<isize>,
@@ -54,7 +52,7 @@ impl SpatialIndex {
         let is_sphere = metric.is_none();
         let geometry = match metric {
             None => Geometry::sphere(),
-            Some((kind, number, values)) => Geometry::new(as_metric(&kind, number, values)?, dim),
+            Some(metric) => metric.metric.formula(dim).and_then(|own| Geometry::new(own, dim)),
         };
         let geometry = geometry.filter(|_| dim > 0).ok_or_else(|| {
             PyValueError::new_err("the metric does not suit a tree of this dimension")

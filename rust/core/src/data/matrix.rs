@@ -8,6 +8,16 @@ pub enum Values<'a> {
     F64(&'a [f64]),
 }
 
+impl Values<'_> {
+    #[inline]
+    pub fn get(&self, position: usize) -> f64 {
+        match self {
+            Self::F32(values) => values[position].into(),
+            Self::F64(values) => values[position],
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Matrix<'a> {
     pub values: Values<'a>,
@@ -18,11 +28,7 @@ pub struct Matrix<'a> {
 impl Matrix<'_> {
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {
-        let position = row * self.columns + column;
-        match self.values {
-            Values::F32(values) => values[position].into(),
-            Values::F64(values) => values[position],
-        }
+        self.values.get(row * self.columns + column)
     }
 
     /// All the values as float64: in place, or else in `spare`.

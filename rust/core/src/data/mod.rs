@@ -1,13 +1,19 @@
 //! Collections of patterns, as the kernels read them.
 
 mod aligned;
+mod bits;
 mod huge;
 mod matrix;
+mod patterns;
 mod series;
+mod sparse;
 mod strings;
 
 pub use aligned::Lines;
+pub use bits::{BitRows, Bits};
 pub use huge::HugeArray;
 pub use matrix::{Matrix, Values};
+pub use patterns::{OwnedPatterns, Patterns};
 pub use series::Series;
+pub use sparse::{Sparse, SparseRows};
 pub use strings::{Strings, Symbol};

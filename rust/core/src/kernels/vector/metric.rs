@@ -14,7 +14,7 @@ pub enum Metric {
     Mahalanobis {
         factor: Vec<f64>,
     },
-    /// No vector is zero, counting only features of positive weight.
+    /// A vector of zeros is at distance 1 from every vector.
     Cosine {
         weights: Weights,
     },

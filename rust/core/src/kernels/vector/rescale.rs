@@ -9,12 +9,12 @@ use super::metric::Metric;
 /// The distance between `x` and `y`, which are overwritten. Infinite if it is too large for `f64`.
 pub fn distance(metric: &Metric, x: &mut [f64], y: &mut [f64]) -> f64 {
     let weights = metric.weights();
+    if matches!(metric, Metric::Cosine { .. }) && !(normalise(x, weights) && normalise(y, weights))
+    {
+        return 1.0;
+    }
     if x == y {
         return 0.0;
-    }
-    if let Metric::Cosine { .. } = metric {
-        normalise(x, weights);
-        normalise(y, weights);
     }
     x.iter_mut().zip(y).for_each(|(x, y)| *x -= *y);
     match metric {
@@ -55,10 +55,12 @@ fn root_of_powers(values: &[f64], weights: Option<&[f64]>, order: f64) -> f64 {
     }
 }
 
-fn normalise(values: &mut [f64], weights: Option<&[f64]>) {
-    divide_by_largest(values, weights);
+/// Returns false for a vector of zeros, which has no direction.
+fn normalise(values: &mut [f64], weights: Option<&[f64]>) -> bool {
+    let largest = divide_by_largest(values, weights);
     let length = root_of_powers(values, weights, 2.0);
     values.iter_mut().for_each(|value| *value /= length);
+    largest > 0.0
 }
 
 /// Zeroes the values of zero weight, and divides by the largest of the rest, which it returns.

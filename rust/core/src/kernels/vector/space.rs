@@ -33,6 +33,15 @@ impl Space {
         Self { embedding, ..Self::without_targets(metric, targets.columns) }
     }
 
+    /// A space that is quick to make.
+    pub fn for_few_pairs(metric: Metric, targets: &Matrix) -> Self {
+        match metric {
+            // These have no tiles without an embedding.
+            Metric::Cosine { .. } | Metric::Mahalanobis { .. } => Self::new(metric, targets),
+            _ => Self::without_targets(metric, targets.columns),
+        }
+    }
+
     /// A space with none of the shortcuts that depend on the targets.
     pub fn without_targets(metric: Metric, features: usize) -> Self {
         let mut factor = Panels::default();

@@ -1,0 +1,108 @@
+//! Whole matrices in one call, for input so small that checking it in Python would take longer.
+//!
+//! A short cut gives `None` for anything large or unusual, and leaves errors to the general route.
+
+use numpy::{PyArray2, PyArrayMethods, PyUntypedArray};
+use patternkit_core::data::{self, Patterns, Values};
+use patternkit_core::kernels::screen::all_finite;
+use patternkit_core::metric::{Binding, Kind, Metric, Purpose, registry};
+use patternkit_core::runtime::Run;
+use patternkit_core::search::{self, Cell, Layout};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyString};
+
+use crate::arrays::FloatArray;
+use crate::metric::fits_int32;
+use crate::params::read_params;
+use crate::runtime::as_cutoff;
+use crate::strings::read_code_points;
+
+/// Up to these sizes a matrix takes about a tenth of a millisecond: no threads, and no GIL release.
+const MAX_TERMS: usize = 1 << 16;
+const MAX_STRINGS: usize = 64;
+const MAX_STRING_LEN: usize = 64;
+
+/// `cdist` of two float arrays, or of two lists of `str`.
+#[pyfunction]
+pub fn small_matrix<'py>(
+    a: &Bound<'py, PyAny>,
+    b: &Bound<'py, PyAny>,
+    name: &Bound<'py, PyAny>,
+    params: &Bound<'py, PyDict>,
+    max_distance: Option<&Bound<'py, PyAny>>,
+) -> Option<Bound<'py, PyAny>> {
+    let kind = if a.is_exact_instance_of::<PyList>() { Kind::Strings } else { Kind::Vectors };
+    let name = name.cast::<PyString>().ok()?.to_str().ok()?;
+    let definition = registry::named(name).find(|metric| metric.kind == kind)?;
+    let cutoff = as_cutoff(max_distance, "max_distance").ok()?;
+    let py = a.py();
+    let measure = |queries: Patterns, targets: Patterns| {
+        let params = read_params(params).ok().filter(|params| params.get("packed").is_none())?;
+        let metric = &*definition.with(&params, false).ok()?;
+        let suits = |side: Patterns| side.count() > 0 && metric.check(side, "").is_ok();
+        (metric.learner().is_none() && suits(queries) && suits(targets)).then_some(())?;
+        if fits_int32(metric, [queries.longest(), targets.longest()], cutoff) {
+            filled::<i32>(py, metric, queries, targets, cutoff)
+        } else {
+            filled::<f64>(py, metric, queries, targets, cutoff)
+        }
+    };
+    if kind == Kind::Strings {
+        return measure(
+            Patterns::Strings(&short_strings(a)?),
+            Patterns::Strings(&short_strings(b)?),
+        );
+    }
+    let (a, b) = (plain_array(a)?, plain_array(b)?);
+    let outcome = a.view(py, |queries| {
+        b.view(py, |targets| {
+            let terms = (queries.rows * queries.columns).saturating_mul(targets.rows);
+            let is_plain = (1..=MAX_TERMS).contains(&terms)
+                && queries.columns == targets.columns
+                && [queries, targets].iter().all(|matrix| match matrix.values {
+                    Values::F32(values) => all_finite(values),
+                    Values::F64(values) => all_finite(values),
+                });
+            Ok(is_plain.then(|| measure(Patterns::Vectors(queries), Patterns::Vectors(targets))))
+        })
+    });
+    outcome.ok()??
+}
+
+fn plain_array(array: &Bound<'_, PyAny>) -> Option<FloatArray> {
+    // A subclass may be masked.
+    array.cast_exact::<PyUntypedArray>().ok()?.extract().ok()
+}
+
+fn short_strings(items: &Bound<'_, PyAny>) -> Option<data::Strings> {
+    let items = items.cast_exact::<PyList>().ok().filter(|items| items.len() <= MAX_STRINGS)?;
+    let (mut strings, mut symbols) =
+        (data::Strings::default(), Vec::with_capacity(MAX_STRING_LEN + 1));
+    for item in items {
+        let text = item.cast_exact::<PyString>().ok()?;
+        (text.code_point_len().ok()? <= MAX_STRING_LEN).then(|| symbols.clear())?;
+        read_code_points(text, &mut symbols).ok()?;
+        strings.push(&symbols);
+    }
+    Some(strings)
+}
+
+fn filled<'py, T: Cell + numpy::Element>(
+    py: Python<'py>,
+    metric: &dyn Metric,
+    queries: Patterns,
+    targets: Patterns,
+    cutoff: f64,
+) -> Option<Bound<'py, PyAny>> {
+    let out = PyArray2::<T>::zeros(py, [queries.count(), targets.count()], false);
+    let (mut borrowed, run) = (out.try_readwrite().ok()?, &Run::inline());
+    let cells = borrowed.as_slice_mut().ok()?;
+    Binding::new(metric, targets, Purpose::SmallMatrix, run)
+        .ok()?
+        .drive(metric, Some(queries), targets, run, |scan| {
+            search::fill(scan, Layout::Rows, cutoff, cells, run)
+        })
+        .ok()?;
+    drop(borrowed);
+    Some(out.into_any())
+}

@@ -1,0 +1,50 @@
+//! A SciPy CSR array as the core sees it. Python has already checked it.
+
+use numpy::{PyArray1, PyArrayMethods};
+use patternkit_core::data::{Sparse, Values};
+use pyo3::prelude::*;
+
+pub struct SparseArray {
+    starts: Py<PyArray1<usize>>,
+    indices: Py<PyArray1<u32>>,
+    /// float32 or float64.
+    values: Py<PyAny>,
+    shape: (usize, usize),
+}
+
+impl FromPyObject<'_, '_> for SparseArray {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let indices = array.getattr("indices")?;
+        let cast = if indices.cast::<PyArray1<i32>>().is_ok() { "view" } else { "astype" };
+        let (rows, columns): (usize, u32) = array.getattr("shape")?.extract()?;
+        Ok(Self {
+            starts: array.getattr("indptr")?.call_method1("astype", ("uintp",))?.extract()?,
+            indices: indices.call_method1(cast, ("uint32",))?.extract()?,
+            values: array.getattr("data")?.unbind(),
+            shape: (rows, columns as usize),
+        })
+    }
+}
+
+impl SparseArray {
+    pub fn view<R>(
+        &self,
+        py: Python<'_>,
+        action: impl FnOnce(Sparse) -> PyResult<R>,
+    ) -> PyResult<R> {
+        let starts = self.starts.bind(py).try_readonly()?;
+        let indices = self.indices.bind(py).try_readonly()?;
+        let (starts, indices, (rows, columns)) =
+            (starts.as_slice()?, indices.as_slice()?, self.shape);
+        let with = |values: Values| action(Sparse { starts, indices, values, rows, columns });
+        let values = self.values.bind(py);
+        match values.cast::<PyArray1<f32>>() {
+            Ok(values) => with(Values::F32(values.try_readonly()?.as_slice()?)),
+            Err(_) => {
+                with(Values::F64(values.cast::<PyArray1<f64>>()?.try_readonly()?.as_slice()?))
+            }
+        }
+    }
+}

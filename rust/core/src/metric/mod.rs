@@ -1,0 +1,156 @@
+//! The metrics. Each is one file here, and one line in [`registry`].
+//!
+//! A metric is built from its [`Params`], which are also its saved form. It must say what it can do
+//! ([`Capabilities`]) and how far apart one pair is. All else has a default, which it may improve on:
+//!
+//! ```text
+//! targets ── transform ── prepare ──┐
+//!                                   ├── scan ──> the drivers in `search`
+//! queries ── transform ─────────────┘
+//! ```
+
+mod binding;
+mod cholesky;
+mod moments;
+mod pair_by_pair;
+mod params;
+pub mod registry;
+mod weights;
+
+pub mod cosine;
+pub mod dtw;
+pub mod hamming;
+pub mod kmedian;
+pub mod levenshtein;
+pub mod mahalanobis;
+pub mod minkowski;
+
+use std::any::Any;
+use std::ops::Range;
+
+pub use binding::{Binding, Operands, Prepared, Purpose};
+pub use pair_by_pair::{Pair, PairByPair};
+pub use params::{Array, Checked, Invalid, Params, Value};
+pub use registry::{Definition, Kind};
+
+pub use crate::data::{OwnedPatterns, Patterns};
+use crate::error::Result;
+use crate::kernels::Scan;
+use crate::kernels::edit::Costs;
+use crate::kernels::vector::{self, Space, Vectors};
+use crate::runtime::{Checkpoint, Run};
+
+pub trait Metric: Any + Send + Sync {
+    fn capabilities(&self) -> Capabilities;
+
+    /// The definition: the distance of one pair of transformed patterns. A tuned kernel is tested
+    /// against it.
+    fn distance(&self, pair: &mut Pair, checkpoint: &mut Checkpoint) -> Result<f64>;
+
+    /// Refuses a collection, which is not empty, if it does not suit the metric or its parameters.
+    fn check(&self, _patterns: Patterns, _name: &str) -> Checked<()> {
+        Ok(())
+    }
+
+    /// What is compared in place of the patterns, on both sides, if not the patterns themselves.
+    fn transform(&self, _patterns: Patterns, _run: &Run) -> Result<Option<OwnedPatterns>> {
+        Ok(None)
+    }
+
+    /// Does the work that depends only on the targets, once for any number of queries.
+    fn prepare(&self, targets: Patterns, purpose: Purpose, run: &Run) -> Result<Prepared> {
+        let Some(formula) = self.formula(targets.width()) else { return Ok(Box::new(())) };
+        let targets = &targets.vectors();
+        let mut space = match purpose {
+            Purpose::Paired | Purpose::SmallMatrix => Space::for_few_pairs(formula, targets),
+            _ => Space::new(formula, targets),
+        };
+        if purpose == Purpose::Search {
+            space.prepare_search(targets, run)?;
+        }
+        Ok(Box::new(space))
+    }
+
+    /// The kernel. Neither side is empty.
+    fn scan<'a>(&'a self, operands: Operands<'a>, _run: &Run) -> Result<Box<dyn Scan + 'a>> {
+        let Operands { queries, targets, .. } = operands;
+        Ok(match operands.prepared_if::<Space>() {
+            Some(space) => {
+                Box::new(Vectors { space, queries: queries.vectors(), targets: targets.vectors() })
+            }
+            None => Box::new(PairByPair::new(self, operands)),
+        })
+    }
+
+    /// The formula, if it is one that the shared vector kernels compute. They then serve as
+    /// `prepare` and `scan`.
+    fn formula(&self, _features: usize) -> Option<vector::Metric> {
+        None
+    }
+
+    /// If every distance is a whole number, the largest between a query and a target that are no
+    /// longer than this.
+    fn integer_bound(&self, _longest: [usize; 2]) -> Option<f64> {
+        None
+    }
+
+    /// For an asymmetric metric, the parameters to change when queries and targets are exchanged.
+    fn mirrored(&self) -> Option<Params> {
+        None
+    }
+
+    /// The costs, if this is an edit distance, so that the hash filter of the string index applies.
+    fn edit_costs(&self) -> Option<&Costs> {
+        None
+    }
+
+    /// What learns the remaining parameters from data, for as long as any remain.
+    fn learner(&self) -> Option<&dyn Learner> {
+        None
+    }
+}
+
+/// Learns parameters from summaries of runs of rows, which may be made on different machines.
+pub trait Learner: Sync {
+    /// Summarises at least one row of patterns that have not been transformed.
+    fn summarise(&self, patterns: Patterns, rows: Range<usize>, run: &Run) -> Result<Params>;
+
+    fn merge(&self, first: Params, second: Params) -> Checked<Params>;
+
+    /// The parameters to add. The summary of no rows is empty. `name` names the data in errors.
+    fn learn(&self, summary: Params, name: &str) -> Checked<Params>;
+}
+
+/// What callers may rely on. They ask this, and never the name of a metric.
+pub struct Capabilities {
+    /// If the order of a pair matters: why, and the remedy. It follows "pdist needs".
+    pub asymmetry: Option<String>,
+    pub mean: Option<Mean>,
+    /// Whether a tree of bounding boxes can search by the metric's `formula`.
+    pub has_box_bound: bool,
+    /// Whether it is Euclidean distance along the axes of a covariance, given or learnt.
+    pub whitens: bool,
+    pub reads_sparse: bool,
+    /// With fewer targets than this, a matrix is faster with queries and targets exchanged.
+    pub lanes: usize,
+}
+
+impl Capabilities {
+    /// Symmetry, and nothing else.
+    pub const SYMMETRIC: Self = Self {
+        asymmetry: None,
+        mean: None,
+        has_box_bound: false,
+        whitens: false,
+        reads_sparse: false,
+        lanes: 8,
+    };
+}
+
+/// The kind of average that represents a group of patterns well under a metric.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mean {
+    Arithmetic,
+    /// DTW barycentre averaging.
+    Barycenter,
+}

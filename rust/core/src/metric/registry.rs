@@ -1,0 +1,82 @@
+//! The list of metrics, and how one is found and built by name.
+
+use super::{Checked, Invalid, Metric, Params};
+
+/// Where two kinds of pattern share a name, the first listed is the default.
+pub static METRICS: &[Definition] = &[
+    // Vectors
+    super::minkowski::EUCLIDEAN,
+    super::minkowski::SQUARED_EUCLIDEAN,
+    super::minkowski::MANHATTAN,
+    super::minkowski::CHEBYSHEV,
+    super::minkowski::MINKOWSKI,
+    super::mahalanobis::MAHALANOBIS,
+    super::cosine::COSINE,
+    super::hamming::HAMMING,
+    super::kmedian::KMEDIAN,
+    // Strings
+    super::levenshtein::LEVENSHTEIN,
+    // Series
+    super::dtw::DTW,
+];
+
+/// The kind of pattern that a metric compares. Python has one reader for each.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Vectors,
+    Strings,
+    Series,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vectors => "vectors",
+            Self::Strings => "strings",
+            Self::Series => "series",
+        }
+    }
+
+    /// The parameters that belong to the reader, and so to every metric of the kind.
+    fn parameters(self) -> &'static [&'static str] {
+        if self == Self::Series { &["layout"] } else { &[] }
+    }
+}
+
+pub struct Definition {
+    /// The name, and then its other spellings, in lower case.
+    pub names: &'static [&'static str],
+    pub kind: Kind,
+    /// The parameters that users may pass.
+    pub parameters: &'static [&'static str],
+    /// The parameters that only learning sets.
+    pub learnt: &'static [&'static str],
+    /// Checks the parameters, whether they come from a user or from a file.
+    pub build: fn(&Params) -> Checked<Box<dyn Metric>>,
+}
+
+/// The metrics that go by a name: at most one for each kind of pattern.
+pub fn named(name: &str) -> impl Iterator<Item = &'static Definition> {
+    METRICS.iter().filter(move |metric| metric.names.contains(&name))
+}
+
+impl Definition {
+    /// The metric with these parameters, of which only stored ones may have been learnt.
+    pub fn with(&self, params: &Params, are_stored: bool) -> Checked<Box<dyn Metric>> {
+        let known = || self.parameters.iter().chain(self.kind.parameters()).copied();
+        let is_known =
+            |name| known().any(|known| known == name) || are_stored && self.learnt.contains(&name);
+        match params.iter().find(|&(name, _)| !is_known(name)) {
+            None => (self.build)(params),
+            Some((name, _)) => Err(Invalid::Type(format!(
+                "metric '{}' has no parameter '{name}'; it takes {}",
+                self.names[0],
+                if known().count() == 0 {
+                    "none".into()
+                } else {
+                    Vec::from_iter(known()).join(", ")
+                }
+            ))),
+        }
+    }
+}
