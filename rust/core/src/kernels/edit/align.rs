@@ -15,7 +15,7 @@ use super::table::Table;
 use super::weighted::Rows;
 use crate::data::Symbol;
 use crate::error::{Error, Result};
-use crate::runtime::{Checkpoint, simd};
+use crate::runtime::{Checkpoint, memory, simd};
 
 /// A table of at most this many cells, or words of counts, is kept whole and traced back.
 const MAX_TRACED_CELLS: usize = 1 << 10;
@@ -40,6 +40,11 @@ pub fn align(
     b: &[Symbol],
     checkpoint: &mut Checkpoint,
 ) -> Result<(f64, Vec<Operation>)> {
+    if a.len() + b.len() > MAX_TRACED_WORDS {
+        // The first halving holds the most: rows from both ends, and the reversed strings.
+        let rows = if costs.common().is_some() { 24 } else { 112 };
+        memory::require(12 * a.len() + rows * b.len())?;
+    }
     let mut aligner = Aligner {
         costs,
         meter: PairMeter::default(),

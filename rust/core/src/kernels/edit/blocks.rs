@@ -2,7 +2,6 @@
 
 use fearless_simd::prelude::*;
 
-use super::Edit;
 use super::band::{Band, widen};
 use super::bits::Bits;
 use super::costs::{CheapestEdits, Steps};
@@ -11,6 +10,7 @@ use super::packed::{Block, Group, MAX_BLOCK, MAX_SLICED_LEN};
 use super::pairwise::Pairwise;
 use super::short::MAX_SHORT_LEN;
 use super::sliced::{Job, Slicer};
+use super::{Edit, made_once};
 use crate::error::Result;
 use crate::kernels::{Segment, Sink};
 use crate::runtime::Checkpoint;
@@ -56,7 +56,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
         simd: S,
         edit: &'a Edit,
         rows: &[usize],
-        blocks: &[Block],
+        blocks: &[&Block],
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
@@ -130,7 +130,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
             codes: Vec::new(),
             counts: vec![0; Slicer::<S>::LANES],
             lanes: Vec::new(),
-            hasher: GramHasher::new(edit.packed.gram_len),
+            hasher: GramHasher::new(edit.packed.gram_len(edit.targets)),
             gram_terms: Vec::new(),
         }
     }
@@ -333,7 +333,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
         }
         let mut passed = !Bits::<S>::splat(self.simd, 0);
         if has_grams
-            && let Ok(sets) = group.grams.get_or_init(|| {
+            && let Ok(sets) = made_once(&group.grams, || {
                 let rows = group.members.clone().map(|rank| block.target(rank));
                 GramSets::new(&mut self.hasher, targets, rows, Slicer::<S>::LANES, group.longest)
             })

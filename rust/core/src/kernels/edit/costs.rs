@@ -171,6 +171,14 @@ impl Costs {
             .then_some([self.insert, self.delete])
     }
 
+    /// The costs of insertion, deletion and substitution, if they are whole and the only edits.
+    pub(super) fn whole_weights(&self) -> Option<[i64; 3]> {
+        let weights = [self.insert, self.delete, self.substitute];
+        let is_plain = self.transpose.is_none() && self.substitutions.is_empty();
+        (is_plain && self.are_whole && weights.iter().all(|&weight| weight < 1e12))
+            .then(|| weights.map(|weight| weight as i64))
+    }
+
     /// No two strings of these lengths are farther apart, before normalising.
     pub fn ceiling(&self, query_len: usize, target_len: usize) -> f64 {
         self.real_ceiling(query_len as f64, target_len as f64)

@@ -5,22 +5,11 @@
 //! Source: Ukkonen (1985); Landau and Vishkin (1989); Berghel and Roach (1996) for transposition.
 //! Cost: the square of the distance, plus one pass over the strings.
 
+use super::short::common_prefix;
 use crate::data::Symbol;
 
 /// The most edits that are counted this way.
 pub const MAX_FEW: usize = 31;
-
-/// The length of the common prefix.
-#[inline]
-fn slide(a: &[Symbol], b: &[Symbol]) -> usize {
-    const STRIDE: usize = 8;
-    if a.first() != b.first() {
-        return 0;
-    }
-    let strides = a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks::<STRIDE>().0);
-    let whole = STRIDE * strides.take_while(|(a, b)| a == b).count();
-    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
-}
 
 /// The number of edits, if it is at most `limit`, which is at most [`MAX_FEW`].
 pub fn count_few(
@@ -47,7 +36,7 @@ pub fn count_few(
             };
             let start =
                 (own + usize::from(is_swapped)).max(above).max(below.saturating_sub(1)).min(end);
-            let slid = slide(&shorter[start..], &longer[start + diagonal - MAIN..]);
+            let slid = common_prefix(&shorter[start..], &longer[start + diagonal - MAIN..]);
             (below, reached[diagonal]) = (own, start + slid + 1);
         }
         if *reached.get(goal)? > shorter.len() {

@@ -24,10 +24,13 @@ mod sliced;
 mod table;
 #[cfg(test)]
 pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 mod wave;
 mod weighted;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use fearless_simd::{Level, dispatch};
 
@@ -49,32 +52,68 @@ use crate::runtime::{Checkpoint, Run, simd};
 pub struct Packed {
     level: Level,
     block_len: usize,
-    blocks: Vec<Block>,
-    gram_len: usize,
+    blocks: Vec<OnceLock<Block>>,
+    gram_len: OnceLock<usize>,
 }
 
 impl Packed {
     /// Enough for `Scan::paired`, which shares no work between pairs.
     pub fn none() -> Self {
-        Self { level: simd::level(), block_len: 1, blocks: Vec::new(), gram_len: 0 }
+        Self::on_demand(&Strings::default(), 1)
     }
 
     /// Packs `strings` into at least `pieces` blocks, if each can then still fill a vector.
     /// More blocks let a triangle skip more pairs; fewer give groups of more even length.
     pub fn new(strings: &Strings, pieces: usize, run: &Run) -> Result<Self> {
+        let packed = Self::on_demand(strings, pieces);
+        if are_too_few_to_slice(strings) {
+            return Ok(packed);
+        }
+        let (threads, blocks) =
+            (run.threads_for(4.0 * strings.total_len() as f64), packed.blocks.len());
+        run.each(threads, blocks, 0..blocks, |number, checkpoint| {
+            packed.block(strings, number, checkpoint).map(drop)
+        })?;
+        Ok(packed)
+    }
+
+    /// Like `new`, but each block is packed only when a scan first reaches it.
+    pub fn on_demand(strings: &Strings, pieces: usize) -> Self {
         let level = simd::level();
         let pieces = pieces.max(strings.count().div_ceil(MAX_BLOCK));
         let block_len =
             strings.count().div_ceil(pieces).max(1).next_multiple_of(packed::lanes(level));
-        let rows = blocks(0..strings.count(), block_len);
-        let mut blocks: Vec<_> = rows.clone().map(|_| None).collect();
-        let threads = run.threads_for(4.0 * strings.total_len() as f64);
-        run.each(threads, rows.len(), rows.zip(&mut blocks), |(rows, block), checkpoint| {
-            *block = Some(Block::pack(level, strings, rows, checkpoint)?);
-            Ok(())
-        })?;
-        let blocks = blocks.into_iter().flatten().collect();
-        Ok(Self { level, block_len, blocks, gram_len: grams::gram_len_for(strings) })
+        let blocks = blocks(0..strings.count(), block_len).map(|_| OnceLock::new()).collect();
+        Self { level, block_len, blocks, gram_len: OnceLock::new() }
+    }
+
+    fn block(
+        &self,
+        strings: &Strings,
+        number: usize,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<&Block> {
+        let rows = number * self.block_len..strings.count().min((number + 1) * self.block_len);
+        made_once(&self.blocks[number], || Block::pack(self.level, strings, rows, checkpoint))
+    }
+
+    fn gram_len(&self, strings: &Strings) -> usize {
+        *made_once(&self.gram_len, || Ok(grams::gram_len_for(strings))).expect("it cannot fail")
+    }
+}
+
+/// For a handful of short strings, packing would take longer than measuring them pair by pair.
+fn are_too_few_to_slice(strings: &Strings) -> bool {
+    strings.count() < 28 && strings.mean_len() < short::MAX_SHORT_LEN as f64
+}
+
+/// The content of `cell`, made now if need be. Threads that race each make it and none waits, so a
+/// thread that is interrupted, or lost in a fork, holds nobody up.
+#[inline]
+fn made_once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(made) => Ok(made),
+        None => make().map(|made| cell.get_or_init(|| made)),
     }
 }
 
@@ -108,9 +147,20 @@ impl Edit<'_> {
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        let Packed { level, block_len, blocks, .. } = self.packed;
-        let blocks = &blocks[targets.start / block_len..targets.end.div_ceil(*block_len)];
-        dispatch!(*level, simd => Scanner::measure(simd, self, queries, blocks, sink, checkpoint))
+        let (Packed { level, block_len, .. }, strings) = (self.packed, self.targets);
+        if are_too_few_to_slice(strings) {
+            let mut pairwise = Pairwise::new(self);
+            let present = targets.filter(|&target| strings.len_of(target).is_some());
+            for &query in queries.iter().filter(|&&query| self.queries.len_of(query).is_some()) {
+                pairwise.queue(query, present.clone(), sink, checkpoint)?;
+            }
+            return pairwise.flush(sink);
+        }
+        let numbers = targets.start / block_len..targets.end.div_ceil(*block_len);
+        let blocks = numbers
+            .map(|number| self.packed.block(strings, number, checkpoint))
+            .collect::<Result<Vec<_>>>()?;
+        dispatch!(*level, simd => Scanner::measure(simd, self, queries, &blocks, sink, checkpoint))
     }
 }
 
@@ -118,7 +168,12 @@ impl Scan for Edit<'_> {
     fn plan(&self) -> Plan {
         let cells = self.queries.mean_len() * self.targets.mean_len();
         let is_sliced = self.costs.steps.is_some()
-            && self.packed.blocks.iter().any(|block| !block.groups.is_empty());
+            && self
+                .packed
+                .blocks
+                .iter()
+                .filter_map(OnceLock::get)
+                .any(|block| !block.groups.is_empty());
         let pair_cycles = match self.costs.counted() {
             _ if is_sliced => 2.0 + cells / 100.0,
             Some(_) => 30.0 + cells / 16.0,

@@ -66,7 +66,7 @@ pub struct Group {
     /// The length of each string.
     pub lens: Vec<u16>,
     /// Made when a search first wants them.
-    pub grams: OnceLock<Result<GramSets>>,
+    pub grams: OnceLock<GramSets>,
     pub last_target: usize,
 }
 

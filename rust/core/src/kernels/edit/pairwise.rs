@@ -10,11 +10,11 @@ use super::costs::{Costs, Steps};
 use super::long::LongCounter;
 use super::short::{MAX_SHORT_LEN, Short, count_short};
 use super::wave::STRIP;
-use super::weighted::Rows;
+use super::weighted::{Rows, short_cost};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::Sink;
-use crate::runtime::{Checkpoint, simd};
+use crate::runtime::{Checkpoint, memory, simd};
 
 const LANES: usize = 8;
 /// Longer targets go alone, which takes a quarter of the memory.
@@ -39,6 +39,12 @@ impl PairMeter {
         limit: f64,
         checkpoint: &mut Checkpoint,
     ) -> Result<f64> {
+        require_room(costs, a, b)?;
+        if costs.counted().is_none()
+            && let Some(cost) = short_cost(costs, a, b)
+        {
+            return Ok(cost);
+        }
         if let Some(gaps) = costs.only_gaps() {
             return self.long.gap_cost([a, b], gaps, limit, checkpoint);
         }
@@ -60,6 +66,15 @@ impl PairMeter {
             )? * unit),
         }
     }
+}
+
+/// Fails if the rows that a long pair needs would not fit in memory.
+#[inline]
+fn require_room(costs: &Costs, a: &[Symbol], b: &[Symbol]) -> Result<()> {
+    let is_in_words = costs.counted().is_some() || costs.only_gaps().is_some();
+    let bytes =
+        if is_in_words { 8 * (a.len() + b.len()) } else { 4 * size_of::<[f64; 2]>() * b.len() };
+    if bytes < 1 << 16 { Ok(()) } else { memory::require(bytes) }
 }
 
 /// The distances from `query` to some targets, one in each lane.

@@ -14,14 +14,36 @@ use crate::runtime::simd;
 
 pub const MAX_SHORT_LEN: usize = 64;
 
+/// Equal runs are compared this many symbols at a time.
+const STRIDE: usize = 8;
+
+#[inline]
+pub fn common_prefix(a: &[Symbol], b: &[Symbol]) -> usize {
+    if a.first() != b.first() {
+        return 0;
+    }
+    let strides = a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks::<STRIDE>().0);
+    let whole = STRIDE * strides.take_while(|(a, b)| a == b).count();
+    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
+}
+
+#[inline]
+fn common_suffix(a: &[Symbol], b: &[Symbol]) -> usize {
+    if a.last() != b.last() {
+        return 0;
+    }
+    let strides = a.rchunks_exact(STRIDE).zip(b.rchunks_exact(STRIDE));
+    let whole =
+        STRIDE * strides.take_while(|(a, b)| a.first_chunk::<STRIDE>() == b.first_chunk()).count();
+    let (a, b) = (&a[..a.len() - whole], &b[..b.len() - whole]);
+    whole + a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count()
+}
+
 /// The lengths of the common prefix of two strings, and of the common suffix of what it leaves.
 #[inline]
 pub fn common_ends(a: &[Symbol], b: &[Symbol]) -> (usize, usize) {
-    let prefix = a.iter().zip(b).take_while(|(a, b)| a == b).count();
-    (
-        prefix,
-        a[prefix..].iter().rev().zip(b[prefix..].iter().rev()).take_while(|(a, b)| a == b).count(),
-    )
+    let prefix = common_prefix(a, b);
+    (prefix, common_suffix(&a[prefix..], &b[prefix..]))
 }
 
 /// The number of edits if either string fits in a word once common ends are dropped. Otherwise

@@ -55,7 +55,12 @@ impl Scan for Search<'_> {
                 packed: &segment.packed,
                 costs: self.costs,
             };
-            let first_slot = |query| if self.is_self_join { segment.slot_of(query) } else { 0 };
+            // In a self-join, a query wants the slots from that of the next member on.
+            let mut slot = if self.is_self_join { segment.slot_of(tile.queries.start) } else { 0 };
+            let first_slot = |query| {
+                slot += usize::from(self.is_self_join && segment.members(slot).end == query + 1);
+                slot
+            };
             let mut members = Members {
                 part,
                 sink,
@@ -128,6 +133,7 @@ impl Probe {
                 break;
             }
             self.lookup.sift(table, edits, first_slot, &mut self.slots);
+            self.slots.iter().for_each(|&slot| members.part.segment.prefetch(slot));
             self.slots.sort_unstable();
             self.slots.dedup();
             self.slots.retain(|slot| members.reported[own].binary_search(slot).is_err());

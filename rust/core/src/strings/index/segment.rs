@@ -72,12 +72,20 @@ impl Segment {
         })?;
         let table =
             (slots.count() >= MIN_TABLE_SLOTS).then(|| Table::new(&slots, run)).transpose()?;
-        Ok(Self { packed: Packed::new(&slots, 1, run)?, table, slots, starts, ids, by_id })
+        Ok(Self { packed: Packed::on_demand(&slots, 1), table, slots, starts, ids, by_id })
     }
 
     #[inline]
     pub fn members(&self, slot: usize) -> Range<usize> {
         self.starts[slot] as usize..self.starts[slot + 1] as usize
+    }
+
+    /// Starts to fetch what reporting a slot will read.
+    #[inline]
+    pub fn prefetch(&self, slot: usize) {
+        simd::prefetch(&raw const self.starts[slot]);
+        // This is the slot's first member, unless an earlier slot has several.
+        simd::prefetch(&raw const self.ids[slot]);
     }
 
     pub fn slot_of(&self, member: usize) -> usize {

@@ -32,8 +32,24 @@ pub struct Window(u64);
 
 impl Window {
     pub fn of<T: Copy + Into<Symbol>>(symbols: &[T]) -> Self {
-        let symbols = symbols.iter().take(WINDOW).rev();
-        symbols.fold(Self::default(), |window, &symbol| window.after(symbol.into()))
+        let mut bytes = [0; WINDOW];
+        match symbols.first_chunk::<WINDOW>() {
+            Some(symbols) => bytes = symbols.map(|symbol| symbol.into() as u8),
+            None => bytes
+                .iter_mut()
+                .zip(symbols)
+                .for_each(|(byte, &symbol)| *byte = symbol.into() as u8),
+        }
+        let mut bits = 0;
+        for (half, &bytes) in bytes.as_chunks().0.iter().enumerate() {
+            for plane in 0..PLANES {
+                // The product gathers the lowest bit of each of eight bytes in its top byte.
+                let lowest = u64::from_le_bytes(bytes) >> plane & 0x0101_0101_0101_0101;
+                bits |=
+                    lowest.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (WINDOW * plane + 8 * half);
+            }
+        }
+        Self(bits)
     }
 
     /// The window that starts one position earlier, at `symbol`.

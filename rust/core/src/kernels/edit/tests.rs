@@ -1,0 +1,120 @@
+//! Each kernel, chosen by the shape of its input, against the plain recurrence at every SIMD level.
+
+use fastrand::Rng;
+
+use super::testing::{mutated, naive_cost, random_string};
+use super::*;
+use crate::data::Symbol;
+
+/// Three weights and a cost of transposition: one for each form of the sliced cell, and others.
+const COSTS: [([f64; 3], Option<f64>); 6] = [
+    ([1.0, 1.0, 1.0], None),
+    ([1.0, 1.0, 1.0], Some(1.0)),
+    ([1.0, 1.0, 2.0], None),
+    ([1.0, 2.0, 2.0], None),
+    ([3.0, 1.0, 2.0], None),
+    ([5.0, 2.0, 4.0], Some(3.0)),
+];
+
+/// Keeps the last value put for each pair, as a matrix or as a search.
+struct Cells {
+    values: Vec<Vec<f64>>,
+    limit: f64,
+    keeps: Option<usize>,
+}
+
+impl Sink for Cells {
+    fn limit(&self, _: usize) -> f64 {
+        self.limit
+    }
+
+    fn keeps(&self) -> Option<usize> {
+        self.keeps
+    }
+
+    fn put_one(&mut self, query: usize, target: usize, distance: f64) -> Result<()> {
+        self.values[query][target] = distance;
+        Ok(())
+    }
+}
+
+/// Measures two queries against `count` strings, of which every eighth is close to a query.
+fn check(count: usize, len: usize, letters: Symbol, limits: &[f64]) {
+    let rng = &mut Rng::with_seed(len as u64);
+    let originals = [len, len + len / 4].map(|len| random_string(rng, len, letters));
+    let others = Vec::from_iter((0..count).map(|number| match number % 8 {
+        0 => mutated(rng, &originals[number / 8 % 2], number / 8 % 5, letters),
+        _ => random_string(rng, len / 2 + number * 7 % (len + 1), letters),
+    }));
+    let [queries, targets] = &[&originals[..], &others].map(|all| {
+        let mut strings = Strings::default();
+        all.iter().for_each(|symbols| strings.push(symbols));
+        strings
+    });
+    for (weights, transpose) in COSTS {
+        let costs = &Costs::new(weights, transpose, Substitutions::default(), false);
+        let row = |a| Vec::from_iter(others.iter().map(|b| naive_cost(a, b, weights, transpose)));
+        let expected = [row(&originals[0]), row(&originals[1])];
+        for level in simd::available() {
+            simd::force(level);
+            let edit = Edit { queries, targets, packed: &Packed::on_demand(targets, 1), costs };
+            for (&limit, keeps) in
+                limits.iter().flat_map(|limit| [(limit, None), (limit, Some(usize::MAX))])
+            {
+                let mut cells = Cells { values: vec![vec![f64::INFINITY; count]; 2], limit, keeps };
+                let tile = Tile { queries: 0..2, targets: 0..count };
+                Run::inline()
+                    .alone(|checkpoint| edit.measure(tile, &mut cells, checkpoint))
+                    .unwrap();
+                for (&found, &expected) in
+                    cells.values.iter().flatten().zip(expected.iter().flatten())
+                {
+                    assert!(
+                        found == expected || found.min(expected) > limit,
+                        "{found} for {expected} within {limit}, by {weights:?} at {level}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn batched_pairs() {
+    for len in [0, 1, 15, 17, 50] {
+        check(20, len, 4, &[2.0, f64::INFINITY]);
+        check(20, len, 300, &[2.0, f64::INFINITY]);
+    }
+}
+
+#[test]
+fn sliced_groups() {
+    check(600, 9, 26, &[0.0, 3.0, f64::INFINITY]);
+    check(140, 40, 300, &[f64::INFINITY]);
+}
+
+#[test]
+fn survivors_of_the_gram_filter() {
+    check(200, 48, 26, &[1.0, 6.0]);
+    check(40, 150, 4, &[3.0, 12.0]);
+}
+
+#[test]
+fn long_pairs_along_diagonals_and_in_strips() {
+    check(2, 600, 4, &[3.0, 100.0, f64::INFINITY]);
+}
+
+#[test]
+fn one_short_pair_under_weights() {
+    let rng = &mut Rng::with_seed(0);
+    for len in 0..32 {
+        let (a, b) = (random_string(rng, len, 3), random_string(rng, len * 5 % 32, 3));
+        for (weights, _) in COSTS {
+            let costs = Costs::new(weights, None, Substitutions::default(), false);
+            assert_eq!(
+                weighted::short_cost(&costs, &a, &b),
+                Some(naive_cost(&a, &b, weights, None))
+            );
+        }
+    }
+}
