@@ -21,6 +21,7 @@ AREAS = {
     "evaluation": "estimators",
     "spatial": "spatial",
     "selection": "estimators",
+    "columns": "general",
     "small": "general",
 }
 THREAD_VARIABLES = (

@@ -20,6 +20,7 @@ a callable          its own      ``metric(a, b, **params)``
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ._data import as_jobs
@@ -117,31 +118,42 @@ def paired(
 ) -> NDArray[Any]:
     """The distance from ``A[i]`` to ``B[i]``, for each ``i``.
 
-    The arguments and the dtype are those of `cdist`.
+    The arguments and the dtype are those of `cdist`, except that a missing string is allowed: its
+    pair gets NaN, and the result is then float64.
 
     Examples
     --------
+    >>> paired(["train", None], ["crane", "plane"], "levenshtein")
+    array([ 3., nan])
     >>> paired([[0, 0, 0], [2, 1, 5]], [[0, 0], [2, 2, 1, 7]], "dtw")
     array([0., 2.])
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
-    rule, (a, b) = _read(metric, params, n_jobs, A=A, B=B)
+    rule, (a, b) = _read(metric, params, n_jobs, takes_missing=True, A=A, B=B)
     if len(a) != len(b):
         raise ValueError(f"A has {len(a)} patterns but B has {len(b)}; for all pairs, use cdist")
-    out = allocate((len(a),), rule.matrix_dtype(a, b, cutoff))
+    gaps = [mask for mask in map(rule.missing, (a, b)) if mask is not None]
+    out = allocate((len(a),), np.float64 if gaps else rule.matrix_dtype(a, b, cutoff))
     scan = rule.bind(b, "paired", n_jobs)(a)
     drive(lambda settings: scan.fill("paired", out, settings), cutoff, n_jobs, progress)
+    for is_missing in gaps:
+        out[is_missing] = np.nan
     return out
 
 
 def _read(
-    metric: MetricLike, params: dict[str, Any], n_jobs: int | None, **collections: Any
+    metric: MetricLike,
+    params: dict[str, Any],
+    n_jobs: int | None,
+    takes_missing: bool = False,
+    **collections: Any,
 ) -> tuple[Metric[Any], list[Any]]:
     rule = resolve(metric, params, collections["A"])
     patterns = {}
     for name, X in collections.items():
         patterns[name] = rule.read(X, name, "operand", n_jobs)
-        rule.require_present(patterns[name], name)
+        if not takes_missing:
+            rule.require_present(patterns[name], name)
     if "B" in patterns:
         rule.require_comparable(patterns["A"], patterns["B"], ("A", "B"))
     return rule.settle(patterns, n_jobs), list(patterns.values())

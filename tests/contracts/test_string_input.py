@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from patternkit import NO_MATCH
-from patternkit.distance import cdist
+from patternkit.distance import cdist, paired
 from patternkit.spatial import ScanIndex
 from patternkit.strings import levenshtein
 from tests.support.answers import assert_alike, noting
@@ -95,7 +95,14 @@ def test_a_column_of_nothing_but_gaps_matches_nothing():
     assert found.indices.tolist() == [[NO_MATCH], [NO_MATCH]]
 
 
-@each_entry("strings", where=lambda entry: "gaps" not in entry.traits)
+@each_gapped
+@pytest.mark.parametrize("options", [{}, {"max_distance": 5}, {"weights": (1, 1, 0.5)}], ids=str)
+def test_paired_passes_a_gap_through(gapped, options):
+    found = paired(gapped, ["a", None, None, "abc"], "levenshtein", **options)
+    np.testing.assert_array_equal(found, [np.nan, np.nan, np.nan, 2])
+
+
+@each_entry("strings", where=lambda e: "gaps" not in e.traits and e.public is not paired)
 @pytest.mark.parametrize("missing", [None, np.nan, pd.NA], ids=repr)
 def test_a_call_that_needs_every_distance_refuses_a_gap_by_position(entry, missing):
     X, y = entry.sample()

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from patternkit._data import as_floats
+
 TABLES = ["vectors", "boxes", "series"]
 NUMERIC = [*TABLES, "signal"]
 
@@ -55,7 +57,7 @@ def _bases(rng, length):
 
 def plain(X):
     """Numbers in any container, as an array."""
-    return np.array(X.to_list() if hasattr(X, "to_list") else X, float)
+    return as_floats(X, "X").astype(float)
 
 
 def reach(X):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .collections import as_items
 from .containers import eager, is_column, library_of, origin
-from .frames import column_items, wrapped
+from .frames import column_items, take_with_gaps, wrapped
 from .rows import take_rows, without_views
 
 _LIBRARIES = ("pandas", "polars", "pyarrow")
@@ -47,10 +47,7 @@ def take_or_null(column: Any, positions: ArrayLike) -> Any:
     library = origin(column).library
     module = import_module(library or "")
     if library == "pandas":
-        # Only the nullable types hold a gap without turning integers into floats.
-        is_whole = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub"
-        values = module.array(column.to_numpy()) if is_whole else column.array
-        return module.Series(values.take(np.where(is_absent, -1, rows), allow_fill=True))
+        return module.Series(take_with_gaps(column, np.where(is_absent, -1, rows)))
     if library == "pyarrow":
         return without_views(column).take(module.array(rows, mask=is_absent))
     return column.gather(module.Series(rows).scatter(np.flatnonzero(is_absent), None))

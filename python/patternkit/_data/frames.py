@@ -165,11 +165,15 @@ def _decoded(column: Any) -> Any:
         return column.cast(polars.String) if is_coded else None
     if column.dtype.name != "category":
         return None
-    categories = column.cat.categories
+    return take_with_gaps(column.cat.categories, column.cat.codes.to_numpy())
+
+
+def take_with_gaps(values: Any, positions: NDArray[Any]) -> Any:
+    """Some rows of a pandas column or index, with a gap for each position that is -1."""
     # Only the nullable types hold a gap without turning integers into floats.
-    is_whole = categories.dtype.kind in "iub"
-    values = sys.modules["pandas"].array(categories) if is_whole else categories.array
-    return values.take(column.cat.codes.to_numpy(), allow_fill=True)
+    is_whole = isinstance(values.dtype, np.dtype) and values.dtype.kind in "iub"
+    array = sys.modules["pandas"].array(values.to_numpy()) if is_whole else values.array
+    return array.take(positions, allow_fill=True)
 
 
 def _whole_numbers(series: Any) -> NDArray[Any]:

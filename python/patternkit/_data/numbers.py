@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._native import first_non_finite
+from .._native import first_non_finite, interleave_columns, require_memory
 from .containers import column_names, eager, is_masked, is_sparse, origin
 from .errors import ROW, RowValueError, in_column
 from .floats import Floats, require_exact_integers, to_floats
 from .frames import LARGEST_EXACT_INTEGER, read_cells, read_nested, split_columns
 
+_LONG_COLUMN = 1024
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
-def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
+def as_floats(values: Any, name: str, *, copy: bool = False, n_jobs: int | None = 1) -> Floats:
     """An aligned, C-ordered array of float32 if that holds the dtype exactly, else of float64.
 
     Missing values become NaN. An array that is already in that form is not copied unless asked.
@@ -24,10 +25,12 @@ def as_floats(values: Any, name: str, *, copy: bool = False) -> Floats:
         ready: Floats = values
         return ready
     if origin(values).form == "frame":
-        return _frame_as_floats(eager(values, name), name, copy)
+        return _frame_as_floats(eager(values, name), name, copy, n_jobs)
     array = values if type(values) is np.ndarray else _to_array(values, name)
     if array.dtype == object and array.ndim == 1 and any(map(np.ndim, _one_of_each_type(array))):
         return as_floats(_with_gaps_as_rows(array.tolist()), name)
+    if _is_large_transpose(array):
+        return side_by_side(list(array.T), len(array), array.dtype, n_jobs)
     return to_floats(array, name, copy=copy)
 
 
@@ -45,7 +48,9 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
 
 def as_matrix(values: Any, name: str, *, copy: bool = False, n_jobs: int | None = 1) -> Floats:
     """Finite vectors, one in each row. An empty list has shape (0, 0)."""
-    matrix: Floats = values if _is_ready(values) else as_floats(values, name, copy=copy)
+    matrix: Floats = (
+        values if _is_ready(values) else as_floats(values, name, copy=copy, n_jobs=n_jobs)
+    )
     if matrix.shape == (0,):
         return matrix.reshape(0, 0)
     require_matrix_shape(matrix.shape, name)
@@ -81,12 +86,13 @@ def fault_of(value: Any) -> str:
     return "NaN or a missing value" if np.isnan(value) else "an infinite value"
 
 
-def side_by_side(columns: Sequence[Floats], rows: int, dtype: Any) -> Floats:
+def side_by_side(
+    columns: Sequence[Floats], rows: int, dtype: Any, n_jobs: int | None = 1
+) -> Floats:
     """Columns of floats as a C-ordered matrix."""
+    require_memory(rows * len(columns) * np.dtype(dtype).itemsize)
     matrix = np.empty((rows, len(columns)), dtype)
-    # Eight columns fill a cache line of each row.
-    for start in range(0, len(columns), 8):
-        matrix[:, start : start + 8] = np.transpose(columns[start : start + 8])
+    interleave_columns([np.ascontiguousarray(each, dtype) for each in columns], matrix, n_jobs)
     return matrix
 
 
@@ -94,18 +100,29 @@ def _is_ready(values: Any) -> bool:
     return type(values) is np.ndarray and values.dtype in _FLOATS and values.flags.carray
 
 
-def _frame_as_floats(frame: Any, name: str, copy: bool) -> Floats:
+def _is_large_transpose(array: NDArray[Any]) -> bool:
+    """Whether it holds long columns of floats, which NumPy would be slow to turn into rows."""
+    is_by_column = (
+        array.ndim == 2
+        and array.flags.f_contiguous
+        and array.flags.aligned
+        and not array.flags.c_contiguous
+    )
+    return is_by_column and array.dtype in _FLOATS and len(array) >= _LONG_COLUMN
+
+
+def _frame_as_floats(frame: Any, name: str, copy: bool, n_jobs: int | None) -> Floats:
     # pandas holds columns of one NumPy dtype as one array, and is slow to hand them out singly.
     if origin(frame).library == "pandas" and len(dtypes := set(frame.dtypes.tolist())) == 1:
         dtype = dtypes.pop()
         if isinstance(dtype, np.dtype) and dtype.kind == "f":
-            return to_floats(frame.to_numpy(), name, copy=copy)
+            return as_floats(frame.to_numpy(), name, copy=copy, n_jobs=n_jobs)
     columns = [
         to_floats(read_cells(column).values, name, in_column(label))
         for label, column in split_columns(frame, name)
     ]
     is_narrow = all(column.dtype == np.float32 for column in columns)
-    return side_by_side(columns, len(frame), np.float32 if is_narrow else np.float64)
+    return side_by_side(columns, len(frame), np.float32 if is_narrow else np.float64, n_jobs)
 
 
 def _to_array(values: Any, name: str) -> NDArray[Any]:

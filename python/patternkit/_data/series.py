@@ -118,7 +118,7 @@ def as_series_set(
         shape = shape_of(collection)
         layout = None if len(shape) == 3 and shape[1] == 1 and shape[2] >= 8 else "channels_last"
     if len(shape_of(collection)) > 1:
-        found = _from_array(as_floats(collection, name, copy=copy), name, layout)
+        found = _from_array(as_floats(collection, name, copy=copy, n_jobs=n_jobs), name, layout)
     else:
         found = _from_list(as_items(collection, name), name, layout)
     if first_non_finite(found.steps, None, n_jobs):

@@ -1,12 +1,13 @@
 """Collections of strings, and single strings that are held in a container of tokens."""
 
+import sys
 from collections.abc import Iterable, KeysView, ValuesView
 from typing import Any
 
 import numpy as np
 
 from .collections import as_items, as_objects, is_one_item
-from .containers import is_column, is_frame, origin, shape_of
+from .containers import eager, is_column, is_frame, origin, shape_of
 from .frames import column_items, split_columns
 from .values import is_missing
 
@@ -18,7 +19,9 @@ def string_items(X: Any, name: str) -> list[Any]:
 
 def string_source(X: Any, name: str) -> Any:
     """A collection in the form that `_native.Strings` reads fastest."""
-    return string_items(X, name)
+    X = _without_table(X, name)
+    column = _arrow_strings(eager(X, name)) if is_column(X) else None
+    return as_items(X, name) if column is None else column
 
 
 def is_one_string(X: Any) -> bool:
@@ -42,9 +45,31 @@ def plain_string(item: Any) -> Any:
         return item.as_py()
     if is_column(item):
         return column_items(item)
+    if isinstance(item, list | tuple) and item and origin(item[0]).form == "scalar":
+        return list(map(plain_string, item))
     if is_frame(item):
         raise TypeError("a dataframe is not one sequence of tokens; pass one of its columns")
     return list(item) if isinstance(item, KeysView | ValuesView) else item
+
+
+def _arrow_strings(column: Any) -> Any:
+    """What hands over the Arrow buffers of a column of text or bytes, or None if it has none."""
+    library = origin(column).library
+    if library == "polars":
+        kinds = "String", "Binary", "Categorical", "Enum"
+        is_strings = type(column.dtype).__name__ in kinds
+    elif library == "pyarrow":
+        kind = column.type.value_type if hasattr(column.type, "index_type") else column.type
+        is_strings = str(kind).removeprefix("large_").removesuffix("_view") in ("string", "binary")
+    elif library == "pandas":
+        values = column.array
+        is_coded = column.dtype.name == "category"
+        if getattr((values.categories if is_coded else values).dtype, "storage", "") != "pyarrow":
+            return None
+        return _arrow_strings(eager(sys.modules["pyarrow"].array(values), "a column"))
+    else:
+        return None
+    return column if is_strings and hasattr(column, "__arrow_c_stream__") else None
 
 
 def _without_table(X: Any, name: str) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sized
 from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
 from .._data import is_one_item
@@ -79,6 +80,10 @@ class Metric(ABC, Generic[Patterns]):
 
     def require_comparable(self, first: Patterns, second: Patterns, names: tuple[str, str]) -> None:
         """Raise unless patterns of the two collections have a distance."""
+
+    def missing(self, patterns: Patterns) -> NDArray[np.bool_] | None:
+        """Which patterns are missing, or None if all are present."""
+        return None
 
     def require_present(self, patterns: Patterns, name: str) -> None:
         """Raise if a pattern is missing."""

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._data import ROW, RowValueError, is_one_string, string_source
 from .._native import EditCosts, Strings
@@ -38,7 +39,7 @@ class StringMetric(RegisteredMetric[Strings]):
         return EditCosts(self.native)
 
     def convert(self, X: Any, name: str, role: Role, n_jobs: int | None) -> Strings:
-        return Strings(string_source(X, name), name, self.vocabulary, role != "query")
+        return Strings(string_source(X, name), name, self.vocabulary, role != "query", n_jobs)
 
     def is_one_item(self, X: Any) -> bool:
         return is_one_string(X)
@@ -47,6 +48,9 @@ class StringMetric(RegisteredMetric[Strings]):
         if {first.are_bytes, second.are_bytes} == {True, False}:
             holder, other = names if first.are_bytes else names[::-1]
             raise TypeError(f"{holder} holds bytes but {other} does not; decode the bytes")
+
+    def missing(self, patterns: Strings) -> NDArray[np.bool_] | None:
+        return None if patterns.first_missing() is None else patterns.lengths() < 0
 
     def require_present(self, patterns: Strings, name: str) -> None:
         if (row := patterns.first_missing()) is not None:

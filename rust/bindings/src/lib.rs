@@ -1,8 +1,10 @@
 //! `patternkit._native`: converts arguments, releases the GIL, calls the core and converts back.
 
 mod arrays;
+mod arrow;
 mod callable;
 mod collection;
+mod columns;
 mod costs;
 mod edit;
 mod linear;
@@ -31,6 +33,7 @@ pub mod _native {
     use crate::{
         arrays::first_non_finite,
         collection::longest_pattern,
+        columns::interleave_columns,
         costs::EditCosts,
         edit::IndexedStrings,
         linear::{perceptron, widrow_hoff},

@@ -5,14 +5,18 @@
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use patternkit_core::data::{self, Symbol};
-use patternkit_core::runtime::simd;
+use patternkit_core::runtime::{memory, simd};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyByteArray, PyBytes, PyDict, PyFloat, PyList, PyMapping, PyString, PyTuple};
+use pyo3::types::{
+    PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple,
+};
 use pyo3::{ffi, intern};
 
+use crate::arrow;
 use crate::rows::{self, ROW};
+use crate::runtime::to_python;
 
 /// The symbol of every token that a fixed vocabulary lacks. It equals no stored symbol.
 const UNKNOWN_TOKEN: Symbol = char::MAX as Symbol + 1;
@@ -63,16 +67,12 @@ impl<'py> Vocabulary<'py> {
     ) -> PyResult<Kind> {
         let py = item.py();
         if item.is_instance_of::<PyBytes>() || item.is_instance_of::<PyByteArray>() {
-            symbols.extend(
-                item.extract::<std::borrow::Cow<[u8]>>()?.iter().map(|&byte| Symbol::from(byte)),
-            );
+            let bytes = item.extract::<std::borrow::Cow<[u8]>>()?;
+            memory::reserve(symbols, bytes.len()).map_err(to_python)?;
+            symbols.extend(bytes.iter().map(|&byte| Symbol::from(byte)));
             return Ok(Kind::Bytes);
         }
-        if !(item.is_none()
-            || item.is_instance_of::<PyFloat>()
-            || item.is_instance_of::<PyList>()
-            || item.is_instance_of::<PyTuple>())
-        {
+        if !is_plain(item) {
             // Arrow, for one, wraps each token in an object that equals no `str`.
             static UNWRAP: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
             let plain = UNWRAP.import(py, "patternkit._data", "plain_string")?.call1((item,))?;
@@ -96,6 +96,7 @@ impl<'py> Vocabulary<'py> {
         }
         for token in item.try_iter()? {
             let token = token?;
+            memory::reserve(symbols, 1).map_err(to_python)?;
             match token.cast::<PyString>() {
                 Ok(text) if text.code_point_len()? == 1 => read_code_points(text, symbols)?,
                 _ if token.hash().is_ok() => symbols.push(self.number(&token)?),
@@ -125,6 +126,17 @@ impl<'py> Vocabulary<'py> {
     }
 }
 
+/// Whether it is surely no container of another library, and holds none of their scalars.
+fn is_plain(item: &Bound<'_, PyAny>) -> bool {
+    if item.is_instance_of::<PyList>() || item.is_instance_of::<PyTuple>() {
+        let is_builtin = |token: Bound<PyAny>| {
+            token.is_instance_of::<PyString>() || token.is_instance_of::<PyInt>()
+        };
+        return item.get_item(0).map_or(true, is_builtin);
+    }
+    item.is_none() || item.is_instance_of::<PyFloat>()
+}
+
 /// None, any NaN or NaT, and the NA of pandas, which is recognised without importing it.
 fn is_missing(item: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(item.is_none() || item.get_type().name()? == "NAType" || item.ne(item)?)
@@ -135,7 +147,7 @@ fn is_missing(item: &Bound<'_, PyAny>) -> PyResult<bool> {
 #[inline]
 pub fn read_code_points(text: &Bound<'_, PyString>, symbols: &mut Vec<Symbol>) -> PyResult<()> {
     let len = text.code_point_len()?;
-    symbols.reserve(len + 1);
+    memory::reserve(symbols, len + 1).map_err(to_python)?;
     // SAFETY: `text` is a live `str` of `len` code points, and `symbols` has room for that many
     // past its end. They are all written unless the call returns null.
     unsafe {
@@ -172,16 +184,24 @@ pub struct Strings {
 
 #[pymethods]
 impl Strings {
+    /// `items` is a list, or an Arrow column of strings or bytes.
     #[new]
+    #[pyo3(signature = (items, name, vocabulary, can_grow, n_jobs = Some(1)))]
     fn new(
-        items: &Bound<'_, PyList>,
+        items: &Bound<'_, PyAny>,
         name: &str,
         vocabulary: Bound<'_, PyDict>,
         can_grow: bool,
+        n_jobs: Option<isize>,
     ) -> PyResult<Self> {
+        let Ok(items) = items.cast::<PyList>() else {
+            let (strings, are_bytes) = arrow::read_strings(items, name, n_jobs)?;
+            let has_any = (0..strings.count()).any(|row| strings.len_of(row).is_some());
+            return Ok(Self { strings, are_bytes: has_any.then_some(are_bytes) });
+        };
         let mut vocabulary = Vocabulary { numbers: Some(vocabulary), can_grow };
-        let (mut strings, mut are_bytes, mut symbols) =
-            (data::Strings::default(), None, Vec::new());
+        let mut strings = data::Strings::with_capacity(items.len()).map_err(to_python)?;
+        let (mut are_bytes, mut symbols) = (None, Vec::new());
         for (row, item) in items.iter().enumerate() {
             prefetch_item(items, row + PREFETCH_DISTANCE);
             if row % 1024 == 0 {
@@ -189,9 +209,9 @@ impl Strings {
             }
             let kind = vocabulary.read(&item, &mut symbols, &|| format!("{name}[{ROW}]"));
             match kind.map_err(|error| rows::in_row(error, name, row))? {
-                Kind::Missing => strings.push_missing(),
+                Kind::Missing => strings.try_push(None).map_err(to_python)?,
                 kind if *are_bytes.get_or_insert(kind == Kind::Bytes) == (kind == Kind::Bytes) => {
-                    strings.push(&symbols)
+                    strings.try_push(Some(&symbols)).map_err(to_python)?
                 }
                 _ => {
                     let message = format!(
@@ -213,18 +233,18 @@ impl Strings {
     }
 
     /// All symbols end to end.
-    fn symbols<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<Symbol>> {
-        let mut symbols = Vec::with_capacity(self.strings.total_len());
+    fn symbols<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<Symbol>>> {
+        let mut symbols = memory::with_capacity(self.strings.total_len()).map_err(to_python)?;
         (0..self.strings.count())
             .for_each(|row| self.strings.for_each(row, |symbol| symbols.push(symbol)));
-        symbols.into_pyarray(py)
+        Ok(symbols.into_pyarray(py))
     }
 
     /// The length of each string, with -1 for a missing one.
-    fn lengths<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+    fn lengths<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
         let lens = (0..self.strings.count())
             .map(|row| self.strings.len_of(row).map_or(-1, |len| len as i64));
-        PyArray1::from_iter(py, lens)
+        Ok(memory::collect(lens).map_err(to_python)?.into_pyarray(py))
     }
 
     #[staticmethod]
@@ -236,15 +256,15 @@ impl Strings {
         let (mut strings, mut rest) = (data::Strings::default(), symbols.as_slice()?);
         for &len in lens.as_slice()? {
             if len < 0 {
-                strings.push_missing();
+                strings.try_push(None).map_err(to_python)?;
                 continue;
             }
             let string = rest
                 .split_off(..len as usize)
                 .filter(|string| string.len() <= data::Strings::MAX_LEN);
-            strings.push(
-                string.ok_or_else(|| PyValueError::new_err("the stored strings are damaged"))?,
-            );
+            let string =
+                string.ok_or_else(|| PyValueError::new_err("the stored strings are damaged"))?;
+            strings.try_push(Some(string)).map_err(to_python)?;
         }
         Ok(Self { strings, are_bytes })
     }

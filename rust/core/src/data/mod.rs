@@ -7,7 +7,7 @@ mod matrix;
 mod patterns;
 mod series;
 mod sparse;
-mod strings;
+pub(crate) mod strings;
 
 pub use aligned::Lines;
 pub use bits::{BitRows, Bits};

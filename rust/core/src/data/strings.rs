@@ -3,25 +3,20 @@
 /// A code point, a byte or the number of a token.
 pub type Symbol = u32;
 
-#[derive(Clone, Copy)]
-enum Storage {
-    Missing,
-    Narrow,
-    Wide,
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    start: usize,
-    len: u32,
-    storage: Storage,
-}
+/// Where a string starts in its buffer, its length, and which buffer that is. It is a tuple of
+/// integers so that an array of them can be allocated as untouched pages of zeros.
+pub(crate) type Entry = (usize, u32, u8);
+pub(crate) const MISSING: u8 = 0;
+pub(crate) const NARROW: u8 = 1;
+pub(crate) const WIDE: u8 = 2;
 
 #[derive(Default)]
 pub struct Strings {
-    entries: Vec<Entry>,
-    narrow: Vec<u8>,
-    wide: Vec<Symbol>,
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) narrow: Vec<u8>,
+    pub(crate) wide: Vec<Symbol>,
+    /// How many bytes of `narrow` belong to no string.
+    pub(crate) unused: usize,
 }
 
 impl Strings {
@@ -30,42 +25,50 @@ impl Strings {
 
     /// Appends a string of at most [`Self::MAX_LEN`] symbols.
     pub fn push(&mut self, symbols: &[Symbol]) {
+        self.push_as(symbols, Self::is_narrow(symbols));
+    }
+
+    #[inline]
+    pub(crate) fn is_narrow(symbols: &[Symbol]) -> bool {
+        symbols.iter().fold(0, |bits, symbol| bits | symbol) <= u8::MAX.into()
+    }
+
+    #[inline]
+    pub(crate) fn push_as(&mut self, symbols: &[Symbol], is_narrow: bool) {
         assert!(symbols.len() <= Self::MAX_LEN);
-        let (start, storage);
-        if symbols.iter().fold(0, |bits, symbol| bits | symbol) <= u8::MAX.into() {
-            (start, storage) = (self.narrow.len(), Storage::Narrow);
+        let len = symbols.len() as u32;
+        if is_narrow {
+            self.entries.push((self.narrow.len(), len, NARROW));
             self.narrow.extend(symbols.iter().map(|&symbol| symbol as u8));
         } else {
-            (start, storage) = (self.wide.len(), Storage::Wide);
-            self.wide.extend_from_slice(symbols);
+            self.entries.push((append(&mut self.wide, symbols), len, WIDE));
         }
-        self.entries.push(Entry { start, len: symbols.len() as u32, storage });
     }
 
     /// Appends a position that holds no string and matches nothing.
     pub fn push_missing(&mut self) {
-        self.entries.push(Entry { start: 0, len: 0, storage: Storage::Missing });
+        self.entries.push((0, 0, MISSING));
     }
 
     /// Appends a string of another collection, or its absence.
     pub fn push_from(&mut self, other: &Self, row: usize) {
-        let entry = other.entries[row];
-        let span = entry.start..entry.start + entry.len as usize;
-        let start = match entry.storage {
-            Storage::Missing => 0,
-            Storage::Narrow => append(&mut self.narrow, &other.narrow[span]),
-            Storage::Wide => append(&mut self.wide, &other.wide[span]),
+        let (start, len, storage) = other.entries[row];
+        let span = start..start + len as usize;
+        let start = match storage {
+            MISSING => 0,
+            NARROW => append(&mut self.narrow, &other.narrow[span]),
+            _ => append(&mut self.wide, &other.wide[span]),
         };
-        self.entries.push(Entry { start, ..entry });
+        self.entries.push((start, len, storage));
     }
 
     /// A string as bytes or else as symbols, the same for equal strings. `None` if it is missing.
     pub fn stored(&self, row: usize) -> Option<(&[u8], &[Symbol])> {
-        let Entry { start, len, storage } = self.entries[row];
+        let (start, len, storage) = self.entries[row];
         match storage {
-            Storage::Missing => None,
-            Storage::Narrow => Some((&self.narrow[start..][..len as usize], &[])),
-            Storage::Wide => Some((&[], &self.wide[start..][..len as usize])),
+            MISSING => None,
+            NARROW => Some((&self.narrow[start..][..len as usize], &[])),
+            _ => Some((&[], &self.wide[start..][..len as usize])),
         }
     }
 
@@ -76,12 +79,12 @@ impl Strings {
     /// The length of a string, or `None` if it is missing.
     #[inline]
     pub fn len_of(&self, row: usize) -> Option<usize> {
-        let entry = self.entries[row];
-        (!matches!(entry.storage, Storage::Missing)).then_some(entry.len as usize)
+        let (_, len, storage) = self.entries[row];
+        (storage != MISSING).then_some(len as usize)
     }
 
     pub fn total_len(&self) -> usize {
-        self.narrow.len() + self.wide.len()
+        self.narrow.len() - self.unused + self.wide.len()
     }
 
     pub fn mean_len(&self) -> f64 {
@@ -89,30 +92,30 @@ impl Strings {
     }
 
     pub fn max_len(&self) -> usize {
-        self.entries.iter().map(|entry| entry.len as usize).max().unwrap_or(0)
+        self.entries.iter().map(|&(_, len, _)| len as usize).max().unwrap_or(0)
     }
 
     /// Calls `visit` with each symbol of a string in turn.
     #[inline]
     pub fn for_each(&self, row: usize, mut visit: impl FnMut(Symbol)) {
-        let Entry { start, len, storage } = self.entries[row];
+        let (start, len, storage) = self.entries[row];
         let span = start..start + len as usize;
         match storage {
-            Storage::Missing => {}
-            Storage::Narrow => self.narrow[span].iter().for_each(|&symbol| visit(symbol.into())),
-            Storage::Wide => self.wide[span].iter().for_each(|&symbol| visit(symbol)),
+            MISSING => {}
+            NARROW => self.narrow[span].iter().for_each(|&symbol| visit(symbol.into())),
+            _ => self.wide[span].iter().for_each(|&symbol| visit(symbol)),
         }
     }
 
     /// Replaces the content of `into` with the symbols of a string.
     pub fn read<T: From<Symbol> + Copy>(&self, row: usize, into: &mut Vec<T>) {
-        let Entry { start, len, storage } = self.entries[row];
+        let (start, len, storage) = self.entries[row];
         let span = start..start + len as usize;
         into.clear();
         match storage {
-            Storage::Missing => {}
-            Storage::Narrow => into.extend(self.narrow[span].iter().map(|&s| T::from(s.into()))),
-            Storage::Wide => into.extend(self.wide[span].iter().map(|&s| T::from(s))),
+            MISSING => {}
+            NARROW => into.extend(self.narrow[span].iter().map(|&s| T::from(s.into()))),
+            _ => into.extend(self.wide[span].iter().map(|&s| T::from(s))),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod edit;
 pub mod elastic;
+pub mod interleave;
 pub mod letters;
 pub mod precomputed;
 pub mod rank;
