@@ -47,10 +47,33 @@ def small_matrix(
 ) -> NDArray[Any] | None: ...
 def find_hits(
     pattern: Strings, text: str | NDArray[Any], strands: int, settings: _Settings
-) -> NDArray[np.int64]: ...
+) -> list[NDArray[np.int64]]: ...
 def call_barcodes(
-    barcodes: Strings, reads: Strings, both_strands: bool, settings: _Settings
-) -> NDArray[np.int64]: ...
+    barcodes: Strings,
+    reads: Strings | str,
+    place: str | tuple[int, int],
+    both_strands: bool,
+    settings: _Settings,
+) -> list[NDArray[np.int64]]: ...
+def search_sites(
+    patterns: Strings,
+    source: Strings | str,
+    options: tuple[bool, bool, bool, int | None],
+    settings: _Settings,
+) -> tuple[list[NDArray[np.int64]], NDArray[np.uint8], NDArray[np.uint8]]: ...
+def site_cigars(
+    patterns: Strings,
+    rows: NDArray[np.int64],
+    clips: NDArray[np.int64],
+    texts: NDArray[np.uint8],
+    is_protein: bool,
+    indels: bool,
+) -> NDArray[np.uint8]: ...
+
+@final
+class SequenceReader:
+    def __new__(cls, path: str) -> Self: ...
+    def read(self, count: int) -> list[NDArray[np.uint8]]: ...
 
 @final
 class Strings:

@@ -17,13 +17,14 @@ from patternkit import (
     preprocessing,
     projection,
     prototypes,
+    sequences,
     series,
     spatial,
     strings,
 )
 from tests.support.inputs import ROOT
 
-MODULES = [classifiers, distance, series, spatial, strings]
+MODULES = [classifiers, distance, sequences, series, spatial, strings]
 MODULES += [evaluation, feature_selection, logic, plot, preprocessing, projection, prototypes]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

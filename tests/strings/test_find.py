@@ -1,5 +1,6 @@
-"""Occurrences in text, in DNA and in reads, against the plain recurrence."""
+"""Occurrences in text and in DNA, against the plain recurrence."""
 
+import gzip
 import mmap
 
 import numpy as np
@@ -7,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from patternkit import NO_MATCH, Hits
-from patternkit.strings import assign_barcodes, find
-from tests.oracles.strings import end_scores, is_base_of, occurrences, reverse_complement
+from patternkit import Hits
+from patternkit.strings import find
+from tests.oracles.sequences import sites
+from tests.oracles.strings import occurrences, reverse_complement
 from tests.support.checks import assert_same
 from tests.support.words import mutated, word
 
@@ -19,13 +21,7 @@ def rows(hits):
 
 
 def both_strands(pattern, text, limit):
-    strands = {1: pattern, -1: reverse_complement(pattern)}
-    hits = [
-        (*hit, side)
-        for side, each in strands.items()
-        for hit in occurrences(each, text, limit, is_base_of)
-    ]
-    return sorted(hits, key=lambda hit: (*hit[:3], -hit[3]))
+    return sorted(sites(pattern, text, limit), key=lambda hit: (*hit[:3], -hit[3]))
 
 
 def planted(rng, pattern, count, edits, alphabet):
@@ -42,7 +38,7 @@ def test_hits_are_the_valleys_of_the_scores(pattern, text, limit):
 
 @given(
     st.text("ACGTUNRy", min_size=1, max_size=7),
-    st.text("ACGTacgtuNR-é", max_size=70),
+    st.text("ACGTacgtuNR", max_size=70),
     st.integers(0, 3),
 )
 def test_dna_is_searched_on_both_strands(simd_level, pattern, text, limit):
@@ -140,51 +136,6 @@ def test_a_bad_search_is_explained(pattern, text, options, error, message):
         find(pattern, text, max_distance=1, **options)
 
 
-@pytest.mark.parametrize(
-    ("barcodes", "reads", "longest"), [(4, 270, 12), (2, 9, 400), (270, 3, 10)]
-)
-def test_each_read_gets_its_best_and_second_best_barcode(simd_level, rng, barcodes, reads, longest):
-    codes = [word(rng, rng.integers(5, 9), "ACGTACGTN") for _ in range(barcodes)]
-    texts = [
-        word(rng, rng.integers(longest), "ACGTn") + mutated(rng, rng.choice(codes), 1, "ACGT")
-        for _ in range(reads)
-    ]
-    calls = assign_barcodes(codes, texts, max_distance=1, margin=2)
-    for text, call in zip(texts, rows(calls), strict=True):
-        scores = sorted(
-            (min(end_scores(pattern, text, is_base_of)), number, is_reverse, pattern)
-            for number, code in enumerate(codes)
-            for is_reverse, pattern in enumerate([code, reverse_complement(code)])
-        )
-        edits, best, is_reverse, pattern = scores[0]
-        if edits > 1:
-            assert call == (NO_MATCH, np.inf, NO_MATCH, np.inf, 0, 0, 0, False)
-            continue
-        rival_edits, rival, *_ = next(score for score in scores if score[1] != best)
-        spans = [hit[:2] for hit in occurrences(pattern, text, edits, is_base_of)]
-        span = min(spans, key=lambda span: span[1])
-        assert call == (
-            best,
-            edits,
-            rival,
-            rival_edits,
-            *span,
-            1 - 2 * is_reverse,
-            rival_edits < edits + 2,
-        )
-
-
-def test_missing_and_empty_reads_get_no_barcode():
-    calls = assign_barcodes(
-        [b"AACG"], [None, "", "ttaacg", "CGTT"], max_distance=9, both_strands=False
-    )
-    assert calls.assigned.tolist() == [False, False, True, True]
-    assert calls.distances.tolist() == [np.inf, np.inf, 0, 2]
-    assert calls.runner_up.tolist() == [NO_MATCH] * 4
-    with pytest.raises(ValueError, match=r"barcodes\[1\] has '-'"):
-        assign_barcodes(["AC", "A-"], ["AC"], max_distance=0)
-
-
 @pytest.mark.parametrize("opening", ["", "\n", "\ufeff"])
 def test_headers_and_spaces_are_skipped_however_a_file_opens(opening):
     fasta = f"{opening}>r1 gattaca\nTTGAT \nTACATT\n"
@@ -197,3 +148,62 @@ def test_a_collection_or_a_path_is_not_taken_for_a_text(tmp_path):
         find("needle", ["a needle", "needle"], max_distance=0)
     with pytest.raises(TypeError, match="mmap"):
         find(b"needle", tmp_path, max_distance=0)
+
+
+@pytest.mark.parametrize("dna", [False, True])
+@pytest.mark.parametrize("text", ["a GATTACA and a CAT", b"a GATTACA and a CAT"])
+def test_many_patterns_are_not_taken_for_one(text, dna):
+    for patterns in (["GATTACA", "CAT"], (b"GATTACA",), np.array(["GATTACA", "CAT"])):
+        with pytest.raises(TypeError, match=r"sequences\.search"):
+            find(patterns, text, max_distance=1, dna=dna)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        gzip.compress(b">r\nGATTACA\n"),
+        ">r\nGATTACA\n".encode("utf-16"),
+        ">r\nGATTACA\n".encode("utf-16-le"),
+        "genome.fa",
+        "@r\nGATTACA\n+\nGATTACA\n",
+        "1 gatt\n5 aca",
+        "GATT--ACA",
+        ";gattaca\n>r\nCCCC",
+        "GATT\u0410CA",
+    ],
+    ids=["gzip", "UTF-16", "no mark", "name", "FASTQ", "numbered", "gapped", "comment", "Cyrillic"],
+)
+def test_text_that_is_no_dna_is_refused(text):
+    with pytest.raises(ValueError, match=r"text has .* no IUPAC .*sequences\.search"):
+        find("GATTACA", text, max_distance=0, dna=True)
+
+
+def test_a_foreign_letter_is_placed_in_the_text():
+    with pytest.raises(ValueError, match="'-' at position 600004,"):
+        find("GATTACA", ">r\n" + "ACGTT\n" * 100_000 + "A-", max_distance=0, dna=True)
+
+
+@pytest.mark.parametrize("header", ["r", "K\xf6hler \u4e2d", "gattaca " * 100_000], ids=len)
+def test_any_header_and_a_trailing_tab_are_skipped(header):
+    fasta = f">{header}\nCCGATT\t\nACACC\n"
+    start = len(header) + 4
+    assert rows(find("GATTACA", fasta, max_distance=0, dna=True)) == [(start, start + 9, 0, 1)]
+
+
+def test_the_hits_of_the_two_strands_are_mirror_images():
+    text = "GATTGGTCGTGACATAAAGG"
+    forward, backward = (
+        rows(find("GGTCGTGACGCA", each, max_distance=2, dna=True))
+        for each in (text, reverse_complement(text))
+    )
+    assert len(forward) == 2
+    assert (
+        sorted((20 - end, 20 - start, edits, -side) for start, end, edits, side in backward)
+        == forward
+    )
+
+
+def test_a_level_stretch_on_the_reverse_strand_is_a_hit_only_if_it_is_a_valley():
+    level = "T" * 900_000
+    assert rows(find("AAC", f"NN{level}NN", max_distance=1, dna=True)) == [(1, 4, 1, -1)]
+    assert rows(find("CAA", f"NN{level}G", max_distance=1, dna=True)) == [(900_000, 900_003, 0, -1)]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
 #: Fields that repeat the input, or hold a model.
-_ECHOES = {"a", "b", "estimator", "estimators"}
+_ECHOES = {"a", "b", "estimator", "estimators", "_details"}
 
 
 def parts(result, name="result"):

@@ -2,17 +2,20 @@
 
 import mmap
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable
 from functools import partial
 from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import as_flag, as_jobs
-from .._native import Strings, as_cutoff, find_hits
+from .._data import as_flag, as_jobs, plain_string
+from .._native import Strings, find_hits
 from .._results import Hits
 from .._runtime import drive
+from .._sources import as_edits
+
+_BYTE_ORDER_MARK = 0xFEFF
 
 
 class StrandHits(NamedTuple):
@@ -59,7 +62,7 @@ def find(
 
     Each end position has a score: the fewest edits of any span that ends there. A hit is an end
     that scores 0, or the last end of a stretch that scores less than the ends on either side.
-    Hits may overlap.
+    Hits may overlap. For many patterns, or a file of records, use `patternkit.sequences.search`.
 
     Parameters
     ----------
@@ -68,13 +71,19 @@ def find(
     text : str, bytes, mmap, 1-D uint8 array or sequence of tokens
         Bytes, mapped files and ASCII text are not copied. Positions in bytes count bytes.
     max_distance : int
+        The most edits that a hit may have.
     dna : bool
-        Read IUPAC codes in either letter case, skip blanks and FASTA headers, and return
-        `StrandHits`. A letter of the text matches if each base that it stands for does.
+        Read IUPAC codes in either letter case, skip blanks and FASTA headers, and refuse anything
+        else. A letter of the text matches if each base that it stands for does.
     both_strands : bool
-        With `dna`, whether to search for the reverse complement too. It does by default.
+        With `dna`, whether to search the reverse strand too. It does by default.
     n_jobs, progress
         As in `patternkit.distance.cdist`.
+
+    Returns
+    -------
+    Hits or StrandHits
+        The half-open span and the edits of each hit and, with `dna`, its strand.
 
     Examples
     --------
@@ -84,13 +93,22 @@ def find(
     >>> find("GATTNC", "ccgtaatcgg", max_distance=0, dna=True).strands
     array([-1], dtype=int8)
     """
-    if max_distance is None:
-        raise TypeError("max_distance must be a number of edits, not None")
     dna = as_flag(dna, "dna")
     if both_strands is not None and as_flag(both_strands, "both_strands") and not dna:
         raise ValueError("both_strands is for DNA; pass dna=True")
-    cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
-    _require_one_text(text, wants_letters=dna or isinstance(pattern, str | bytes))
+    cutoff, n_jobs = as_edits(max_distance), as_jobs(n_jobs)
+    if isinstance(text, os.PathLike):
+        raise TypeError(
+            "text is a path; use sequences.search for FASTA or FASTQ, or pass an mmap of the file"
+        )
+    if (dna or isinstance(pattern, str | bytes)) and _holds_strings(text):
+        raise TypeError(
+            "text must be one string, not a collection; search each, or use sequences.search"
+        )
+    if (dna or isinstance(text, str) or _is_bytes(text)) and _holds_strings(pattern):
+        raise TypeError(
+            "pattern must be one string, not a collection; search for each, or use sequences.search"
+        )
     vocabulary: dict[Hashable, int] = {}
     if _is_bytes(pattern):
         pattern = _as_bytes(pattern).tobytes()
@@ -99,26 +117,18 @@ def find(
         holder, other = ("text", "pattern") if _is_bytes(text) else ("pattern", "text")
         raise TypeError(f"{holder} is bytes but {other} is not; encode or decode one of them")
     strands = 0 if not dna else 2 if both_strands in (None, True) else 1
-    search = partial(find_hits, symbols, _as_text(text, vocabulary), strands)
+    search = partial(find_hits, symbols, _as_text(text, vocabulary, dna), strands)
     starts, ends, distances, sides = drive(search, cutoff, n_jobs, progress)
-    hits = Hits(starts, ends, distances.astype(np.float64))
+    hits = Hits(starts, ends, distances.view(np.float64))
     return StrandHits(*hits, sides.astype(np.int8)) if dna else hits
 
 
-def _require_one_text(text: Any, *, wants_letters: bool) -> None:
-    if isinstance(text, os.PathLike):
-        raise TypeError("text is a path; map the file with mmap or numpy.memmap, and pass that")
-    if (
-        not wants_letters
-        or isinstance(text, str)
-        or _is_bytes(text)
-        or not isinstance(text, Iterable)
-    ):
-        return
-    if any(not isinstance(token, str) or len(token) != 1 for token in text):
-        raise TypeError(
-            "text must be one string, not a collection; search each in turn, or use assign_barcodes"
-        )
+def _holds_strings(value: Any) -> bool:
+    """Whether a value is a collection of anything but single letters."""
+    if isinstance(value, str) or _is_bytes(value) or not isinstance(value, Collection):
+        return False
+    tokens = plain_string(value)
+    return any(not isinstance(token, str) or len(token) != 1 for token in tokens)
 
 
 def _is_bytes(text: Any) -> bool:
@@ -133,7 +143,7 @@ def _as_bytes(text: Any) -> NDArray[np.uint8]:
     return np.ascontiguousarray(memoryview(text)).view(np.uint8)
 
 
-def _as_text(text: Any, vocabulary: dict[Hashable, int]) -> str | NDArray[Any]:
+def _as_text(text: Any, vocabulary: dict[Hashable, int], dna: bool) -> str | NDArray[Any]:
     if _is_bytes(text):
         return _as_bytes(text)
     if isinstance(text, str) and text.isascii():
@@ -141,4 +151,10 @@ def _as_text(text: Any, vocabulary: dict[Hashable, int]) -> str | NDArray[Any]:
     strings = Strings([text], "text", vocabulary, False)
     if strings.first_missing() is not None:
         raise ValueError("text is missing (None, NaN or NA), so there is nothing to search")
-    return strings.symbols()
+    symbols = strings.symbols()
+    if not dna:
+        return symbols
+    # One byte for each character keeps the positions. Only a header may hold the wider ones.
+    letters = np.where(symbols < 256, symbols, ord("?")).astype(np.uint8)
+    letters[:1][symbols[:1] == _BYTE_ORDER_MARK] = ord(" ")
+    return letters

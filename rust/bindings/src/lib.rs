@@ -15,6 +15,7 @@ mod params;
 mod rows;
 mod runtime;
 mod scan;
+mod sequences;
 mod series;
 mod shortcuts;
 mod sparse;
@@ -23,7 +24,6 @@ mod string_pair;
 mod strings;
 mod subset;
 mod svm;
-mod text;
 
 use pyo3::prelude::*;
 
@@ -45,6 +45,7 @@ pub mod _native {
             simd_level, simd_levels,
         },
         scan::Scan,
+        sequences::{SequenceReader, call_barcodes, find_hits, search_sites, site_cigars},
         series::{
             WindowFinder, aligned_means, band_mistakes, quick_dtw, summarize_series, warp_distance,
             warp_path,
@@ -55,7 +56,6 @@ pub mod _native {
         strings::Strings,
         subset::{SeparabilityCriterion, SubsetSearch, Validation, assign_folds, rank_subsets},
         svm::SvmKernel,
-        text::{call_barcodes, find_hits},
     };
 
     #[pymodule_export]

@@ -9,5 +9,6 @@ pub mod kernels;
 pub mod metric;
 pub mod runtime;
 pub mod search;
+pub mod sequences;
 pub mod series;
 pub mod strings;

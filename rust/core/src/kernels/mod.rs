@@ -1,5 +1,6 @@
 //! The distances. Each one offers itself to the drivers in `search` as a [`Scan`].
 
+pub mod affine;
 pub mod edit;
 pub mod elastic;
 pub mod interleave;

@@ -11,5 +11,4 @@ pub use collect::{METER_BATCH, Meter};
 pub use collector::{Collector, Match};
 pub use matrix::{Cell, Layout, fill};
 pub use nearest::{NO_MATCH, nearest};
-pub(crate) use within::matches_fit;
 pub use within::{Matches, Pairs, pairs_within, within, within_memory};

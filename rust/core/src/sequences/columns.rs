@@ -1,8 +1,8 @@
-//! Moves patterns across many pieces of text at once, one piece in each bit of a vector.
+//! Moves patterns across many stretches of text at once, one stretch in each bit of a vector.
 //!
 //! Idea: transposing the text into bit planes lets the bit-sliced cell of the edit table serve 128
-//! to 512 pieces. A bit-sliced counter follows the last row, and its sign marks the occurrences.
-//! Cost: eight vector operations for each symbol of the pattern and column of the pieces.
+//! to 512 stretches. A bit-sliced counter follows the last row, and its sign marks the occurrences.
+//! Cost: eight vector operations for each symbol of the pattern and column of the stretches.
 
 use fearless_simd::prelude::*;
 
@@ -17,7 +17,7 @@ pub const COLUMN_STEP: usize = 8;
 /// The most columns to load at once, which keeps their mismatches in cache.
 pub const MAX_COLUMNS: usize = 128;
 
-/// Some consecutive columns of every piece, as mismatches with each class that the patterns use.
+/// Some consecutive columns of every stretch, as mismatches with each class that the patterns use.
 pub struct Columns<S: Simd> {
     simd: S,
     classes: Vec<Class>,
@@ -25,13 +25,15 @@ pub struct Columns<S: Simd> {
     mismatches: Vec<[Bits<S>; QUAD]>,
 }
 
-/// One pattern's place in every piece.
+/// One pattern's place in every stretch.
 pub struct Cursor<S: Simd> {
     /// The number of each position's class.
     classes: Vec<usize>,
     column: Vec<Across<S, 2>>,
     /// The planes of the score minus a baseline, in two's complement.
     counter: Vec<Bits<S>>,
+    /// Whether an occurrence must start in the first column.
+    is_anchored: bool,
 }
 
 impl<S: Simd> Columns<S> {
@@ -41,9 +43,10 @@ impl<S: Simd> Columns<S> {
         Self { simd, classes: Vec::new(), mismatches: Vec::new() }
     }
 
-    /// A cursor at the start of the pieces, whose counter is `excess`. All must be made before a load.
+    /// A cursor at the start of the stretches, whose counter is `excess`. All must be made before a load.
+    /// An anchored one may cross twice as many columns as the pattern is long, rounded up to a step.
     #[inline(always)]
-    pub fn cursor(&mut self, pattern: &[Class], excess: usize) -> Cursor<S> {
+    pub fn cursor(&mut self, pattern: &[Class], excess: usize, is_anchored: bool) -> Cursor<S> {
         let mut classes = Vec::with_capacity(pattern.len());
         for class in pattern {
             classes.push(self.classes.iter().position(|known| known == class).unwrap_or_else(
@@ -55,15 +58,17 @@ impl<S: Simd> Columns<S> {
         }
         let plane =
             |bit: u32| Bits::<S>::splat(self.simd, ((excess >> bit & 1) as u64).wrapping_neg());
-        let counter = (0..pattern.len().ilog2() + 2).map(plane).collect();
+        let largest = if is_anchored { 2 * pattern.len() + COLUMN_STEP } else { pattern.len() };
+        let counter = (0..largest.ilog2() + 2).map(plane).collect();
         Cursor {
             classes,
             column: vec![[Bits::<S>::splat(self.simd, !0); 2]; pattern.len()],
             counter,
+            is_anchored,
         }
     }
 
-    /// Loads `count` columns of the pieces, which start `stride` bytes apart.
+    /// Loads `count` columns of the stretches, which start `stride` bytes apart.
     #[inline(always)]
     pub fn load(&mut self, bytes: &[u8], stride: usize, count: usize) {
         let (simd, zero) = (self.simd, Bits::<S>::splat(self.simd, 0));
@@ -117,19 +122,27 @@ impl<S: Simd> Columns<S> {
         }
     }
 
-    /// The piece that owns a bit of a vector.
+    /// The stretch that owns a bit of a vector.
     #[inline(always)]
     pub fn lane(word: usize, bit: usize) -> usize {
         bit % 8 * S::u8s::LEN + 8 * word + bit / 8
     }
 
-    /// Moves a cursor over the loaded columns. After each, `visit` gets its number and the counter.
+    /// Moves a cursor over `count` loaded columns. After each, `visit` gets its number and the counter.
     #[inline(always)]
-    pub fn advance(&self, cursor: &mut Cursor<S>, mut visit: impl FnMut(usize, &mut [Bits<S>])) {
+    pub fn advance(
+        &self,
+        cursor: &mut Cursor<S>,
+        count: usize,
+        mut visit: impl FnMut(usize, &mut [Bits<S>]),
+    ) {
         let zero = Bits::<S>::splat(self.simd, 0);
-        for (quad, mismatches) in self.mismatches.chunks_exact(self.classes.len()).enumerate() {
-            // An occurrence may start anywhere, so the top row is level.
-            let mut along = [[zero, !zero]; QUAD];
+        // The top row never falls. It rises unless an occurrence may start anywhere.
+        let top = [zero, if cursor.is_anchored { zero } else { !zero }];
+        for (quad, mismatches) in
+            self.mismatches.chunks_exact(self.classes.len()).take(count / QUAD).enumerate()
+        {
+            let mut along = [top; QUAD];
             for (state, &class) in cursor.column.iter_mut().zip(&cursor.classes) {
                 let mut difference = *state;
                 for (along, &mismatch) in along.iter_mut().zip(&mismatches[class]) {
@@ -147,18 +160,20 @@ impl<S: Simd> Columns<S> {
         }
     }
 
-    /// The baseline of each piece: its score minus its counter, which must not be negative.
+    /// The baseline of each stretch after `crossed` columns: its score minus its counter, which must
+    /// not be negative.
     #[inline(always)]
-    pub fn baselines(&self, mut cursor: Cursor<S>, baselines: &mut Vec<u16>) {
+    pub fn baselines(&self, mut cursor: Cursor<S>, crossed: usize, baselines: &mut Vec<u16>) {
         let (len, zero) = (cursor.column.len(), Bits::<S>::splat(self.simd, 0));
         baselines.resize(2 * Self::LANES, 0);
         let (scores, counters) = baselines.split_at_mut(Self::LANES);
         let mut planes = [[zero; 8]; 2];
         add_up::<S>(cursor.column.as_flattened_mut(), planes.as_flattened_mut());
-        to_numbers::<S>(&mut planes, 2 * len, (len as u16).wrapping_neg(), scores);
+        let top = if cursor.is_anchored { crossed } else { 0 };
+        to_numbers::<S>(&mut planes, 2 * len, (top as u16).wrapping_sub(len as u16), scores);
         planes = [[zero; 8]; 2];
         planes.as_flattened_mut()[..cursor.counter.len()].copy_from_slice(&cursor.counter);
-        to_numbers::<S>(&mut planes, len, 0, counters);
+        to_numbers::<S>(&mut planes, len.max(top), 0, counters);
         scores.iter_mut().zip(counters).for_each(|(score, counter)| *score -= *counter);
     }
 }
