@@ -9,17 +9,20 @@ from .function import FunctionMetric
 from .lookup import from_state, is_shared_name, resolve, to_state
 from .registered import LEARNING_ROWS, RegisteredMetric
 from .series import SeriesMetric
-from .strings import StringMetric
+from .strings import FoldOptions, MetricParams, StringMetric, StringOptions
 from .vectors import VectorMetric, VectorSet
 
 __all__ = [
     "LEARNING_ROWS",
+    "FoldOptions",
     "FunctionMetric",
     "Metric",
     "MetricLike",
+    "MetricParams",
     "RegisteredMetric",
     "SeriesMetric",
     "StringMetric",
+    "StringOptions",
     "VectorMetric",
     "VectorSet",
     "from_state",

@@ -42,6 +42,8 @@ class Metric(ABC, Generic[Patterns]):
     #: Whether the hash tables of the string index can.
     has_hash_filter: bool = False
     reads_sparse: bool = False
+    #: Whether a distance between strings lies from 0 to 1.
+    is_normalized: bool = False
     #: Whether it is Euclidean distance along the axes of a covariance, given or learnt.
     whitens: bool = False
     #: For a sum of unweighted powers: the order, and whether the root is taken.

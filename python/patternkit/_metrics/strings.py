@@ -1,21 +1,45 @@
 """Reads strings, and sequences of tokens."""
 
 import sys
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._data import ROW, RowValueError, is_one_string, string_source
-from .._native import EditCosts, Strings
+from .._native import EditCosts, Strings, fold_strings
 from .base import Role
 from .registered import RegisteredMetric
 
 # Tokens are numbered above the code points, and above the symbol of an unknown token.
 _FIRST_TOKEN = sys.maxunicode + 2
+
+
+class FoldOptions(TypedDict, total=False):
+    """What a comparison of whole strings may ignore."""
+
+    fold_case: bool
+    fold_accents: bool
+    fold_unicode: bool
+    fold_punctuation: bool
+    sort_words: bool
+
+
+class MetricParams(TypedDict, total=False):
+    """The parameters that one string metric or another takes."""
+
+    weights: Sequence[float] | None
+    substitutions: Mapping[tuple[Any, Any], float] | None
+    transpose: bool | float
+    normalize: bool
+    prefix_weight: float
+
+
+class StringOptions(FoldOptions, MetricParams):
+    pass
 
 
 class Texts(Protocol):
@@ -39,7 +63,8 @@ class StringMetric(RegisteredMetric[Strings]):
         return EditCosts(self.native)
 
     def convert(self, X: Any, name: str, role: Role, n_jobs: int | None) -> Strings:
-        return Strings(string_source(X, name), name, self.vocabulary, role != "query", n_jobs)
+        strings = Strings(string_source(X, name), name, self.vocabulary, role != "query", n_jobs)
+        return fold_strings(self.native, strings, name, n_jobs)
 
     def is_one_item(self, X: Any) -> bool:
         return is_one_string(X)

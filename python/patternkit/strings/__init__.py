@@ -1,8 +1,8 @@
 """Matching strings and sequences by edit distance. For matrices, see `patternkit.distance`."""
 
 # Exported directly: a Python wrapper would take longer than a short pair does.
-from .._native import levenshtein
-from ._align import Alignment, Edit, align, similarity
+from .._native import levenshtein, similarity
+from ._align import Alignment, Edit, align
 from ._barcodes import BarcodeCalls, assign_barcodes
 from ._deduplicate import Clusters, deduplicate
 from ._find import StrandHits, find

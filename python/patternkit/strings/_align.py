@@ -1,11 +1,12 @@
-"""How alike one pair of strings is, and which edits turn one into the other."""
+"""Which edits turn one string into another."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, Unpack
 
-from .._native import edit_script, levenshtein
+from .._metrics import FoldOptions
+from .._native import edit_script, fold_text
 
 Operation: TypeAlias = Literal["substitute", "insert", "delete", "transpose"]
 
@@ -98,10 +99,19 @@ def align(
     weights: Any = None,
     substitutions: Any = None,
     transpose: bool | float = False,
+    **folding: Unpack[FoldOptions],
 ) -> Alignment:
     """A cheapest edit script from `a` to `b`, found in linear memory.
 
-    The strings and costs are those of `levenshtein`.
+    Parameters
+    ----------
+    a, b, weights, substitutions, transpose, **folding
+        As in `levenshtein`.
+
+    Returns
+    -------
+    Alignment
+        Of the folded strings, if any fold option is set.
 
     Examples
     --------
@@ -113,7 +123,9 @@ def align(
     .|||.|
     sitting
     """
-    distance, script = edit_script(a, b, weights, substitutions, transpose)
+    if folding:
+        a, b = fold_text(a, "a", folding), fold_text(b, "b", folding)
+    distance, script = edit_script(a, b, weights, substitutions, transpose, folding or None)
     if type(a) is not str or type(b) is not str:
         a, b = _frozen(a), _frozen(b)
     return Alignment(a, b, distance, script)
@@ -123,25 +135,3 @@ def _frozen(string: Any) -> Any:
     if isinstance(string, (str, bytes)):
         return string
     return bytes(string) if isinstance(string, bytearray) else tuple(string)
-
-
-def similarity(
-    a: Any,
-    b: Any,
-    *,
-    weights: Any = None,
-    substitutions: Any = None,
-    transpose: bool | float = False,
-) -> float:
-    """1 minus the normalised distance of `levenshtein`: 1 for equal strings, and 0 at the least.
-
-    Examples
-    --------
-    >>> similarity("train", "brain")
-    0.8
-    """
-    distance = levenshtein(
-        a, b, weights=weights, substitutions=substitutions, transpose=transpose, normalize=True
-    )
-    assert distance is not None, "there is no cutoff to be past"
-    return 1.0 - distance

@@ -34,8 +34,9 @@ impl EditCosts {
         substitutions: Argument,
         transpose: Argument,
         normalize: bool,
+        folding: Params,
     ) -> PyResult<Self> {
-        let mut params = Params::default().with("normalize", Value::Bool(normalize));
+        let mut params = folding.with("normalize", Value::Bool(normalize));
         let names = ["weights", "substitutions", "transpose"];
         for (name, given) in names.into_iter().zip([weights, substitutions, transpose]) {
             if let Some(given) = given {

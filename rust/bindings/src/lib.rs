@@ -7,6 +7,7 @@ mod collection;
 mod columns;
 mod costs;
 mod edit;
+mod folding;
 mod linear;
 mod mahalanobis;
 mod medoids;
@@ -36,6 +37,7 @@ pub mod _native {
         columns::interleave_columns,
         costs::EditCosts,
         edit::IndexedStrings,
+        folding::{fold_strings, fold_text},
         linear::{perceptron, widrow_hoff},
         mahalanobis::squares_to_means,
         medoids::swap_medoids,
@@ -52,7 +54,7 @@ pub mod _native {
         },
         shortcuts::small_matrix,
         spatial::{SpatialCursor, SpatialIndex, note_fork},
-        string_pair::{edit_script, levenshtein},
+        string_pair::{edit_script, levenshtein, similarity},
         strings::Strings,
         subset::{SeparabilityCriterion, SubsetSearch, Validation, assign_folds, rank_subsets},
         svm::SvmKernel,

@@ -30,7 +30,7 @@ pub fn fits_int32(metric: &dyn metric::Metric, longest: [usize; 2], cutoff: f64)
 pub struct Metric {
     pub metric: Box<dyn metric::Metric>,
     definition: &'static Definition,
-    params: Params,
+    pub params: Params,
 }
 
 /// A metric bound to a collection, against which any queries can be scanned.
@@ -57,8 +57,15 @@ impl Metric {
 
     /// The attributes that `_metrics.Metric` documents.
     fn capabilities<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let Capabilities { asymmetry, mean, has_box_bound, whitens, reads_sparse, lanes } =
-            self.metric.capabilities();
+        let Capabilities {
+            asymmetry,
+            mean,
+            has_box_bound,
+            whitens,
+            reads_sparse,
+            is_normalized,
+            lanes,
+        } = self.metric.capabilities();
         let mean = mean.map(|mean| match mean {
             Mean::Arithmetic => "arithmetic",
             Mean::Barycenter => "barycenter",
@@ -77,6 +84,7 @@ impl Metric {
         all.set_item(intern!(py, "has_box_bound"), has_box_bound)?;
         all.set_item(intern!(py, "has_hash_filter"), self.metric.edit_costs().is_some())?;
         all.set_item(intern!(py, "reads_sparse"), reads_sparse)?;
+        all.set_item(intern!(py, "is_normalized"), is_normalized)?;
         all.set_item(intern!(py, "whitens"), whitens)?;
         all.set_item(intern!(py, "minkowski"), minkowski)?;
         all.set_item(intern!(py, "lanes"), lanes)?;
@@ -171,10 +179,7 @@ impl Metric {
     }
 
     fn changed(&self, changes: &Params) -> PyResult<Self> {
-        let change = |params: Params, (name, value): (&str, &metric::Value)| {
-            params.with(name.to_owned(), value.clone())
-        };
-        Self::build(self.definition, changes.iter().fold(self.params.clone(), change), true)
+        Self::build(self.definition, self.params.clone().updated(changes), true)
     }
 
     fn learner(&self) -> PyResult<&dyn Learner> {

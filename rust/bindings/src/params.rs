@@ -82,7 +82,7 @@ pub fn write_params<'py>(py: Python<'py>, params: &Params) -> PyResult<Bound<'py
     Ok(written)
 }
 
-fn write_value<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
+pub fn write_value<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     match value {
         Value::None => py.None().into_bound_py_any(py),
         Value::Bool(flag) => flag.into_bound_py_any(py),

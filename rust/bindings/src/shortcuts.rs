@@ -4,6 +4,7 @@
 
 use numpy::{PyArray2, PyArrayMethods, PyUntypedArray};
 use patternkit_core::data::{self, Patterns, Values};
+use patternkit_core::kernels::fold::Folding;
 use patternkit_core::kernels::screen::all_finite;
 use patternkit_core::metric::{Binding, Kind, Metric, Purpose, registry};
 use patternkit_core::runtime::Run;
@@ -38,6 +39,7 @@ pub fn small_matrix<'py>(
     let py = a.py();
     let measure = |queries: Patterns, targets: Patterns| {
         let params = read_params(params).ok().filter(|params| params.get("packed").is_none())?;
+        Folding::new(&params).ok().filter(|&folding| folding == Folding::default())?;
         let metric = &*definition.with(&params, false).ok()?;
         let suits = |side: Patterns| side.count() > 0 && metric.check(side, "").is_ok();
         (metric.learner().is_none() && suits(queries) && suits(targets)).then_some(())?;

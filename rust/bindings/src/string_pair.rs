@@ -2,21 +2,25 @@
 
 use std::cell::Cell;
 
-use patternkit_core::data::Symbol;
+use patternkit_core::data::{Patterns, Strings, Symbol};
 use patternkit_core::error::Error;
 use patternkit_core::kernels::edit::{self, Costs, PairMeter, count_short};
+use patternkit_core::metric::levenshtein::LEVENSHTEIN;
+use patternkit_core::metric::{Definition, FOLD_OPTIONS, Pair, Params, Value, registry};
 use patternkit_core::runtime::{Checkpoint, Run};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyBool;
+use pyo3::types::{PyBool, PyDict};
 
 use crate::costs::EditCosts;
+use crate::folding::fold_one;
+use crate::params::{read_params, refusal, refusal_of};
 use crate::runtime::{as_cutoff, detached, to_python};
 use crate::strings::{Kind, Vocabulary};
 
 /// A pair this short takes about a millisecond at most, too little to release the GIL for.
-const MAX_INLINE_LEN: usize = 1024;
+pub const MAX_INLINE_LEN: usize = 1024;
 
 /// Kept between calls: for a short pair, allocating would cost more than the distance.
 #[derive(Default)]
@@ -32,7 +36,7 @@ thread_local! {
 
 impl Scratch {
     #[inline]
-    fn holding(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<Box<Self>> {
+    fn holding(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>, params: &Params) -> PyResult<Box<Self>> {
         let mut scratch = SCRATCH.take().unwrap_or_default();
         let mut vocabulary = Vocabulary { numbers: None, can_grow: true };
         let kinds = (
@@ -40,10 +44,13 @@ impl Scratch {
             vocabulary.read(b, &mut scratch.b, &|| "b".into())?,
         );
         if kinds.0 != kinds.1 || kinds.0 == Kind::Missing {
-            Err(mismatch(kinds))
-        } else {
-            Ok(scratch)
+            return Err(mismatch(kinds));
         }
+        if params.iter().next().is_some() {
+            fold_one(a.py(), params, &mut scratch.a, kinds.0, "a")?;
+            fold_one(a.py(), params, &mut scratch.b, kinds.1, "b")?;
+        }
+        Ok(scratch)
     }
 
     fn is_short(&self) -> bool {
@@ -81,7 +88,7 @@ impl Scratch {
     }
 }
 
-fn run_alone<R: Send>(
+pub fn run_alone<R: Send>(
     py: Python<'_>,
     is_short: bool,
     work: impl FnOnce(&mut Checkpoint) -> Result<R, Error> + Send,
@@ -108,6 +115,13 @@ fn run_alone<R: Send>(
 ///     Allow swapping two adjacent symbols, at the cost of a substitution or at the cost given.
 /// normalize : bool
 ///     Divide by the largest distance that the two lengths allow, which gives 0 to 1.
+/// **folding : bool
+///     ``fold_case``, ``fold_accents``, ``fold_unicode``, ``fold_punctuation`` and ``sort_words``,
+///     as in `join`. All are off by default.
+///
+/// Returns
+/// -------
+/// int, float or None
 ///
 /// Examples
 /// --------
@@ -120,7 +134,8 @@ fn run_alone<R: Send>(
 /// >>> levenshtein("form", "from", transpose=True)
 /// 1
 #[pyfunction]
-#[pyo3(signature = (a, b, *, max_distance=None, weights=None, substitutions=None, transpose=None, normalize=false))]
+#[pyo3(signature = (a, b, *, max_distance=None, weights=None, substitutions=None, transpose=None, normalize=false, **folding))]
+#[allow(clippy::too_many_arguments)]
 pub fn levenshtein<'py>(
     a: &Bound<'py, PyAny>,
     b: &Bound<'py, PyAny>,
@@ -129,10 +144,12 @@ pub fn levenshtein<'py>(
     substitutions: Option<&Bound<'py, PyAny>>,
     transpose: Option<&Bound<'py, PyAny>>,
     normalize: bool,
+    folding: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = a.py();
     let cutoff = as_cutoff(max_distance, "max_distance")?;
-    let mut scratch = Scratch::holding(a, b)?;
+    let folding = fold_options(folding)?;
+    let mut scratch = Scratch::holding(a, b, &folding)?;
     let transposes =
         transpose.map_or(Some(false), |flag| Some(flag.cast::<PyBool>().ok()?.is_true()));
     let quick = transposes
@@ -141,7 +158,8 @@ pub fn levenshtein<'py>(
     let (distance, is_whole) = match quick {
         Some(distance) => (distance, !normalize),
         None => {
-            let costs = EditCosts::new(weights, substitutions, transpose, normalize)?.costs;
+            let costs =
+                EditCosts::new(weights, substitutions, transpose, normalize, folding)?.costs;
             (scratch.measure(py, &costs, cutoff)?, costs.are_whole())
         }
     };
@@ -149,7 +167,8 @@ pub fn levenshtein<'py>(
     if distance > cutoff { Ok(py.None().into_bound(py)) } else { as_number(py, distance, is_whole) }
 }
 
-/// The distance from `a` to `b`, and one letter for each operation that attains it.
+/// The distance from `a` to `b`, and one letter for each operation that attains it. The strings
+/// are already folded, and `folding` applies to the substitutions.
 #[pyfunction]
 pub fn edit_script<'py>(
     a: &Bound<'py, PyAny>,
@@ -157,9 +176,11 @@ pub fn edit_script<'py>(
     weights: Option<&Bound<'py, PyAny>>,
     substitutions: Option<&Bound<'py, PyAny>>,
     transpose: Option<&Bound<'py, PyAny>>,
+    folding: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<(Bound<'py, PyAny>, String)> {
-    let costs = &EditCosts::new(weights, substitutions, transpose, false)?.costs;
-    let (py, scratch) = (a.py(), Scratch::holding(a, b)?);
+    let costs =
+        &EditCosts::new(weights, substitutions, transpose, false, fold_options(folding)?)?.costs;
+    let (py, scratch) = (a.py(), Scratch::holding(a, b, &Params::default())?);
     let (a, b) = (&scratch.a, &scratch.b);
     let (distance, script) =
         run_alone(py, scratch.is_short(), |checkpoint| edit::align(costs, a, b, checkpoint))?;
@@ -167,6 +188,87 @@ pub fn edit_script<'py>(
     scratch.put_back();
     let letters = String::from_utf8(script.into_iter().map(|operation| operation as u8).collect())?;
     Ok((as_number(py, distance, costs.are_whole())?, letters))
+}
+
+/// How alike two strings are: 1 minus their normalised distance, from 0 to 1.
+///
+/// Parameters
+/// ----------
+/// a, b : str, bytes or sequence of hashable tokens
+/// metric : str
+///     Any metric of `join`. "tfidf" has only these two strings to learn its weights from.
+/// **params
+///     The parameters of the metric, such as the costs of `levenshtein`, and the fold options.
+///
+/// Returns
+/// -------
+/// float
+///
+/// Examples
+/// --------
+/// >>> similarity("train", "brain")
+/// 0.8
+/// >>> similarity("SMITH John", "john smith", metric="token_set", fold_case=True)
+/// 1.0
+#[pyfunction]
+#[pyo3(signature = (a, b, *, metric="levenshtein", **params))]
+pub fn similarity(
+    a: &Bound<'_, PyAny>,
+    b: &Bound<'_, PyAny>,
+    metric: &str,
+    params: Option<&Bound<'_, PyDict>>,
+) -> PyResult<f64> {
+    let (definition, is_plain) = (string_metric(metric)?, params.is_none());
+    let mut params = params.map_or(Ok(Params::default()), read_params)?;
+    let scratch = Scratch::holding(a, b, &params)?;
+    if is_plain
+        && definition.names[0] == LEVENSHTEIN.names[0]
+        && let Some(distance) = scratch.count_quickly(f64::INFINITY, false, true)
+    {
+        scratch.put_back();
+        return Ok(1.0 - distance);
+    }
+    if definition.parameters.contains(&"normalize") {
+        params = params.with("normalize", Value::Bool(true));
+    }
+    let mut metric = definition.with(&params, false).map_err(refusal)?;
+    let (mut both, is_short) = (Strings::default(), scratch.is_short());
+    [&scratch.a, &scratch.b].into_iter().for_each(|text| both.push(text));
+    scratch.put_back();
+    let patterns = Patterns::Strings(&both);
+    metric.check(patterns, "").map_err(|fault| refusal_of("(a, b)", fault))?;
+    if let Some(learner) = metric.learner() {
+        let summary = learner.summarise(patterns, 0..2, &Run::inline()).map_err(to_python)?;
+        let learnt = learner.learn(summary, "a and b").map_err(refusal)?;
+        metric = definition.with(&params.updated(&learnt), true).map_err(refusal)?;
+    }
+    let measure = |run: &Run| Pair::measure_rows(&*metric, patterns, [0, 1], run);
+    Ok(1.0
+        - if is_short {
+            measure(&Run::inline()).map_err(to_python)?
+        } else {
+            detached(a.py(), Some(1), None, measure)?
+        })
+}
+
+fn string_metric(name: &str) -> PyResult<&'static Definition> {
+    let all = || registry::METRICS.iter().filter(|metric| metric.kind == registry::Kind::Strings);
+    let found = all().find(|metric| metric.names.iter().any(|own| own.eq_ignore_ascii_case(name)));
+    found.ok_or_else(|| {
+        let known = Vec::from_iter(all().map(|metric| metric.names[0])).join(", ");
+        PyValueError::new_err(format!("unknown metric '{name}' for strings; use {known}"))
+    })
+}
+
+/// Refuses any keyword that is no fold option.
+#[inline]
+fn fold_options(given: Option<&Bound<'_, PyDict>>) -> PyResult<Params> {
+    let Some(given) = given else { return Ok(Params::default()) };
+    let options = read_params(given)?;
+    if let Some((name, _)) = options.iter().find(|(name, _)| !FOLD_OPTIONS.contains(name)) {
+        return Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'")));
+    }
+    Ok(options)
 }
 
 #[inline]

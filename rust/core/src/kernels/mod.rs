@@ -3,6 +3,7 @@
 pub mod affine;
 pub mod edit;
 pub mod elastic;
+pub mod fold;
 pub mod interleave;
 pub mod letters;
 pub mod precomputed;

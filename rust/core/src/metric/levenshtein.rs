@@ -8,6 +8,7 @@ use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::Scan;
 use crate::kernels::edit::{Costs, Edit, Packed, PairMeter, Substitutions};
+use crate::kernels::fold::Folding;
 use crate::runtime::{Checkpoint, Run};
 
 pub const LEVENSHTEIN: Definition = Definition {
@@ -30,6 +31,7 @@ impl Levenshtein {
     pub fn new(params: &Params) -> Checked<Self> {
         let weights = params.get("weights").map_or(Ok([1.0; 3]), as_weights)?;
         let substitutions = params.get("substitutions").map_or(Ok(vec![]), as_substitutions)?;
+        let substitutions = folded(substitutions, Folding::new(params)?);
         let transpose = match params.get("transpose") {
             None => None,
             Some(Value::Bool(is_allowed)) => is_allowed.then_some(weights[2]),
@@ -64,7 +66,12 @@ impl Levenshtein {
 
 impl Metric for Levenshtein {
     fn capabilities(&self) -> Capabilities {
-        Capabilities { asymmetry: self.asymmetry(), lanes: 512, ..Capabilities::SYMMETRIC }
+        Capabilities {
+            asymmetry: self.asymmetry(),
+            is_normalized: self.costs.is_normalized,
+            lanes: 512,
+            ..Capabilities::SYMMETRIC
+        }
     }
 
     fn distance(&self, pair: &mut Pair, checkpoint: &mut Checkpoint) -> Result<f64> {
@@ -91,6 +98,16 @@ impl Metric for Levenshtein {
         self.costs.are_whole().then(|| self.costs.ceiling(query, 0) + self.costs.ceiling(0, target))
     }
 
+    fn similarity(&self, distance: f64, [query, target]: [usize; 2]) -> f64 {
+        let Self { costs, .. } = self;
+        let is_share = costs.is_normalized || distance == 0.0;
+        1.0 - if is_share {
+            distance
+        } else {
+            (distance * costs.scale / costs.ceiling(query, target)).min(1.0)
+        }
+    }
+
     fn mirrored(&self) -> Option<Params> {
         let [insert, delete, substitute] = self.weights;
         let reversed =
@@ -102,6 +119,19 @@ impl Metric for Levenshtein {
     fn edit_costs(&self) -> Option<&Costs> {
         Some(&self.costs)
     }
+}
+
+/// The substitutions as they apply to folded text. Those that fold together take the least cost.
+fn folded(listed: Vec<(Symbol, Symbol, f64)>, folding: Folding) -> Vec<(Symbol, Symbol, f64)> {
+    if folding == Folding::default() {
+        return listed;
+    }
+    let fold = |(from, to, cost)| Some((folding.symbol(from)?, folding.symbol(to)?, cost));
+    let mut listed =
+        Vec::from_iter(listed.into_iter().filter_map(fold).filter(|(from, to, _)| from != to));
+    listed.sort_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(a.2.total_cmp(&b.2)));
+    listed.dedup_by_key(|&mut (from, to, _)| (from, to));
+    listed
 }
 
 fn key(from: Symbol, to: Symbol) -> Value {

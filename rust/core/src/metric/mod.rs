@@ -11,6 +11,8 @@
 
 mod binding;
 mod cholesky;
+mod folding;
+mod letters;
 mod moments;
 mod pair_by_pair;
 mod params;
@@ -18,17 +20,25 @@ pub mod registry;
 mod weights;
 
 pub mod cosine;
+pub mod damerau;
 pub mod dtw;
 pub mod hamming;
+pub mod jaro;
+pub mod jaro_winkler;
 pub mod kmedian;
 pub mod levenshtein;
 pub mod mahalanobis;
 pub mod minkowski;
+pub mod partial;
+pub mod string_hamming;
+pub mod tfidf;
+pub mod token_set;
 
 use std::any::Any;
 use std::ops::Range;
 
 pub use binding::{Binding, Operands, Prepared, Purpose};
+pub use folding::FOLD_OPTIONS;
 pub use pair_by_pair::{Pair, PairByPair};
 pub use params::{Array, Checked, Invalid, Params, Value};
 pub use registry::{Definition, Kind};
@@ -94,6 +104,12 @@ pub trait Metric: Any + Send + Sync {
         None
     }
 
+    /// For a metric on strings, 1 minus the share that `distance` is of the largest that these
+    /// lengths allow. The default suits a normalised metric.
+    fn similarity(&self, distance: f64, _lens: [usize; 2]) -> f64 {
+        1.0 - distance
+    }
+
     /// For an asymmetric metric, the parameters to change when queries and targets are exchanged.
     fn mirrored(&self) -> Option<Params> {
         None
@@ -131,6 +147,8 @@ pub struct Capabilities {
     /// Whether it is Euclidean distance along the axes of a covariance, given or learnt.
     pub whitens: bool,
     pub reads_sparse: bool,
+    /// Whether a distance between strings lies from 0 to 1, so that 1 minus it is a similarity.
+    pub is_normalized: bool,
     /// With fewer targets than this, a matrix is faster with queries and targets exchanged.
     pub lanes: usize,
 }
@@ -143,6 +161,7 @@ impl Capabilities {
         has_box_bound: false,
         whitens: false,
         reads_sparse: false,
+        is_normalized: false,
         lanes: 8,
     };
 }

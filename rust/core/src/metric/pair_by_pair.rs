@@ -8,7 +8,7 @@ use super::{Metric, Operands, Patterns};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::{Plan, Scan, Sink, Tile, blocks};
-use crate::runtime::Checkpoint;
+use crate::runtime::{Checkpoint, Run};
 
 /// This many targets stay in cache while the queries of a tile go by.
 const BLOCK: usize = 256;
@@ -26,7 +26,24 @@ pub struct Pair<'a> {
     symbols: [Vec<Symbol>; 2],
 }
 
-impl Pair<'_> {
+impl<'a> Pair<'a> {
+    fn new(sides: [Patterns<'a>; 2], rows: [usize; 2]) -> Self {
+        let (values, symbols) = Default::default();
+        Self { limit: f64::INFINITY, sides, rows, loaded: [None; 2], values, symbols }
+    }
+
+    /// The distance between two rows of one collection, with none of the set-up of a scan.
+    pub fn measure_rows(
+        metric: &dyn Metric,
+        patterns: Patterns,
+        rows: [usize; 2],
+        run: &Run,
+    ) -> Result<f64> {
+        let transformed = metric.transform(patterns, run)?;
+        let patterns = transformed.as_ref().map_or(patterns, |own| own.view());
+        run.alone(|checkpoint| metric.distance(&mut Pair::new([patterns; 2], rows), checkpoint))
+    }
+
     /// The two vectors, dense however they are stored.
     pub fn vectors(&mut self) -> [&[f64]; 2] {
         self.load();
@@ -79,14 +96,7 @@ impl<'a, M: Metric + ?Sized> PairByPair<'a, M> {
     }
 
     fn pair(&self) -> Pair<'a> {
-        Pair {
-            limit: f64::INFINITY,
-            sides: self.sides,
-            rows: [0; 2],
-            loaded: [None; 2],
-            values: Default::default(),
-            symbols: Default::default(),
-        }
+        Pair::new(self.sides, [0; 2])
     }
 
     fn report(

@@ -146,6 +146,14 @@ impl Params {
         self
     }
 
+    /// Sets or replaces every parameter of `changes`.
+    pub fn updated(self, changes: &Self) -> Self {
+        changes
+            .0
+            .iter()
+            .fold(self, |params, (name, value)| params.with(name.clone(), value.clone()))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.0.iter().map(|(name, value)| (&**name, value))
     }

@@ -1,5 +1,6 @@
 //! The list of metrics, and how one is found and built by name.
 
+use super::folding::FOLD_OPTIONS;
 use super::{Checked, Invalid, Metric, Params};
 
 /// Where two kinds of pattern share a name, the first listed is the default.
@@ -16,6 +17,13 @@ pub static METRICS: &[Definition] = &[
     super::kmedian::KMEDIAN,
     // Strings
     super::levenshtein::LEVENSHTEIN,
+    super::damerau::DAMERAU,
+    super::string_hamming::STRING_HAMMING,
+    super::jaro::JARO,
+    super::jaro_winkler::JARO_WINKLER,
+    super::token_set::TOKEN_SET,
+    super::partial::PARTIAL,
+    super::tfidf::TFIDF,
     // Series
     super::dtw::DTW,
 ];
@@ -39,7 +47,11 @@ impl Kind {
 
     /// The parameters that belong to the reader, and so to every metric of the kind.
     fn parameters(self) -> &'static [&'static str] {
-        if self == Self::Series { &["layout"] } else { &[] }
+        match self {
+            Self::Series => &["layout"],
+            Self::Strings => &FOLD_OPTIONS,
+            _ => &[],
+        }
     }
 }
 

@@ -22,8 +22,8 @@ use crate::error::Result;
 use crate::runtime::{Checkpoint, memory};
 
 const MAX_PREFIX: usize = 4;
-/// A common prefix counts only for strings that are more similar than this.
-const BOOST_THRESHOLD: f64 = 0.7;
+/// A common prefix counts only for strings that are closer than this.
+const BOOST_WITHIN: f64 = 0.3;
 
 pub struct Jaro {
     /// From 0, for plain Jaro, to 0.25.
@@ -65,10 +65,11 @@ fn is_out_of_order<W: Word>(left: &mut W, positions: W, found: W) -> W {
 impl Jaro {
     #[inline(always)]
     fn finish(&self, [a, b]: [f64; 2], matches: f64, swaps: f64, prefix: f64) -> f64 {
-        let jaro = (matches / a + matches / b + (matches - swaps) / matches) / 3.0;
-        let boost = if jaro > BOOST_THRESHOLD { prefix * self.prefix_weight } else { 0.0 };
-        let unmatched = if a + b == 0.0 { 0.0 } else { 1.0 };
-        if matches == 0.0 { unmatched } else { 1.0 - (jaro + boost * (1.0 - jaro)) }
+        // One division of whole numbers, so that equal fractions tie, with the threshold too.
+        let missed = (a - matches) * b * matches + (b - matches) * a * matches + swaps * (a * b);
+        let jaro = missed / (3.0 * (a * b) * matches);
+        let boost = if jaro < BOOST_WITHIN { prefix * self.prefix_weight } else { 0.0 };
+        if matches == 0.0 { (a + b).min(1.0) } else { jaro * (1.0 - boost) }
     }
 }
 
@@ -124,8 +125,8 @@ impl Kernel for Jaro {
     #[inline(always)]
     fn fewest_shared(&self, [a, b]: [f64; 2], limit: f64, start_alike: bool) -> f64 {
         let boost = if start_alike { MAX_PREFIX as f64 * self.prefix_weight } else { 0.0 };
-        let boosted = (1.0 - limit * (1.0 / (1.0 - boost))).max(BOOST_THRESHOLD);
-        (3.0 * boosted.min(1.0 - limit) - 1.0).max(0.0) * (a * b / (a + b).max(1.0))
+        let jaro = (limit * (1.0 / (1.0 - boost))).min(BOOST_WITHIN).max(limit);
+        (2.0 - 3.0 * jaro).max(0.0) * (a * b / (a + b).max(1.0))
     }
 
     fn pair(

@@ -60,7 +60,7 @@ pub trait Kernel: Sync {
     const LAYOUT: Layout;
     const READS_WORDS: bool = matches!(Self::LAYOUT, Layout::PositionsAndWords);
 
-    /// Rewrites a string as the other methods expect it.
+    /// Rewrites a string as the other methods expect it. Only a kernel that reads words may.
     fn canonicalize(&self, _text: &mut Vec<Symbol>) {}
 
     /// Strings of these lengths within `limit` share at least this many letters, counting repeats.
@@ -92,6 +92,9 @@ pub trait Kernel: Sync {
         limit: f64,
         checkpoint: &mut Checkpoint,
     ) -> Result<f64> {
+        if !Self::READS_WORDS {
+            return self.pair(pair, limit, &mut Scratch::default(), checkpoint);
+        }
         let [mut a, mut b] = pair.map(<[Symbol]>::to_vec);
         self.canonicalize(&mut a);
         self.canonicalize(&mut b);

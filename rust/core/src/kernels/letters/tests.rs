@@ -96,7 +96,7 @@ fn jaro_and_winkler() {
             let m = matched.len() as f64;
             let jaro = (m / a.len() as f64 + m / b.len() as f64 + (m - swaps as f64) / m) / 3.0;
             let prefix = (1..=4).filter(|&n| n <= a.len() && b.starts_with(&a[..n])).count();
-            (1.0 - jaro) * (1.0 - f64::from(jaro > 0.7) * prefix as f64 * prefix_weight)
+            (1.0 - jaro) * (1.0 - f64::from(jaro > 0.7 + 1e-12) * prefix as f64 * prefix_weight)
         });
     }
 }

@@ -14,7 +14,7 @@ use crate::runtime::{Checkpoint, Run, memory};
 pub type Trigram = u64;
 
 const SYMBOL_BITS: u32 = 21;
-const ROWS_PER_PIECE: usize = 1 << 13;
+const ROWS_PER_PIECE: usize = 1 << 12;
 pub const CYCLES_PER_TRIGRAM: usize = 20;
 /// The most that a hash table takes for an entry, while it grows.
 const BYTES_PER_ENTRY: usize = 64;

@@ -16,7 +16,7 @@ use crate::data::{Strings, Symbol};
 use crate::error::Result;
 use crate::kernels::blocks;
 use crate::kernels::words::{SPACE, is_space, words};
-use crate::runtime::{Run, memory};
+use crate::runtime::{Checkpoint, Run, memory};
 
 const ROWS_PER_TASK: usize = 1 << 12;
 const CYCLES_PER_SYMBOL: usize = 40;
@@ -37,6 +37,9 @@ pub struct Folding {
 }
 
 impl Folding {
+    /// What folding one string may take at once, for each of its symbols.
+    pub const PEAK_BYTES_PER_SYMBOL: usize = 24;
+
     /// Every string, folded. `None` if that is known to change nothing.
     pub fn strings(self, strings: &Strings, run: &Run) -> Result<Option<Strings>> {
         let is_ascii = |row| {
@@ -47,7 +50,11 @@ impl Folding {
             return Ok(None);
         }
         // The pieces and their concatenation, and the buffers of the longest string.
-        memory::require(8 * strings.total_len() + 48 * strings.count() + 24 * strings.max_len())?;
+        memory::require(
+            8 * strings.total_len()
+                + 48 * strings.count()
+                + Self::PEAK_BYTES_PER_SYMBOL * strings.max_len(),
+        )?;
         let tasks = blocks(0..strings.count(), ROWS_PER_TASK);
         let mut pieces: Vec<_> = tasks.clone().map(|_| Strings::default()).collect();
         let threads = run.threads_for((CYCLES_PER_SYMBOL * strings.total_len()) as f64 / 4.0);
@@ -59,7 +66,7 @@ impl Folding {
                     continue;
                 }
                 strings.read(row, &mut text);
-                self.apply(&mut text, &mut spare, |cycles| checkpoint.spend(cycles))?;
+                self.apply(&mut text, &mut spare, checkpoint)?;
                 piece.push(&text);
             }
             Ok(())
@@ -71,12 +78,12 @@ impl Folding {
         Ok(Some(folded))
     }
 
-    /// Folds one string in place. `spend` hears of the work done, and may stop it.
+    /// Folds one string in place, unless it is a sequence of tokens.
     pub fn apply(
         self,
         text: &mut Vec<Symbol>,
         spare: &mut Vec<Symbol>,
-        mut spend: impl FnMut(usize) -> Result<()>,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let mut rewrite = |text: &mut Vec<Symbol>, step: &mut dyn FnMut(&[Symbol], &mut Vec<_>)| {
             spare.clear();
@@ -88,9 +95,11 @@ impl Folding {
                 text.iter_mut()
                     .for_each(|symbol| *symbol = (*symbol as u8).to_ascii_lowercase().into());
             }
+        } else if holds_tokens(text) {
+            return Ok(());
         } else if self.case || self.accents || self.unicode {
             let mut outcome = Ok(());
-            rewrite(text, &mut |text, out| outcome = self.normalize(text, out, &mut spend));
+            rewrite(text, &mut |text, out| outcome = self.normalize(text, out, checkpoint));
             outcome?;
         }
         if self.punctuation {
@@ -99,14 +108,24 @@ impl Folding {
         if self.word_order {
             rewrite(text, &mut sort_words);
         }
-        spend(CYCLES_PER_SYMBOL * (text.len() + 1))
+        checkpoint.spend(CYCLES_PER_SYMBOL * (text.len() + 1))
+    }
+
+    /// What one symbol becomes within a word, unless that is several.
+    pub fn symbol(self, symbol: Symbol) -> Option<Symbol> {
+        let (letters, mut text) =
+            (Self { punctuation: false, word_order: false, ..self }, vec![symbol]);
+        Run::inline()
+            .alone(|checkpoint| letters.apply(&mut text, &mut Vec::new(), checkpoint))
+            .ok()?;
+        (text.len() == 1).then(|| text[0])
     }
 
     fn normalize(
         self,
         mut text: &[Symbol],
         out: &mut Vec<Symbol>,
-        spend: &mut impl FnMut(usize) -> Result<()>,
+        checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         while let Some(&first) = text.first() {
             // Nothing combines with what precedes an ASCII character, so a piece may end there.
@@ -115,12 +134,12 @@ impl Folding {
             };
             let len = text.iter().enumerate().position(ends).unwrap_or(text.len());
             if len == 0 {
-                // A lone surrogate or a token is no character, and stays as it is.
+                // A lone surrogate is no character, and stays as it is.
                 out.push(first);
             }
             self.normalize_characters(text[..len].iter().filter_map(|&s| char::from_u32(s)), out);
             text = &text[len.max(1)..];
-            spend(4 * CYCLES_PER_SYMBOL * len)?;
+            checkpoint.spend(4 * CYCLES_PER_SYMBOL * len)?;
         }
         Ok(())
     }
@@ -209,6 +228,11 @@ fn sort_words(text: &[Symbol], out: &mut Vec<Symbol>) {
     out.extend(sorted.join(&SPACE));
 }
 
+/// Tokens are numbered above the code points.
+pub fn holds_tokens(symbols: &[Symbol]) -> bool {
+    symbols.iter().any(|&symbol| symbol > char::MAX.into())
+}
+
 /// Whether a string is missing, or holds only space and invisible formatting characters.
 pub fn is_blank(strings: &Strings, row: usize) -> bool {
     let is_invisible = |symbol: Symbol| {
@@ -228,7 +252,9 @@ mod tests {
 
     fn folded(folding: Folding, text: &str) -> String {
         let mut symbols = text.chars().map(Symbol::from).collect();
-        folding.apply(&mut symbols, &mut Vec::new(), |_| Ok(())).unwrap();
+        Run::inline()
+            .alone(|checkpoint| folding.apply(&mut symbols, &mut Vec::new(), checkpoint))
+            .unwrap();
         symbols.into_iter().filter_map(char::from_u32).collect()
     }
 
