@@ -64,11 +64,12 @@ def related(count: int, length: int) -> list[str]:
 
 
 def matrix(items: list[str], cutoff: int | None = None) -> Race:
+    others = items[::-1]
     return Race(
-        lambda: cdist(items, items, "levenshtein", max_distance=cutoff),
+        lambda: cdist(items, others, "levenshtein", max_distance=cutoff),
         {
             "rapidfuzz": lambda: process.cdist(
-                items, items, scorer=Levenshtein.distance, score_cutoff=cutoff, workers=-1
+                items, others, scorer=Levenshtein.distance, score_cutoff=cutoff, workers=-1
             )
         },
     )
@@ -76,7 +77,7 @@ def matrix(items: list[str], cutoff: int | None = None) -> Race:
 
 def one_pair(costs: str, length: int) -> Race:
     (a, b), (ours, scorer, theirs) = related(2, length), COSTS[costs]
-    repeats = range(max(2_000 // length, 1))
+    repeats = range(10)
     return Race(
         lambda: [levenshtein(a, b, **ours) for _ in repeats],
         {"rapidfuzz": lambda: [scorer.distance(a, b, **theirs) for _ in repeats]},
@@ -84,7 +85,7 @@ def one_pair(costs: str, length: int) -> Race:
 
 
 def alignment(length: int) -> Race:
-    (a, b), repeats = related(2, length), range(max(2_000 // length, 1))
+    (a, b), repeats = related(2, length), range(10)
     return Race(
         lambda: [align(a, b) for _ in repeats],
         {"rapidfuzz": lambda: [Levenshtein.editops(a, b) for _ in repeats]},
@@ -138,16 +139,16 @@ QUESTIONS: dict[str, Callable[[Any, list[str]], object]] = {
 
 CELLS = [
     *(
-        # The table of parts is built from 2,048 distinct strings on.
-        Cell(f"{question}-{shape}", searching(make, ask), (2_000, 2_200, 20_000), growth=2)
+        # The table of parts is built from 256 distinct strings on.
+        Cell(f"{question}-{shape}", searching(make, ask), (250, 280, 20_000), growth=2)
         for question, ask in QUESTIONS.items()
         for shape, make in SHAPES.items()
     ),
     Cell("best-copies", searching(copies, QUESTIONS["best"]), (2_000, 50_000)),
-    Cell("one-query", one_query, (10, 27, 28, 1_000, 2_200, 50_000)),
+    Cell("one-query", one_query, (10, 96, 97, 250, 280, 50_000)),
     Cell("many-neighbours", many_neighbours, (1, 16, 17, 300, 5_000)),
     Cell(
-        "matrix-count", lambda count: matrix(texts.ascii_names(count)), (2, 27, 28, 64, 65, 513), 2
+        "matrix-count", lambda count: matrix(texts.ascii_names(count)), (2, 4, 5, 20, 96, 97, 513), 2
     ),
     Cell("matrix-length", lambda length: matrix(related(16, length)), LENGTHS[:-1], 2),
     Cell(
@@ -160,6 +161,6 @@ CELLS = [
         2,
     ),
     Cell("paired", row_by_row, LENGTHS),
-    Cell("align", alignment, LENGTHS),
-    *(Cell(f"pair-{costs}", partial(one_pair, costs), LENGTHS[:-1]) for costs in COSTS),
+    Cell("align", alignment, LENGTHS[:-1], 2),
+    *(Cell(f"pair-{costs}", partial(one_pair, costs), LENGTHS[:-1], 2) for costs in COSTS),
 ]

@@ -5,7 +5,10 @@
 //! Source: Allison and Dix (1986), in the formulation of Hyyrö (2004).
 //! Cost: about four word operations for 64 cells of the band, in linear memory.
 
+use fearless_simd::Simd;
+
 use super::band::Band;
+use super::short::Short;
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::blocks;
@@ -44,6 +47,25 @@ pub fn longest_common<const WORDS: usize>(
     Ok(length)
 }
 
+/// The same for at most a word of rows, which needs no table.
+#[inline(always)]
+pub fn longest_common_short<S: Simd>(simd: S, rows: &[Symbol], columns: &[Symbol]) -> usize {
+    let (short, mut level) = (Short::new(rows), u64::MAX);
+    let in_rows = u64::MAX.unbounded_shr((WORD - rows.len()) as u32);
+    for &symbol in columns {
+        step(&mut level, short.matches_any_length(simd, symbol) & in_rows, 0);
+    }
+    level.count_zeros() as usize
+}
+
+/// Moves one word past a column, and returns the carry to the next word. A rise is a zero.
+#[inline(always)]
+fn step(level: &mut u64, matches: u64, carry: u128) -> u128 {
+    let sum = u128::from(*level) + u128::from(*level & matches) + carry;
+    *level = sum as u64 | *level & !matches;
+    sum >> WORD
+}
+
 /// Moves the first `USED` words of a strip across `text`, and returns the rises that they end with.
 #[inline]
 fn cross<const USED: usize, const WORDS: usize>(
@@ -55,8 +77,7 @@ fn cross<const USED: usize, const WORDS: usize>(
     for (&symbol, passed) in text.iter().zip(carries) {
         let mut carry = *passed as u128;
         for (level, &matches) in level.iter_mut().zip(&table[symbol as usize]) {
-            let sum = u128::from(*level) + u128::from(*level & matches) + carry;
-            (*level, carry) = (sum as u64 | *level & !matches, sum >> WORD);
+            carry = step(level, matches, carry);
         }
         *passed = carry as i8;
     }

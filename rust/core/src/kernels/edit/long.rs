@@ -5,17 +5,22 @@
 //! Source: Ukkonen (1985).
 //! Cost: length × distance / 512 vector steps, in linear memory.
 
+use fearless_simd::dispatch;
 use rustc_hash::FxHashMap;
 
 use super::band::{Band, widen};
-use super::common::longest_common;
+use super::common::{longest_common, longest_common_short};
 use super::diagonals::{MAX_FEW, count_few};
+use super::narrow::{MAX_NARROW_LIMIT, count_narrow};
+use super::short::{MAX_SHORT_LEN, common_ends};
 use super::wave::{STRIP, STRIP_WORDS, WORD, Wave};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::blocks;
-use crate::runtime::Checkpoint;
+use crate::runtime::{Checkpoint, simd};
 
+/// A narrow band is crossed without a pause, so only this far.
+const MAX_NARROW_LEN: usize = 1 << 22;
 const GAPS: [f64; 2] = [1.0, 1.0];
 
 /// Counts edits, reusing its memory from pair to pair.
@@ -45,12 +50,17 @@ impl LongCounter {
         let gap = rows.len() - columns.len();
         // A small limit is settled along the diagonals. Otherwise a short try costs next to nothing.
         let root = rows.len().isqrt();
-        let is_tight = limit <= MAX_FEW.min(2 * root) as f64;
+        let is_tight = limit <= MAX_FEW.min(root * 2 / 3) as f64;
         let few = if is_tight { limit as usize } else { MAX_FEW.min(root / 3) };
         match count_few(rows, columns, few, transposes) {
             Some(count) => return Ok(count as f64),
             None if is_tight => return Ok(f64::INFINITY),
             None => {}
+        }
+        if limit <= MAX_NARROW_LIMIT as f64 && rows.len() <= MAX_NARROW_LEN {
+            checkpoint.spend(10 * columns.len())?;
+            let count = dispatch!(simd::level(), simd => count_narrow(simd, rows, columns, limit as usize, transposes));
+            return Ok(count.map_or(f64::INFINITY, |count| count as f64));
         }
         let first_guess = (gap + STRIP / 4) as f64;
         self.with_small_symbols(rows, columns, |this, rows, columns| {
@@ -76,8 +86,13 @@ impl LongCounter {
         limit: f64,
         checkpoint: &mut Checkpoint,
     ) -> Result<f64> {
+        let (prefix, suffix) = common_ends(a, b);
+        let (a, b) = (&a[prefix..a.len() - suffix], &b[prefix..b.len() - suffix]);
         let cost =
             |kept: usize| (b.len() - kept) as f64 * insert + (a.len() - kept) as f64 * delete;
+        if a.len() <= MAX_SHORT_LEN && b.len() <= STRIP {
+            return Ok(cost(dispatch!(simd::level(), simd => longest_common_short(simd, a, b))));
+        }
         let first_guess = cost(a.len().min(b.len())) + (STRIP / 8) as f64 * (insert + delete);
         self.with_small_symbols(a, b, |Self { table, across, .. }, a, b| {
             widen(first_guess, cost(0) / 16.0, limit, |guess, _| {

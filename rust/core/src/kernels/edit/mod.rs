@@ -1,8 +1,8 @@
 //! Edit distance. This file chooses the kernel for a pair of collections.
 //!
 //! Strings with enough company of similar length are bit-sliced (`blocks`), if the costs are small
-//! multiples of one unit. A search under other costs slices a count of edits, as a filter. All
-//! other pairs go through `pairwise`.
+//! multiples of one unit. A search under other costs slices a count of edits, as a filter. A few
+//! dozen short strings take one lane each (`few`). All other pairs go through `pairwise`.
 
 mod align;
 mod band;
@@ -13,9 +13,11 @@ pub(crate) mod cell;
 mod common;
 mod costs;
 mod diagonals;
+mod few;
 mod grams;
 mod long;
 pub(crate) mod myers;
+mod narrow;
 mod normalized;
 mod packed;
 mod pairwise;
@@ -66,7 +68,7 @@ impl Packed {
     /// More blocks let a triangle skip more pairs; fewer give groups of more even length.
     pub fn new(strings: &Strings, pieces: usize, run: &Run) -> Result<Self> {
         let packed = Self::on_demand(strings, pieces);
-        if are_too_few_to_slice(strings) {
+        if few::are_few(strings) {
             return Ok(packed);
         }
         let (threads, blocks) =
@@ -100,11 +102,6 @@ impl Packed {
     fn gram_len(&self, strings: &Strings) -> usize {
         *made_once(&self.gram_len, || Ok(grams::gram_len_for(strings))).expect("it cannot fail")
     }
-}
-
-/// For a handful of short strings, packing would take longer than measuring them pair by pair.
-fn are_too_few_to_slice(strings: &Strings) -> bool {
-    strings.count() < 28 && strings.mean_len() < short::MAX_SHORT_LEN as f64
 }
 
 /// The content of `cell`, made now if need be. Threads that race each make it and none waits, so a
@@ -148,13 +145,8 @@ impl Edit<'_> {
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let (Packed { level, block_len, .. }, strings) = (self.packed, self.targets);
-        if are_too_few_to_slice(strings) {
-            let mut pairwise = Pairwise::new(self);
-            let present = targets.filter(|&target| strings.len_of(target).is_some());
-            for &query in queries.iter().filter(|&&query| self.queries.len_of(query).is_some()) {
-                pairwise.queue(query, present.clone(), sink, checkpoint)?;
-            }
-            return pairwise.flush(sink);
+        if let Some(steps) = self.costs.counted().filter(|_| few::are_few(strings)) {
+            return dispatch!(*level, simd => few::measure(simd, (self, steps), queries, targets, sink, checkpoint));
         }
         let numbers = targets.start / block_len..targets.end.div_ceil(*block_len);
         let blocks = numbers

@@ -8,6 +8,7 @@ use super::band::{Band, widen};
 use super::batch::{Batch, MAX_COLUMNS, Queued};
 use super::costs::{Costs, Steps};
 use super::long::LongCounter;
+use super::narrow::MAX_NARROW_LIMIT;
 use super::short::{MAX_SHORT_LEN, Short, count_short};
 use super::wave::STRIP;
 use super::weighted::{Rows, short_cost};
@@ -40,15 +41,13 @@ impl PairMeter {
         checkpoint: &mut Checkpoint,
     ) -> Result<f64> {
         require_room(costs, a, b)?;
-        if costs.counted().is_none()
-            && let Some(cost) = short_cost(costs, a, b)
-        {
-            return Ok(cost);
-        }
         if let Some(gaps) = costs.only_gaps() {
             return self.long.gap_cost([a, b], gaps, limit, checkpoint);
         }
         let Some(Steps { unit, transposes, .. }) = costs.counted() else {
+            if let Some(cost) = short_cost(costs, a, b) {
+                return Ok(cost);
+            }
             return dispatch!(simd::level(), simd => weigh::<_, f64x2<_>>(simd, &mut Rows::default(), costs, a, &[b], limit, checkpoint).map(|lanes| lanes[0]));
         };
         checkpoint.spend(8 * (a.len() + b.len()))?;
@@ -161,6 +160,8 @@ impl<'a> Pairwise<'a> {
         let (costs, edits) = (self.edit.costs, edits.min(len));
         if costs.counted().is_some() && len <= MAX_SHORT_LEN {
             50 + 4 * len
+        } else if costs.counted().is_some() && edits <= MAX_NARROW_LIMIT {
+            200 + len + 12 * len.min(2 * edits)
         } else if costs.counted().is_some() || costs.only_gaps().is_some() {
             // Most pairs are given up after about twice as many rows as there are edits.
             let strips = len.min(2 * edits).div_ceil(STRIP).max(1);

@@ -80,7 +80,7 @@ fn check(count: usize, len: usize, letters: Symbol, limits: &[f64]) {
 }
 
 #[test]
-fn batched_pairs() {
+fn few_targets_in_lanes_or_in_batches() {
     for len in [0, 1, 15, 17, 50] {
         check(20, len, 4, &[2.0, f64::INFINITY]);
         check(20, len, 300, &[2.0, f64::INFINITY]);
@@ -102,6 +102,23 @@ fn survivors_of_the_gram_filter() {
 #[test]
 fn long_pairs_along_diagonals_and_in_strips() {
     check(2, 600, 4, &[3.0, 100.0, f64::INFINITY]);
+}
+
+#[test]
+fn a_narrow_band_at_each_limit() {
+    let rng = &mut Rng::with_seed(0);
+    for edits in 0..90 {
+        let a = random_string(rng, 60 + 2 * edits, 2 + edits as Symbol % 3);
+        let b = mutated(rng, &a, edits, 3);
+        let (rows, columns) = if a.len() < b.len() { (&b, &a) } else { (&a, &b) };
+        for transpose in [None, Some(1.0)] {
+            let count = naive_cost(&a, &b, [1.0; 3], transpose) as usize;
+            for limit in 0..=narrow::MAX_NARROW_LIMIT {
+                let found = dispatch!(simd::level(), simd => narrow::count_narrow(simd, rows, columns, limit, transpose.is_some()));
+                assert_eq!(found, (count <= limit).then_some(count));
+            }
+        }
+    }
 }
 
 #[test]

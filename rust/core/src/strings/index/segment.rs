@@ -13,7 +13,7 @@ use crate::kernels::edit::Packed;
 use crate::runtime::{Checkpoint, Run, memory, simd};
 
 /// Fewer strings than this are scanned faster than they are looked up.
-const MIN_TABLE_SLOTS: usize = 2048;
+const MIN_TABLE_SLOTS: usize = 256;
 
 /// A string within a collection, and its id.
 #[derive(Clone, Copy)]
