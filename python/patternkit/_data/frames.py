@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 LARGEST_EXACT_INTEGER = 2**53
 
+_PLAIN_TYPES = {"float", "double", "float32", "float64", "int8", "int16", "int32", "int64"}
+
 
 class Cells(NamedTuple):
     """A column's values, exactly. A gap is NaN, NaT or, among objects, any missing value."""
@@ -39,11 +41,13 @@ def split_columns(frame: Any, name: str) -> list[tuple[Any, Any]]:
     """The name and the native column of each column, even if names repeat."""
     frame = eager(frame, name)
     names, library = column_names(frame) or [], origin(frame).library
-    # Narwhals refuses repeated names, which mean nothing to a matrix.
+    # Narwhals refuses repeated names, which mean nothing to a matrix, and is slow on wide frames.
     if library == "pandas":
         return list(frame.items())
     if library == "pyarrow":
         return list(zip(names, frame.columns, strict=True))
+    if library == "polars":
+        return list(zip(names, frame.get_columns(), strict=True))
     columns: Any = wrapped(frame)
     return [(column.name, column.to_native()) for column in columns.iter_columns()]
 
@@ -61,7 +65,7 @@ def frame_columns(frame: Any, name: str = "X") -> dict[Any, Any]:
 def read_cells(column: Any) -> Cells:
     """One value for each row of a column. Rows of a nested column are lists or arrays."""
     column = _storage(column)
-    if isinstance(getattr(column, "dtype", None), np.dtype):
+    if _is_as_in_numpy(column):
         return Cells(column.to_numpy())
     if (plain := _decoded(column)) is not None:
         return read_cells(plain)._replace(is_categorical=True)
@@ -133,6 +137,16 @@ def _storage(column: Any) -> Any:
     if library == "polars" and hasattr(column.dtype, "ext_name"):
         return eager(column.to_arrow(), "a column")
     return column
+
+
+def _is_as_in_numpy(column: Any) -> bool:
+    """Whether NumPy can view the column as it is, which spares the cost of wrapping it."""
+    library = origin(column).library
+    if library == "pyarrow":
+        return str(column.type) in _PLAIN_TYPES and not column.null_count
+    if library == "polars":
+        return type(column.dtype).__name__.lower() in _PLAIN_TYPES and not column.null_count()
+    return isinstance(column.dtype, np.dtype)
 
 
 def _tensors(column: Any) -> NDArray[Any] | None:
