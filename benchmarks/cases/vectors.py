@@ -11,17 +11,20 @@ from typing import Any
 import faiss
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist as scipy_cdist
 from sklearn import config_context
-from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics.pairwise import euclidean_distances, pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import ThreadpoolController
+from usearch.index import MetricKind, search
 
 from benchmarks.case import Case, Contender, Contest
 from patternkit.distance import cdist
 from patternkit.spatial import ScanIndex
 
-PEERS = ["numpy", "scipy", "scikit-learn", "faiss-cpu"]
+PEERS = ["numpy", "scipy", "scikit-learn", "faiss-cpu", "usearch"]
 
 Matrix = NDArray[np.float64]
 
@@ -137,12 +140,88 @@ def nearest_five(threads: int) -> Contest:
     )
 
 
+def smaller_matrix(threads: int, metric: str) -> Contest:
+    a, b = (side[:2_000] for side in points())
+    peers = {
+        "SciPy": Contender(lambda: scipy_matrix(a, b, threads, metric)),
+        "scikit-learn": Contender(lambda: pairwise_distances(a, b, metric, n_jobs=threads)),
+    }
+    return Contest(Contender(lambda: cdist(a, b, metric, n_jobs=threads)), peers, tolerance=1e-9)
+
+
+def fingerprints(threads: int, metric: str) -> Contest:
+    """Our time includes the build. faiss has no Jaccard distance on bits."""
+    rng = np.random.default_rng(0)
+    # The AND of three random bytes has one bit in eight set.
+    stored, queries = (
+        np.bitwise_and.reduce(rng.integers(0, 256, (3, rows, 256), np.uint8))
+        for rows in (100_000, 200)
+    )
+    kind, unit = (MetricKind.Hamming, 2048) if metric == "hamming" else (MetricKind.Tanimoto, 1)
+    peers = {
+        "usearch": Contender(
+            lambda: search(stored, queries, 10, kind, exact=True, threads=threads),
+            lambda found: found.distances / unit,
+        )
+    }
+    if metric == "hamming":
+        peers["faiss"] = Contender(
+            lambda: faiss.knn_hamming(queries, stored, 10), lambda found: found[0] / unit
+        )
+
+    def ours() -> Any:
+        return ScanIndex(stored, metric, packed=True, n_jobs=threads).query(queries, 10).distances
+
+    return Contest(Contender(ours), peers, tolerance=1e-5)
+
+
+def text_neighbors(threads: int, documents: int) -> Contest:
+    """TF-IDF of documents of 150 words, whose frequencies follow Zipf's law."""
+    rng, words, rows = np.random.default_rng(0), 18_000, documents + 500
+    frequencies = 1 / np.arange(1, words + 1)
+    tokens = rng.choice(words, 150 * rows, p=frequencies / frequencies.sum())
+    counts = csr_array((np.ones(len(tokens)), (np.arange(rows).repeat(150), tokens)), (rows, words))
+    texts = TfidfTransformer().fit_transform(counts)
+    stored, queries = texts[:documents], texts[documents:]
+
+    def sklearn() -> Any:
+        model = NearestNeighbors(n_neighbors=5, metric="cosine", n_jobs=threads)
+        return model.fit(stored).kneighbors(queries)[0]
+
+    ours = Contender(
+        lambda: ScanIndex(stored, "cosine", n_jobs=threads).query(queries, 5).distances
+    )
+    return Contest(ours, {"scikit-learn": Contender(sklearn)}, tolerance=1e-9)
+
+
 SIZE = "3,000 x 3,000 x 64"
 CASES = [
-    Case("euclidean", f"Euclidean, {SIZE}", 2, euclidean),
+    Case("euclidean", f"Euclidean, {SIZE}", 2.5, euclidean),
     Case("manhattan", f"Manhattan, {SIZE}", 3, partial(matrix, metric="cityblock")),
     Case("minkowski", f"Minkowski p=3, {SIZE}", 10, partial(matrix, metric="minkowski", p=3)),
     Case("mahalanobis", f"Mahalanobis, {SIZE}", 20, mahalanobis),
     Case("whitened", "The same, with the peer's input whitened first", None, mahalanobis_whitened),
-    Case("knn", "Exact 5-NN, build and query, 1,000 x 4,000 x 784, float32", 2, nearest_five),
+    Case("knn", "Exact 5-NN, build and query, 1,000 x 4,000 x 784, float32", 3, nearest_five),
+    *(
+        Case(name, f"{name.title()}, 2,000 x 2,000 x 64", 3, partial(smaller_matrix, metric=name))
+        for name in ("correlation", "canberra")
+    ),
+    *(
+        Case(
+            f"bits-{name}",
+            f"{name.title()} 10-NN, build and query, 200 x 100,000 x 2,048 bits",
+            2,
+            partial(fingerprints, metric=name),
+        )
+        for name in ("hamming", "jaccard")
+    ),
+    *(
+        Case(
+            f"text-{size}",
+            f"Cosine 5-NN on sparse text, build and query, 500 x {documents:,} x 18,000",
+            3,
+            partial(text_neighbors, documents=documents),
+        )
+        for size, documents in (("small", 5_000), ("large", 50_000))
+    ),
 ]

@@ -52,6 +52,21 @@ def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         ) from None
 
 
+def as_output(out: object, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """The caller's `out` if it can hold distances of this dtype, or else a new array for None."""
+    if out is None:
+        return allocate(shape, dtype)
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    if out.shape != shape:
+        raise ValueError(f"out must have shape {shape}, not {out.shape}")
+    if out.dtype not in (dtypes := {np.dtype(dtype), np.dtype(np.float64)}):
+        raise ValueError(f"out must be {' or '.join(sorted(map(str, dtypes)))}, not {out.dtype}")
+    if not out.flags.carray:
+        raise ValueError("out must be C-contiguous, aligned and writeable")
+    return out
+
+
 def allocate_neighbors(shape: tuple[int, ...]) -> Neighbors:
     """Uninitialised, and in one allocation, so that the check for room covers both arrays."""
     distances, ids = allocate((2, *shape), np.float64)
@@ -66,9 +81,10 @@ def matrix(
     cutoff: float,
     n_jobs: int | None,
     progress: bool,
+    given: object = None,
 ) -> NDArray[Any]:
     """Every distance between two collections that `metric` has read."""
-    out = allocate((len(a), len(b)), dtype)
+    out = as_output(given, (len(a), len(b)), dtype)
     layout: Literal["rows", "transposed"] = "rows"
     if len(b) < min(len(a), metric.lanes) and (mirrored := metric.mirrored()):
         metric, a, b, layout = mirrored, b, a, "transposed"

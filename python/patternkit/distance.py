@@ -1,21 +1,30 @@
-"""Distances between whole collections of vectors, strings or time series.
+"""Distances between whole collections of vectors, tables, strings or time series.
 
-==================  ===========  ==========================================================
-metric              parameters   meaning, where d is the difference in one feature
-==================  ===========  ==========================================================
-``"euclidean"``     w            sqrt(sum(w * d**2))
-``"sqeuclidean"``   w            sum(w * d**2)
-``"manhattan"``     w            sum(w * abs(d)); also ``"cityblock"``
-``"chebyshev"``     w            max(abs(d)) over the features of positive weight
-``"minkowski"``     p, w         sum(w * abs(d)**p) ** (1 / p), for any p > 0
-``"mahalanobis"``   VI           sqrt(d @ VI @ d); VI is estimated if it is not given
-``"cosine"``        w            1 - the cosine of the angle
-``"hamming"``       w            the share of features that differ
-``"kmedian"``       k            the k-th smallest abs(d); the lower median by default
-``"levenshtein"``   weights ...  edit distance, with the costs of `strings.levenshtein`
-``"dtw"``           band ...     dynamic time warping, with the bands and costs of `series.dtw`
-a callable          its own      ``metric(a, b, **params)``
-==================  ===========  ==========================================================
+===================  ===========  ==========================================================
+metric               parameters   meaning, where d is the difference in one feature
+===================  ===========  ==========================================================
+``"euclidean"``      w            sqrt(sum(w * d**2))
+``"sqeuclidean"``    w            sum(w * d**2)
+``"manhattan"``      w            sum(w * abs(d)); also ``"cityblock"``
+``"chebyshev"``      w            max(abs(d)) over the features of positive weight
+``"minkowski"``      p, w         sum(w * abs(d)**p) ** (1 / p), for any p > 0
+``"seuclidean"``     V            sqrt(sum(d**2 / V)); V is estimated if it is not given
+``"mahalanobis"``    VI           sqrt(d @ VI @ d); VI is estimated if it is not given
+``"cosine"``         w            1 - the cosine of the angle; 1 for a vector of zeros
+``"correlation"``    w, centered  1 - Pearson's correlation
+``"canberra"``       w            sum(w * abs(d) / (abs(x) + abs(y)))
+``"braycurtis"``     w            sum(w * abs(d)) / sum(w * abs(x + y))
+``"jensenshannon"``  base         Jensen-Shannon distance of rows scaled to sum to 1
+``"kmedian"``        k            the k-th smallest abs(d); the lower median by default
+``"hamming"``        w, packed    the share of features that differ; for strings, the count
+``"jaccard"``        w, packed    on Booleans, as are SciPy's ``"dice"``, ``"yule"``,
+                                  ``"rogerstanimoto"``, ``"russellrao"``, ``"sokalsneath"``
+``"gower"``          w, ...       mean difference over a table's numbers and categories
+``"levenshtein"``    weights ...  edit distance, with the costs of `strings.levenshtein`
+``"jaro"`` ...       fold_case    and the other metrics of `strings.similarity`
+``"dtw"``            band ...     dynamic time warping, with the bands and costs of `series.dtw`
+a callable           its own      ``metric(a, b, **params)``
+===================  ===========  ==========================================================
 """
 
 from typing import Any
@@ -26,7 +35,7 @@ from numpy.typing import NDArray
 from ._data import as_jobs
 from ._metrics import Metric, MetricLike, resolve
 from ._native import as_cutoff, small_matrix
-from ._runtime import allocate, drive, matrix
+from ._runtime import as_output, drive, matrix
 
 __all__ = ["cdist", "paired", "pdist"]
 
@@ -36,6 +45,7 @@ def cdist(
     B: Any,
     metric: MetricLike = "euclidean",
     *,
+    out: NDArray[Any] | None = None,
     max_distance: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -45,9 +55,12 @@ def cdist(
 
     Parameters
     ----------
-    A, B : collections of vectors, strings or series
+    A, B : collections of vectors, table rows, strings or series
+        Vectors may be a SciPy sparse matrix, which is never made dense.
     metric : str or callable
         See the table in this module's docstring.
+    out : ndarray, optional
+        A C-contiguous array to fill and return: float64, or the dtype of the result.
     max_distance : float, optional
         An inclusive cutoff. Past it, an integer matrix holds the next whole number and a float
         matrix holds ``inf``. It makes edit distance and DTW faster.
@@ -72,17 +85,19 @@ def cdist(
            [3]], dtype=int32)
     """
     n_jobs = as_jobs(n_jobs)
-    if not progress and (small := small_matrix(A, B, metric, params, max_distance)) is not None:
+    is_plain = out is None and not progress
+    if is_plain and (small := small_matrix(A, B, metric, params, max_distance)) is not None:
         return small
     cutoff = as_cutoff(max_distance, "max_distance")
-    rule, (a, b) = _read(metric, params, n_jobs, A=A, B=B)
-    return matrix(rule, a, b, rule.matrix_dtype(a, b, cutoff), cutoff, n_jobs, progress)
+    chosen, (a, b) = _read(metric, params, n_jobs, out, A=A, B=B)
+    return matrix(chosen, a, b, chosen.matrix_dtype(a, b, cutoff), cutoff, n_jobs, progress, out)
 
 
 def pdist(
     A: Any,
     metric: MetricLike = "euclidean",
     *,
+    out: NDArray[Any] | None = None,
     max_distance: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -90,7 +105,18 @@ def pdist(
 ) -> NDArray[Any]:
     """The distance of each pair within `A`, in SciPy's condensed order: (0, 1), (0, 2), ...
 
-    The arguments and the dtype are those of `cdist`. Edit costs must be symmetric.
+    Parameters
+    ----------
+    A : collection of vectors, table rows, strings or series
+    metric : str or callable
+        See the table in this module's docstring. Edit costs must be symmetric.
+    out, max_distance, n_jobs, progress, **params
+        As in `cdist`.
+
+    Returns
+    -------
+    ndarray of shape (len(A) * (len(A) - 1) // 2,)
+        Of the dtype that `cdist` gives.
 
     Examples
     --------
@@ -98,10 +124,10 @@ def pdist(
     array([7., 1., 6.])
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
-    rule, (a,) = _read(metric, params, n_jobs, A=A)
-    rule.require_symmetric("pdist")
-    out = allocate((len(a) * (len(a) - 1) // 2,), rule.matrix_dtype(a, a, cutoff))
-    scan = rule.bind(a, "condensed", n_jobs)(a)
+    chosen, (a,) = _read(metric, params, n_jobs, out, A=A)
+    chosen.require_symmetric("pdist")
+    out = as_output(out, (len(a) * (len(a) - 1) // 2,), chosen.matrix_dtype(a, a, cutoff))
+    scan = chosen.bind(a, "condensed", n_jobs)(a)
     drive(lambda settings: scan.fill("condensed", out, settings), cutoff, n_jobs, progress)
     return out
 
@@ -111,6 +137,7 @@ def paired(
     B: Any,
     metric: MetricLike = "euclidean",
     *,
+    out: NDArray[Any] | None = None,
     max_distance: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -118,8 +145,19 @@ def paired(
 ) -> NDArray[Any]:
     """The distance from ``A[i]`` to ``B[i]``, for each ``i``.
 
-    The arguments and the dtype are those of `cdist`, except that a missing string is allowed: its
-    pair gets NaN, and the result is then float64.
+    Parameters
+    ----------
+    A, B : collections of equal length
+        Unlike in `cdist`, a string may be missing.
+    metric : str or callable
+        See the table in this module's docstring.
+    out, max_distance, n_jobs, progress, **params
+        As in `cdist`.
+
+    Returns
+    -------
+    ndarray of shape (len(A),)
+        Of the dtype that `cdist` gives or, with NaN for each missing string, float64.
 
     Examples
     --------
@@ -129,12 +167,12 @@ def paired(
     array([0., 2.])
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
-    rule, (a, b) = _read(metric, params, n_jobs, takes_missing=True, A=A, B=B)
+    chosen, (a, b) = _read(metric, params, n_jobs, out, takes_missing=True, A=A, B=B)
     if len(a) != len(b):
         raise ValueError(f"A has {len(a)} patterns but B has {len(b)}; for all pairs, use cdist")
-    gaps = [mask for mask in map(rule.missing, (a, b)) if mask is not None]
-    out = allocate((len(a),), np.float64 if gaps else rule.matrix_dtype(a, b, cutoff))
-    scan = rule.bind(b, "paired", n_jobs)(a)
+    gaps = [mask for mask in map(chosen.missing, (a, b)) if mask is not None]
+    out = as_output(out, (len(a),), np.float64 if gaps else chosen.matrix_dtype(a, b, cutoff))
+    scan = chosen.bind(b, "paired", n_jobs)(a)
     drive(lambda settings: scan.fill("paired", out, settings), cutoff, n_jobs, progress)
     for is_missing in gaps:
         out[is_missing] = np.nan
@@ -145,15 +183,22 @@ def _read(
     metric: MetricLike,
     params: dict[str, Any],
     n_jobs: int | None,
+    out: object,
     takes_missing: bool = False,
     **collections: Any,
 ) -> tuple[Metric[Any], list[Any]]:
-    rule = resolve(metric, params, collections["A"])
+    chosen = resolve(metric, params, collections["A"])
     patterns = {}
     for name, X in collections.items():
-        patterns[name] = rule.read(X, name, "operand", n_jobs)
+        if (
+            isinstance(X, np.ndarray)
+            and isinstance(out, np.ndarray)
+            and np.may_share_memory(out, X)
+        ):
+            raise ValueError(f"out shares memory with {name}, which it would overwrite")
+        patterns[name] = chosen.read(X, name, "operand", n_jobs)
         if not takes_missing:
-            rule.require_present(patterns[name], name)
+            chosen.require_present(patterns[name], name)
     if "B" in patterns:
-        rule.require_comparable(patterns["A"], patterns["B"], ("A", "B"))
-    return rule.settle(patterns, n_jobs), list(patterns.values())
+        chosen.require_comparable(patterns["A"], patterns["B"], ("A", "B"))
+    return chosen.settle(patterns, n_jobs), list(patterns.values())

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
 from patternkit.distance import cdist, paired
 from patternkit.spatial import ScanIndex
@@ -41,7 +40,6 @@ BAD_TABLES = {
     "no features": (np.ones((2, 0)), ValueError, "[AX] has 0 feature"),
     "complex": (X * 1j, ValueError, "[AX] must hold real numbers"),
     "text": (["a", "b"], TypeError, 'metric="levenshtein"'),
-    "sparse": (csr_array(X), TypeError, "toarray"),
 }
 BAD_PARAMETERS = [
     ("euclidean", {"band": 1}, TypeError, "no parameter 'band'"),

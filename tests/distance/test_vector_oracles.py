@@ -27,9 +27,6 @@ def two_collections(draw):
 @settings(max_examples=8)
 @given(collections=two_collections())
 def test_every_call_gives_the_defined_distance(label, collections):
-    if label.startswith("cosine"):
-        for X in collections:
-            X[X[:, 0] == 0, 0] = 1
     A, B = (X.tolist() for X in collections)
     metric, params = vector_metric(label, len(A[0]))
     atol = 1e-20 if metric == "cosine" else 0

@@ -50,7 +50,7 @@ from .series import (
 )
 from .sparse import as_csr, as_matrix_or_csr
 from .strings import is_one_string, plain_string, string_items, string_source
-from .tables import Table, as_table, require_known_keys
+from .tables import Table, as_table, is_one_row, require_known_keys
 from .values import ColumnType, is_missing
 
 __all__ = [
@@ -105,6 +105,7 @@ __all__ = [
     "is_frame",
     "is_missing",
     "is_one_item",
+    "is_one_row",
     "is_one_series",
     "is_one_string",
     "is_sparse",

@@ -1,6 +1,6 @@
 """Tables whose columns hold numbers or categories."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .columns import Column, cells_of, read_column
-from .containers import eager, is_column, is_frame, is_mapping, is_masked, is_sparse
+from .containers import eager, is_column, is_frame, is_mapping, is_masked, is_sparse, shape_of
 from .errors import ROW, RowValueError, in_column
 from .frames import column_items, frame_columns, read_nested
 from .numbers import as_floats, require_matrix_shape, side_by_side
@@ -118,6 +118,14 @@ def named_columns(
         labels = wanted or dict.fromkeys(label for row in X for label in row)
         return {label: [row.get(label) for row in X] for label in labels}
     return X if is_mapping(X) else None
+
+
+def is_one_row(X: Any) -> bool:
+    """Whether `X` is one row of a table: a dict or a flat sequence of single values."""
+    if is_frame(X) or is_sparse(X) or not isinstance(X, Collection) or len(shape_of(X)) > 1:
+        return False
+    first: Any = next(iter(X.values() if isinstance(X, Mapping) else X), [])
+    return isinstance(first, str | bytes) or not hasattr(first, "__len__")
 
 
 def as_table(X: Any, name: str = "X") -> Any:

@@ -21,7 +21,7 @@ Role: TypeAlias = Literal["operand", "stored", "query"]
 class Metric(ABC, Generic[Patterns]):
     """A metric and its parameters. Callers ask its capabilities, never its name or class."""
 
-    #: "vectors", "strings", "series" or, for a callable, "objects".
+    #: "vectors", "tables", "strings", "series" or, for a callable, "objects".
     kind: ClassVar[str]
     #: For messages.
     name: str
@@ -41,7 +41,9 @@ class Metric(ABC, Generic[Patterns]):
     has_box_bound: bool = False
     #: Whether the hash tables of the string index can.
     has_hash_filter: bool = False
+    #: Whether it takes vectors in these forms, as well as dense ones.
     reads_sparse: bool = False
+    reads_bits: bool = False
     #: Whether a distance between strings lies from 0 to 1.
     is_normalized: bool = False
     #: Whether it is Euclidean distance along the axes of a covariance, given or learnt.

@@ -14,10 +14,11 @@ from .migration import from_format_1
 from .registered import RegisteredMetric
 from .series import SeriesMetric
 from .strings import StringMetric
+from .tables import TableMetric
 from .vectors import VectorMetric
 
 _READERS: dict[str, type[RegisteredMetric[Any]]] = {
-    reader.kind: reader for reader in (VectorMetric, StringMetric, SeriesMetric)
+    reader.kind: reader for reader in (VectorMetric, TableMetric, StringMetric, SeriesMetric)
 }
 _PEEKED_ROWS = 256
 _REGISTRY = _native.list_metrics()

@@ -62,15 +62,15 @@ def cdist(
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
     a, b = Parts.of(A, "A", None), Parts.of(B, "B", None)
-    rule = resolve(metric, params, _head(a) if is_shared_name(metric) else None)
+    chosen = resolve(metric, params, _head(a) if is_shared_name(metric) else None)
     rows, columns = _block_shape(chunks, len(a), len(b))
-    rule = settled(rule, {"A": a, "B": b}, None)
-    dtype = _dtype(rule, a, b, cutoff)
+    chosen = settled(chosen, {"A": a, "B": b}, None)
+    dtype = _dtype(chosen, a, b, cutoff)
     a, b = a.at_most(rows), b.at_most(columns)
 
     # Each piece is one task, so that local data enters the graph once and not once for each block.
     sides: Any = [[later(_placed, piece, start) for start, piece in parts] for parts in (a, b)]
-    name, fill = f"cdist-{uuid4().hex}", partial(_block, to_state(rule), dtype, cutoff, n_jobs)
+    name, fill = f"cdist-{uuid4().hex}", partial(_block, to_state(chosen), dtype, cutoff, n_jobs)
     layer: Any = {
         (name, i, j): (fill, first.key, second.key)
         for (i, first), (j, second) in product(*map(enumerate, sides))
@@ -97,11 +97,11 @@ def _head(parts: Parts) -> Any:
     return head if parts.is_local else run(None, [head])[0]
 
 
-def _dtype(rule: Metric[Any], a: Parts, b: Parts, cutoff: float) -> type[Any]:
+def _dtype(metric: Metric[Any], a: Parts, b: Parts, cutoff: float) -> type[Any]:
     """Whether whole distances fit int32 depends on the longest patterns, so those are found now."""
-    if not (rule.is_integer and isinstance(rule, RegisteredMetric)):
+    if not (metric.is_integer and isinstance(metric, RegisteredMetric)):
         return np.float64
-    longest, state = [], to_state(rule)
+    longest, state = [], to_state(metric)
     for name, parts in (("A", a), ("B", b)):
         if parts.is_local:
             lengths = [_longest(state, parts.pieces[0], name, 0)]
@@ -109,7 +109,7 @@ def _dtype(rule: Metric[Any], a: Parts, b: Parts, cutoff: float) -> type[Any]:
             tasks = [later(_longest, state, piece, name, start) for start, piece in parts]
             lengths = run(None, tasks)
         longest.append(max(lengths))
-    return rule.integer_dtype(longest[0], longest[1], cutoff)
+    return metric.integer_dtype(longest[0], longest[1], cutoff)
 
 
 def _longest(state: Any, piece: Any, name: str, start: int) -> int:
@@ -121,18 +121,18 @@ def _placed(piece: Any, start: int) -> tuple[int, Any]:
     return start, piece
 
 
-def _read(rule: Metric[Any], placed: tuple[int, Any], name: str, n_jobs: int | None) -> Any:
+def _read(metric: Metric[Any], placed: tuple[int, Any], name: str, n_jobs: int | None) -> Any:
     start, piece = placed
     with rows_from(start):
-        patterns = rule.read(piece, name, "operand", n_jobs)
-        rule.require_present(patterns, name)
+        patterns = metric.read(piece, name, "operand", n_jobs)
+        metric.require_present(patterns, name)
     return patterns
 
 
 def _block(
     state: Any, dtype: type[Any], cutoff: float, n_jobs: int | None, first: Any, second: Any
 ) -> NDArray[Any]:
-    rule = from_state(*state)
-    a, b = _read(rule, first, "A", n_jobs), _read(rule, second, "B", n_jobs)
-    rule.require_comparable(a, b, ("A", "B"))
-    return matrix(rule, a, b, dtype, cutoff, n_jobs, progress=False)
+    metric = from_state(*state)
+    a, b = _read(metric, first, "A", n_jobs), _read(metric, second, "B", n_jobs)
+    metric.require_comparable(a, b, ("A", "B"))
+    return matrix(metric, a, b, dtype, cutoff, n_jobs, progress=False)

@@ -64,6 +64,7 @@ impl Metric {
             whitens,
             reads_sparse,
             is_normalized,
+            reads_bits,
             lanes,
         } = self.metric.capabilities();
         let mean = mean.map(|mean| match mean {
@@ -85,6 +86,7 @@ impl Metric {
         all.set_item(intern!(py, "has_hash_filter"), self.metric.edit_costs().is_some())?;
         all.set_item(intern!(py, "reads_sparse"), reads_sparse)?;
         all.set_item(intern!(py, "is_normalized"), is_normalized)?;
+        all.set_item(intern!(py, "reads_bits"), reads_bits)?;
         all.set_item(intern!(py, "whitens"), whitens)?;
         all.set_item(intern!(py, "minkowski"), minkowski)?;
         all.set_item(intern!(py, "lanes"), lanes)?;

@@ -47,6 +47,17 @@ impl<'a> Patterns<'a> {
         matches!(self, Self::Strings(strings) if strings.len_of(row).is_none())
     }
 
+    /// Replaces the content of `into` with one pattern as numbers, dense however it is stored.
+    pub fn read(&self, row: usize, into: &mut Vec<f64>) {
+        match self {
+            Self::Vectors(matrix) => matrix.read(row..row + 1, into),
+            Self::Sparse(sparse) => sparse.read(row, into),
+            Self::Bits(bits) => bits.read(row, into),
+            Self::Strings(strings) => strings.read(row, into),
+            Self::Series(series) => series.read(row, into),
+        }
+    }
+
     pub fn vectors(self) -> Matrix<'a> {
         if let Self::Vectors(matrix) = self { matrix } else { panic!("expected dense vectors") }
     }

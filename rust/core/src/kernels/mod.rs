@@ -1,6 +1,7 @@
 //! The distances. Each one offers itself to the drivers in `search` as a [`Scan`].
 
 pub mod affine;
+pub mod bits;
 pub mod edit;
 pub mod elastic;
 pub mod fold;
@@ -10,11 +11,12 @@ pub mod precomputed;
 pub mod rank;
 mod scan;
 pub mod screen;
+pub mod sparse;
 pub mod tfidf;
 pub mod vector;
 pub mod words;
 
-pub use scan::{Plan, Scan, Segment, Sink, Tile, blocks};
+pub use scan::{Plan, Scan, Segment, Sink, Tile, blocks, scattered_blocks};
 
 /// A smaller sum of squares may have lost terms to underflow.
 pub const SMALLEST_SAFE_SUM: f64 = 1e-280;

@@ -89,3 +89,16 @@ pub fn blocks(
     let end = range.end;
     range.step_by(size).map(move |start| start..end.min(start + size))
 }
+
+/// The same pieces as `blocks`, in an order that jumps about. Rows that drift, as in time order,
+/// would else bring a search a nearer target at every step.
+pub fn scattered_blocks(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let count = range.len().div_ceil(size);
+    // Counting with the bits reversed always goes next to the middle of one of the widest gaps.
+    let slots = count.next_power_of_two();
+    let reversed = move |step: usize| step.reverse_bits().rotate_left(slots.ilog2());
+    let starts = (0..slots).map(reversed).filter(move |&piece| piece < count);
+    starts
+        .map(move |piece| range.start + piece * size)
+        .map(move |start| start..range.end.min(start + size))
+}

@@ -20,7 +20,7 @@ pub struct Cosine(pub(super) Weights);
 
 impl Metric for Cosine {
     fn capabilities(&self) -> Capabilities {
-        Capabilities { mean: Some(Mean::Arithmetic), ..Capabilities::SYMMETRIC }
+        Capabilities { mean: Some(Mean::Arithmetic), reads_sparse: true, ..Capabilities::SYMMETRIC }
     }
 
     fn distance(&self, pair: &mut Pair, _: &mut Checkpoint) -> Result<f64> {

@@ -65,6 +65,7 @@ impl Metric for Minkowski {
         Capabilities {
             mean: Some(Mean::Arithmetic),
             has_box_bound: true,
+            reads_sparse: true,
             ..Capabilities::SYMMETRIC
         }
     }

@@ -12,24 +12,35 @@
 mod binding;
 mod cholesky;
 mod folding;
+mod formula;
 mod letters;
 mod moments;
 mod pair_by_pair;
 mod params;
 pub mod registry;
+mod rows;
+#[cfg(test)]
+mod tests;
 mod weights;
 
+pub mod boolean;
+pub mod braycurtis;
+pub mod canberra;
+pub mod correlation;
 pub mod cosine;
 pub mod damerau;
 pub mod dtw;
+pub mod gower;
 pub mod hamming;
 pub mod jaro;
 pub mod jaro_winkler;
+pub mod jensenshannon;
 pub mod kmedian;
 pub mod levenshtein;
 pub mod mahalanobis;
 pub mod minkowski;
 pub mod partial;
+pub mod seuclidean;
 pub mod string_hamming;
 pub mod tfidf;
 pub mod token_set;
@@ -47,7 +58,7 @@ pub use crate::data::{OwnedPatterns, Patterns};
 use crate::error::Result;
 use crate::kernels::Scan;
 use crate::kernels::edit::Costs;
-use crate::kernels::vector::{self, Space, Vectors};
+use crate::kernels::vector;
 use crate::runtime::{Checkpoint, Run};
 
 pub trait Metric: Any + Send + Sync {
@@ -69,27 +80,15 @@ pub trait Metric: Any + Send + Sync {
 
     /// Does the work that depends only on the targets, once for any number of queries.
     fn prepare(&self, targets: Patterns, purpose: Purpose, run: &Run) -> Result<Prepared> {
-        let Some(formula) = self.formula(targets.width()) else { return Ok(Box::new(())) };
-        let targets = &targets.vectors();
-        let mut space = match purpose {
-            Purpose::Paired | Purpose::SmallMatrix => Space::for_few_pairs(formula, targets),
-            _ => Space::new(formula, targets),
-        };
-        if purpose == Purpose::Search {
-            space.prepare_search(targets, run)?;
+        match self.formula(targets.width()) {
+            Some(formula) => formula::prepare(formula, targets, purpose, run),
+            None => Ok(Box::new(())),
         }
-        Ok(Box::new(space))
     }
 
     /// The kernel. Neither side is empty.
     fn scan<'a>(&'a self, operands: Operands<'a>, _run: &Run) -> Result<Box<dyn Scan + 'a>> {
-        let Operands { queries, targets, .. } = operands;
-        Ok(match operands.prepared_if::<Space>() {
-            Some(space) => {
-                Box::new(Vectors { space, queries: queries.vectors(), targets: targets.vectors() })
-            }
-            None => Box::new(PairByPair::new(self, operands)),
-        })
+        Ok(formula::scan(operands).unwrap_or_else(|| Box::new(PairByPair::new(self, operands))))
     }
 
     /// The formula, if it is one that the shared vector kernels compute. They then serve as
@@ -146,7 +145,9 @@ pub struct Capabilities {
     pub has_box_bound: bool,
     /// Whether it is Euclidean distance along the axes of a covariance, given or learnt.
     pub whitens: bool,
+    /// Whether it takes vectors in these forms, as well as dense ones.
     pub reads_sparse: bool,
+    pub reads_bits: bool,
     /// Whether a distance between strings lies from 0 to 1, so that 1 minus it is a similarity.
     pub is_normalized: bool,
     /// With fewer targets than this, a matrix is faster with queries and targets exchanged.
@@ -162,6 +163,7 @@ impl Capabilities {
         whitens: false,
         reads_sparse: false,
         is_normalized: false,
+        reads_bits: false,
         lanes: 8,
     };
 }

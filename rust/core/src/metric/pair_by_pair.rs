@@ -64,13 +64,9 @@ impl<'a> Pair<'a> {
     fn load(&mut self) {
         for (side, row) in self.rows.into_iter().enumerate() {
             if self.loaded[side].replace(row) != Some(row) {
-                let values = &mut self.values[side];
                 match self.sides[side] {
-                    Patterns::Vectors(matrix) => matrix.read(row..row + 1, values),
-                    Patterns::Sparse(sparse) => sparse.read(row, values),
-                    Patterns::Bits(bits) => bits.read(row, values),
-                    Patterns::Series(series) => series.read(row, values),
                     Patterns::Strings(strings) => strings.read(row, &mut self.symbols[side]),
+                    numbers => numbers.read(row, &mut self.values[side]),
                 }
             }
         }
@@ -85,6 +81,10 @@ pub struct PairByPair<'a, M: ?Sized> {
 
 impl<'a, M: Metric + ?Sized> PairByPair<'a, M> {
     pub fn new(metric: &'a M, Operands { queries, targets, .. }: Operands<'a>) -> Self {
+        Self::between(metric, queries, targets)
+    }
+
+    pub(super) fn between(metric: &'a M, queries: Patterns<'a>, targets: Patterns<'a>) -> Self {
         // Strings and series are taken to need a table of one against the other.
         let steps = match (queries, targets) {
             (Patterns::Strings(a), Patterns::Strings(b)) => a.mean_len() * b.mean_len() / 4.0,

@@ -13,8 +13,21 @@ pub static METRICS: &[Definition] = &[
     super::minkowski::MINKOWSKI,
     super::mahalanobis::MAHALANOBIS,
     super::cosine::COSINE,
-    super::hamming::HAMMING,
+    super::seuclidean::SEUCLIDEAN,
+    super::correlation::CORRELATION,
+    super::canberra::CANBERRA,
+    super::braycurtis::BRAY_CURTIS,
+    super::jensenshannon::JENSEN_SHANNON,
     super::kmedian::KMEDIAN,
+    super::hamming::HAMMING,
+    super::boolean::JACCARD,
+    super::boolean::DICE,
+    super::boolean::ROGERS_TANIMOTO,
+    super::boolean::RUSSELL_RAO,
+    super::boolean::SOKAL_SNEATH,
+    super::boolean::YULE,
+    // Tables
+    super::gower::GOWER,
     // Strings
     super::levenshtein::LEVENSHTEIN,
     super::damerau::DAMERAU,
@@ -32,6 +45,8 @@ pub static METRICS: &[Definition] = &[
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Vectors,
+    /// Rows of numbers, categories and gaps. They arrive as vectors.
+    Tables,
     Strings,
     Series,
 }
@@ -40,6 +55,7 @@ impl Kind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Vectors => "vectors",
+            Self::Tables => "tables",
             Self::Strings => "strings",
             Self::Series => "series",
         }
@@ -50,6 +66,7 @@ impl Kind {
         match self {
             Self::Series => &["layout"],
             Self::Strings => &FOLD_OPTIONS,
+            Self::Tables => &["categorical"],
             _ => &[],
         }
     }

@@ -1,12 +1,16 @@
 //! The parameter `w` of the vector metrics: one weight for each feature.
 
-use super::{Checked, Invalid, Pair, Params, Patterns};
+use super::{Checked, Invalid, Operands, Pair, Params, Patterns};
+use crate::kernels::Scan;
+use crate::kernels::vector::{Summed, SummedScan};
 
 /// Finite and non-negative, and not all 0. `None` weighs every feature 1.
 #[derive(Clone)]
 pub struct Weights(pub Option<Vec<f64>>);
 
 impl Weights {
+    pub const EQUAL: &Self = &Self(None);
+
     pub fn new(params: &Params) -> Checked<Self> {
         let weights = params.vector("w")?;
         if let Some(weights) = &weights {
@@ -23,10 +27,24 @@ impl Weights {
         require_features(patterns, name, "w", self.0.as_ref().map(Vec::len))
     }
 
+    pub fn of(&self, feature: usize) -> f64 {
+        self.0.as_ref().map_or(1.0, |all| all[feature])
+    }
+
+    /// The SIMD scan of a metric whose terms take these weights.
+    pub fn scan<'a, const N: usize>(
+        &'a self,
+        metric: &'a impl Summed<N>,
+        operands: Operands<'a>,
+    ) -> Box<dyn Scan + 'a> {
+        let (queries, targets) = (operands.queries.vectors(), operands.targets.vectors());
+        Box::new(SummedScan { metric, weights: self.0.as_deref(), queries, targets })
+    }
+
     /// The weight and the two values of each feature in turn.
     pub fn terms<'a>(&'a self, pair: &'a mut Pair) -> impl Iterator<Item = [f64; 3]> + Clone {
         let [x, y] = pair.vectors();
-        (0..x.len()).map(move |at| [self.0.as_ref().map_or(1.0, |all| all[at]), x[at], y[at]])
+        (0..x.len()).map(move |at| [self.of(at), x[at], y[at]])
     }
 }
 

@@ -4,13 +4,15 @@
 //! distance between unit vectors. The filters then need to know only one metric.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
+use super::cosine::to_directions;
 use super::fold::FusedProduct;
 use super::metric::Metric;
 use super::panel::{LANES, Line, Panels, pack};
-use super::space::Space;
+use super::whitening::Whitening;
 use crate::data::Matrix;
 use crate::runtime::simd;
 
@@ -54,8 +56,9 @@ pub struct Embedding {
     centre: Vec<f64>,
     /// The factor for each feature: the root of its weight.
     stretch: Vec<f64>,
-    /// For Mahalanobis distance, the length of each column of the transform.
-    gains: Option<Vec<f64>>,
+    whitening: Option<Arc<Whitening>>,
+    /// Whether the centre is subtracted. Directions that point every way go without one.
+    is_centred: bool,
     /// The size of a typical embedded value.
     pub typical_size: f64,
 }
@@ -72,96 +75,116 @@ pub struct Embedded {
 }
 
 impl Embedding {
-    pub fn new(form: Form, metric: &Metric, targets: &Matrix) -> Self {
+    pub fn new(
+        form: Form,
+        weights: Option<&[f64]>,
+        whitening: Option<Arc<Whitening>>,
+        targets: &Matrix,
+    ) -> Self {
         let features = targets.columns;
-        let stretch = metric
-            .weights()
-            .map_or(vec![1.0; features], |weights| weights.iter().map(|w| w.sqrt()).collect());
-        let gains = match metric {
-            Metric::Mahalanobis { factor } => Some(
-                (0..features)
-                    .map(|column| {
-                        factor[column..]
-                            .iter()
-                            .step_by(features)
-                            .fold(0.0, |length, &f| f.hypot(length))
-                    })
-                    .collect::<Vec<_>>(),
-            ),
-            _ => None,
-        };
-        let (mut centre, mut typical_size) = (vec![0.0; features], 0.0_f64);
-        if form != Form::Cosine && targets.rows > 0 {
-            let count = (targets.rows / 64).clamp(targets.rows.min(5), MAX_SAMPLE);
-            let rows: Vec<_> =
-                (0..count).map(|number| (2 * number + 1) * targets.rows / (2 * count)).collect();
-            let mut sample = Vec::new();
-            for (feature, centre) in centre.iter_mut().enumerate() {
-                sample.clear();
-                sample.extend(rows.iter().map(|&row| targets.get(row, feature)));
-                sample.sort_unstable_by(f64::total_cmp);
-                *centre = sample[count / 2];
-                let gain = gains.as_ref().map_or(stretch[feature], |gains| gains[feature]);
-                typical_size =
-                    typical_size.max((sample[count - 1 - count / 4] - sample[count / 4]) * gain);
+        let stretch =
+            weights.map_or(vec![1.0; features], |all| all.iter().map(|w| w.sqrt()).collect());
+        let count = (targets.rows / 64).clamp(targets.rows.min(5), MAX_SAMPLE);
+        let mut panels = Panels::default();
+        let rows = (0..count).map(|number| (2 * number + 1) * targets.rows / (2 * count));
+        pack(targets, rows, 0..features, &mut panels);
+        if form == Form::Cosine {
+            panels.chunks_exact_mut(features).for_each(|panel| to_directions(panel, weights));
+        }
+        let (mut centre, mut typical_size, mut sample) = (vec![0.0; features], 0.0_f64, Vec::new());
+        for (feature, centre) in centre.iter_mut().enumerate() {
+            sample.clear();
+            let values =
+                (0..count).map(|row| panels[row / LANES * features + feature][row % LANES]);
+            sample.extend(values.filter(|value| !value.is_nan()));
+            sample.sort_unstable_by(f64::total_cmp);
+            if let Some(&median) = sample.get(sample.len() / 2) {
+                let quarter = sample.len() / 4;
+                let gain = whitening.as_ref().map_or(stretch[feature], |own| own.gains[feature]);
+                let spread = sample[sample.len() - 1 - quarter] - sample[quarter];
+                typical_size = typical_size.max(spread * gain);
+                *centre = if form == Form::Cosine { median * stretch[feature] } else { median };
             }
         }
-        let typical_size = if typical_size.is_normal() { typical_size } else { 1.0 };
-        Self { form, centre, stretch, gains, typical_size }
+        let is_centred = form != Form::Cosine || centre.iter().map(|c| c * c).sum::<f64>() > 0.5;
+        let typical_size = if is_centred && typical_size.is_normal() { typical_size } else { 1.0 };
+        Self { form, centre, stretch, whitening, is_centred, typical_size }
     }
 
-    pub fn embed(&self, space: &Space, matrix: &Matrix, rows: Range<usize>, into: &mut Embedded) {
+    pub fn embed(&self, matrix: &Matrix, rows: Range<usize>, into: &mut Embedded) {
         let Embedded { panels, squares, errors, spare } = into;
-        pack(matrix, rows, 0..space.features, panels);
+        pack(matrix, rows, 0..matrix.columns, panels);
         squares.clear();
         errors.clear();
-        for panel in panels.chunks_exact_mut(space.features) {
-            let (square, error) =
-                dispatch!(simd::level(), simd => self.embed_panel(simd, space, panel, spare));
+        for panel in panels.chunks_exact_mut(matrix.columns) {
+            let (square, error) = dispatch!(simd::level(), simd => {
+                let (square, error) = match self.form {
+                    Form::Cosine => self.embed_directions(simd, panel),
+                    _ => self.embed_positions(simd, panel, spare),
+                };
+                (square.simd_lt(1e300).select(square, f64x8::splat(simd, f64::NAN)).to_array(), error.to_array())
+            });
             squares.push(square);
             errors.push(error);
         }
     }
 
+    /// The relative error of a sum over the features.
+    fn rounding(&self) -> f64 {
+        (self.centre.len() + 4) as f64 * f64::EPSILON
+    }
+
+    /// Embeds a panel in place, and returns its squared lengths and errors.
     #[inline(always)]
-    fn embed_panel<S: Simd>(
+    fn embed_positions<S: Simd>(
         &self,
         simd: S,
-        space: &Space,
         panel: &mut [Line],
         spare: &mut Panels,
-    ) -> (Line, Line) {
+    ) -> (f64x8<S>, f64x8<S>) {
         let zero = f64x8::splat(simd, 0.0);
-        let rounding = (space.features + 4) as f64 * f64::EPSILON;
         let mut square = zero;
         for ((line, &centre), &stretch) in panel.iter_mut().zip(&self.centre).zip(&self.stretch) {
             let value = (f64x8::load_array(simd, *line) - centre) * stretch;
             square = value.mul_add(value, square);
             *line = value.to_array();
         }
-        let mut error = square.sqrt() * (2.0 * f64::EPSILON);
-        if let Some(gains) = &self.gains {
-            space.transform(panel, spare, |panels| dispatch!(simd::level(), simd => panels.multiply(simd, FusedProduct, |sum, _, _| sum)));
-            (square, error) = (zero, zero);
-            for ((line, &whitened), &gain) in panel.iter_mut().zip(spare.iter()).zip(gains) {
-                error += f64x8::load_array(simd, *line).abs() * (gain * rounding);
-                let value = f64x8::load_array(simd, whitened);
-                square = value.mul_add(value, square);
-                *line = whitened;
-            }
+        let Some(whitening) = &self.whitening else {
+            return (square, square.sqrt() * (2.0 * f64::EPSILON));
+        };
+        whitening.apply(panel, spare, |panels| dispatch!(simd::level(), simd => panels.multiply(simd, FusedProduct, |sum, _, _| sum)));
+        let (mut square, mut error) = (zero, zero);
+        for ((line, &whitened), &gain) in panel.iter_mut().zip(spare.iter()).zip(&whitening.gains) {
+            error += f64x8::load_array(simd, *line).abs() * (gain * self.rounding());
+            let value = f64x8::load_array(simd, whitened);
+            square = value.mul_add(value, square);
+            *line = whitened;
         }
-        let mut is_usable = square.simd_lt(1e300);
-        if self.form == Form::Cosine {
-            is_usable &= square.simd_gt(1e-280);
-            let shrink = square.sqrt().recip();
-            for line in panel {
-                *line = (f64x8::load_array(simd, *line) * shrink).to_array();
-            }
-            (square, error) = (f64x8::splat(simd, 1.0), f64x8::splat(simd, rounding));
+        (square, error)
+    }
+
+    /// The same for cosine distance. Values such as 288 ± 3 all point nearly one way, and only
+    /// centring makes their differences large beside their lengths.
+    #[inline(always)]
+    fn embed_directions<S: Simd>(&self, simd: S, panel: &mut [Line]) -> (f64x8<S>, f64x8<S>) {
+        let (mut length, mut square) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+        for (line, &stretch) in panel.iter_mut().zip(&self.stretch) {
+            let value = f64x8::load_array(simd, *line) * stretch;
+            length = value.mul_add(value, length);
+            *line = value.to_array();
         }
+        let (shrink, share) = (length.sqrt().recip(), f64::from(self.is_centred));
+        for (line, &centre) in panel.iter_mut().zip(&self.centre) {
+            let value = f64x8::load_array(simd, *line) * shrink - centre * share;
+            square = value.mul_add(value, square);
+            *line = value.to_array();
+        }
+        // Exactly 1 keeps vectors at right angles at a distance of exactly 1.
+        let square = if self.is_centred { square } else { f64x8::splat(simd, 1.0) };
+        let is_usable = length.simd_gt(1e-280) & length.simd_lt(1e300);
         (
-            is_usable.select(square, f64x8::load_array(simd, [f64::NAN; LANES])).to_array(),
-            error.to_array(),
+            is_usable.select(square, f64x8::splat(simd, f64::NAN)),
+            f64x8::splat(simd, 2.0 * self.rounding()),
         )
     }
 }

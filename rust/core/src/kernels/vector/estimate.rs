@@ -5,9 +5,9 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::Vectors;
 use super::embedding::Form;
 use super::panel::{LANES, Widen};
+use super::space::Vectors;
 use crate::data::Values;
 use crate::kernels::SMALLEST_SAFE_SUM;
 use crate::runtime::simd;
@@ -46,7 +46,8 @@ impl<'a> Estimator<'a> {
         let (square, error) = if self.form == Form::Cosine {
             let are_in_range =
                 [second, self.square].iter().all(|square| (1e-140..1e140).contains(square));
-            are_in_range.then(|| (2.0 - 2.0 * first / (second * self.square).sqrt(), TOLERANCE))?
+            let error = 4.0 * (self.query.len() + 4) as f64 * f64::EPSILON;
+            are_in_range.then(|| (2.0 - 2.0 * first / (second * self.square).sqrt(), error))?
         } else {
             let is_in_range =
                 self.scan.space.additive.is_some_and(|additive| additive.is_in_range(first));

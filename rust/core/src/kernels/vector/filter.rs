@@ -10,16 +10,16 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::Vectors;
 use super::embedding::{Embedded, Embedding};
 use super::estimate::Estimator;
 use super::product::Crossed;
 use super::reference::Reference;
 use super::shortlist::{SLOP, Shortlist};
 use super::sketch::{Precision, SKETCH_LANES, Sketch};
+use super::space::Vectors;
 use crate::data::Lines;
 use crate::error::Result;
-use crate::kernels::{Sink, blocks};
+use crate::kernels::{Sink, blocks, scattered_blocks};
 use crate::runtime::{Checkpoint, simd};
 
 /// With fewer queries than this, sketching targets on the fly costs more than it saves.
@@ -53,11 +53,16 @@ impl<'a> Filter<'a> {
         sink: &dyn Sink,
     ) -> Self {
         let mut queries = Sketch::new(precision);
-        queries.draw(scan.space, embedding, &scan.queries, rows.clone(), &mut Embedded::default());
-        queries.raise();
+        queries.draw(embedding, &scan.queries, rows.clone(), &mut Embedded::default());
+        queries.make_unsigned();
         let shortlists = rows.clone().enumerate().map(|(number, query)| {
-            let facts = &queries.facts[number / SKETCH_LANES];
-            Shortlist::new(k, facts, number % SKETCH_LANES, reach_of(embedding, sink.limit(query)))
+            let roundings = &queries.roundings[number / SKETCH_LANES];
+            Shortlist::new(
+                k,
+                roundings,
+                number % SKETCH_LANES,
+                reach_of(embedding, sink.limit(query)),
+            )
         });
         let (shortlists, reference) = (shortlists.collect(), Reference::new(scan));
         Self {
@@ -80,13 +85,13 @@ impl<'a> Filter<'a> {
         all: Range<usize>,
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
-    ) -> Result<Range<usize>> {
+    ) -> Result<Vec<Range<usize>>> {
         let (space, precision) = (self.scan.space, self.queries.precision);
         let (mut embedded, mut drawn, mut dots) =
             (Embedded::default(), Sketch::new(precision), Lines::default());
         let block_len = precision.block_len(space.features);
-        let mut searched = all.start;
-        for targets in blocks(all.clone(), block_len) {
+        let (mut searched, mut left) = (0, scattered_blocks(all, block_len).peekable());
+        while let Some(targets) = left.peek().cloned() {
             let kept = space
                 .sketches
                 .get(targets.start / block_len)
@@ -94,29 +99,24 @@ impl<'a> Filter<'a> {
             let spent = self.noted as f64 * CANDIDATE_CYCLES
                 + self.estimated as f64 * space.tile_cycles()
                 + self.refined as f64 * space.reference_cycles();
-            let pairs = self.shortlists.len() * (searched - all.start + HEAD_START);
+            let pairs = self.shortlists.len() * (searched + HEAD_START);
             let is_losing = spent > pairs as f64 * space.exact_cycles();
             let is_overkill = kept.is_none()
                 && self.shortlists.len() < MIN_QUERIES_TO_SKETCH
-                && space.direct().is_some();
+                && space.has_exact_tiles();
             if is_losing || is_overkill {
                 break;
             }
             let sketch = kept.unwrap_or_else(|| {
-                drawn.draw(
-                    space,
-                    self.embedding,
-                    &self.scan.targets,
-                    targets.clone(),
-                    &mut embedded,
-                );
+                drawn.draw(self.embedding, &self.scan.targets, targets.clone(), &mut embedded);
                 &drawn
             });
-            searched = targets.end;
+            searched += targets.len();
+            left.next();
             self.sift(sketch, targets, &mut dots, sink, checkpoint)?;
         }
         self.refine(0..self.shortlists.len(), sink, checkpoint)?;
-        Ok(searched..all.end)
+        Ok(left.collect())
     }
 
     fn sift(
@@ -129,7 +129,7 @@ impl<'a> Filter<'a> {
     ) -> Result<()> {
         let features = self.scan.space.features;
         let depth = sketch.precision.depth(features);
-        dots.resize(SKETCH_LANES * sketch.facts.len());
+        dots.resize(SKETCH_LANES * sketch.roundings.len());
         for (panel, numbers) in blocks(0..self.shortlists.len(), SKETCH_LANES).enumerate() {
             let own = &self.queries.panels[panel * depth..][..depth];
             sketch.precision.multiply(Crossed {
@@ -139,14 +139,14 @@ impl<'a> Filter<'a> {
                 sums: dots,
             });
             checkpoint.spend(targets.len() * (features + 16))?;
-            for (number, dots) in numbers.zip(dots.chunks_exact(sketch.facts.len())) {
+            for (number, dots) in numbers.zip(dots.chunks_exact(sketch.roundings.len())) {
                 let wanted =
                     sink.first_wanted(self.first_query + number).max(targets.start)..targets.end;
                 let shortlist = &mut self.shortlists[number];
                 let before = shortlist.candidates.len();
                 dispatch!(simd::level(), simd => match sketch.precision {
-                Precision::Byte => shortlist.sift::<_, true>(simd, dots, &sketch.facts, targets.start, wanted),
-                Precision::Short => shortlist.sift::<_, false>(simd, dots, &sketch.facts, targets.start, wanted),
+                Precision::Byte => shortlist.sift::<_, true>(simd, dots, &sketch.roundings, targets.start, wanted),
+                Precision::Short => shortlist.sift::<_, false>(simd, dots, &sketch.roundings, targets.start, wanted),
                 });
                 self.noted += shortlist.candidates.len() - before;
                 if shortlist.is_crowded() {

@@ -1,11 +1,19 @@
-//! Distances between vectors. This file chooses the kernel for a tile.
+//! Distances between dense vectors. This file chooses the kernel for a tile.
 //!
-//! `reference` defines each metric. `tiles` evaluates whole tiles for matrices, and `filter` spares
-//! a search most of its pairs.
+//! | Kernel | Gives | For |
+//! | --- | --- | --- |
+//! | `reference` | The bits that searches rank by, for any list of pairs | Every formula |
+//! | `exact` | The same bits, for a whole tile | Sums and cosine distance |
+//! | `dots` | A tile to within 1e-9, in half the time | Euclidean-like matrices |
+//! | `filter` | The few pairs that need the reference | Euclidean-like searches |
+//! | `summed` | A whole scan | Metrics that bring their own terms |
 
 mod additive;
+pub mod cosine;
+mod dots;
 mod embedding;
 mod estimate;
+mod exact;
 mod filter;
 pub mod fold;
 mod integer_dot;
@@ -16,24 +24,30 @@ pub mod power;
 mod prepare;
 pub mod product;
 mod reference;
-mod rescale;
+pub mod rescale;
 mod shortlist;
 mod sketch;
 mod space;
-mod tiles;
+mod summed;
+#[cfg(test)]
+pub(crate) mod tests;
+mod whitening;
 
 use std::ops::Range;
 
 pub use additive::Additive;
+use dots::Dots;
+use exact::{Exact, Method};
 use filter::Filter;
 pub use fold::Term;
 pub use metric::Metric;
+use panel::{LANES, Panels};
 pub use reference::Buffers;
 use reference::Reference;
-pub use space::Space;
+pub use space::{Space, Vectors};
+pub use summed::{Summed, SummedScan};
 
-use super::{Plan, Scan, Sink, Tile};
-use crate::data::Matrix;
+use super::{Plan, Scan, Segment, Sink, Tile, blocks, scattered_blocks};
 use crate::error::Result;
 use crate::runtime::Checkpoint;
 
@@ -49,13 +63,6 @@ const KEPT_CYCLES: f64 = 200.0;
 const CHUNK_BYTES: usize = 2 << 20;
 const MAX_CHUNK_BYTES: usize = 12 << 20;
 
-/// `space` was made for `targets`, and `queries` has as many features.
-pub struct Vectors<'a> {
-    pub space: &'a Space,
-    pub queries: Matrix<'a>,
-    pub targets: Matrix<'a>,
-}
-
 impl Vectors<'_> {
     /// Whether a query has enough targets to make up for what the filter spends on it.
     fn repays_filter(&self, k: usize, tile: &Tile) -> bool {
@@ -65,20 +72,54 @@ impl Vectors<'_> {
             || k <= targets / MIN_TARGETS_PER_KEPT
                 && overhead < targets as f64 * space.tile_cycles()
     }
+
+    /// Reports every distance from some queries to some runs of targets, a block at a time.
+    fn fill(
+        &self,
+        mut method: impl Method,
+        queries: Range<usize>,
+        runs: Vec<Range<usize>>,
+        sink: &mut dyn Sink,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
+        let (mut reference, mut cells) = (Reference::new(self), Panels::default());
+        let block_len = panel::block_len(8 * self.space.features);
+        for targets in runs.into_iter().flat_map(|run| blocks(run, block_len)) {
+            method.load_targets(targets.clone());
+            let panels = targets.len().div_ceil(LANES);
+            cells.resize(LANES * panels);
+            for (panel, queries) in blocks(queries.clone(), LANES).enumerate() {
+                if sink.first_wanted(queries.start) >= targets.end {
+                    break;
+                }
+                let has_gaps =
+                    method.distances(panel, queries.len(), &mut cells[..queries.len() * panels]);
+                checkpoint.spend(LANES * targets.len() * self.space.tile_cycles() as usize)?;
+                for (query, row) in queries.zip(cells.chunks_exact_mut(panels)) {
+                    let row = &mut row.as_flattened_mut()[..targets.len()];
+                    if has_gaps {
+                        reference.mend(query, targets.start, row, checkpoint)?;
+                    }
+                    sink.put(query, targets.start, Segment::Real(row))?;
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Scan for Vectors<'_> {
     fn plan(&self) -> Plan {
         let space = self.space;
         let rows_in = |bytes| bytes / (8 * space.features);
-        let has_tiles = space.embedding.is_some() || space.direct().is_some();
+        let has_tiles = space.embedding.is_some() || space.has_exact_tiles();
         Plan {
             queries: self.queries.rows,
             targets: self.targets.rows,
             block: space
                 .sketches
                 .first()
-                .map_or(panel::LANES, |kept| kept.precision.block_len(space.features)),
+                .map_or(LANES, |kept| kept.precision.block_len(space.features)),
             chunk: rows_in(CHUNK_BYTES)
                 .clamp(128, 512)
                 .min(rows_in(MAX_CHUNK_BYTES))
@@ -93,40 +134,40 @@ impl Scan for Vectors<'_> {
         }
     }
 
-    fn measure(
-        &self,
-        mut tile: Tile,
-        sink: &mut dyn Sink,
-        checkpoint: &mut Checkpoint,
-    ) -> Result<()> {
-        let space = self.space;
-        if let Some(embedding) = &space.embedding {
-            let is_small =
-                space.features < MIN_FEATURES_FOR_DOTS || self.queries.rows < MIN_QUERIES_FOR_DOTS;
-            match sink.keeps() {
-                None if is_small && space.direct().is_some() => {}
-                None => return tiles::by_dots(self, embedding, tile, sink, checkpoint),
-                Some(k) if space.direct().is_some() && !self.repays_filter(k, &tile) => {}
-                Some(k) => {
-                    let precision = space.precision(k, self.targets.rows);
-                    let mut filter =
-                        Filter::new(self, embedding, precision, k, tile.queries.clone(), sink);
-                    tile.targets = filter.search(tile.targets, sink, checkpoint)?;
-                }
+    fn measure(&self, tile: Tile, sink: &mut dyn Sink, checkpoint: &mut Checkpoint) -> Result<()> {
+        let (space, Tile { queries, targets }) = (self.space, tile.clone());
+        let is_small = self.queries.rows < MIN_QUERIES_FOR_DOTS
+            || space.additive.is_some() && space.features < MIN_FEATURES_FOR_DOTS;
+        let left = match (&space.embedding, sink.keeps()) {
+            (Some(embedding), None) if !(is_small && space.has_exact_tiles()) => {
+                let dots = Dots::new(self, embedding, queries.clone(), sink.limit(queries.start));
+                return self.fill(dots, queries, vec![targets], sink, checkpoint);
             }
-        }
-        match space.direct() {
-            _ if tile.targets.is_empty() => Ok(()),
-            Some(additive) => tiles::direct(self, additive, tile, sink, checkpoint),
-            None => {
-                let mut reference = Reference::new(self);
-                tile.queries.try_for_each(|query| {
-                    let targets =
-                        tile.targets.start.max(sink.first_wanted(query))..tile.targets.end;
-                    reference.report(targets.map(|target| (query, target)), sink, checkpoint)
-                })
+            (Some(embedding), Some(k))
+                if !space.has_exact_tiles() || self.repays_filter(k, &tile) =>
+            {
+                let precision = space.precision(k, self.targets.rows);
+                Filter::new(self, embedding, precision, k, queries.clone(), sink)
+                    .search(targets, sink, checkpoint)?
             }
+            (_, Some(_)) => {
+                scattered_blocks(targets, panel::block_len(8 * space.features)).collect()
+            }
+            (_, None) => vec![targets],
+        };
+        if left.is_empty() {
+            return Ok(());
         }
+        if space.has_exact_tiles() {
+            return self.fill(Exact::new(self, queries.clone()), queries, left, sink, checkpoint);
+        }
+        let mut reference = Reference::new(self);
+        left.into_iter().try_for_each(|run| {
+            queries.clone().try_for_each(|query| {
+                let targets = run.start.max(sink.first_wanted(query))..run.end;
+                reference.report(targets.map(|target| (query, target)), sink, checkpoint)
+            })
+        })
     }
 
     fn paired(

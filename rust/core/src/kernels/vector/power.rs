@@ -35,15 +35,21 @@ const EXP_SERIES: [f64; 14] = {
 /// `x` to a positive power. Results below the normal range are 0. A subnormal `x` gives NaN.
 #[inline(always)]
 pub fn real<S: Simd>(x: f64x8<S>, order: f64) -> f64x8<S> {
-    let (zero, bias) = (f64x8::splat(x.simd, 0.0), 1023_u64 << 52);
+    let (zero, power) = (f64x8::splat(x.simd, 0.0), of_two(log2(x) * order));
+    let is_ordinary = x.simd_ge(f64::MIN_POSITIVE) & x.simd_le(f64::MAX);
+    is_ordinary.select(power, x.simd_eq(zero).select(zero, f64x8::splat(x.simd, f64::NAN)))
+}
+
+/// The logarithm of a positive, normal `x`.
+#[inline(always)]
+pub fn log2<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    let bias = 1023_u64 << 52;
     // Splits x into 2^exponent times a mantissa between √½ and √2.
     let biased = (x.to_bits() + (bias - FRAC_1_SQRT_2.to_bits())) >> 52;
     let mantissa = f64x8::from_bits(x.to_bits() - (biased << 52) + bias);
     let exponent = f64x8::from_bits(biased + ROUNDER.to_bits()) - (ROUNDER + 1023.0);
     let s = (mantissa - 1.0) / (mantissa + 1.0);
-    let power = of_two((exponent + s * polynomial(s * s, LOG_SERIES)) * order);
-    let is_ordinary = x.simd_ge(f64::MIN_POSITIVE) & x.simd_le(f64::MAX);
-    is_ordinary.select(power, x.simd_eq(zero).select(zero, f64x8::splat(x.simd, f64::NAN)))
+    exponent + s * polynomial(s * s, LOG_SERIES)
 }
 
 /// 2 to a power. Results below the normal range are 0.
@@ -73,7 +79,7 @@ pub fn in_halves<S: Simd>(x: f64x8<S>, halves: u32) -> f64x8<S> {
 
 /// Estrin's scheme, whose chain of dependent operations is logarithmic in the degree.
 #[inline(always)]
-fn polynomial<S: Simd, const N: usize>(mut x: f64x8<S>, coefficients: [f64; N]) -> f64x8<S> {
+pub fn polynomial<S: Simd, const N: usize>(mut x: f64x8<S>, coefficients: [f64; N]) -> f64x8<S> {
     let mut terms = [x; N];
     for (term, coefficient) in terms.iter_mut().zip(coefficients) {
         *term = f64x8::splat(x.simd, coefficient);

@@ -3,12 +3,11 @@
 //! Bytes halve the cost of the filter, but in tight clusters they rule out too little. A trial
 //! search of the targets for their own neighbours shows which case this is.
 
-use super::Vectors;
 use super::embedding::{Embedded, Embedding};
 use super::filter::Filter;
 use super::metric::Metric;
 use super::sketch::{Precision, Sketch};
-use super::space::Space;
+use super::space::{Space, Vectors};
 use crate::data::Matrix;
 use crate::error::Result;
 use crate::kernels::{Sink, blocks};
@@ -52,7 +51,7 @@ impl Space {
         let mut sketches: Vec<_> = rows.clone().map(|_| Sketch::new(precision)).collect();
         let threads = run.threads_for(targets.rows as f64 * self.reference_cycles());
         run.each(threads, rows.len(), rows.zip(&mut sketches), |(rows, sketch), _| {
-            sketch.draw(self, embedding, targets, rows, &mut Embedded::default());
+            sketch.draw(embedding, targets, rows, &mut Embedded::default());
             Ok(())
         })?;
         Ok(sketches)

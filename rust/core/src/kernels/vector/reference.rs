@@ -8,7 +8,8 @@ use std::ops::Range;
 use super::fold::{Operands, Term, fold};
 use super::metric::Metric;
 use super::panel::{LANES, Line, Panels, pack};
-use super::{Space, Vectors, median, rescale};
+use super::space::{MAX_PANEL_FEATURES, Space, Vectors};
+use super::{cosine, median, rescale};
 use crate::data::{Matrix, Values};
 use crate::error::Result;
 use crate::kernels::{Sink, blocks};
@@ -118,14 +119,14 @@ impl<'a> Reference<'a> {
             self.pack(pairs, 0..space.features);
             return network.select(&mut self.left, &self.right);
         }
-        if let Metric::Mahalanobis { .. } = space.metric {
+        if let Some(whitening) = &space.whitening {
             self.pack(pairs, 0..space.features);
             self.left
                 .as_flattened_mut()
                 .iter_mut()
                 .zip(self.right.as_flattened())
                 .for_each(|(x, y)| *x -= y);
-            space.transform(&self.left, &mut self.right, |panels| {
+            whitening.apply(&self.left, &mut self.right, |panels| {
                 fold(Term::Product, None, Operands::Crossed(panels))
             });
             fold(
@@ -151,8 +152,28 @@ impl<'a> Reference<'a> {
                 additive.finish(&mut sums[..1]);
                 sums[0]
             }
-            None => std::array::from_fn(|lane| cosine(sums.map(|sum| sum[lane]), space.features)),
+            None => self.cosines(pairs, sums),
         }
+    }
+
+    fn cosines(&mut self, pairs: &[Pair], sums: [Line; 3]) -> Line {
+        let (features, weights) = (self.scan.space.features, self.scan.space.metric.weights());
+        let quick: Line = std::array::from_fn(|lane| {
+            cosine::from_sums(sums.map(|sum| sum[lane]), features as f64)
+        });
+        if features > MAX_PANEL_FEATURES || !quick.iter().any(|distance| distance.is_nan()) {
+            return quick;
+        }
+        if features > SLAB {
+            self.pack(pairs, 0..features);
+        }
+        self.packed_query = None;
+        let (left, right, mut sums) = (&mut *self.left, &mut *self.right, [0.0; LANES]);
+        cosine::to_directions(left, weights);
+        cosine::to_directions(right, weights);
+        fold(Term::Square, weights, Operands::Paired { left, right, sums: &mut sums });
+        let close = sums.map(cosine::from_directions);
+        std::array::from_fn(|lane| if quick[lane].is_nan() { close[lane] } else { quick[lane] })
     }
 
     fn pack(&mut self, pairs: &[Pair], features: Range<usize>) {
@@ -182,15 +203,7 @@ impl<'a> Reference<'a> {
         self.scan.targets.read(target..target + 1, y);
         match &self.scan.space.metric {
             Metric::KMedian { rank } => median::quickselect(x, y, *rank),
-            metric => rescale::distance(metric, x, y),
+            metric => rescale::distance(metric, metric.weights(), x, y),
         }
     }
-}
-
-/// The cosine distance, or NaN where rounding could cost it more than 4e-10 of its value.
-fn cosine([xy, xx, yy]: [f64; 3], features: usize) -> f64 {
-    let distance = 1.0 - xy / (xx * yy).sqrt();
-    let is_in_range = |square: f64| (1e-140..1e140).contains(&square);
-    let is_accurate = distance * 4e-10 > (features + 4) as f64 * f64::EPSILON;
-    if is_in_range(xx) && is_in_range(yy) && is_accurate { distance.min(2.0) } else { f64::NAN }
 }

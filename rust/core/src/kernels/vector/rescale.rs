@@ -1,26 +1,26 @@
 //! The reference for pairs at the edge of floating point, one pair at a time.
 //!
 //! Idea: divide by the largest value first, so that no power overflows or underflows (as `hypot`
-//! does). The cosine of nearly parallel vectors comes from the distance between their directions,
-//! because 1 − cos would cancel.
+//! does).
 
+use super::cosine;
 use super::metric::Metric;
 
 /// The distance between `x` and `y`, which are overwritten. Infinite if it is too large for `f64`.
-pub fn distance(metric: &Metric, x: &mut [f64], y: &mut [f64]) -> f64 {
-    let weights = metric.weights();
-    if matches!(metric, Metric::Cosine { .. }) && !(normalise(x, weights) && normalise(y, weights))
-    {
-        return 1.0;
-    }
-    if x == y {
+/// `weights` stand for the metric's own, so that a caller may leave features out.
+pub fn distance(metric: &Metric, weights: Option<&[f64]>, x: &mut [f64], y: &mut [f64]) -> f64 {
+    if let Metric::Cosine { .. } = metric {
+        if !(normalise(x, weights) && normalise(y, weights)) {
+            return 1.0;
+        }
+    } else if x == y {
         return 0.0;
     }
     x.iter_mut().zip(y).for_each(|(x, y)| *x -= *y);
     match metric {
         Metric::Minkowski { order, .. } => norm(x, weights, *order),
         Metric::SquaredEuclidean { .. } => norm(x, weights, 2.0).powi(2),
-        Metric::Cosine { .. } => (norm(x, weights, 2.0).powi(2) / 2.0).min(2.0),
+        Metric::Cosine { .. } => cosine::from_directions(sum_of_squares(x, weights)),
         Metric::Mahalanobis { factor } => {
             let largest = divide_by_largest(x, None);
             let dot = |row: &[f64]| row.iter().zip(&*x).map(|(a, b)| a * b).sum();
@@ -42,17 +42,19 @@ fn norm(values: &mut [f64], weights: Option<&[f64]>, order: f64) -> f64 {
     largest * root_of_powers(values, weights, order)
 }
 
+fn weighted_sum(terms: impl Iterator<Item = f64>, weights: Option<&[f64]>) -> f64 {
+    terms.enumerate().map(|(feature, term)| term * weights.map_or(1.0, |all| all[feature])).sum()
+}
+
+fn sum_of_squares(values: &[f64], weights: Option<&[f64]>) -> f64 {
+    weighted_sum(values.iter().map(|value| value * value), weights)
+}
+
 fn root_of_powers(values: &[f64], weights: Option<&[f64]>, order: f64) -> f64 {
-    let weight = |feature: usize| weights.map_or(1.0, |weights| weights[feature]);
-    let terms = values.iter().enumerate();
     if order == 2.0 {
-        terms.map(|(feature, value)| weight(feature) * (value * value)).sum::<f64>().sqrt()
-    } else {
-        terms
-            .map(|(feature, value)| weight(feature) * value.abs().powf(order))
-            .sum::<f64>()
-            .powf(order.recip())
+        return sum_of_squares(values, weights).sqrt();
     }
+    weighted_sum(values.iter().map(|value| value.abs().powf(order)), weights).powf(order.recip())
 }
 
 /// Returns false for a vector of zeros, which has no direction.

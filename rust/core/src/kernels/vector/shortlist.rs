@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
-use super::sketch::{Facts, SKETCH_LANES, Words};
+use super::sketch::{Roundings, SKETCH_LANES, Words};
 use crate::kernels::rank::kth_least;
 
 /// Covers the handful of float32 roundings in a bound, each at most 6e-8 relative.
@@ -18,6 +18,8 @@ pub const SLOP: f32 = 1e-6;
 
 /// One branch covers this many panels: a bit for each of their targets fills a word.
 const PANELS_PER_TEST: usize = 64 / SKETCH_LANES;
+/// More candidates than this from one block show that it is much nearer than those before it.
+const CROWD: usize = 32;
 
 pub struct Shortlist {
     /// How many targets the search keeps; `usize::MAX` for all within reach.
@@ -36,14 +38,15 @@ pub struct Shortlist {
 }
 
 impl Shortlist {
-    /// The query is the vector in one lane of `facts`.
-    pub fn new(k: usize, facts: &Facts, lane: usize, reach: f32) -> Self {
-        let (step, square, error) = (facts.steps[lane], facts.squares[lane], facts.errors[lane]);
+    /// The query is the vector in one lane of `roundings`.
+    pub fn new(k: usize, roundings: &Roundings, lane: usize, reach: f32) -> Self {
+        let (step, square, error) =
+            (roundings.steps[lane], roundings.squares[lane], roundings.errors[lane]);
         Self {
             k,
             step,
             square,
-            length: facts.lengths[lane],
+            length: roundings.lengths[lane],
             error,
             reach,
             sketched: Least::default(),
@@ -59,35 +62,38 @@ impl Shortlist {
         &mut self,
         simd: S,
         dots: &[Words],
-        targets: &[Facts],
+        targets: &[Roundings],
         first_target: usize,
         wanted: Range<usize>,
     ) {
         let (own_square, own_factor) = (self.square * (1.0 - SLOP), -2.0 * self.step);
-        if self.reach == f32::INFINITY && self.k <= SKETCH_LANES {
-            self.guess_reach(simd, &dots[..wanted.len() / SKETCH_LANES], targets);
-        }
+        let whole = &dots[..wanted.len() / SKETCH_LANES];
+        let (mut may_guess, crowd) = (self.k <= SKETCH_LANES, self.candidates.len() + CROWD);
         let mut least_squares = [[0.0; SKETCH_LANES]; PANELS_PER_TEST];
         for (number, (dots, targets)) in
             dots.chunks(PANELS_PER_TEST).zip(targets.chunks(PANELS_PER_TEST)).enumerate()
         {
+            if may_guess && (self.reach == f32::INFINITY || self.candidates.len() > crowd) {
+                may_guess = false;
+                self.guess_reach(simd, whole, targets);
+            }
             let reach = (self.reach + self.error) * (1.0 + SLOP);
             let mut passed = 0;
-            for (panel, ((&dots, facts), least_squares)) in
+            for (panel, ((&dots, roundings), least_squares)) in
                 dots.iter().zip(targets).zip(&mut least_squares).enumerate()
             {
                 let dots: f32x16<S> = i32x16::load_array(simd, dots).to_float();
                 let lengths =
-                    f32x16::load_array(simd, facts.squares).mul_add(1.0 - SLOP, own_square);
+                    f32x16::load_array(simd, roundings.squares).mul_add(1.0 - SLOP, own_square);
                 let least =
-                    (dots * f32x16::load_array(simd, facts.steps)).mul_add(own_factor, lengths);
-                let reaches = f32x16::load_array(simd, facts.errors).mul_add(1.0 + SLOP, reach);
+                    (dots * f32x16::load_array(simd, roundings.steps)).mul_add(own_factor, lengths);
+                let reaches = f32x16::load_array(simd, roundings.errors).mul_add(1.0 + SLOP, reach);
                 let mut is_out = least.simd_gt(reaches * reaches);
                 if IS_COARSE {
-                    let slack = f32x16::load_array(simd, facts.lengths)
+                    let slack = f32x16::load_array(simd, roundings.lengths)
                         .mul_add(2.0 * self.error, self.reach * self.reach);
-                    let bound =
-                        f32x16::load_array(simd, facts.errors).mul_add(2.0 * self.length, slack);
+                    let bound = f32x16::load_array(simd, roundings.errors)
+                        .mul_add(2.0 * self.length, slack);
                     is_out |= least.simd_gt(bound * (1.0 + SLOP));
                 }
                 passed |= (!is_out).to_bitmask() << (panel * SKETCH_LANES);
@@ -110,19 +116,21 @@ impl Shortlist {
         }
     }
 
-    /// Spares the first targets from all being noted. The best of each lane is a different
-    /// target, so the `k`-th least of their upper bounds is a reach.
+    /// Lowers the reach by one pass over a block, before its targets are noted one by one. The best
+    /// of each lane is a different target, so `k` lie within the `k`-th least of their upper bounds.
     #[inline(always)]
-    fn guess_reach<S: Simd>(&mut self, simd: S, dots: &[Words], targets: &[Facts]) {
+    fn guess_reach<S: Simd>(&mut self, simd: S, dots: &[Words], targets: &[Roundings]) {
         let mut best = f32x16::splat(simd, f32::INFINITY);
-        for (&dots, facts) in dots.iter().zip(targets) {
+        for (&dots, roundings) in dots.iter().zip(targets) {
             let dots: f32x16<S> = i32x16::load_array(simd, dots).to_float();
-            let lengths = (f32x16::load_array(simd, facts.squares) + self.square) * (1.0 + SLOP);
-            let greatest =
-                (dots * f32x16::load_array(simd, facts.steps)).mul_add(-2.0 * self.step, lengths);
-            best = best.min(greatest.max(0.0).sqrt() + f32x16::load_array(simd, facts.errors));
+            let lengths =
+                (f32x16::load_array(simd, roundings.squares) + self.square) * (1.0 + SLOP);
+            let greatest = (dots * f32x16::load_array(simd, roundings.steps))
+                .mul_add(-2.0 * self.step, lengths);
+            best = best.min(greatest.max(0.0).sqrt() + f32x16::load_array(simd, roundings.errors));
         }
-        self.reach = (kth_least(&best.to_array(), self.k) + self.error) * (1.0 + SLOP);
+        let reach = (kth_least(&best.to_array(), self.k) + self.error) * (1.0 + SLOP);
+        self.reach = self.reach.min(reach);
     }
 
     #[inline(always)]
@@ -130,18 +138,18 @@ impl Shortlist {
         &mut self,
         target: usize,
         least_square: f32,
-        facts: &Facts,
+        roundings: &Roundings,
         lane: usize,
     ) {
-        let errors = (facts.errors[lane] + self.error) * (1.0 + SLOP);
+        let errors = (roundings.errors[lane] + self.error) * (1.0 + SLOP);
         let slack = 2.0
-            * (self.error * facts.lengths[lane] + facts.errors[lane] * self.length)
+            * (self.error * roundings.lengths[lane] + roundings.errors[lane] * self.length)
             * (1.0 + SLOP);
-        let greatest_square = least_square + 2.0 * SLOP * (facts.squares[lane] + self.square);
+        let greatest_square = least_square + 2.0 * SLOP * (roundings.squares[lane] + self.square);
         // The second bound gains on the first when the pair is farther apart than the two are long.
         let (lower, upper) = if IS_COARSE
             && least_square > slack
-            && 2.0 * least_square > facts.squares[lane] + self.square
+            && 2.0 * least_square > roundings.squares[lane] + self.square
         {
             (
                 (least_square - slack).sqrt() * (1.0 - SLOP),

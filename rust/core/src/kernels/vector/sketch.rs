@@ -12,7 +12,6 @@ use super::integer_dot::{BYTE_LIMIT, BYTE_RUN, ByteDot, ShortDot, halves};
 use super::panel::{LANES, Line, block_len};
 use super::power::ROUNDER;
 use super::product::Crossed;
-use super::space::Space;
 use crate::data::{Lines, Matrix};
 use crate::kernels::blocks;
 use crate::runtime::simd;
@@ -45,7 +44,7 @@ impl Precision {
     }
 
     pub fn bytes_per_vector(self, features: usize) -> usize {
-        4 * self.depth(features) + size_of::<Facts>() / SKETCH_LANES
+        4 * self.depth(features) + size_of::<Roundings>() / SKETCH_LANES
     }
 
     pub fn block_len(self, features: usize) -> usize {
@@ -64,9 +63,9 @@ impl Precision {
     }
 }
 
-/// What the filter knows of 16 vectors, in units of the embedding's typical size.
+/// How 16 vectors were rounded, in units of the embedding's typical size.
 #[derive(Clone, Copy, Default)]
-pub struct Facts {
+pub struct Roundings {
     /// The size of one integer step.
     pub steps: [f32; SKETCH_LANES],
     /// The squared lengths of the rounded vectors.
@@ -81,7 +80,7 @@ pub struct Sketch {
     pub precision: Precision,
     /// Panels of 16 vectors, with two or four features in each lane.
     pub panels: Lines<i32, SKETCH_LANES>,
-    pub facts: Vec<Facts>,
+    pub roundings: Vec<Roundings>,
 }
 
 impl Sketch {
@@ -92,30 +91,29 @@ impl Sketch {
     /// Sketches some rows as targets.
     pub fn draw(
         &mut self,
-        space: &Space,
         embedding: &Embedding,
         matrix: &Matrix,
         rows: Range<usize>,
         embedded: &mut Embedded,
     ) {
         let (depth, count) =
-            (self.precision.depth(space.features), rows.len().div_ceil(SKETCH_LANES));
+            (self.precision.depth(matrix.columns), rows.len().div_ceil(SKETCH_LANES));
         self.panels.resize(count * depth);
-        self.facts.resize(count, Facts::default());
+        self.roundings.resize(count, Roundings::default());
         // Few enough at a time that the embedded values are still in cache when they are rounded.
-        let batch = (4096 / space.features).max(1).next_multiple_of(LANES);
+        let batch = (4096 / matrix.columns).max(1).next_multiple_of(LANES);
         let mut half = 0;
         for rows in blocks(rows, batch) {
-            embedding.embed(space, matrix, rows, embedded);
-            for (number, panel) in embedded.panels.chunks_exact(space.features).enumerate() {
+            embedding.embed(matrix, rows, embedded);
+            for (number, panel) in embedded.panels.chunks_exact(matrix.columns).enumerate() {
                 let source = Source {
                     panel,
                     squares: embedded.squares[number],
                     errors: embedded.errors[number],
                 };
-                let (lines, facts) =
-                    (&mut self.panels[half / 2 * depth..][..depth], &mut self.facts[half / 2]);
-                dispatch!(simd::level(), simd => source.round(simd, self.precision, embedding.typical_size, half % 2, lines, facts));
+                let (lines, roundings) =
+                    (&mut self.panels[half / 2 * depth..][..depth], &mut self.roundings[half / 2]);
+                dispatch!(simd::level(), simd => source.round(simd, self.precision, embedding.typical_size, half % 2, lines, roundings));
                 half += 1;
             }
         }
@@ -126,8 +124,8 @@ impl Sketch {
         }
     }
 
-    /// Turns a sketch of targets into one of queries.
-    pub fn raise(&mut self) {
+    /// Turns a sketch of targets into one of queries, whose bytes must be unsigned.
+    pub fn make_unsigned(&mut self) {
         if self.precision == Precision::Byte {
             dispatch!(simd::level(), simd => for line in self.panels.iter_mut() {
                 let bytes: i8x64<_> = i32x16::load_array(simd, *line).bitcast();
@@ -137,6 +135,7 @@ impl Sketch {
     }
 }
 
+/// Opens each run with the sums of its bytes, by which `ByteDot` undoes `make_unsigned`.
 #[inline(always)]
 fn write_headers<S: Simd>(simd: S, panel: &mut [Words]) {
     for run in panel.chunks_mut(1 + BYTE_RUN) {
@@ -149,6 +148,7 @@ fn write_headers<S: Simd>(simd: S, panel: &mut [Words]) {
     }
 }
 
+/// Eight embedded vectors that are yet to be rounded.
 struct Source<'a> {
     panel: &'a [Line],
     squares: Line,
@@ -156,7 +156,7 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
-    /// Fills one half of the lanes of `lines` and `facts`.
+    /// Fills one half of the lanes of `lines` and `roundings`.
     #[inline(always)]
     fn round<S: Simd>(
         &self,
@@ -165,7 +165,7 @@ impl Source<'_> {
         unit: f64,
         half: usize,
         lines: &mut [Words],
-        facts: &mut Facts,
+        roundings: &mut Roundings,
     ) {
         let zero = f64x8::splat(simd, 0.0);
         let length = f64x8::load_array(simd, self.squares).sqrt();
@@ -206,10 +206,10 @@ impl Source<'_> {
         let step = is_rounded.select(step + step * rounder.overlap / rounder.square, zero);
         let square = is_rounded.select(rounder.square * step * step, zero);
         for lane in 0..LANES {
-            facts.steps[half * LANES + lane] = step[lane] as f32;
-            facts.squares[half * LANES + lane] = square[lane] as f32;
-            facts.lengths[half * LANES + lane] = square[lane].sqrt() as f32;
-            facts.errors[half * LANES + lane] = error[lane] as f32;
+            roundings.steps[half * LANES + lane] = step[lane] as f32;
+            roundings.squares[half * LANES + lane] = square[lane] as f32;
+            roundings.lengths[half * LANES + lane] = square[lane].sqrt() as f32;
+            roundings.errors[half * LANES + lane] = error[lane] as f32;
         }
     }
 

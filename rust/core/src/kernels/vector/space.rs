@@ -1,17 +1,25 @@
 //! A metric together with what is worked out once for a set of targets.
 
+use std::sync::Arc;
+
 use super::additive::Additive;
 use super::embedding::{Embedding, Form};
 use super::median::{MAX_NETWORK_FEATURES, Network};
 use super::metric::Metric;
-use super::panel::{LANES, Line, Panels, pack};
-use super::product::Crossed;
 use super::sketch::{Precision, Sketch};
-use crate::data::{Matrix, Values};
+use super::whitening::Whitening;
+use crate::data::Matrix;
 
 /// Longer vectors are never packed whole: their panels would outgrow the memory allowance.
-const MAX_PANEL_FEATURES: usize = 1 << 15;
+pub const MAX_PANEL_FEATURES: usize = 1 << 15;
 const MIN_TARGETS_PER_KEPT_FOR_BYTES: usize = 200;
+
+/// `space` was made for `targets`, and `queries` has as many features.
+pub struct Vectors<'a> {
+    pub space: &'a Space,
+    pub queries: Matrix<'a>,
+    pub targets: Matrix<'a>,
+}
 
 pub struct Space {
     pub(super) metric: Metric,
@@ -19,8 +27,7 @@ pub struct Space {
     pub(super) additive: Option<Additive>,
     pub(super) embedding: Option<Embedding>,
     pub(super) network: Option<Network>,
-    /// The rows of the Mahalanobis transform.
-    factor: Panels,
+    pub(super) whitening: Option<Arc<Whitening>>,
     /// One for each of the first blocks of targets.
     pub(super) sketches: Vec<Sketch>,
 }
@@ -29,26 +36,19 @@ impl Space {
     /// `targets` has at least one feature, and only finite values.
     pub fn new(metric: Metric, targets: &Matrix) -> Self {
         let form = Form::of(&metric).filter(|_| targets.columns <= MAX_PANEL_FEATURES);
-        let embedding = form.map(|form| Embedding::new(form, &metric, targets));
-        Self { embedding, ..Self::without_targets(metric, targets.columns) }
-    }
-
-    /// A space that is quick to make.
-    pub fn for_few_pairs(metric: Metric, targets: &Matrix) -> Self {
-        match metric {
-            // These have no tiles without an embedding.
-            Metric::Cosine { .. } | Metric::Mahalanobis { .. } => Self::new(metric, targets),
-            _ => Self::without_targets(metric, targets.columns),
-        }
+        let mut space = Self::without_targets(metric, targets.columns);
+        let whitening = space.whitening.clone();
+        space.embedding =
+            form.map(|form| Embedding::new(form, space.metric.weights(), whitening, targets));
+        space
     }
 
     /// A space with none of the shortcuts that depend on the targets.
     pub fn without_targets(metric: Metric, features: usize) -> Self {
-        let mut factor = Panels::default();
-        if let Metric::Mahalanobis { factor: values } = &metric {
-            let matrix = Matrix { values: Values::F64(values), rows: features, columns: features };
-            pack(&matrix, 0..features, 0..features, &mut factor);
-        }
+        let whitening = match &metric {
+            Metric::Mahalanobis { factor } => Some(Arc::new(Whitening::new(factor, features))),
+            _ => None,
+        };
         Self {
             features,
             additive: Additive::of(&metric, features),
@@ -59,7 +59,7 @@ impl Space {
                 }
                 _ => None,
             },
-            factor,
+            whitening,
             sketches: Vec::new(),
             metric,
         }
@@ -71,7 +71,8 @@ impl Space {
 
     /// The precision of the filter for a search that keeps `k` of `targets`.
     pub(super) fn precision(&self, k: usize, targets: usize) -> Precision {
-        // Bytes let several targets through for each one kept.
+        // Bytes are coarse, so several targets pass for each true neighbour. With a large `k`,
+        // checking those costs more than bytes save.
         let is_selective = k == usize::MAX || k <= targets / MIN_TARGETS_PER_KEPT_FOR_BYTES;
         self.sketches
             .first()
@@ -79,22 +80,10 @@ impl Space {
             .map_or(Precision::Short, |kept| kept.precision)
     }
 
-    /// The sum, if the reference can be evaluated a whole tile at a time.
-    pub(super) fn direct(&self) -> Option<Additive> {
-        self.additive.filter(|_| self.factor.is_empty() && self.features <= MAX_PANEL_FEATURES)
-    }
-
-    /// Applies the Mahalanobis transform to one panel, with `dots` for the arithmetic.
-    pub(super) fn transform(
-        &self,
-        panel: &[Line],
-        into: &mut Panels,
-        dots: impl Fn(Crossed<f64, LANES>),
-    ) {
-        into.resize(self.features);
-        for (own, sums) in self.factor.chunks_exact(self.features).zip(into.chunks_mut(LANES)) {
-            dots(Crossed { own, rows: sums.len(), others: panel, sums });
-        }
+    /// Whether the reference can be evaluated a whole tile at a time.
+    pub(super) fn has_exact_tiles(&self) -> bool {
+        !matches!(self.metric, Metric::Mahalanobis { .. } | Metric::KMedian { .. })
+            && self.features <= MAX_PANEL_FEATURES
     }
 
     /// The rough cost in cycles of one pair of a tile of sums.
@@ -107,6 +96,7 @@ impl Space {
         let per_feature = match self.metric {
             Metric::Mahalanobis { .. } => 1.5 + 0.3 * self.features as f64,
             Metric::KMedian { .. } => 6.0,
+            Metric::Cosine { .. } => 1.6,
             _ => 0.8,
         };
         20.0 + self.tile_cycles() + per_feature * self.features as f64
@@ -114,6 +104,6 @@ impl Space {
 
     /// The rough cost in cycles of one reference value, by the best route to a whole tile of them.
     pub(super) fn exact_cycles(&self) -> f64 {
-        if self.direct().is_some() { self.tile_cycles() } else { self.reference_cycles() }
+        if self.has_exact_tiles() { self.tile_cycles() } else { self.reference_cycles() }
     }
 }
