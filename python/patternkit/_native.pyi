@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 
 _Floats: TypeAlias = NDArray[np.floating[Any]]
 _Series: TypeAlias = tuple[_Floats, NDArray[np.uintp]]
-_Warping: TypeAlias = tuple[int | None, float | None, bool]
 _Settings: TypeAlias = tuple[float, int | None, Callable[[float], object] | None]
 _Items: TypeAlias = tuple[int, Callable[[int, int], list[Any]]]
 _Found: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]
@@ -14,7 +13,6 @@ _String: TypeAlias = str | bytes | bytearray | Sequence[Hashable] | NDArray[Any]
 _Substitutions: TypeAlias = Mapping[tuple[str, str], float] | Mapping[tuple[bytes, bytes], float]
 
 NO_MATCH: int
-SUMMARY_FEATURES: int
 VERSION: str
 
 def note_fork() -> None: ...
@@ -143,40 +141,38 @@ class Targets: ...
 
 def list_metrics() -> list[tuple[str, list[str]]]: ...
 def longest_pattern(patterns: Any) -> int: ...
-def summarize_series(series: _Series, out: _Doubles, n_jobs: int | None) -> None: ...
-def quick_dtw(
-    a: object,
-    b: object,
-    band: object,
-    band_fraction: object,
-    is_absolute: bool,
-    max_distance: object,
+def quick_dtw(a: object, b: object, band: object, max_distance: object) -> float | None: ...
+def quick_elastic(
+    a: object, b: object, name: str, params: dict[str, Any], max_distance: object
 ) -> float | None: ...
-def warp_distance(
-    a: _Floats, b: _Floats, warping: _Warping, cutoff: float, n_jobs: int | None
+def elastic_distance(
+    metric: Metric, a: _Series, b: _Series, cutoff: float, n_jobs: int | None
 ) -> float: ...
-def warp_path(
-    a: _Floats, b: _Floats, warping: _Warping, n_jobs: int | None
+def elastic_path(
+    metric: Metric, a: _Series, b: _Series, n_jobs: int | None
 ) -> tuple[_Ids, float]: ...
 def band_mistakes(
-    series: _Series,
-    summaries: _Doubles,
-    labels: _Ids,
-    warping: _Warping,
-    widest: int,
-    settings: _Settings,
+    metric: Metric, series: _Series, labels: _Ids, widest: int, settings: _Settings
 ) -> _Ids: ...
 def aligned_means(
-    series: _Series, center: _Doubles, warping: _Warping, n_jobs: int | None
+    metric: Metric, series: _Series, owners: NDArray[np.uintp], centers: _Series, n_jobs: int | None
 ) -> tuple[_Doubles, _Doubles]: ...
+def find_spans(
+    metric: Metric,
+    query: _Floats,
+    series: tuple[int, Callable[[int, int], _Floats]],
+    k: int,
+    radius: float,
+    n_jobs: int | None,
+) -> tuple[_Ids, _Ids, _Doubles]: ...
 
 @final
 class WindowFinder:
     def __new__(
-        cls, query: _Floats, warping: _Warping, normalize: bool, k: int | None, radius: float
+        cls, metric: Metric, query: _Floats, normalize: bool, k: int, radius: float
     ) -> Self: ...
     def feed(self, piece: _Floats, n_jobs: int | None) -> None: ...
-    def finish(self) -> tuple[_Ids, _Doubles]: ...
+    def finish(self) -> tuple[_Ids, _Ids, _Doubles]: ...
 
 @final
 class Scan:
@@ -239,7 +235,9 @@ def swap_medoids(
     to_medoids: NDArray[np.float64],
     start: int,
     candidates: NDArray[np.float64],
-) -> int | None: ...
+    goes_round: bool,
+) -> bool: ...
+def unfold_triangle(matrix: _Doubles, n_jobs: int | None) -> None: ...
 def squares_to_means(
     patterns: _Floats, means: NDArray[np.float64], factors: _Floats, out: NDArray[np.float64]
 ) -> None: ...

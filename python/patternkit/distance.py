@@ -23,6 +23,7 @@ metric               parameters   meaning, where d is the difference in one feat
 ``"levenshtein"``    weights ...  edit distance, with the costs of `strings.levenshtein`
 ``"jaro"`` ...       fold_case    and the other metrics of `strings.similarity`
 ``"dtw"``            band ...     dynamic time warping, with the bands and costs of `series.dtw`
+``"msm"`` ...        c, band ...  and ``"twe"``, ``"erp"``, ``"lcss"``: see `series.msm` and so on
 a callable           its own      ``metric(a, b, **params)``
 ===================  ===========  ==========================================================
 """

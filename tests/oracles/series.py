@@ -7,11 +7,11 @@ import math
 from fractions import Fraction
 
 
-def dtw(a, b, band=None, band_fraction=None, cost="squared"):
-    return finish(_table(a, b, band, band_fraction, cost)[-1][-1], cost)
+def dtw(a, b, band=None, band_fraction=None, cost="squared", penalty=0, layout=None):
+    return finish(_table(a, b, band, band_fraction, cost, penalty)[-1][-1], cost)
 
 
-def path(a, b, band=None, band_fraction=None, cost="squared"):
+def path(a, b, band=None, band_fraction=None, cost="squared", layout=None):
     table, cells = _table(a, b, band, band_fraction, cost), []
     i, j = len(a), len(b)
     while i:
@@ -62,7 +62,7 @@ def aligned_means(collection, center, band=None):
     return [sum(values) / len(values) for values in met]
 
 
-def _table(a, b, band, band_fraction, cost):
+def _table(a, b, band, band_fraction, cost, penalty=0):
     n, m = len(a), len(b)
     if band_fraction is not None:
         band = math.floor(Fraction(str(band_fraction)) * max(n, m))
@@ -72,7 +72,7 @@ def _table(a, b, band, band_fraction, cost):
     for i in range(n):
         for j in range(m):
             if i - j <= reach + max(n - m, 0) and j - i <= reach + max(m - n, 0):
-                before = min(table[i][j], table[i][j + 1], table[i + 1][j])
+                before = min(table[i][j], table[i][j + 1] + penalty, table[i + 1][j] + penalty)
                 table[i + 1][j + 1] = before + _gap(a[i], b[j], cost)
     return table
 

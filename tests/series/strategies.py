@@ -37,7 +37,20 @@ SOURCES = st.builds(
     Source, st.sampled_from(list(KINDS)), st.sampled_from([1, 1, 3]), st.integers(0, 2**32)
 )
 COSTS = st.sampled_from(["squared", "squared", "absolute"])
-WARPINGS = st.one_of(
-    st.fixed_dictionaries({"cost": COSTS, "band": st.none() | st.integers(0, 20)}),
-    st.fixed_dictionaries({"cost": COSTS, "band_fraction": st.sampled_from([0, 0.1, 0.29, 1])}),
+BANDS = st.one_of(
+    st.fixed_dictionaries({"band": st.none() | st.integers(0, 20)}),
+    st.fixed_dictionaries({"band_fraction": st.sampled_from([0, 0.1, 0.29, 1])}),
 )
+# The layout is named, because a short series may have fewer steps than channels.
+WARPINGS = st.builds(
+    lambda band, cost: band | {"cost": cost, "layout": "channels_last"}, BANDS, COSTS
+)
+_PRICES = st.sampled_from([0.5, 0.01, 0, 4])
+#: The parameters of each elastic distance.
+ELASTIC = {
+    "dtw": st.fixed_dictionaries({"penalty": _PRICES, "cost": COSTS}),
+    "msm": st.fixed_dictionaries({"c": _PRICES}),
+    "twe": st.fixed_dictionaries({"nu": _PRICES, "lmbda": _PRICES}),
+    "erp": st.fixed_dictionaries({"g": _PRICES}),
+    "lcss": st.fixed_dictionaries({"epsilon": _PRICES}),
+}

@@ -47,7 +47,8 @@ def test_the_result_is_a_python_float():
     [
         ([], None, ValueError, "b is an empty series"),
         ([1, np.nan, 2], None, ValueError, "b has NaN .* time 1"),
-        ([[1, 2]], None, ValueError, "1 channels, but b has 2"),
+        ([[1, 2], [3, 4]], None, ValueError, "1 channels, but b has 2"),
+        ([[1, 2]], None, ValueError, "channels_first"),
         (np.ones((2, 2, 2)), None, ValueError, "b must be a series"),
         ("abc", None, TypeError, "b must hold real numbers"),
         ([1], -1, ValueError, "band must be at least 0"),

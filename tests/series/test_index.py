@@ -93,10 +93,3 @@ def test_stored_options_are_checked(fault):
 
 def test_an_empty_index_matches_nothing():
     assert not SeriesIndex([]).query(np.zeros(99), 2).found.any()
-
-
-def test_an_array_with_time_last_is_refused_with_the_remedy(rng):
-    X = rng.random((3, 1, 20))
-    with pytest.raises(ValueError, match="channels_first"):
-        SeriesIndex(X)
-    assert len(SeriesIndex(list(X))) == len(SeriesIndex(X.transpose(0, 2, 1))) == 3

@@ -22,6 +22,8 @@ from tests.series.strategies import COSTS, SOURCES, Source
 from tests.support.checks import assert_same
 from tests.support.stored import path_of
 
+LAST = {"layout": "channels_last"}
+
 
 def bumps(rng, heights):
     """One bump of each height, at a random place in a series of a random length."""
@@ -34,12 +36,12 @@ def test_tuning_gives_the_error_of_each_band_tried_alone(simd_level, source, len
     X, y = source.many(count, *lengths), source.rng.integers(0, 3, count)
     expected = []
     for band in range(max(map(len, X))):
-        square = cdist(X, X, "dtw", band=band, cost=cost)
+        square = cdist(X, X, "dtw", band=band, cost=cost, **LAST)
         np.fill_diagonal(square, np.inf)
         expected.append(np.mean(y[square.argmin(axis=1)] != y))
-    assert_same(tune_band(X, y, cost=cost), (np.argmin(expected), expected))
+    assert_same(tune_band(X, y, cost=cost, **LAST), (np.argmin(expected), expected))
     named = pd.Series(y).map("class {}".format)
-    assert_same(tune_band(X, named, max_band=5, cost=cost, n_jobs=3).errors, expected[:6])
+    assert_same(tune_band(X, named, max_band=5, cost=cost, n_jobs=3, **LAST).errors, expected[:6])
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ def test_tuning_gives_the_error_of_each_band_tried_alone(simd_level, source, len
         ([[1], [2]], [0], "y has 1 labels"),
         ([[1], [2]], ["a", None], r"y\[1\] is missing"),
         ([[1], [2]], [0.5, 1], "continuous"),
-        ([[1], [2]], np.eye(2), "y must be 1-D"),
+        ([[1], [2]], np.eye(2), "1-D|1d"),
     ],
 )
 def test_tuning_refuses_what_has_no_error_rate(X, y, message):
@@ -108,12 +110,12 @@ def test_the_absolute_cost_takes_medoids(rng):
 @given(SOURCES, st.integers(1, 30))
 def test_resampling_interpolates_each_channel(source, length):
     X = source.many(5, 1, 20)
-    for each, found in zip(X, LengthNormalizer(length).fit_transform(X), strict=True):
+    for each, found in zip(X, LengthNormalizer(length, **LAST).fit_transform(X), strict=True):
         times, columns = np.linspace(0, len(each) - 1, length), each.reshape(len(each), -1).T
         expected = np.transpose([np.interp(times, range(len(each)), c) for c in columns])
         assert_allclose(found.reshape(length, -1), expected, rtol=1e-14, atol=1e-12)
-        assert_same(resample(each, length), found)
-        assert_same(resample(each, len(each)), each)
+        assert_same(resample(each, length, **LAST), found)
+        assert_same(resample(each, len(each), **LAST), each)
 
 
 def test_a_long_series_is_resampled_in_blocks(rng):

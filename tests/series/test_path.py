@@ -112,7 +112,7 @@ def test_every_form_of_a_short_series_gives_the_same_distance(rng, params):
 
 def test_a_short_series_gets_every_check(rng):
     a, b = rng.normal(size=(2, 40))
-    for bad in (np.append(a, np.nan), np.ma.masked_greater(a, 1), a[:0], [], [1, None], [np.nan]):
+    for bad in (np.append(np.nan, a), np.ma.masked_greater(a, 1), a[:0], [], [None, 1], [np.nan]):
         with pytest.raises(ValueError, match=r"^a (has NaN|is an empty)"):
             dtw(bad, b)
     with pytest.raises(ValueError, match="would round"):

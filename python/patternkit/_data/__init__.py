@@ -47,6 +47,7 @@ from .series import (
     as_piece,
     as_series_set,
     is_one_series,
+    laid_out,
 )
 from .sparse import as_csr, as_matrix_or_csr
 from .strings import is_one_string, plain_string, string_items, string_source
@@ -109,6 +110,7 @@ __all__ = [
     "is_one_series",
     "is_one_string",
     "is_sparse",
+    "laid_out",
     "library_of",
     "look_up",
     "looks_like_bounds",

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import accumulate
-from types import EllipsisType
 from typing import Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
@@ -54,6 +53,11 @@ def as_layout(layout: Any) -> Layout | None:
     raise ValueError(f'layout must be "channels_last" or "channels_first", not {layout!r}')
 
 
+def laid_out(steps: NDArray[Any], layout: Layout | None) -> NDArray[Any]:
+    """An array whose last two axes are time and channels, in the user's layout."""
+    return np.ascontiguousarray(steps.swapaxes(-1, -2)) if layout == "channels_first" else steps
+
+
 def is_one_series(X: Any, channels: int, layout: Layout | None = None) -> bool:
     """Whether a query is one series, where stored ones have this many channels."""
     shape = _leading_shape(X)
@@ -64,7 +68,7 @@ def is_one_series(X: Any, channels: int, layout: Layout | None = None) -> bool:
     return own == channels if channels == 1 else channels in shape
 
 
-def as_one_series(series: Any, name: str, layout: Layout | None = "channels_last") -> SeriesSet:
+def as_one_series(series: Any, name: str, layout: Layout | None) -> SeriesSet:
     steps = _as_steps(series, name, layout)
     _require_clear_layout(len(steps), steps.shape[1], name, layout)
     found = SeriesSet(steps, np.array((0, len(steps)), np.uintp))
@@ -75,7 +79,7 @@ def as_one_series(series: Any, name: str, layout: Layout | None = "channels_last
     return found
 
 
-def as_long_series(series: Any, name: str, layout: Layout | None = "channels_last") -> NDArray[Any]:
+def as_long_series(series: Any, name: str, layout: Layout | None) -> NDArray[Any]:
     """A series of shape (time, channels) that may be empty, for `as_piece` to convert in parts."""
     if is_column(series) and (values := read_cells(series).values).dtype.kind in "biuf":
         series = values
@@ -108,15 +112,11 @@ def as_series_set(
     *,
     copy: bool,
     n_jobs: int | None,
-    layout: Layout | EllipsisType | None = ...,
+    layout: Layout | None,
 ) -> SeriesSet:
     """Read an array of shape (series, time), a 3-D array, or a list or column of series."""
     if is_column(collection) and (nested := read_nested(collection)) is not None:
         collection = nested
-    if layout is ...:
-        # A caller that cannot be told the layout refuses only the plainest case of time last.
-        shape = shape_of(collection)
-        layout = None if len(shape) == 3 and shape[1] == 1 and shape[2] >= 8 else "channels_last"
     if len(shape_of(collection)) > 1:
         found = _from_array(as_floats(collection, name, copy=copy, n_jobs=n_jobs), name, layout)
     else:

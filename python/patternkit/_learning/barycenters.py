@@ -1,5 +1,7 @@
 """The means of series under DTW: one barycentre, or several by k-means from medoids."""
 
+from typing import Any
+
 import numpy as np
 
 from .._metrics.series import SeriesMetric
@@ -19,8 +21,10 @@ def find_barycenters(
     assert isinstance(rule, SeriesMetric)
 
     def mean(members: Array, init: Array | None) -> Array:
-        (band, fraction, _), n_jobs = rule.warping, measure.n_jobs
-        return barycenter(members, band=band, band_fraction=fraction, init=init, n_jobs=n_jobs)
+        params: dict[str, Any] = {
+            key: rule.params.get(key) for key in ("band", "band_fraction", "penalty", "layout")
+        }
+        return barycenter(members, init=init, n_jobs=measure.n_jobs, **params)
 
     if count == 1:
         return [mean(patterns, None)]

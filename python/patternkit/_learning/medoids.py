@@ -63,7 +63,7 @@ def find_medoids(
     quiet_blocks = 0
     for start in islice(cycle(starts), _MAX_PASSES * len(starts)):
         block = to_all(patterns[start : start + step]) if whole is None else whole
-        is_quiet = swap_medoids(medoids, to_medoids, start, block) is None
+        is_quiet = swap_medoids(medoids, to_medoids, start, block, False) is False
         quiet_blocks = quiet_blocks + 1 if is_quiet else 0
         if quiet_blocks == len(starts):
             break

@@ -8,12 +8,13 @@ from .base import Metric, MetricLike
 from .function import FunctionMetric
 from .lookup import from_state, is_shared_name, resolve, to_state
 from .registered import LEARNING_ROWS, RegisteredMetric
-from .series import SeriesMetric
+from .series import Cost, SeriesMetric, require_same_channels
 from .strings import FoldOptions, MetricParams, StringMetric, StringOptions
 from .vectors import VectorMetric, VectorSet
 
 __all__ = [
     "LEARNING_ROWS",
+    "Cost",
     "FoldOptions",
     "FunctionMetric",
     "Metric",
@@ -27,6 +28,7 @@ __all__ = [
     "VectorSet",
     "from_state",
     "is_shared_name",
+    "require_same_channels",
     "resolve",
     "to_state",
 ]

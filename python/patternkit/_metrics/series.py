@@ -1,37 +1,75 @@
-"""Reads time series."""
+"""Reads time series, and averages them."""
 
-import sys
+import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from .._data import SeriesSet, as_matrix, as_series_set
-from .._native import SUMMARY_FEATURES, summarize_series
+from .. import _native
+from .._data import (
+    Floats,
+    Layout,
+    RowError,
+    SeriesSet,
+    as_layout,
+    as_matrix,
+    as_one_series,
+    as_series_set,
+    laid_out,
+)
 from .base import Role
 from .registered import RegisteredMetric
 
 Cost: TypeAlias = Literal["squared", "absolute"]
-COSTS = ("squared", "absolute")
+
+_NAMES = [names[0] for kind, names in _native.list_metrics() if kind == "series"]
+#: The first average is the most central of at most this many series, evenly spaced.
+_MAX_CONTENDERS = 32
 
 
 class SeriesMetric(RegisteredMetric[SeriesSet]):
     kind = "series"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        as_layout(self.params.get("layout"))
+
     @classmethod
-    def checked(cls, band: Any = None, band_fraction: Any = None, cost: Any = "squared") -> Self:
-        return cls.named("dtw", {"band": band, "band_fraction": band_fraction, "cost": cost})
+    def checked(cls, metric: object, params: Mapping[str, Any]) -> Self:
+        """The metric that a user names, in a call that takes only series."""
+        if not isinstance(metric, str):
+            raise TypeError(f"metric must be a name, not {metric!r}")
+        if metric.lower() not in _NAMES:
+            raise ValueError(f"unknown metric {metric!r} for series; use {', '.join(_NAMES)}")
+        return cls.named(metric.lower(), params)
 
     @property
-    def warping(self) -> tuple[int | None, float | None, bool]:
-        """The form that native calls take."""
-        band, fraction, cost = map(self.params.get, ("band", "band_fraction", "cost"))
-        return None if band is None else min(band, sys.maxsize), fraction, cost == "absolute"
+    def layout(self) -> Layout | None:
+        return self.params.get("layout")
 
     def convert(self, X: Any, name: str, role: Role, n_jobs: int | None) -> SeriesSet:
-        layout = self.params.get("layout")
-        return as_series_set(X, name, copy=role == "stored", n_jobs=n_jobs, layout=layout)
+        return as_series_set(X, name, copy=role == "stored", n_jobs=n_jobs, layout=self.layout)
+
+    def read_one(self, series: ArrayLike, name: str) -> SeriesSet:
+        """Like `read`, for an argument that is one series."""
+        one = as_one_series(series, name, self.layout)
+        try:
+            self.native.check(one.arrays, name)
+        except RowError as error:
+            raise ValueError(str(error).removeprefix("row 0 of ")) from None
+        return one
+
+    def written(self, steps: Floats) -> Floats:
+        """One series in the form that this metric reads."""
+        return steps[:, 0] if steps.shape[1] == 1 else laid_out(steps, self.layout)
+
+    def settle(self, collections: Mapping[str, SeriesSet], n_jobs: int | None = None) -> Self:
+        """Once data has been read in the default layout, later series cannot put it in doubt."""
+        if self.layout or not any(collections.values()):
+            return self
+        return self.named(self.name, self.params | {"layout": "channels_last"})
 
     def to_native(self, patterns: SeriesSet) -> Any:
         return patterns.arrays
@@ -55,12 +93,43 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
             raise ValueError("the stored series overlap or are empty")
         return SeriesSet(steps, offsets)
 
+    def averaged(
+        self, series: SeriesSet, owners: NDArray[np.intp], centers: SeriesSet, n_jobs: int | None
+    ) -> tuple[SeriesSet, NDArray[np.float64]]:
+        """One round of DBA: the next centres, and each series' distance from its present one."""
+        means, distances = _native.aligned_means(
+            self.native, series.arrays, owners.astype(np.uintp), centers.arrays, n_jobs
+        )
+        if not np.isfinite(means).all():
+            raise ValueError("the series lie too far apart for float64; scale the data down")
+        return SeriesSet(means.reshape(centers.steps.shape), centers.offsets), distances
 
-def summaries_of(series: SeriesSet, n_jobs: int | None) -> NDArray[np.float64]:
-    """The few numbers for each series by which a search rules most of them out."""
-    summaries = np.empty(len(series) * series.steps.shape[1] * SUMMARY_FEATURES)
-    summarize_series(series.arrays, summaries, n_jobs)
-    return summaries
+    def barycenter(
+        self, series: SeriesSet, start: Floats, rounds: int, tol: float, n_jobs: int | None
+    ) -> Floats:
+        """Rounds of DBA, until one lowers the sum of squares by no more than the share `tol`."""
+        center = SeriesSet(start, np.array([0, len(start)], np.uintp))
+        before, owners = math.inf, np.zeros(len(series), np.intp)
+        for _ in range(rounds):
+            center, distances = self.averaged(series, owners, center, n_jobs)
+            spread = math.hypot(*distances.tolist())
+            if spread == math.inf:
+                raise ValueError("the series lie too far apart for float64; scale the data down")
+            if spread == 0 or 1 - (spread / before) ** 2 <= tol:
+                break
+            before = spread
+        return center.steps
+
+    def most_central(self, series: SeriesSet, n_jobs: int | None) -> Floats:
+        """A series to start averaging from."""
+        count = min(len(series), _MAX_CONTENDERS)
+        contenders = [series[place * len(series) // count] for place in range(count)]
+        sample = as_series_set(contenders, "series", copy=False, n_jobs=1, layout="channels_last")
+        upper, square = np.empty(count * (count - 1) // 2), np.zeros((count, count))
+        scan = self.bind(sample, "condensed", n_jobs)(sample)
+        scan.fill("condensed", upper, (math.inf, n_jobs, None))
+        square[np.triu_indices(count, 1)] = upper
+        return contenders[int(np.hypot.reduce(square + square.T).argmin())]
 
 
 def require_same_channels(
@@ -69,5 +138,5 @@ def require_same_channels(
     if first.shape[1] != second.shape[1]:
         raise ValueError(
             f"{names[0]} has {first.shape[1]} channels, but {names[1]} has {second.shape[1]}; "
-            "a series has shape (time,) or (time, channels)"
+            'a series is (time,) or (time, channels), unless layout="channels_first"'
         )

@@ -4,12 +4,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from .._data import SeriesSet, as_flag, as_integer, as_series_set
+from .._data import Layout, SeriesSet, as_flag, as_integer, as_layout, as_series_set, laid_out
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
 from .._learning.estimator import Transformer, atomic
+from .._resampling import resample_each
 from .._runtime import allocate
-from ..series._resample import resample_each
 
 
 class LengthNormalizer(Transformer):
@@ -27,6 +27,8 @@ class LengthNormalizer(Transformer):
     flatten : bool
         Give a series of several channels as one row, step after step. Otherwise the result has
         shape (series, length, channels), as DTW needs. One channel always gives a row.
+    layout : "channels_last" or "channels_first", optional
+        As for `patternkit.series.dtw`. A result with three axes has the same layout.
 
     Attributes
     ----------
@@ -42,6 +44,10 @@ class LengthNormalizer(Transformer):
            [1., 2., 6.]])
     """
 
+    # A model that was stored without these read only the default layout.
+    layout: Layout | None = None
+    _layout: Layout = "channels_last"
+
     def __init__(
         self,
         length: int | None = None,
@@ -49,18 +55,37 @@ class LengthNormalizer(Transformer):
         *,
         fill_value: float | None = None,
         flatten: bool = False,
+        layout: Layout | None = None,
     ) -> None:
         self.length = length
         self.method = method
         self.fill_value = fill_value
         self.flatten = flatten
+        self.layout = layout
 
     @atomic
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Settle the length."""
+        """Settle the length.
+
+        Parameters
+        ----------
+        X : collection of series
+        y : ignored
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> LengthNormalizer().fit([[0, 4], [1, 2, 6]]).length_
+        3
+        """
         self._settings()
-        series = as_series_set(X, "X", copy=False, n_jobs=1)
+        layout = as_layout(self.layout)
+        series = as_series_set(X, "X", copy=False, n_jobs=1, layout=layout)
         self._begin(X, (len(series),))
+        self._layout = layout or "channels_last"
         longest = int(series.lengths.max())
         self.length_ = longest if self.length is None else as_integer(self.length, "length", 1)
         self.n_channels_ = series.steps.shape[1]
@@ -68,14 +93,29 @@ class LengthNormalizer(Transformer):
         return self
 
     def transform(self, X: Any) -> Array:
-        """Each series at the fitted length."""
+        """Each series at the fitted length.
+
+        Parameters
+        ----------
+        X : collection of series
+
+        Returns
+        -------
+        ndarray
+            One series in each row.
+
+        Examples
+        --------
+        >>> LengthNormalizer(3).fit([[0, 4]]).transform([[2, 6]])
+        array([[2., 4., 6.]])
+        """
         self._require_same_names(X)
         method, fill, flatten = self._settings()
-        series = as_series_set(X, "X", copy=False, n_jobs=1)
+        series = as_series_set(X, "X", copy=False, n_jobs=1, layout=self._layout)
         if series and series.steps.shape[1] != self.n_channels_:
             raise ValueError(
                 f"X has {series.steps.shape[1]} channels, but {type(self).__name__} is expecting "
-                f"{self.n_channels_}; a series has shape (time,) or (time, channels)"
+                f'{self.n_channels_}, in the layout "{self._layout}"'
             )
         is_padded = method == "pad"
         out = (
@@ -85,7 +125,7 @@ class LengthNormalizer(Transformer):
         )
         if flatten or self.n_channels_ == 1:
             return out.reshape(len(series), self._n_features_out)
-        return out.reshape(len(series), self.length_, self.n_channels_)
+        return laid_out(out.reshape(len(series), self.length_, self.n_channels_), self._layout)
 
     def _settings(self) -> tuple[str, float | None, bool]:
         fill = self.fill_value

@@ -1,9 +1,10 @@
-"""Time series under dynamic time warping. For matrices, see `patternkit.distance`."""
+"""Time series under DTW and other elastic distances. For matrices, see `patternkit.distance`."""
 
 from ._barycenter import barycenter
+from ._edits import erp, lcss, msm, twe
 from ._find import find
 from ._index import SeriesIndex
-from ._pair import WarpingPath, dtw, dtw_path
+from ._pair import WarpingPath, dtw, dtw_path, elastic_path
 from ._resample import resample
 from ._tune import BandErrors, tune_band
 
@@ -14,9 +15,14 @@ __all__ = [
     "barycenter",
     "dtw",
     "dtw_path",
+    "elastic_path",
+    "erp",
     "find",
+    "lcss",
+    "msm",
     "resample",
     "tune_band",
+    "twe",
 ]
 
 # Pickles name the public path, so that private modules are free to move.

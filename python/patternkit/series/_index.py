@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._data import as_jobs
-from .._metrics.series import Cost, SeriesMetric
+from .._metrics import SeriesMetric
 from ..spatial import ScanIndex
 
 
@@ -18,10 +18,11 @@ class SeriesIndex(ScanIndex):
     ----------
     series : array-like of shape (count, time) or (count, time, channels), or a list of series
         In a list, the lengths may differ.
-    band, band_fraction, cost
-        As for `dtw`.
+    metric : "dtw", "msm", "twe", "erp" or "lcss"
     n_jobs : int, optional
         The number of threads, for building and for any query that names none.
+    **params
+        Those of the function of the same name as `metric`, such as `band`.
 
     Examples
     --------
@@ -34,10 +35,9 @@ class SeriesIndex(ScanIndex):
         self,
         series: Any,
         *,
-        band: int | None = None,
-        band_fraction: float | None = None,
-        cost: Cost = "squared",
+        metric: str = "dtw",
         n_jobs: int | None = None,
+        **params: Any,
     ) -> None:
-        metric, n_jobs = SeriesMetric.checked(band, band_fraction, cost), as_jobs(n_jobs)
-        self._build(metric, metric.read(series, "series", "stored", n_jobs), n_jobs)
+        measured, n_jobs = SeriesMetric.checked(metric, params), as_jobs(n_jobs)
+        self._build(measured, measured.read(series, "series", "stored", n_jobs), n_jobs)

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::arrays::FloatArray;
-use crate::series::{SeriesArrays, view_series};
+use crate::series_arrays::{SeriesArrays, view_series};
 use crate::sparse::SparseArray;
 use crate::strings::Strings;
 

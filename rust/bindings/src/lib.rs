@@ -18,6 +18,7 @@ mod runtime;
 mod scan;
 mod sequences;
 mod series;
+mod series_arrays;
 mod shortcuts;
 mod sparse;
 mod spatial;
@@ -40,7 +41,7 @@ pub mod _native {
         folding::{fold_strings, fold_text},
         linear::{perceptron, widrow_hoff},
         mahalanobis::squares_to_means,
-        medoids::swap_medoids,
+        medoids::{swap_medoids, unfold_triangle},
         metric::{Metric, Targets, list_metrics},
         runtime::{
             as_cutoff, cap_default_threads, default_threads, require_memory, set_simd_level,
@@ -49,8 +50,8 @@ pub mod _native {
         scan::Scan,
         sequences::{SequenceReader, call_barcodes, find_hits, search_sites, site_cigars},
         series::{
-            WindowFinder, aligned_means, band_mistakes, quick_dtw, summarize_series, warp_distance,
-            warp_path,
+            WindowFinder, aligned_means, band_mistakes, elastic_distance, elastic_path, find_spans,
+            quick_dtw, quick_elastic,
         },
         shortcuts::small_matrix,
         spatial::{SpatialCursor, SpatialIndex, note_fork},
@@ -62,9 +63,6 @@ pub mod _native {
 
     #[pymodule_export]
     const NO_MATCH: i64 = patternkit_core::search::NO_MATCH;
-
-    #[pymodule_export]
-    const SUMMARY_FEATURES: usize = patternkit_core::kernels::elastic::FEATURES;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

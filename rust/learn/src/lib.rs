@@ -3,4 +3,5 @@
 pub mod linear;
 pub mod mahalanobis;
 pub mod medoids;
+pub mod square;
 pub mod svm;

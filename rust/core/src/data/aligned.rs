@@ -14,6 +14,7 @@ pub struct Lines<T, const N: usize> {
 
 impl<T: Copy + Default, const N: usize> Lines<T, N> {
     /// Sets the number of lines. Their content is then unspecified.
+    #[inline]
     pub fn resize(&mut self, len: usize) {
         const { assert!(N * size_of::<T>() == LINE_BYTES) };
         if self.storage.len() < (len + 1) * N {
@@ -27,14 +28,14 @@ impl<T: Copy + Default, const N: usize> Lines<T, N> {
 impl<T, const N: usize> Deref for Lines<T, N> {
     type Target = [[T; N]];
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &Self::Target {
         &self.storage[self.start..].as_chunks().0[..self.len]
     }
 }
 
 impl<T, const N: usize> DerefMut for Lines<T, N> {
-    #[inline]
+    #[inline(always)]
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.storage[self.start..].as_chunks_mut().0[..self.len]
     }

@@ -39,6 +39,10 @@ pub static METRICS: &[Definition] = &[
     super::tfidf::TFIDF,
     // Series
     super::dtw::DTW,
+    super::msm::MSM,
+    super::twe::TWE,
+    super::erp::ERP,
+    super::lcss::LCSS,
 ];
 
 /// The kind of pattern that a metric compares. Python has one reader for each.

@@ -10,16 +10,17 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::dispatch;
 
-use super::normalize::normalize;
 use super::screen::{Screen, Screened};
 use super::select::Selection;
 use crate::data::Matrix;
 use crate::error::{Error, Result};
 use crate::kernels::blocks;
-use crate::kernels::elastic::{Candidates, Cascade, MARGIN, Warping};
-use crate::runtime::{Checkpoint, Run, simd};
+use crate::kernels::elastic::{
+    BOUND_BYTES_PER_VALUE, Candidates, Cascade, Elastic, MARGIN, gap_cost, normalize,
+};
+use crate::runtime::{Checkpoint, Run, memory, simd};
 use crate::search::Match;
 
 /// The windows that are screened together, which keeps their statistics in the cache.
@@ -29,7 +30,7 @@ const CLAIMED: usize = 1 << 10;
 
 pub struct Finder {
     query: Vec<f64>,
-    warping: Warping,
+    elastic: Elastic,
     screen: Screen,
     k: usize,
     selection: Mutex<Selection>,
@@ -42,28 +43,31 @@ pub struct Finder {
 }
 
 impl Finder {
-    /// Looks for up to `k` windows within `radius`. With `usize::MAX`, for all of them.
-    pub fn new(query: &Matrix, warping: Warping, normalizes: bool, k: usize, radius: f64) -> Self {
-        let (len, channels, mut values) = (query.rows, query.columns, Vec::new());
-        query.read(0..len, &mut values);
+    /// Looks for up to `k` windows within `radius` under DTW. With `usize::MAX`, for all of them.
+    pub fn new(
+        query: &Matrix,
+        elastic: Elastic,
+        normalizes: bool,
+        (k, radius): (usize, f64),
+    ) -> Result<Self> {
+        let (len, channels) = (query.rows, query.columns);
+        memory::require(2 * len * channels * size_of::<f64>())?;
+        let mut cascade = Cascade::new(&elastic);
+        query.read(0..len, &mut cascade.query);
         if normalizes {
-            normalize(&mut values, channels, &mut Vec::new());
+            normalize(&mut cascade.query, channels, &mut Vec::new());
         }
-        let outlines = dispatch!(simd::level(), simd => {
-            let mut cascade = Cascade::new(simd, channels, warping);
-            cascade.query.clone_from(&values);
-            cascade.expect(len..=len)
-        });
-        Self {
-            query: values,
-            warping,
-            screen: Screen { outlines, len, cost: warping.cost, normalizes },
+        let outlines = cascade.expect(len..=len)?;
+        Ok(Self {
+            query: std::mem::take(&mut cascade.query),
+            screen: Screen { outlines, len, cost: gap_cost(&elastic), normalizes },
+            elastic,
             k,
             selection: Mutex::new(Selection::new(len, k, radius)),
             limit: radius.to_bits().into(),
             passed: 0,
             bounds: Vec::new(),
-        }
+        })
     }
 
     /// Takes the next windows. Each piece repeats all but one step of the last window before it.
@@ -103,12 +107,17 @@ impl Finder {
 
     /// Sets the bounds, and returns the best guess in each stretch of about the query's length.
     fn screen_piece(&mut self, piece: &Matrix, windows: usize, run: &Run) -> Result<Vec<Match>> {
+        self.bounds.clear();
+        memory::reserve(&mut self.bounds, windows)?;
         self.bounds.resize(windows, 0.0);
-        let room = self.warping.cost.sum_limit(f64::from_bits(*self.limit.get_mut())) * MARGIN;
+        let room = self.screen.cost.sum_limit(f64::from_bits(*self.limit.get_mut())) * MARGIN;
         let (size, stretch) = (SCREENED.max(2 * self.screen.len), self.screen.len.max(32));
         let (scouts, spares) = (Mutex::new(Vec::new()), Mutex::new(Vec::<Screened>::new()));
         let tasks = blocks(0..windows, size).zip(self.bounds.chunks_mut(size));
         let threads = run.threads_for((10 * windows * piece.columns) as f64);
+        // Each thread screens in about eight buffers, besides its copy of the steps.
+        let values = (size.min(windows) + 2 * self.screen.len) * (8 + piece.columns);
+        memory::require(threads.min(tasks.len()) * values * size_of::<f64>())?;
         run.each(threads, tasks.len(), tasks, |(starts, bounds), _| {
             let mut screened = spares.lock().map_err(|_| Error::Stopped)?.pop().unwrap_or_default();
             self.screen.apply(piece, starts.clone(), room, &mut screened);
@@ -143,26 +152,27 @@ impl Finder {
         threads: usize,
         run: &Run,
     ) -> Result<()> {
+        // Threads ask for the memory of their bounds at once, so the sum is checked first.
+        memory::require(threads * BOUND_BYTES_PER_VALUE * self.query.len())?;
         let claims = Mutex::new(claims);
         run.each(threads, threads, 0..threads, |_, checkpoint| {
             let claims = std::iter::from_fn(|| claims.lock().ok()?.next());
-            dispatch!(simd::level(), simd => self.measure_at(simd, piece, claims, checkpoint))
+            self.measure_claims(piece, claims, checkpoint)
         })
     }
 
-    fn measure_at<S: Simd>(
+    fn measure_claims(
         &self,
-        simd: S,
         piece: &Matrix,
         claims: impl Iterator<Item = Range<usize>>,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        let mut cascade = Cascade::new(simd, piece.columns, self.warping);
-        cascade.query.clone_from(&self.query);
-        cascade.expect(self.screen.len..=self.screen.len);
+        let mut cascade = Cascade::new(&self.elastic);
+        cascade.query = memory::collect(self.query.iter().copied())?;
+        cascade.expect(self.screen.len..=self.screen.len)?;
         let mut windows = Windows { finder: self, piece, spare: Vec::new() };
         for starts in claims.flat_map(|claim| blocks(claim, 64)) {
-            let mut room = cascade.room(&windows);
+            let mut room = cascade.room(&windows, self.screen.len);
             // Most runs hold no survivor, which one vector test shows.
             let narrow_room = (room as f32).next_up();
             if !self.bounds[starts.clone()]
@@ -174,7 +184,7 @@ impl Finder {
             for start in starts {
                 if f64::from(self.bounds[start]) <= room {
                     cascade.offer(start, &mut windows, checkpoint)?;
-                    room = cascade.room(&windows);
+                    room = cascade.room(&windows, self.screen.len);
                 }
             }
         }

@@ -11,17 +11,22 @@ use std::sync::Mutex;
 
 use crate::error::{Error, Result};
 use crate::kernels::Sink;
-use crate::kernels::elastic::{Band, Dtw, Warping};
+use crate::kernels::elastic::{Band, ElasticScan};
 use crate::runtime::{Checkpoint, Run};
 use crate::search::Match;
 
 /// For each band up to `widest`, how many series have a nearest neighbour of another label. The
-/// queries of `dtw` are its targets, of which there are at least two, and its band is not read.
-pub fn band_mistakes(dtw: &Dtw, labels: &[i64], widest: usize, run: &Run) -> Result<Vec<i64>> {
+/// queries of `scan` are its targets, of which there are at least two, and its band is not read.
+pub fn band_mistakes(
+    scan: &ElasticScan,
+    labels: &[i64],
+    widest: usize,
+    run: &Run,
+) -> Result<Vec<i64>> {
     let totals = Mutex::new(vec![0; widest + 1]);
-    let threads = run.threads_for((labels.len() as f64).powi(2) * dtw.pair_cycles());
+    let threads = run.threads_for((labels.len() as f64).powi(2) * scan.pair_cycles());
     run.each(threads, labels.len(), 0..labels.len(), |query, checkpoint| {
-        let mut trial = Trial { dtw, labels, query, is_wrong: vec![false; widest + 1] };
+        let mut trial = Trial { scan, labels, query, is_wrong: vec![false; widest + 1] };
         trial.try_all(widest, checkpoint)?;
         let mut totals = totals.lock().map_err(|_| Error::Stopped)?;
         totals
@@ -35,7 +40,7 @@ pub fn band_mistakes(dtw: &Dtw, labels: &[i64], widest: usize, run: &Run) -> Res
 
 /// One series, left out.
 struct Trial<'a> {
-    dtw: &'a Dtw<'a>,
+    scan: &'a ElasticScan<'a>,
     labels: &'a [i64],
     query: usize,
     is_wrong: Vec<bool>,
@@ -89,10 +94,11 @@ impl Trial<'_> {
         limit: f64,
         checkpoint: &mut Checkpoint,
     ) -> Result<Vec<Match>> {
-        let warping = Warping { band: Band::Steps(band), ..self.dtw.warping };
+        let mut scan = self.scan.clone();
+        scan.elastic.band = Band::Steps(band);
         let mut found = Found { matches: Vec::new(), limit, wants_only_nearest: band == 0 };
         let query = self.query;
-        Dtw { warping, ..*self.dtw }.search(query..query + 1, ids, &mut found, checkpoint)?;
+        scan.search(query..query + 1, ids, &mut found, checkpoint)?;
         found.matches.sort_unstable();
         let nearest = *found.matches.first().ok_or(Error::Stopped)?;
         if nearest.distance == f64::INFINITY {

@@ -4,6 +4,7 @@
 //! range of the query within the band. It crosses every row too, and pays at least the gap between
 //! the query and the range of the target once that is moved into the query's envelope. No cell
 //! costs less than its two gaps together, so the sums add. The first and last cells are known.
+//! That is so for DTW. Another distance has only the columns, and says what each gap must cost.
 //! Source: Keogh and Ratanamahatana (2005) for the columns, Lemire (2009) for the rows; as in Webb
 //! and Petitjean (2021), the envelope of the query's envelope stands in for moving the target.
 //! Cost: one pass for the columns, and log₂(band) for the rows, eight values at a time.
@@ -13,14 +14,18 @@ use std::ops::RangeInclusive;
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::lanes::LANES;
+use super::band::Band;
+use super::kernel::Elastic;
 use super::pair::Pair;
-use super::warping::{Band, Cost};
+use super::prune::Terms;
+use super::step::Cost;
+use super::table::LANES;
 use crate::data::Lines;
-use crate::runtime::simd;
+use crate::error::Result;
+use crate::runtime::{memory, simd};
 
-/// A bound adds its terms in another order than the table, so it must pass a limit by this factor.
-pub const MARGIN: f64 = 1.0 + 1e-6;
+/// Three envelopes of two sides, each with margins as wide as its band, the terms and a candidate.
+pub const BOUND_BYTES_PER_VALUE: usize = 20 * size_of::<f64>();
 /// If the columns give less than this share of the limit, the rows seldom make up the rest.
 const PROMISING_SHARE: f64 = 0.25;
 
@@ -52,7 +57,7 @@ impl Envelope {
         pair: &Pair,
         terms: &mut Lines<f64, LANES>,
     ) -> f64 {
-        let (channels, cost) = (pair.channels, pair.warping.cost);
+        let (channels, cost) = (pair.elastic.channels, gap_cost(pair.elastic));
         dispatch!(simd::level(), simd => match other {
             // A call of its own, so that the envelope is read only once.
             None => gaps(simd, values, [self, self], channels, cost, terms),
@@ -130,12 +135,9 @@ fn extremes<S: Simd, const IS_HIGH: bool>(
     }
 }
 
-/// The terms of a bound, from the second step to the last but one.
-#[derive(Default)]
-pub struct Terms {
-    pub columns: Lines<f64, LANES>,
-    pub rows: Lines<f64, LANES>,
-    pub last_cell: f64,
+/// How a gap between two values is first priced, in bounds and in guesses.
+pub fn gap_cost(elastic: &Elastic) -> Cost {
+    elastic.scoring().warping_cost().unwrap_or(Cost::Absolute)
 }
 
 /// One query's envelopes, for targets of some lengths.
@@ -156,22 +158,33 @@ impl Bounds {
         channels: usize,
         band: Band,
         lens: &RangeInclusive<usize>,
-    ) {
+    ) -> Result<()> {
+        memory::require(BOUND_BYTES_PER_VALUE * query.len().max(lens.end() * channels))?;
         let height = query.len() / channels;
         let (shortest, longest) =
             (band.reach(height, *lens.start()), band.reach(height, *lens.end()));
         self.reach = (shortest.0.max(longest.0), shortest.1.max(longest.1));
         self.outer.set([query; 2], channels, (self.reach.1, self.reach.0), *lens.end());
         self.inner.set([self.outer.high(), self.outer.low()], channels, self.reach, height);
+        Ok(())
     }
 
     /// A lower bound on the sum of the query and a target. Its effort depends on `limit`.
     pub fn of(&mut self, pair: &Pair, limit: f64, terms: &mut Terms) -> f64 {
-        let Pair { rows, columns, channels, warping } = *pair;
-        let cell = |x: &[f64], y: &[f64]| -> f64 {
-            x.iter().zip(y).take(channels).map(|(x, y)| warping.cost.of(x - y)).sum()
-        };
+        let Pair { rows, columns, elastic } = *pair;
+        let (channels, scoring) = (elastic.channels, elastic.scoring());
         terms.rows.resize(0);
+        let Some(cost) = scoring.warping_cost() else {
+            terms.columns.resize(0);
+            if channels == 1 && self.outer.gaps(None, columns, pair, &mut terms.columns) > 0.0 {
+                scoring.bound_columns(terms.columns.as_flattened_mut(), columns);
+                return terms.columns.iter().map(|terms| terms.iter().sum::<f64>()).sum();
+            }
+            return 0.0;
+        };
+        let cell = |x: &[f64], y: &[f64]| -> f64 {
+            x.iter().zip(y).take(channels).map(|(x, y)| cost.of(x - y)).sum()
+        };
         terms.last_cell =
             cell(&rows[rows.len() - channels..], &columns[columns.len() - channels..]);
         let is_one_cell = rows.len() + columns.len() == 2 * channels;

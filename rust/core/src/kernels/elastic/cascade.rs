@@ -4,18 +4,17 @@
 
 use std::ops::RangeInclusive;
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::dispatch;
 
-use super::bounds::{Bounds, MARGIN, Terms};
-use super::lanes::{LANES, SINGLE_PAIRS, fill_lane, is_too_long};
+use super::bounds::Bounds;
+use super::group::{Group, MAX_LANE_VALUES, SINGLE_PAIRS, is_too_long};
+use super::kernel::Elastic;
 use super::pair::Pair;
-use super::prune::Frontier;
-use super::rule::{Channels, OneChannel, Rule};
+use super::prune::{MARGIN, Pruner, Terms};
 use super::summary::Outline;
-use super::sweep::Table;
-use super::warping::{Cost, Warping};
+use super::table::LANES;
 use crate::error::Result;
-use crate::runtime::Checkpoint;
+use crate::runtime::{Checkpoint, simd};
 
 /// Where candidates come from, and where their distances go.
 pub trait Candidates {
@@ -35,80 +34,68 @@ struct Survivor {
     terms: Terms,
 }
 
-pub struct Cascade<S: Simd> {
-    simd: S,
-    channels: usize,
-    warping: Warping,
+pub struct Cascade<'a> {
+    elastic: &'a Elastic,
     /// Change it only when nothing waits, and then call `expect`.
     pub query: Vec<f64>,
     bounds: Bounds,
     survivors: [Survivor; LANES],
     waiting: usize,
-    /// A rough cost of bounding candidates and of dealing survivors into lanes, so far.
+    /// A rough cost of bounding candidates and of putting survivors into lanes, so far.
     cycles: usize,
-    table: Table<f64x8<S>>,
-    frontier: Frontier<f64x8<S>>,
+    group: Group<'a>,
+    pruner: Pruner,
 }
 
-impl<S: Simd> Cascade<S> {
-    pub fn new(simd: S, channels: usize, warping: Warping) -> Self {
-        let (query, bounds, survivors, table) = Default::default();
-        let frontier = Frontier::new(channels);
-        Self {
-            simd,
-            channels,
-            warping,
-            query,
-            bounds,
-            survivors,
-            waiting: 0,
-            cycles: 0,
-            table,
-            frontier,
-        }
+impl<'a> Cascade<'a> {
+    pub fn new(elastic: &'a Elastic) -> Self {
+        let (query, bounds, survivors, pruner) = Default::default();
+        let group = Group::new(elastic);
+        Self { elastic, query, bounds, survivors, waiting: 0, cycles: 0, group, pruner }
     }
 
     /// Prepares for candidates whose lengths are of one class, and outlines the query for them.
-    pub fn expect(&mut self, lens: RangeInclusive<usize>) -> Vec<Outline> {
-        self.bounds.prepare(&self.query, self.channels, self.warping.band, &lens);
+    pub fn expect(&mut self, lens: RangeInclusive<usize>) -> Result<Vec<Outline>> {
+        let channels = self.elastic.channels;
+        self.bounds.prepare(&self.query, channels, self.elastic.band, &lens)?;
         let outline = |channel| {
-            Outline::new(&self.query, &self.bounds.outer, self.channels, channel, *lens.start())
+            Outline::new(&self.query, &self.bounds.outer, channels, channel, *lens.start())
         };
-        (0..self.channels).map(outline).collect()
+        Ok((0..channels).map(outline).collect())
     }
 
-    /// The greatest lower bound that a wanted candidate can have.
+    /// The greatest lower bound that a wanted candidate of `len` steps can have.
     #[inline]
-    pub fn room(&self, candidates: &impl Candidates) -> f64 {
-        self.warping.cost.sum_limit(candidates.limit()) * MARGIN
+    pub fn room(&self, candidates: &dyn Candidates, len: usize) -> f64 {
+        let lens = [self.query.len() / self.elastic.channels, len];
+        self.elastic.scoring().sum_limit(candidates.limit(), lens) * MARGIN
     }
 
-    /// A rough cost of the work so far, on the scale of `Dtw::pair_cycles`.
-    pub fn cycles(&self) -> usize {
-        self.cycles + self.frontier.cells * 2 * (1 + self.channels)
+    /// A rough cost of the work so far, on the scale of `ElasticScan::pair_cycles`.
+    pub fn cycles(&self) -> f64 {
+        let cell_cycles = 2 * (1 + self.elastic.table_channels());
+        self.cycles as f64
+            + (self.pruner.cells * cell_cycles) as f64 * self.elastic.scoring().cell_weight()
     }
 
     pub fn offer(
         &mut self,
         id: usize,
-        candidates: &mut impl Candidates,
+        candidates: &mut dyn Candidates,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        let room = self.room(candidates);
+        let elastic = self.elastic;
+        candidates.read(id, &mut self.survivors[self.waiting].values);
+        let len = self.survivors[self.waiting].values.len() / elastic.channels;
+        let room = self.room(candidates, len);
         let Survivor { id: own_id, values, terms } = &mut self.survivors[self.waiting];
-        candidates.read(id, values);
         self.cycles += 250 + values.len();
         checkpoint.spend(2 * (values.len() + self.query.len()))?;
-        let pair = Pair {
-            rows: &self.query,
-            columns: values,
-            channels: self.channels,
-            warping: self.warping,
-        };
+        let pair = Pair { rows: &self.query, columns: values, elastic };
         if self.bounds.of(&pair, room, terms) > room {
             return Ok(());
         }
-        if is_too_long(values.len() / self.channels, self.channels, self.warping) {
+        if is_too_long(len, elastic) || self.query.len() > MAX_LANE_VALUES {
             return report(id, pair.distance(candidates.limit(), checkpoint)?, candidates);
         }
         self.cycles += 250 + 4 * values.len();
@@ -120,74 +107,43 @@ impl<S: Simd> Cascade<S> {
     /// Measures the survivors that wait.
     pub fn flush(
         &mut self,
-        candidates: &mut impl Candidates,
+        candidates: &mut dyn Candidates,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        let (count, room) = (std::mem::take(&mut self.waiting), self.room(candidates));
-        self.survivors[..count].sort_by_key(|survivor| survivor.values.len());
-        let sums = match (self.channels, self.warping.cost) {
-            _ if count <= SINGLE_PAIRS => None,
-            (1, Cost::Squared) => {
-                Some(self.sums(OneChannel::<true, true>, count, room, checkpoint)?)
-            }
-            (1, Cost::Absolute) => {
-                Some(self.sums(OneChannel::<true, false>, count, room, checkpoint)?)
-            }
-            (channels, cost) => {
-                Some(self.sums(Channels { channels, cost }, count, room, checkpoint)?)
-            }
-        };
-        for (lane, Survivor { id, values, .. }) in self.survivors[..count].iter().enumerate() {
-            let pair = Pair {
-                rows: &self.query,
-                columns: values,
-                channels: self.channels,
-                warping: self.warping,
+        let Self { elastic, query, group, pruner, .. } = self;
+        let (survivors, limit) =
+            (&mut self.survivors[..std::mem::take(&mut self.waiting)], candidates.limit());
+        survivors.sort_by_key(|survivor| survivor.values.len());
+        let mut totals = None;
+        if survivors.len() > SINGLE_PAIRS {
+            let last_lag = |values: &[f64]| {
+                (values.len() as f64 - query.len() as f64) / elastic.channels as f64
             };
-            let distance = match sums.map(|sums| sums[lane]) {
-                Some(sum) if pair.rescaling(sum, room).is_none() => self.warping.cost.distance(sum),
+            let lanes = survivors.iter().map(|each| (&each.terms, last_lag(&each.values)));
+            dispatch!(simd::level(), simd => {
+                group.clear_columns(survivors[survivors.len() - 1].values.len() / elastic.channels);
+                for (lane, survivor) in survivors.iter().enumerate() {
+                    group.set_column(lane, &survivor.values);
+                }
+                pruner.reset(simd, lanes, elastic.scoring(), elastic.table_channels());
+            });
+            let rows = (&query[..], group.border_of(query));
+            totals = Some(group.measure(Some(rows), limit, Some(pruner), checkpoint)?);
+        }
+        for (lane, Survivor { id, values, .. }) in survivors.iter().enumerate() {
+            let pair = Pair { rows: query, columns: values, elastic };
+            let distance = match totals {
+                Some(totals) if pair.rescaling(totals.sums[lane], limit).is_none() => {
+                    totals.distances[lane]
+                }
                 _ => pair.distance(candidates.limit(), checkpoint)?,
             };
             report(*id, distance, candidates)?;
         }
         Ok(())
     }
-
-    #[inline(never)]
-    fn sums<R: Rule>(
-        &mut self,
-        rule: R,
-        count: usize,
-        room: f64,
-        checkpoint: &mut Checkpoint,
-    ) -> Result<[f64; LANES]> {
-        let Self { simd, table, frontier, query, .. } = self;
-        let (simd, survivors, band) = (*simd, &self.survivors[..count], self.warping.band);
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                table.columns.clear();
-                for (lane, survivor) in survivors.iter().enumerate() {
-                    fill_lane(simd, lane, &survivor.values, &mut table.columns);
-                }
-                table.set_lens(survivors.iter().map(|each| each.values.len() / rule.channels()));
-                frontier.reset(simd, survivors.iter().map(|survivor| &survivor.terms), room);
-                // As many rows at once as the level's registers hold.
-                let sums =
-                    match S::f64s::LEN {
-                        8 => table
-                            .sweep_pruned::<S, R, 4>(simd, rule, query, band, frontier, checkpoint),
-                        4 => table
-                            .sweep_pruned::<S, R, 2>(simd, rule, query, band, frontier, checkpoint),
-                        _ => table
-                            .sweep_pruned::<S, R, 1>(simd, rule, query, band, frontier, checkpoint),
-                    }?;
-                Ok(sums.to_array())
-            },
-        )
-    }
 }
 
-fn report(id: usize, distance: f64, candidates: &mut impl Candidates) -> Result<()> {
+fn report(id: usize, distance: f64, candidates: &mut dyn Candidates) -> Result<()> {
     if distance <= candidates.limit() { candidates.accept(id, distance) } else { Ok(()) }
 }

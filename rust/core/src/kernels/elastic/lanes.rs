@@ -1,104 +1,123 @@
-//! Deals series of similar length into SIMD lanes, and gathers the results.
+//! Measures every pair of a tile, without bounds: series of similar length share the SIMD lanes.
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::dispatch;
 
-use super::pair::Pair;
-use super::rule::{Lanes, Rule};
-use super::sweep::{Rows, Table};
-use super::warping::Warping;
-use crate::data::Series;
-use crate::error::Result;
-use crate::kernels::{Segment, Sink, Tile, blocks};
+use super::group::{Group, MAX_LANE_VALUES, SINGLE_PAIRS, is_too_long};
+use super::kernel::Totals;
+use super::operands::ElasticScan;
+use super::pair::{Pair, can_overflow_within};
+use super::read::read_series;
+use super::recurrence::Border;
+use super::table::{LANES, Vector};
+use crate::error::{Error, Result};
+use crate::kernels::{SMALLEST_SAFE_SUM, Segment, Sink, Tile, blocks};
 use crate::runtime::{Checkpoint, simd};
 
-pub const LANES: usize = 8;
-/// Up to this many pairs are faster one at a time than in a vector that they leave mostly idle.
-pub const SINGLE_PAIRS: usize = 2;
 /// How many targets are sorted by length together.
 const SORTED_TARGETS: usize = 1 << 10;
-
-/// Two collections, and how to align them.
-pub struct Grid<'a, R> {
-    pub rule: R,
-    pub warping: Warping,
-    pub queries: Series<'a>,
-    pub targets: Series<'a>,
-}
-
-/// Whether a target is better measured alone. Lanes take up to 200 bytes for each position, which
-/// slows a wide band once they outgrow the caches.
-pub fn is_too_long(len: usize, channels: usize, warping: Warping) -> bool {
-    let values = len * channels;
-    values > 1 << 16 || values > 1 << 11 && warping.band.reach(len, len).0 >= 1 << 8
-}
 
 struct Query {
     row: usize,
     values: Vec<f64>,
+    border: Border,
     first_wanted: usize,
     limit: f64,
     /// In a matrix, the results for the current block of targets. A search reports at once.
-    totals: Option<Vec<f64>>,
+    results: Option<Vec<f64>>,
 }
 
-/// Which queries meet the targets that share a vector.
-enum Opponents<'a> {
-    Each { queries: &'a mut [Query], first_target: usize },
-    SameRow,
+impl Query {
+    #[inline(always)]
+    fn report(
+        &mut self,
+        targets: &[usize],
+        distances: &[f64],
+        first_target: usize,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let found = targets.iter().zip(distances);
+        if let Some(results) = &mut self.results {
+            let results = &mut results[..];
+            found.for_each(|(&target, &distance)| results[target - first_target] = distance);
+            return Ok(());
+        }
+        for (&target, &distance) in found {
+            if distance <= self.limit && target >= self.first_wanted {
+                sink.put_one(self.row, target, distance)?;
+                self.limit = sink.limit(self.row);
+            }
+        }
+        Ok(())
+    }
 }
 
-impl<R: Rule> Grid<'_, R> {
-    /// Reports the last cell of the table of each pair in a tile.
-    pub fn measure(
+impl ElasticScan<'_> {
+    pub(super) fn measure_all(
         &self,
         tile: Tile,
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        let mut queries: Vec<_> = tile
-            .queries
-            .map(|row| {
-                let mut values = Vec::new();
-                self.queries.read(row, &mut values);
-                let totals = sink
-                    .keeps()
-                    .is_none()
-                    .then(|| vec![0.0; tile.targets.len().min(SORTED_TARGETS)]);
-                Query {
-                    row,
-                    values,
-                    first_wanted: sink.first_wanted(row),
-                    limit: sink.limit(row),
-                    totals,
-                }
-            })
-            .collect();
+        let (mut group, mut queries) = (Group::new(&self.elastic), Vec::new());
+        for row in tile.queries {
+            let mut values = Vec::new();
+            read_series(&self.queries, row, &mut values)?;
+            let results =
+                sink.keeps().is_none().then(|| vec![0.0; tile.targets.len().min(SORTED_TARGETS)]);
+            let (border, first_wanted) = (group.border_of(&values), sink.first_wanted(row));
+            queries.push(Query {
+                row,
+                values,
+                border,
+                first_wanted,
+                limit: sink.limit(row),
+                results,
+            });
+        }
+        let longest = queries.iter().map(|query| query.values.len()).max().unwrap_or(0);
+        let mut values = Vec::new();
         for block in blocks(tile.targets, SORTED_TARGETS) {
             let mut targets: Vec<_> = block.clone().collect();
             targets.sort_by_key(|&target| self.targets.len_of(target));
-            self.deal(
-                &targets,
-                &mut Opponents::Each { queries: &mut queries, first_target: block.start },
-                sink,
-                checkpoint,
-            )?;
+            let (together, alone) = targets.split_at(self.count_for_lanes(&targets, longest));
+            dispatch!(simd::level(), _ => {
+                for targets in together.chunks(LANES) {
+                    self.set_columns(&mut group, targets, &mut values);
+                    let last = targets.iter().copied().max().unwrap_or(0);
+                    for query in queries.iter_mut().filter(|query| query.first_wanted <= last) {
+                        let rows = Some((&query.values[..], query.border));
+                        let totals = group.measure(rows, query.limit, None, checkpoint)?;
+                        let pairs = targets.iter().map(|&target| (query.row, target));
+                        let distances = self.in_range(totals, pairs, query.limit, checkpoint)?;
+                        query.report(targets, &distances, block.start, sink)?;
+                    }
+                }
+                Ok::<_, Error>(())
+            })?;
+            for &target in alone {
+                read_series(&self.targets, target, &mut values)?;
+                for query in queries.iter_mut().filter(|query| query.first_wanted <= target) {
+                    let pair =
+                        Pair { rows: &query.values, columns: &values, elastic: &self.elastic };
+                    let distance = pair.distance(query.limit, checkpoint)?;
+                    query.report(&[target], &[distance], block.start, sink)?;
+                }
+            }
             for query in queries.iter().filter(|query| query.first_wanted < block.end) {
-                if let Some(totals) = &query.totals {
+                if let Some(results) = &query.results {
                     let first = query.first_wanted.max(block.start);
-                    sink.put(
-                        query.row,
-                        first,
-                        Segment::Real(&totals[first - block.start..block.len()]),
-                    )?;
+                    let results = &results[first - block.start..block.len()];
+                    sink.put(query.row, first, Segment::Real(results))?;
                 }
             }
         }
         Ok(())
     }
 
-    pub fn paired(
+    /// Measures each query against the target of the same row.
+    pub(super) fn measure_rows(
         &self,
         rows: Range<usize>,
         sink: &mut dyn Sink,
@@ -106,168 +125,87 @@ impl<R: Rule> Grid<'_, R> {
     ) -> Result<()> {
         let mut rows: Vec<_> = rows.collect();
         rows.sort_by_key(|&row| (self.queries.len_of(row), self.targets.len_of(row)));
-        rows.chunk_by(|&a, &b| self.queries.len_of(a) == self.queries.len_of(b))
-            .try_for_each(|rows| self.deal(rows, &mut Opponents::SameRow, sink, checkpoint))
-    }
-
-    /// Sends targets, sorted by length, through the lanes or, if few or very long, one at a time.
-    fn deal(
-        &self,
-        targets: &[usize],
-        opponents: &mut Opponents,
-        sink: &mut dyn Sink,
-        checkpoint: &mut Checkpoint,
-    ) -> Result<()> {
-        let (channels, warping) = (self.rule.channels(), self.warping);
-        let mut split = targets.partition_point(|&target| {
-            !is_too_long(self.targets.len_of(target), channels, warping)
-        });
-        if split % LANES <= SINGLE_PAIRS {
-            split -= split % LANES;
-        }
-        let (together, alone) = targets.split_at(split);
-        dispatch!(simd::level(), simd => self.run_wide(simd, together, opponents, sink, checkpoint))?;
-        let (mut own_rows, mut columns) = (Vec::new(), Vec::new());
-        for &target in alone {
-            self.targets.read(target, &mut columns);
-            for number in 0..opponents.count(target) {
-                let (rows, limit) = match opponents {
-                    Opponents::Each { queries, .. } => {
-                        (&queries[number].values, queries[number].limit)
-                    }
-                    Opponents::SameRow => {
-                        self.queries.read(target, &mut own_rows);
-                        (&own_rows, sink.limit(target))
-                    }
-                };
-                let total =
-                    Pair { rows, columns: &columns, channels, warping }.sum(limit, checkpoint)?;
-                opponents.report(number, &[target], &[total], sink)?;
+        let (mut group, mut values) = (Group::new(&self.elastic), [Vec::new(), Vec::new()]);
+        for rows in rows.chunk_by(|&a, &b| self.queries.len_of(a) == self.queries.len_of(b)) {
+            let height = self.queries.len_of(rows[0]);
+            let count = self.count_for_lanes(rows, height * self.elastic.channels);
+            for rows in rows[..count].chunks(LANES) {
+                self.set_columns(&mut group, rows, &mut values[0]);
+                group.clear_rows(height);
+                for (lane, &row) in rows.iter().enumerate() {
+                    self.queries.read(row, &mut values[0]);
+                    group.set_row(lane, &values[0]);
+                }
+                let limit = rows.iter().map(|&row| sink.limit(row)).fold(0.0, f64::max);
+                let totals = group.measure(None, limit, None, checkpoint)?;
+                let pairs = rows.iter().map(|&row| (row, row));
+                let distances = self.in_range(totals, pairs, limit, checkpoint)?;
+                for (&row, distance) in rows.iter().zip(distances) {
+                    sink.put_one(row, row, distance)?;
+                }
+            }
+            for &row in &rows[count..] {
+                let pair = self.pair(row, row, &mut values)?;
+                sink.put_one(row, row, pair.distance(sink.limit(row), checkpoint)?)?;
             }
         }
         Ok(())
     }
 
-    /// Takes as many rows at once as the level's registers hold.
+    /// How many of some targets, sorted by length, go through the lanes. The rest are too long or
+    /// too few, and are measured one at a time.
+    fn count_for_lanes(&self, targets: &[usize], query_values: usize) -> usize {
+        if query_values > MAX_LANE_VALUES {
+            return 0;
+        }
+        let count =
+            targets.partition_point(|&row| !is_too_long(self.targets.len_of(row), &self.elastic));
+        if count % LANES <= SINGLE_PAIRS { count - count % LANES } else { count }
+    }
+
     #[inline(always)]
-    fn run_wide<S: Simd>(
+    fn set_columns(&self, group: &mut Group, targets: &[usize], values: &mut Vec<f64>) {
+        group.clear_columns(self.targets.len_of(targets[targets.len() - 1]));
+        for (lane, &target) in targets.iter().enumerate() {
+            self.targets.read(target, values);
+            group.set_column(lane, values);
+        }
+    }
+
+    /// The distances of the lanes, after measuring again any pair whose sum of squares left `f64`.
+    #[inline(always)]
+    fn in_range(
         &self,
-        simd: S,
-        targets: &[usize],
-        opponents: &mut Opponents,
-        sink: &mut dyn Sink,
+        Totals { sums, mut distances }: Totals,
+        pairs: impl Iterator<Item = (usize, usize)>,
+        limit: f64,
         checkpoint: &mut Checkpoint,
-    ) -> Result<()> {
-        match S::f64s::LEN {
-            8 => self.run::<S, f64x8<S>, 4>(simd, targets, opponents, sink, checkpoint),
-            4 => self.run::<S, f64x8<S>, 2>(simd, targets, opponents, sink, checkpoint),
-            _ => self.run::<S, f64x8<S>, 1>(simd, targets, opponents, sink, checkpoint),
+    ) -> Result<Vector> {
+        let largest = if can_overflow_within(limit) { f64::MAX } else { f64::INFINITY };
+        let is_ordinary = |sum: f64| (SMALLEST_SAFE_SUM <= sum) & (sum <= largest);
+        if sums.into_iter().fold(true, |all, sum| all & is_ordinary(sum)) {
+            return Ok(distances);
         }
-    }
-
-    #[inline(always)]
-    fn run<S: Simd, V: Lanes<S>, const ROWS: usize>(
-        &self,
-        simd: S,
-        targets: &[usize],
-        opponents: &mut Opponents,
-        sink: &mut dyn Sink,
-        checkpoint: &mut Checkpoint,
-    ) -> Result<()> {
-        let mut table = Table::<V>::default();
-        let (mut values, mut lane_rows) = (Vec::new(), Vec::new());
-        for group in targets.chunks(V::LEN) {
-            interleave(simd, &self.targets, group, &mut values, &mut table.columns);
-            table.set_lens(group.iter().map(|&target| self.targets.len_of(target)));
-            let last = group.iter().copied().max().unwrap_or(0);
-            if let Opponents::SameRow = opponents {
-                interleave(simd, &self.queries, group, &mut values, &mut lane_rows);
-            }
-            for number in 0..opponents.count(last) {
-                let (rows, limit) = match opponents {
-                    Opponents::Each { queries, .. } => {
-                        (Rows::Shared(&queries[number].values), queries[number].limit)
-                    }
-                    Opponents::SameRow => (Rows::PerLane(&lane_rows), sink.limit(last)),
-                };
-                let totals = table.sweep::<S, R, ROWS>(
-                    simd,
-                    self.rule,
-                    rows,
-                    self.warping.band,
-                    limit,
-                    checkpoint,
-                )?;
-                opponents.report(number, group, totals.as_slice(), sink)?;
+        let mut values = Default::default();
+        for (lane, (query, target)) in pairs.enumerate() {
+            if !is_ordinary(sums[lane]) && self.elastic.is_squared() {
+                let pair = self.pair(query, target, &mut values)?;
+                if pair.rescaling(sums[lane], limit).is_some() {
+                    distances[lane] = pair.distance(f64::INFINITY, checkpoint)?;
+                }
             }
         }
-        Ok(())
-    }
-}
-
-impl Opponents<'_> {
-    /// How many queries want some target up to `last`.
-    #[inline(always)]
-    fn count(&self, last: usize) -> usize {
-        match self {
-            Self::Each { queries, .. } => {
-                queries.partition_point(|query| query.first_wanted <= last)
-            }
-            Self::SameRow => 1,
-        }
+        Ok(distances)
     }
 
-    #[inline(always)]
-    fn report(
-        &mut self,
-        number: usize,
-        targets: &[usize],
-        totals: &[f64],
-        sink: &mut dyn Sink,
-    ) -> Result<()> {
-        let mut results = targets.iter().zip(totals);
-        let Self::Each { queries, first_target } = self else {
-            return results.try_for_each(|(&row, &total)| sink.put_one(row, row, total));
-        };
-        let query = &mut queries[number];
-        if let Some(totals) = &mut query.totals {
-            let (totals, first_target) = (&mut totals[..], *first_target);
-            results.for_each(|(&target, &total)| totals[target - first_target] = total);
-            return Ok(());
-        }
-        for (&target, &total) in results {
-            if total <= query.limit {
-                sink.put_one(query.row, target, total)?;
-                query.limit = sink.limit(query.row);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Puts one series in each lane, and the last one again in any that are left.
-#[inline(always)]
-fn interleave<S: Simd, V: Lanes<S>>(
-    simd: S,
-    series: &Series,
-    rows: &[usize],
-    values: &mut Vec<f64>,
-    into: &mut Vec<V>,
-) {
-    into.clear();
-    for lane in 0..V::LEN {
-        if let Some(&row) = rows.get(lane) {
-            series.read(row, values);
-        }
-        fill_lane(simd, lane, values, into);
-    }
-}
-
-/// Padding is infinite, so that it never looks like a cheap path.
-#[inline(always)]
-pub fn fill_lane<S: Simd, V: Lanes<S>>(simd: S, lane: usize, values: &[f64], into: &mut Vec<V>) {
-    into.resize(into.len().max(values.len()), V::splat(simd, f64::INFINITY));
-    for (vector, &value) in into.iter_mut().zip(values) {
-        vector[lane] = value;
+    fn pair<'v>(
+        &'v self,
+        query: usize,
+        target: usize,
+        [rows, columns]: &'v mut [Vec<f64>; 2],
+    ) -> Result<Pair<'v>> {
+        read_series(&self.queries, query, rows)?;
+        read_series(&self.targets, target, columns)?;
+        Ok(Pair { rows, columns, elastic: &self.elastic })
     }
 }

@@ -1,151 +1,104 @@
-//! A sweep of the lanes that computes only the cells that can lie on a path within a limit.
+//! Decides which cells of the lanes' tables can still lie on a path within a limit.
 //!
-//! Idea: a cell is dead if its value, plus the bounds on the rows and columns still ahead of it,
-//! passes the limit. Each row starts at the first cell that lives in any lane, and ends at the
-//! first dead one beyond those that lived in the row above. With none alive, the sweep is over.
+//! Idea: a cell is dead if its value, plus a lower bound on the rest of any path through it, passes
+//! the limit. The rest must pay the bounds' terms for the rows and columns still ahead, and a
+//! detour for each diagonal between the cell and the last cell.
 //! Source: Herrmann and Webb (2021) for the pruning; Rakthanmanon and others (2012) for adding the
 //! rest of a lower bound.
-//! Cost: at most that of `sweep`, and mostly a small share of it.
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::bounds::Terms;
-use super::lanes::LANES;
-use super::rule::{Lanes, Rule};
-use super::sweep::{Rows, Table};
-use super::warping::Band;
-use crate::error::Result;
-use crate::runtime::Checkpoint;
+use super::recurrence::Scoring;
+use super::table::{LANES, Vector, Vectors, load};
 
-const ROWS_BETWEEN_TRIMS: usize = 8;
+/// A bound adds its terms in another order than the table, so it must pass a limit by this factor.
+pub const MARGIN: f64 = 1.0 + 1e-6;
 
-/// What decides which cells live.
-pub struct Frontier<V> {
-    /// The sums of each lane's `Terms` from each eighth on. The rows' include the last cell.
-    row_tails: Vec<V>,
-    column_tails: Vec<V>,
+/// The terms of a lower bound, from the second step to the last but one, eight to a vector.
+#[derive(Default)]
+pub struct Terms {
+    pub columns: Vectors,
+    pub rows: Vectors,
+    pub last_cell: f64,
+}
+
+#[derive(Default)]
+pub struct Pruner {
+    /// Entry `n` holds, for each lane, the sum of its terms from the `n`th vector of them onward.
+    /// The cost of the table's last cell, where it is known, is added to every entry of the rows.
+    row_tails: Vec<Vector>,
+    column_tails: Vec<Vector>,
     channels: usize,
-    limit: f64,
-    /// The columns up to the last live cell of the current row. All later cells are infinite.
-    pub last_live: usize,
-    /// About how many cells of each lane all the sweeps have computed.
+    detour_cost: f64,
+    /// Whether a path pays for detours on top of the terms. If not, the greater of the two counts.
+    adds_detours: bool,
+    /// For each lane, the column's number less the row's at the last cell.
+    last_lags: Vector,
+    /// About how many cells of each lane have been computed, in all the tables so far.
     pub cells: usize,
 }
 
-impl<V> Frontier<V> {
-    pub fn new(channels: usize) -> Self {
-        Self {
-            row_tails: Vec::new(),
-            column_tails: Vec::new(),
-            channels,
-            limit: 0.0,
-            last_live: 0,
-            cells: 0,
-        }
-    }
-
+impl Pruner {
+    /// Takes the terms of each lane, and the column's number less the row's at its last cell.
     #[inline(always)]
     pub fn reset<'a, S: Simd>(
         &mut self,
         simd: S,
-        lanes: impl Iterator<Item = &'a Terms>,
-        limit: f64,
-    ) where
-        V: Lanes<S>,
-    {
-        let zero = V::splat(simd, 0.0);
-        let mut last_cells = zero;
+        lanes: impl Iterator<Item = (&'a Terms, f64)>,
+        scoring: &dyn Scoring,
+        channels: usize,
+    ) {
+        (self.channels, self.detour_cost) = (channels, scoring.detour_cost());
+        self.adds_detours = scoring.warping_cost().is_some();
+        let mut last_cells = [0.0; LANES];
         self.row_tails.clear();
         self.column_tails.clear();
-        for (lane, terms) in lanes.enumerate() {
-            last_cells[lane] = terms.last_cell;
+        for (lane, (terms, last_lag)) in lanes.enumerate() {
+            (last_cells[lane], self.last_lags[lane]) = (terms.last_cell, last_lag);
             for (tails, terms) in
                 [(&mut self.row_tails, &terms.rows), (&mut self.column_tails, &terms.columns)]
             {
-                tails.resize(tails.len().max(terms.len() + 1), zero);
+                tails.resize(tails.len().max(terms.len() + 1), [0.0; LANES]);
                 for (tail, &term) in tails.iter_mut().zip(terms.iter()) {
-                    tail[lane] = f64x8::load_array(simd, term).reduce_sum();
+                    tail[lane] = load(simd, term).reduce_sum();
                 }
             }
         }
-        for (tails, mut sum) in [(&mut self.row_tails, last_cells), (&mut self.column_tails, zero)]
+        for (tails, last) in
+            [(&mut self.row_tails, last_cells), (&mut self.column_tails, [0.0; LANES])]
         {
+            let mut sum = load(simd, last);
             for tail in tails.iter_mut().rev() {
-                sum += *tail;
-                *tail = sum;
+                sum += load(simd, *tail);
+                *tail = sum.to_array();
             }
         }
-        (self.limit, self.last_live) = (limit, 0);
     }
 
-    /// Whether any lane's cell lives, with at most so many rows and columns behind it. The last
-    /// cell of the table is counted twice, so nothing that it decides may matter.
+    /// Whether any lane's cell is within its limit, once the least cost of the rest is added.
+    ///
+    /// The cell ends `rows` rows and `columns` columns, or up to `slack` fewer. Do not ask about
+    /// the last cell of a table, whose cost would be counted twice.
     #[inline(always)]
-    pub fn is_live<S: Simd>(&self, cell: V, rows: usize, columns: usize) -> bool
-    where
-        V: Lanes<S>,
-    {
-        let place = |tails: &[V], steps: usize| {
-            (steps.saturating_sub(1) * self.channels).div_ceil(LANES).min(tails.len() - 1)
+    pub fn is_live<S: Simd>(
+        &self,
+        cell: f64x8<S>,
+        (rows, columns): (usize, usize),
+        slack: usize,
+        limits: f64x8<S>,
+    ) -> bool {
+        let tail = |tails: &[Vector], steps: usize| {
+            tails[(steps.saturating_sub(1) * self.channels).div_ceil(LANES).min(tails.len() - 1)]
         };
-        let ahead = self.row_tails[place(&self.row_tails, rows)]
-            + self.column_tails[place(&self.column_tails, columns)];
-        (cell + ahead).simd_le(self.limit).any_true()
-    }
-}
-
-impl<V> Table<V> {
-    /// The last cell of each lane that is within the frontier's limit, and more in the others.
-    #[inline(always)]
-    pub fn sweep_pruned<S: Simd, R: Rule, const ROWS: usize>(
-        &mut self,
-        simd: S,
-        rule: R,
-        rows: &[f64],
-        band: Band,
-        frontier: &mut Frontier<V>,
-        checkpoint: &mut Checkpoint,
-    ) -> Result<V>
-    where
-        V: Lanes<S>,
-    {
-        let channels = rule.channels();
-        let (height, width) = (rows.len() / channels, self.columns.len() / channels);
-        if self.fit_band::<S, R>(simd, band, height, width) {
-            frontier.cells += height * self.diagonals();
-            return self.slide(rule, rows, frontier.limit, Some(frontier), checkpoint);
+        let simd = cell.token();
+        let mut rest =
+            load(simd, tail(&self.row_tails, rows)) + load(simd, tail(&self.column_tails, columns));
+        if self.detour_cost > 0.0 {
+            let lag = (columns as isize - rows as isize) as f64;
+            let away = (load(simd, self.last_lags) - lag).abs() - slack as isize as f64;
+            let detours = away.max(0.0) * self.detour_cost;
+            rest = if self.adds_detours { rest + detours } else { rest.max(detours) };
         }
-        self.begin(simd, width, ROWS * channels);
-        let dead = V::splat(simd, f64::INFINITY);
-        let (mut done, mut start) = (0, 0);
-        while done < height {
-            start = done.saturating_sub(self.reach.0).max(start);
-            let mut end;
-            (done, end) = self.descend::<S, R, ROWS>(
-                simd,
-                rule,
-                Rows::Shared(rows),
-                done,
-                start,
-                Some(frontier),
-            );
-            if done % ROWS_BETWEEN_TRIMS == 0 && done < height {
-                frontier.cells += ROWS_BETWEEN_TRIMS * (end - start);
-                checkpoint.spend(ROWS_BETWEEN_TRIMS * (end - start) * (2 + channels))?;
-                while end > start && !frontier.is_live(self.row[end], done, end) {
-                    self.row[end] = dead;
-                    end -= 1;
-                }
-                if end == start {
-                    return Ok(dead);
-                }
-                while !frontier.is_live(self.row[start + 1], done, start + 1) {
-                    start += 1;
-                    self.row[start] = dead;
-                }
-            }
-            frontier.last_live = end;
-        }
-        Ok(self.totals(width))
+        (cell + rest).simd_le(limits).any_true()
     }
 }

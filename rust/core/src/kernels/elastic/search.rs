@@ -6,16 +6,16 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
-
-use super::Dtw;
+use super::bounds::gap_cost;
 use super::cascade::{Candidates, Cascade};
-use super::lanes::LANES;
+use super::operands::ElasticScan;
+use super::read::read_series;
 use super::summary::{Prospect, length_class, shortlist};
+use super::table::LANES;
 use crate::data::Series;
 use crate::error::Result;
 use crate::kernels::Sink;
-use crate::runtime::{Checkpoint, simd};
+use crate::runtime::Checkpoint;
 
 /// How many targets are ranked together. Their summaries stay in the cache between queries.
 pub const BLOCK: usize = 1 << 12;
@@ -43,22 +43,11 @@ impl Candidates for Targets<'_> {
     }
 }
 
-impl Dtw<'_> {
+impl ElasticScan<'_> {
     /// Reports each pair of some queries and some targets that is within the sink's limit. Once the
     /// bounds have cost more than they saved, it stops after a query. Returns the next one.
     pub fn search(
         &self,
-        queries: Range<usize>,
-        targets: Vec<usize>,
-        sink: &mut dyn Sink,
-        checkpoint: &mut Checkpoint,
-    ) -> Result<usize> {
-        dispatch!(simd::level(), simd => self.search_at(simd, queries, targets, sink, checkpoint))
-    }
-
-    fn search_at<S: Simd>(
-        &self,
-        simd: S,
         queries: Range<usize>,
         mut targets: Vec<usize>,
         sink: &mut dyn Sink,
@@ -68,22 +57,30 @@ impl Dtw<'_> {
         targets.sort_by_key(len_of);
         let mut classes: Vec<_> =
             targets.chunk_by(|a, b| length_class(len_of(a)) == length_class(len_of(b))).collect();
-        let mut cascade = Cascade::new(simd, self.channels(), self.warping);
+        let mut cascade = Cascade::new(&self.elastic);
         let mut prospects = Vec::new();
         let seeds = sink.keeps().map_or(0, |k| k.min(BLOCK).next_multiple_of(LANES));
         let mut unbounded_cycles = 0.0;
         for query in queries.clone() {
-            self.queries.read(query, &mut cascade.query);
+            read_series(&self.queries, query, &mut cascade.query)?;
             let first_wanted = sink.first_wanted(query);
             let mut source =
                 Targets { series: &self.targets, query, limit: sink.limit(query), sink };
             classes.sort_by_key(|class| len_of(&class[0]).abs_diff(self.queries.len_of(query)));
             for class in &classes {
-                let outlines = cascade.expect(len_of(&class[0])..=len_of(&class[class.len() - 1]));
+                let longest = len_of(&class[class.len() - 1]);
+                let outlines = cascade.expect(len_of(&class[0])..=longest)?;
                 prospects.clear();
                 if let Some(summaries) = self.summaries {
-                    let room = cascade.room(&source);
-                    shortlist(&outlines, summaries, class, self.warping.cost, room, &mut prospects);
+                    // Summaries bound DTW. For another distance, they only give the order.
+                    let is_warping = self.elastic.scoring().warping_cost().is_some();
+                    let room =
+                        if is_warping { cascade.room(&source, longest) } else { f64::INFINITY };
+                    let cost = gap_cost(&self.elastic);
+                    shortlist(&outlines, summaries, class, cost, room, &mut prospects);
+                    if !is_warping {
+                        prospects.iter_mut().for_each(|prospect| prospect.bound = 0.0);
+                    }
                 } else {
                     prospects.extend(class.iter().map(|&target| Prospect {
                         target,
@@ -94,9 +91,17 @@ impl Dtw<'_> {
                 if first_wanted > 0 {
                     prospects.retain(|prospect| prospect.target >= first_wanted);
                 }
-                checkpoint
-                    .spend(10 * self.channels() * (class.len() + self.queries.len_of(query)))?;
-                try_best_first(&mut cascade, &mut prospects, seeds, &mut source, checkpoint)?;
+                checkpoint.spend(
+                    10 * self.elastic.channels * (class.len() + self.queries.len_of(query)),
+                )?;
+                try_best_first(
+                    &mut cascade,
+                    &mut prospects,
+                    seeds,
+                    longest,
+                    &mut source,
+                    checkpoint,
+                )?;
             }
             cascade.flush(&mut source, checkpoint)?;
             let wanted = if first_wanted == 0 {
@@ -105,7 +110,7 @@ impl Dtw<'_> {
                 targets.iter().filter(|&&target| target >= first_wanted).count()
             };
             unbounded_cycles += wanted as f64 * self.cycles_at(self.queries.len_of(query) as f64);
-            if cascade.cycles() as f64 > unbounded_cycles {
+            if cascade.cycles() > unbounded_cycles {
                 return Ok(query + 1);
             }
         }
@@ -113,10 +118,11 @@ impl Dtw<'_> {
     }
 }
 
-fn try_best_first<S: Simd>(
-    cascade: &mut Cascade<S>,
+fn try_best_first(
+    cascade: &mut Cascade,
     prospects: &mut Vec<Prospect>,
     seeds: usize,
+    longest: usize,
     source: &mut Targets,
     checkpoint: &mut Checkpoint,
 ) -> Result<()> {
@@ -127,12 +133,12 @@ fn try_best_first<S: Simd>(
         for seed in prospects.drain(..seeds) {
             cascade.offer(seed.target, source, checkpoint)?;
         }
-        let room = cascade.room(source);
+        let room = cascade.room(source, longest);
         prospects.retain(|prospect| prospect.bound <= room);
     }
     prospects.sort_unstable_by_key(promise);
     for prospect in prospects {
-        if prospect.bound <= cascade.room(source) {
+        if prospect.bound <= cascade.room(source, longest) {
             cascade.offer(prospect.target, source, checkpoint)?;
         }
     }

@@ -10,11 +10,12 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::bounds::Envelope;
-use super::warping::Cost;
+use super::read::read_series;
+use super::step::Cost;
 use crate::data::Series;
 use crate::error::Result;
 use crate::kernels::blocks;
-use crate::runtime::{Run, simd};
+use crate::runtime::{Run, memory, simd};
 
 pub const FEATURES: usize = 16;
 const SEGMENTS: usize = FEATURES - 2;
@@ -56,24 +57,26 @@ fn features(values: &[f64], channels: usize, channel: usize, len: usize) -> Summ
     })
 }
 
-/// Fills in one summary for each channel of each series.
-pub fn summarize(series: &Series, into: &mut [Summary], run: &Run) -> Result<()> {
+/// One summary for each channel of each series.
+pub fn summarize(series: &Series, run: &Run) -> Result<Vec<Summary>> {
     const ROWS_PER_TASK: usize = 256;
     let channels = series.steps.columns;
+    let mut all = memory::filled([0.0; FEATURES], series.count() * channels)?;
     let tasks =
-        blocks(0..series.count(), ROWS_PER_TASK).zip(into.chunks_mut(ROWS_PER_TASK * channels));
+        blocks(0..series.count(), ROWS_PER_TASK).zip(all.chunks_mut(ROWS_PER_TASK * channels));
     let threads = run.threads_for((series.steps.rows * channels) as f64);
     run.each(threads, tasks.len(), tasks, |(rows, into), checkpoint| {
         let mut values = Vec::new();
         for (row, summaries) in rows.zip(into.chunks_mut(channels)) {
-            series.read(row, &mut values);
+            read_series(series, row, &mut values)?;
             for (channel, summary) in summaries.iter_mut().enumerate() {
                 *summary = features(&values, channels, channel, series.len_of(row));
             }
             checkpoint.spend(2 * values.len())?;
         }
         Ok(())
-    })
+    })?;
+    Ok(all)
 }
 
 /// One channel of a query, as the summaries of one class of lengths meet it.

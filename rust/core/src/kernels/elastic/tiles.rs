@@ -5,10 +5,11 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::strip::MAX_STRIP;
+use super::recurrence::Border;
+use super::stripes::MAX_STRIP;
 use super::wavefront::Wavefront;
 use crate::error::{Error, Result};
-use crate::runtime::{Checkpoint, Run};
+use crate::runtime::{Checkpoint, Run, memory};
 
 /// A block, as the cells that border it.
 #[derive(Clone)]
@@ -21,10 +22,21 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn whole(table: &Wavefront) -> Self {
-        let mut top = vec![f64::INFINITY; table.width + 1];
-        top[0] = 0.0;
-        Self { origin: (0, 0), top, left: vec![f64::INFINITY; table.height] }
+    /// The whole table. Its borders are closed where no cell of the band touches them.
+    pub fn whole(table: &Wavefront) -> Result<Self> {
+        let side = |values: &[f64], len: usize, reach: usize| -> Result<Vec<f64>> {
+            let border = table.elastic.scoring().border(values, table.elastic.table_channels());
+            let mut cells = memory::filled(f64::INFINITY, len + 1)?;
+            cells[0] = 0.0;
+            if border != Border::CLOSED {
+                (1..=len.min(reach + 1)).for_each(|steps| cells[steps] = border.after(steps));
+            }
+            Ok(cells)
+        };
+        let top = side(table.columns, table.width, table.reach.1)?;
+        let mut left = side(table.rows, table.height, table.reach.0)?;
+        left.remove(0);
+        Ok(Self { origin: (0, 0), top, left })
     }
 }
 
@@ -42,21 +54,24 @@ pub struct Tiles<'a> {
 
 impl<'a> Tiles<'a> {
     /// Cuts each side of a block into at most `parts`.
-    pub fn new(table: &'a Wavefront<'a>, block: Block, parts: usize, keeps: bool) -> Self {
+    pub fn new(table: &'a Wavefront<'a>, block: Block, parts: usize, keeps: bool) -> Result<Self> {
         let (height, width) = (block.left.len(), block.top.len() - 1);
         let side = |len: usize| len.div_ceil(parts).next_multiple_of(MAX_STRIP);
         let size = (side(height), side(width));
+        // A kept tile holds its borders, and a wide band keeps them all.
+        let copies = if keeps { parts + 2 } else { 2 };
+        memory::require((height + width) * copies * size_of::<f64>())?;
         let top = |start: usize| block.top[start..=width.min(start + size.1)].to_vec();
         let columns =
             (0..width).step_by(size.1).map(|start| (0.into(), top(start).into())).collect();
-        Self {
+        Ok(Self {
             table,
             origin: block.origin,
             size,
             left: block.left,
             columns,
             kept: keeps.then(Mutex::default),
-        }
+        })
     }
 
     fn rows(&self) -> usize {

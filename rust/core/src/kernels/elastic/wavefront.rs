@@ -6,20 +6,19 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::pair::Pair;
-use super::strip::{Dealt, Strip, most_steps, slot, strip_rows};
-use super::warping::Cost;
+use super::kernel::Elastic;
+use super::strip::Strip;
+use super::stripes::{Striped, most_steps, slot, strip_rows};
 use crate::error::Result;
 use crate::kernels::blocks;
 use crate::runtime::{Checkpoint, simd};
 
+/// One table of one pair.
 pub struct Wavefront<'a> {
+    pub elastic: &'a Elastic,
     pub rows: &'a [f64],
-    pub columns: Dealt,
-    pub channels: usize,
-    pub cost: Cost,
-    /// Differences are multiplied by this.
-    pub scale: f64,
+    pub columns: &'a [f64],
+    striped: Striped,
     /// A cell above this may be given any larger value.
     limit: f64,
     pub height: usize,
@@ -66,12 +65,12 @@ impl Record {
 }
 
 impl<'a> Wavefront<'a> {
-    pub fn new(pair: &Pair<'a>, scale: f64, limit: f64) -> Self {
-        let Pair { rows, columns, channels, warping } = *pair;
+    pub fn new(elastic: &'a Elastic, [rows, columns]: [&'a [f64]; 2], limit: f64) -> Result<Self> {
+        let channels = elastic.table_channels();
         let (height, width) = (rows.len() / channels, columns.len() / channels);
-        let columns = Dealt::new(columns, channels);
-        let reach = warping.band.reach(height, width);
-        Self { rows, columns, channels, cost: warping.cost, scale, limit, height, width, reach }
+        let (striped, reach) =
+            (Striped::new(columns, channels)?, elastic.band.reach(height, width));
+        Ok(Self { elastic, rows, columns, striped, limit, height, width, reach })
     }
 
     pub fn diagonals(&self) -> usize {
@@ -89,7 +88,6 @@ impl<'a> Wavefront<'a> {
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let level = simd::level();
-        let is_plain = self.channels == 1 && self.cost == Cost::Squared && self.scale == 1.0;
         let lanes = dispatch!(level, simd => strip_rows(simd));
         let end = first_column + top.len() - 1;
         let last_way_in = left.iter().rposition(|&cell| cell <= self.limit);
@@ -112,6 +110,9 @@ impl<'a> Wavefront<'a> {
             let corner = std::mem::replace(&mut cells[0], left[rows.end - 1]);
             let (first_row, left) = (first_row + rows.start, &mut left[rows]);
             let strip = Strip {
+                rows: self.rows,
+                columns: &self.striped,
+                reach: self.reach,
                 first_row,
                 first_column: start,
                 top: &mut cells[1..],
@@ -119,17 +120,14 @@ impl<'a> Wavefront<'a> {
                 corner,
                 record,
             };
-            if start == stop {
-                // The band passes this block by.
-            } else if is_plain {
-                dispatch!(level, simd => strip.fill::<_, true>(simd, self));
-            } else {
-                dispatch!(level, simd => strip.fill::<_, false>(simd, self));
+            // Otherwise the band passes this block by.
+            if start < stop {
+                self.elastic.kernel.fill_strip(level, strip);
             }
             if start == stop || stop < end {
                 left.fill(f64::INFINITY);
             }
-            checkpoint.spend((stop - start + 2 * lanes) * 8 * self.channels)?;
+            checkpoint.spend((stop - start + 2 * lanes) * 8 * self.elastic.table_channels())?;
         }
         Ok(())
     }

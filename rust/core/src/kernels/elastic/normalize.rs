@@ -1,9 +1,9 @@
-//! Z-normalisation: the reference evaluation, for one window.
+//! Z-normalisation: the reference evaluation, for one series or window.
 
 use fearless_simd::dispatch;
 
+use super::step::RESCALE;
 use crate::kernels::SMALLEST_SAFE_SUM;
-use crate::kernels::elastic::RESCALE;
 use crate::runtime::simd;
 
 /// Gives each channel mean 0 and variance 1, or makes it all 0 if it is flat. The result depends
@@ -24,8 +24,8 @@ fn normalize_channel(values: &mut [f64]) {
     dispatch!(simd::level(), _ => loop {
         // Taking out one value first keeps the mean accurate at any offset.
         let (anchor, len) = (values[0], values.len() as f64);
-        let mean = sum(values, |value| value - anchor) / len;
-        let squares = sum(values, |value| (value - anchor - mean).powi(2));
+        let mean = sum_in_lanes(values, |value| value - anchor) / len;
+        let squares = sum_in_lanes(values, |value| (value - anchor - mean).powi(2));
         if (SMALLEST_SAFE_SUM..f64::INFINITY).contains(&squares) {
             let scale = (len / squares).sqrt();
             return values.iter_mut().for_each(|value| *value = (*value - anchor - mean) * scale);
@@ -42,7 +42,7 @@ fn normalize_channel(values: &mut [f64]) {
 
 /// Adds in the same order at every SIMD level.
 #[inline(always)]
-fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+pub fn sum_in_lanes(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     let (chunks, rest) = values.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for chunk in chunks {
