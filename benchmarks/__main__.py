@@ -15,6 +15,7 @@ from benchmarks.results import Result
 AREAS = {
     "strings": "general",
     "matching": "general",
+    "sequences": "general",
     "vectors": "general",
     "series": "series",
     "estimators": "estimators",

@@ -63,6 +63,9 @@ def search_sites(
     options: tuple[bool, bool, bool, int | None],
     settings: _Settings,
 ) -> tuple[list[NDArray[np.int64]], NDArray[np.uint8], NDArray[np.uint8]]: ...
+def align_sequences(
+    metric: Metric, a: Strings, b: Strings, count: int, settings: _Settings
+) -> tuple[list[NDArray[np.int64]], NDArray[np.uint8], float]: ...
 def site_cigars(
     patterns: Strings,
     rows: NDArray[np.int64],

@@ -53,14 +53,19 @@ def dtw_alignment(
 
 
 def string_alignment(alignment: Alignment, *, ax: Axes | None = None) -> Axes:
-    """The result of `strings.align`: one string above the other, with each edit in its colour.
+    """The result of `strings.align`, or one of `sequences.align`, with each edit in its colour.
 
     Examples
     --------
     >>> from patternkit.strings import align
     >>> ax = string_alignment(align("kitten", "sitting"))
     """
-    require(alignment, Alignment, "alignment", "the result of strings.align")
+    require(
+        alignment,
+        Alignment,
+        "alignment",
+        "the result of strings.align, or an item of sequences.align's",
+    )
     steps = alignment.script.replace("T", "TT")
     if len(steps) > _MOST_COLUMNS:
         raise ValueError(f"{len(steps):,} columns are too many to read; align a part, or print it")
@@ -87,7 +92,8 @@ def string_alignment(alignment: Alignment, *, ax: Axes | None = None) -> Axes:
         for symbol, drop in zip(column, (0.7, 1.9), strict=True):
             ax.text(left + width / 2, top + drop, symbol, **font, **PLAIN)
     ax.add_collection(PolyCollection(boxes, fc=[_STEPS[step][1] for step in steps], ec="white"))
-    ax.set_title(f"Edit distance {alignment.distance:g}")
+    score = getattr(alignment, "score", None)
+    ax.set_title(f"Edit distance {alignment.distance:g}" if score is None else f"Score {score:g}")
     used = [entry for step, entry in _STEPS.items() if step in steps and step != "="]
     below = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 4, "frameon": False}
     legend(ax, [Patch(color=colour) for _, colour in used], [name for name, _ in used], **below)

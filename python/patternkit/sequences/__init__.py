@@ -1,6 +1,8 @@
 """DNA and protein, from the file to the answer: reading, search and alignment."""
 
+from ._align import Alignments, align
 from ._read import Records, read
+from ._scores import kernel, scores
 from ._search import Sites, search
 
-__all__ = ["Records", "Sites", "read", "search"]
+__all__ = ["Alignments", "Records", "Sites", "align", "kernel", "read", "scores", "search"]

@@ -2,17 +2,17 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._data import as_integer
 from .._native import SequenceReader
 from .._sources import FilePath
+from ._text import strings_of
 
 
 class Record(NamedTuple):
@@ -83,8 +83,14 @@ def read(path: FilePath, *, batch_size: int = 65_536) -> Iterator[Records]:
 
 def _batches(reader: SequenceReader, count: int) -> Iterator[Records]:
     while fields := reader.read(count):
-        yield Records(*map(split_lines, fields))
+        size = np.count_nonzero(fields[0] == ord("\n")) + 1
+        yield Records(*(strings_of(lines, int(size)) for lines in fields))
 
 
-def split_lines(text: NDArray[np.uint8]) -> list[str]:
-    return str(text.data, "utf-8", "replace").split("\n")
+def without_names(sequences: Any) -> tuple[list[str] | None, Any]:
+    """The names of some sequences, if they have any, and the sequences alone."""
+    if isinstance(sequences, Records):
+        return sequences.names, sequences.sequences
+    if isinstance(sequences, Mapping):
+        return [str(name) for name in sequences], list(sequences.values())
+    return None, sequences

@@ -16,16 +16,13 @@ from .._data import (
     as_jobs,
     build_frame,
     library_of,
-    plain_string,
     string_items,
 )
-from .._native import require_memory, search_sites, site_cigars
+from .._native import search_sites, site_cigars
 from .._runtime import drive
 from .._sources import FilePath, Sequences, as_edits, as_sequences, as_source
-from ._read import Records, read, split_lines
-
-# About what Python needs for a short string, beside its letters.
-_BYTES_PER_STRING = 64
+from ._read import read, without_names
+from ._text import spelt, strings_of
 
 
 class _Details(NamedTuple):
@@ -72,7 +69,7 @@ class Sites:
         firsts = np.flatnonzero(np.diff(self.records, prepend=-1))
         stored, records = self._details.record_names, self.records[firsts]
         if isinstance(stored, np.ndarray):
-            names = _strings(stored, len(records))
+            names = strings_of(stored, len(records))
         else:
             names = [str(row) if stored is None else stored[row] for row in records.tolist()]
         return np.repeat(np.array(names, object), np.diff(firsts, append=len(self)))
@@ -80,7 +77,7 @@ class Sites:
     @cached_property
     def texts(self) -> list[str]:
         """The letters of each site, read along the pattern: on strand -1, reverse-complemented."""
-        return _strings(self._details.texts, len(self))
+        return strings_of(self._details.texts, len(self))
 
     @cached_property
     def cigars(self) -> list[str]:
@@ -93,7 +90,7 @@ class Sites:
         lines = site_cigars(
             patterns, self.patterns, own.clips, own.texts, own.is_protein, own.indels
         )
-        return _strings(lines, len(self))
+        return strings_of(lines, len(self))
 
     def to_frame(
         self,
@@ -228,30 +225,9 @@ def search(
     return Sites(rows, numbers, starts, ends, sides, distances.view(np.float64), details)
 
 
-def without_names(sequences: Any) -> tuple[list[str] | None, Any]:
-    """The names of some sequences, if they have any, and the sequences alone."""
-    if isinstance(sequences, Records):
-        return sequences.names, sequences.sequences
-    if isinstance(sequences, Mapping):
-        return [str(name) for name in sequences], list(sequences.values())
-    return None, sequences
-
-
-def spelt(sequence: Any) -> str:
-    """A sequence that is known to hold only letters, as text."""
-    if isinstance(sequence, bytes | bytearray):
-        return sequence.decode()
-    return str(sequence) if isinstance(sequence, str) else "".join(plain_string(sequence))
-
-
 def _read_patterns(patterns: Any) -> tuple[list[str] | None, list[Any]]:
     if isinstance(patterns, os.PathLike):
         records = [record for batch in read(patterns) for record in batch]
         return [record.name for record in records], [record.sequence for record in records]
     names, patterns = without_names([patterns] if isinstance(patterns, str | bytes) else patterns)
     return names, list(string_items(patterns, "patterns"))
-
-
-def _strings(lines: NDArray[np.uint8], count: int) -> list[str]:
-    require_memory(2 * len(lines) + _BYTES_PER_STRING * count)
-    return split_lines(lines)[:count]

@@ -48,7 +48,9 @@ pub mod _native {
             simd_level, simd_levels,
         },
         scan::Scan,
-        sequences::{SequenceReader, call_barcodes, find_hits, search_sites, site_cigars},
+        sequences::{
+            SequenceReader, align_sequences, call_barcodes, find_hits, search_sites, site_cigars,
+        },
         series::{
             WindowFinder, aligned_means, band_mistakes, elastic_distance, elastic_path, find_spans,
             quick_dtw, quick_elastic,

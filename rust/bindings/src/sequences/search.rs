@@ -222,9 +222,13 @@ pub fn site_cigars<'py>(
         run.alone(|checkpoint| {
             for ((&row, &clip), text) in sites {
                 let clipped = [clip, -clip].map(|clip| clip.max(0) as usize);
-                let cigar = aligner.cigar(patterns[row as usize], clipped, text, checkpoint)?;
-                memory::reserve(&mut lines, cigar.len() + 1)?;
-                lines.extend(cigar.bytes().chain([b'\n']));
+                aligner.write_cigar(
+                    patterns[row as usize],
+                    clipped,
+                    text,
+                    &mut lines,
+                    checkpoint,
+                )?;
             }
             Ok(lines)
         })

@@ -23,6 +23,7 @@ mod rows;
 mod tests;
 mod weights;
 
+pub mod alignment;
 pub mod boolean;
 pub mod braycurtis;
 pub mod canberra;

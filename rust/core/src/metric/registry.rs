@@ -37,6 +37,7 @@ pub static METRICS: &[Definition] = &[
     super::token_set::TOKEN_SET,
     super::partial::PARTIAL,
     super::tfidf::TFIDF,
+    super::alignment::ALIGNMENT,
     // Series
     super::dtw::DTW,
     super::msm::MSM,

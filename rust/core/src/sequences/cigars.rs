@@ -23,14 +23,15 @@ impl SiteAligner {
         Self { alphabet, scoring: Scoring::new(&letters, pair, [1, 1], Mode::Global), indels }
     }
 
-    /// The CIGAR with the pattern as the read. `text` reads along the pattern's strand.
-    pub fn cigar(
+    /// Appends a line for the CIGAR, with the pattern as the read. `text` reads along the pattern's strand.
+    pub fn write_cigar(
         &self,
         pattern: &[u8],
         clipped: [usize; 2],
         text: &[u8],
+        lines: &mut Vec<u8>,
         checkpoint: &mut Checkpoint,
-    ) -> Result<String> {
+    ) -> Result<()> {
         let kept = clipped[0]..pattern.len() - clipped[1];
         let steps = if self.indels {
             affine::align(&self.scoring, &pattern[kept.clone()], text, checkpoint)?.steps
@@ -39,6 +40,6 @@ impl SiteAligner {
             let step = |(&x, &y)| if self.alphabet.accepts(x, y) { b'=' } else { b'X' };
             pattern[kept.clone()].iter().zip(text).map(step).collect()
         };
-        Ok(Alignment { a: kept, steps, ..Alignment::default() }.cigar(pattern.len()))
+        Alignment { a: kept, steps, ..Alignment::default() }.write_cigar(pattern.len(), lines)
     }
 }

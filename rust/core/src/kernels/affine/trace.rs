@@ -41,17 +41,17 @@ impl Alignment {
         Ok(Self { score, a: 0..a, b: 0..b, steps })
     }
 
-    /// The CIGAR of SAM, in which the rest of `a`, of `a_len` letters in all, is soft-clipped.
-    pub fn cigar(&self, a_len: usize) -> String {
+    /// Appends a line with the CIGAR of SAM. The rest of the `a_len` letters of `a` is soft-clipped.
+    pub fn write_cigar(&self, a_len: usize, lines: &mut Vec<u8>) -> Result<()> {
         let runs = self.steps.chunk_by(u8::eq).map(|run| (run.len(), run[0]));
         let runs =
             [(self.a.start, b'S')].into_iter().chain(runs).chain([(a_len - self.a.end, b'S')]);
-        let mut cigar = String::new();
         for (len, step) in runs.filter(|&(len, _)| len > 0) {
-            cigar.push_str(itoa::Buffer::new().format(len));
-            cigar.push(step.into());
+            memory::reserve(lines, 32)?;
+            lines.extend_from_slice(itoa::Buffer::new().format(len).as_bytes());
+            lines.push(step);
         }
-        cigar
+        memory::push(lines, b'\n')
     }
 }
 
