@@ -208,29 +208,50 @@ class SvmKernel:
     ) -> Self: ...
     def train(
         self,
-        data: _Floats,
-        classes: list[NDArray[np.uintp]],
-        penalties: NDArray[np.float64],
-        settings: tuple[float, int, int, bool],
-        n_jobs: int | None,
-    ) -> list[tuple[NDArray[np.uintp], NDArray[np.float64], float, float, int, bool]]: ...
+        problem: tuple[_Vectors, list[NDArray[np.uintp]], NDArray[np.float64]],
+        settings: tuple[float, int, int, int, bool],
+        calibration: tuple[int, NDArray[np.uint8], NDArray[np.float64]] | None,
+        weights: NDArray[np.float64],
+        running: tuple[int | None, Callable[[float], object] | None],
+    ) -> dict[str, NDArray[Any]]: ...
     def decide(
         self,
-        support: tuple[_Floats, NDArray[np.uintp], NDArray[np.float64]],
-        queries: _Floats,
+        support: tuple[_Vectors, NDArray[np.uintp], NDArray[np.float64]],
+        queries: _Vectors,
         out: NDArray[np.float64],
         n_jobs: int | None,
     ) -> None: ...
 
+_Csr: TypeAlias = Any
+_Vectors: TypeAlias = _Floats | _Csr
+_SignedRows: TypeAlias = _Doubles | tuple[_Csr, _Doubles, _Doubles]
+
+def couple_pairs(log_odds: _Doubles, out: _Doubles, n_jobs: int | None) -> None: ...
+def sparse_product(matrix: _Csr, weights: _Doubles, out: _Doubles, n_jobs: int | None) -> None: ...
+def sparse_class_sums(
+    matrix: _Csr, classes: list[NDArray[np.uintp]], weights: _Doubles, sums: _Doubles
+) -> None: ...
+def sparse_class_moments(
+    matrix: _Csr,
+    classes: list[NDArray[np.uintp]],
+    weights: _Doubles,
+    origins: _Doubles,
+    moments: _Doubles,
+) -> None: ...
+def scatter_product(
+    patterns: _Vectors, mean: _Doubles, weights: _Doubles, directions: _Doubles, out: _Doubles
+) -> None: ...
 def perceptron(
-    rows: NDArray[np.float64],
-    weights: NDArray[np.float64],
+    rows: _SignedRows,
+    importance: _Doubles,
+    weights: _Doubles,
     settings: tuple[bool, float, float, bool, int | None, int],
 ) -> tuple[int, int, bool]: ...
 def widrow_hoff(
-    rows: NDArray[np.float64],
-    targets: NDArray[np.float64],
-    weights: NDArray[np.float64],
+    rows: _SignedRows,
+    targets: _Doubles,
+    importance: _Doubles,
+    weights: _Doubles,
     settings: tuple[float, float, float, int],
 ) -> tuple[int, int, bool]: ...
 def swap_medoids(

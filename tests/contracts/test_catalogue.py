@@ -11,6 +11,7 @@ OTHER_METHODS = {
     # The tests of each module cover these.
     *["partial_fit", "from_parameters", "boundary", "likelihood_ratio", "log_likelihood_ratio"],
     *["fit_transform", "inverse_transform", "iter_nearest", "levels", "generalize", "subsumes"],
+    *["read_schema", "summarise", "merge"],
 }
 
 

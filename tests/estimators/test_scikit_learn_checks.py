@@ -2,7 +2,14 @@
 
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from patternkit.classifiers import SVC, GaussianBayes, MinimumSquaredError, NearestPrototype
+from patternkit.classifiers import (
+    SVC,
+    GaussianBayes,
+    MinimumSquaredError,
+    NaiveBayes,
+    NearestPrototype,
+    Perceptron,
+)
 from tests.support.estimators import ESTIMATORS, may_not_converge
 
 VARIANTS = [
@@ -11,13 +18,16 @@ VARIANTS = [
     MinimumSquaredError("widrow-hoff", multi_class="ovr"),
     NearestPrototype("medoid", 2, metric="mahalanobis"),
     SVC(kernel="precomputed"),
+    SVC(kernel="linear", probability=True),
+    NaiveBayes("multinomial"),
 ]
 
 
 def expected_failures(estimator):
-    reason = 'as in scikit-learn, gamma="scale" and the solver\'s path differ when rows repeat'
-    is_svc = isinstance(estimator, SVC)
-    return {"check_sample_weight_equivalence_on_dense_data": reason} if is_svc else {}
+    reason = "as in scikit-learn, an iteration takes another path when rows repeat or move"
+    is_iterative = isinstance(estimator, SVC | Perceptron) or "widrow" in repr(estimator)
+    checks = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
+    return dict.fromkeys(checks if is_iterative else [], reason)
 
 
 @may_not_converge

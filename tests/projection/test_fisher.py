@@ -49,7 +49,7 @@ def test_the_null_space_of_the_scatter_may_hold_the_best_direction(rng):
 
 
 @pytest.mark.parametrize(
-    ("shape", "asked", "count"), [((20, 50), "fisherfaces", 17), ((90, 8), 5, 5)]
+    ("shape", "asked", "count"), [((20, 50), "fisherfaces", 4), ((90, 8), 5, 5)]
 )
 def test_fisherfaces_is_lda_after_pca(shape, asked, count):
     X, y = blobs(*shape)

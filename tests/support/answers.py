@@ -27,7 +27,13 @@ def assert_alike(actual, expected, tolerance=0.0):
     for name, wanted in expected.items():
         assert actual[name].shape == wanted.shape, name
         if wanted.dtype.kind == "f" and tolerance:
-            assert_allclose(actual[name].astype(float), wanted, tolerance, tolerance, err_msg=name)
+            # PCA answers float32 data in float32.
+            own = (
+                max(tolerance, 1e-5)
+                if np.float32 in (actual[name].dtype, wanted.dtype)
+                else tolerance
+            )
+            assert_allclose(actual[name].astype(float), wanted, own, own, err_msg=name)
         else:
             assert_array_equal(actual[name], wanted, err_msg=name)
 

@@ -232,7 +232,7 @@ CATALOGUE = [
     Entry(classifiers.Perceptron, "vectors", fitted, 2),
     Entry(classifiers.MinimumSquaredError, "vectors", fitted, 2),
     Entry(classifiers.HoKashyap, "vectors", fitted, 2),
-    Entry(classifiers.SVC, "vectors", fitted, 2),
+    Entry(classifiers.SVC, "vectors", fitted, 2, probability=True, tol=1e-8),
     Entry(feature_selection.ExhaustiveSelector, "vectors", fitted, 2, n_features_to_select=3),
     Entry(feature_selection.BranchAndBoundSelector, "vectors", fitted, 2),
     Entry(feature_selection.SequentialSelector, "vectors", fitted, 2, floating=True),

@@ -148,7 +148,10 @@ CELLS = [
     Cell("one-query", one_query, (10, 96, 97, 250, 280, 50_000)),
     Cell("many-neighbours", many_neighbours, (1, 16, 17, 300, 5_000)),
     Cell(
-        "matrix-count", lambda count: matrix(texts.ascii_names(count)), (2, 4, 5, 20, 96, 97, 513), 2
+        "matrix-count",
+        lambda count: matrix(texts.ascii_names(count)),
+        (2, 4, 5, 20, 96, 97, 513),
+        2,
     ),
     Cell("matrix-length", lambda length: matrix(related(16, length)), LENGTHS[:-1], 2),
     Cell(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data import as_floats, as_integer
+from .._data import as_floats, as_integer, as_weights
 from .arrays import Array
 
 
@@ -46,14 +46,6 @@ def as_shaped(values: Any, name: str, *shapes: tuple[int, ...]) -> Array:
     if not np.isfinite(array).all():
         raise ValueError(f"{name} must be finite, but holds NaN or infinity")
     return array
-
-
-def as_weights(values: Any, name: str, count: int) -> Array:
-    """One weight for each of `count` things. A single number stands for all."""
-    weights = as_shaped(values, name, (count,), ()) * np.ones(count)
-    if (weights < 0).any() or not weights.any():
-        raise ValueError(f"the weights in {name} must be 0 or more, and not all zero")
-    return weights
 
 
 def as_priors(priors: Any, counts: Array) -> Array:

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
+from .._data import ROW, RowValueError
 from .._native import first_non_finite
+from .._runtime import allocate
 
 #: Float64 unless it says otherwise. NumPy's stubs lose the dtype in most arithmetic.
 Array: TypeAlias = NDArray[Any]
@@ -23,9 +25,15 @@ def blocks(rows: int, width: int, least: int = 16) -> Iterator[slice]:
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
-def map_rows(function: Callable[[Array], Array], X: Array, width: int, least: int = 64) -> Array:
+def map_rows(
+    function: Callable[[Array], Array],
+    X: Array,
+    width: int,
+    least: int = 64,
+    dtype: DTypeLike = np.float64,
+) -> Array:
     """Apply a function that gives `width` finite numbers for each row, a block at a time."""
-    out = np.empty((len(X), width))
+    out = allocate((len(X), width), dtype)
     with np.errstate(over="ignore", invalid="ignore"):
         for block in blocks(len(X), max(X.shape[1], width), least):
             out[block] = function(X[block])
@@ -36,9 +44,11 @@ def require_in_range(results: Array, first_row: int = 0) -> Array:
     """Refuse results, one row for each pattern, that have overflowed."""
     is_finite = np.isfinite(results)
     if not is_finite.all():
-        raise ValueError(
-            f"row {first_row + np.argwhere(~is_finite)[0, 0]} of X is too large: its result "
-            "overflows float64; scale the data down"
+        raise RowValueError(
+            f"row {ROW} of X is too large: its result overflows {results.dtype}; "
+            "scale the data down",
+            "X",
+            first_row + np.argwhere(~is_finite)[0, 0],
         )
     return results
 
@@ -53,8 +63,15 @@ def row_squares(rows: Array) -> Array:
     return squares
 
 
-def rows_by_class(labels: Array, classes: int) -> list[Array]:
-    """The row numbers of each class, in order."""
+def or_one(counts: Array) -> Array:
+    """Counts or total weights to divide by, with 1 in place of 0."""
+    return np.where(counts > 0, counts, 1)
+
+
+def rows_by_class(labels: Array, classes: int, weights: Array | None = None) -> list[Array]:
+    """The row numbers of each class, in order, without those whose weight is 0."""
+    if weights is not None and not weights.all():
+        return rows_by_class(np.where(weights > 0, labels, classes), classes + 1)[:-1]
     # NumPy sorts narrow integers in linear time.
     order = np.argsort(labels.astype(np.min_scalar_type(classes)), kind="stable")
     return np.split(order, np.bincount(labels, minlength=classes).cumsum()[:-1])
@@ -63,6 +80,11 @@ def rows_by_class(labels: Array, classes: int) -> list[Array]:
 def upper_triangle(rows: Array) -> Array:
     """The R of a QR decomposition, whose columns have the same dot products."""
     return np.asarray(np.linalg.qr(rows, mode="r"))
+
+
+def folded(*parts: Array) -> Array:
+    """Few rows, whose columns have the same dot products as those of all the parts, stacked."""
+    return upper_triangle(np.vstack(parts))
 
 
 def singular_axes(parts: Iterable[Array], width: int) -> tuple[Array, Array]:

@@ -1,42 +1,72 @@
 """The protocol of every estimator: reading X, fits that are all or nothing, and pickles."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
+from inspect import Parameter, signature
 from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn import base
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._data import (
     Table,
+    as_csr,
     as_floats,
     as_jobs,
     as_matrix,
-    column_names,
+    as_weights,
     encode_labels,
+    feature_names,
+    is_frame,
+    is_sparse,
+    require_aligned,
     require_known_keys,
     require_same_column_order,
 )
-from .arguments import as_weights
+from .._versions import Format, State
+from .arguments import as_choice
 from .arrays import Array
 from .covariance import Covariance
 from .statistics import ClassStatistics
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-_FORMAT = 1
 # Pickles hold these keys and the fields of these classes, so both are a stored format.
 _RECORDS: dict[str, Any] = {"covariance": Covariance, "statistics": ClassStatistics}
+# The arguments of a fit that have an entry for each pattern.
+_BY_ROW = ("X", "y", "sample_weight", "margins")
+
+
+def _count_rows(state: State) -> State:
+    """Format 1 had no sample weights, so the counts of its statistics were their rows."""
+    records = dict(state["records"])
+    for name, (kind, is_list, items) in records.items():
+        if kind == "statistics":
+            records[name] = kind, is_list, [{**each, "rows": each["counts"]} for each in items]
+    return {**state, "records": records}
+
+
+_FORMAT = Format(_count_rows)
+
+
+def require_aligned_rows(**arguments: Any) -> None:
+    require_aligned(**{name: arguments[name] for name in _BY_ROW if name in arguments})
 
 
 def atomic(fit: Method) -> Method:
-    """Undo a fit that fails. The fit must rebind attributes, never change their values in place."""
+    """Undo a fit that fails, and refuse one whose arguments label their rows in different orders.
+
+    The fit must rebind attributes, never change their values in place.
+    """
+    names = list(signature(fit).parameters)[1:]
 
     @wraps(fit)
     def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        require_aligned_rows(**(dict(zip(names, args, strict=False)) | kwargs))
         before = dict(vars(self))
         try:
             return fit(self, *args, **kwargs)
@@ -48,26 +78,31 @@ def atomic(fit: Method) -> Method:
     return cast(Method, guarded)
 
 
+def read_weights(sample_weight: Any, count: int) -> Array | None:
+    return None if sample_weight is None else as_weights(sample_weight, "sample_weight", count)
+
+
 class Estimator(base.BaseEstimator):  # type: ignore[misc]
     _takes_missing: ClassVar[bool] = False
+    _takes_sparse: ClassVar[bool] = False
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self._takes_missing
+        tags.input_tags.allow_nan, tags.input_tags.sparse = self._takes_missing, self._takes_sparse
         return tags
 
-    def _read_training(self, X: Any) -> Array:
+    def _read_training(self, X: Any) -> Any:
         """The vectors of a new fit. Whatever an earlier one learnt is forgotten."""
         matrix = self._as_vectors(X)
         self._begin(X, matrix.shape)
         return matrix
 
-    def _read(self, X: Any) -> Array:
+    def _read(self, X: Any) -> Any:
         """Vectors like those of the fit."""
         self._require_same_names(X)
         matrix = self._as_vectors(X)
         self._require_same_features(matrix.shape)
-        return matrix.reshape(-1, self.n_features_in_)
+        return matrix if matrix.shape[0] else np.empty((0, self.n_features_in_), matrix.dtype)
 
     def _read_training_table(self, X: Any) -> Table:
         table = Table(X)
@@ -78,14 +113,16 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
     def _read_table(self, X: Any) -> Table:
         """A table whose columns are in the order of the fit."""
         check_is_fitted(self)
-        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
+        if is_frame(X) and hasattr(self, "feature_names_in_"):
             self._require_same_names(X)
         require_known_keys(X, self._columns)
         table = Table(X, self._columns)
         self._require_same_features(table.shape)
         return table
 
-    def _as_vectors(self, X: Any) -> Array:
+    def _as_vectors(self, X: Any) -> Any:
+        if self._takes_sparse and is_sparse(X):
+            return as_csr(X, "X")
         matrix = as_floats(X, "X")
         try:
             return as_matrix(matrix, "X", n_jobs=as_jobs(getattr(self, "n_jobs", None)))
@@ -99,19 +136,22 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
         """Start a fit. `shape` counts the patterns and, if they have any, their features."""
         if shape[0] == 0:
             raise ValueError("X holds no patterns to learn from")
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
+        self._forget()
         if len(shape) == 2:
             validate_data(self, X, skip_check_array=True, ensure_2d=False)
             self.n_features_in_: int = shape[1]
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
 
     def _require_same_names(self, X: Any) -> None:
         check_is_fitted(self)
         if hasattr(self, "n_features_in_"):
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
-            # scikit-learn does not know every kind of dataframe.
+            # scikit-learn does not know every kind of dataframe, nor the labels of one row.
             fitted = list(getattr(self, "feature_names_in_", ()))
-            require_same_column_order(column_names(X), fitted, ("X", "the training data"))
+            require_same_column_order(feature_names(X), fitted, ("X", "the training data"))
 
     def _require_same_features(self, shape: tuple[int, ...]) -> None:
         expected = getattr(self, "n_features_in_", None)
@@ -125,7 +165,7 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
         message = f"{type(self).__name__} stopped before it converged: {advice}"
         warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> State:
         plain, records = {}, {}
         for name, value in vars(self).items():
             items = value if type(value) is list else [value]
@@ -134,13 +174,14 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
                 records[name] = kind, items is value, [item._asdict() for item in items]
             else:
                 plain[name] = value
-        return {"format": _FORMAT, "plain": plain, "records": records}
+        return _FORMAT.stamped({"plain": plain, "records": records})
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["format"] > _FORMAT:
-            raise ValueError(
-                f"this {type(self).__name__} was stored by a later patternkit; upgrade patternkit"
-            )
+    def __setstate__(self, state: State) -> None:
+        state = _FORMAT.upgraded(state, f"this {type(self).__name__}")
+        # A parameter that is newer than the pickle takes its default.
+        for name, parameter in signature(type(self)).parameters.items():
+            if parameter.default is not Parameter.empty:
+                self.__dict__[name] = parameter.default
         self.__dict__.update(state["plain"])
         for name, (kind, is_list, fields) in state["records"].items():
             items = [_RECORDS[kind](**each) for each in fields]
@@ -148,8 +189,28 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
 
 
 class Classifier(base.ClassifierMixin, Estimator):  # type: ignore[misc]
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of the patterns that `predict` gets right, for any labels that `fit` takes."""
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the patterns that `predict` gets right.
+
+        Parameters
+        ----------
+        X : collection
+            As for `predict`.
+        y : array-like of shape (patterns,)
+            Any labels that `fit` takes.
+        sample_weight : array-like of shape (patterns,), optional
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from patternkit.classifiers import NearestPrototype
+        >>> NearestPrototype().fit([[0], [4]], ["a", "b"]).score([[1], [3]], ["a", "a"])
+        0.5
+        """
+        require_aligned_rows(X=X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X)
         classes, labels = encode_labels(y, len(predicted), type(self).__name__)
         if len(labels) == 0:
@@ -157,9 +218,7 @@ class Classifier(base.ClassifierMixin, Estimator):  # type: ignore[misc]
         given, known = classes[0], self.classes_[0]
         if any(isinstance(given, kind) != isinstance(known, kind) for kind in (str, bytes)):
             raise ValueError(f"y holds labels such as {given!r}, but the fit had {known!r}")
-        weights = as_weights(
-            1 if sample_weight is None else sample_weight, "sample_weight", len(labels)
-        )
+        weights = read_weights(sample_weight, len(labels))
         return float(np.average(classes[labels] == predicted, weights=weights))
 
     def _read_labels(self, y: Any, count: int) -> Array:
@@ -167,13 +226,38 @@ class Classifier(base.ClassifierMixin, Estimator):  # type: ignore[misc]
         self.classes_, labels = encode_labels(y, count, type(self).__name__)
         return labels
 
+    def _class_factors(self, class_weight: Any, labels: Array) -> Array:
+        """The weight of each class, as `class_weight` gives it."""
+        classes = self.classes_.tolist()
+        factors: Any = 1
+        if isinstance(class_weight, Mapping):
+            unknown = [label for label in class_weight if label not in classes]
+            # A fold may lack a class, so a spare label is an error only if it may be a misspelling.
+            if unknown and len(class_weight) - len(unknown) < len(classes):
+                raise ValueError(f"class_weight names {unknown}, but the classes are {classes}")
+            factors = [class_weight.get(label, 1) for label in classes]
+        elif class_weight is not None:
+            as_choice(class_weight, "class_weight, unless a dict,", ["balanced"])
+            factors = len(labels) / len(classes) / np.bincount(labels)
+        return as_weights(factors, "class_weight", len(classes))
+
+    def _pattern_weights(self, labels: Array, sample_weight: Any, factors: Array) -> Array:
+        """The weight of each pattern, times that of its class. Every class must keep some."""
+        given = 1 if sample_weight is None else sample_weight
+        weights: Array = as_weights(given, "sample_weight", len(labels)) * factors[labels]
+        if not (totals := np.bincount(labels, weights)).all():
+            raise ValueError(
+                f"class {self.classes_[totals.argmin()]} has no pattern of positive weight; drop it"
+            )
+        return weights
+
     def _require_rivals(self) -> None:
         if len(self.classes_) < 2:
             raise ValueError(f"{type(self).__name__} needs two classes or more, but y has 1 class")
 
 
 class Transformer(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, Estimator):  # type: ignore[misc]
-    """Its `transform` gives float64 columns, as many as `_n_features_out`."""
+    """Its `transform` gives as many columns of floats as `_n_features_out`."""
 
 
 def publish(module: str, *public: Any) -> None:

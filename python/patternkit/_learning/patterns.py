@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._data import as_floats, as_jobs, as_matrix, as_objects, is_one_item
+from .._data import as_floats, as_jobs, as_matrix, as_objects, is_one_item, is_sparse
 from .._metrics import Metric, MetricLike, from_state, resolve, to_state
 from .._metrics.function import FunctionMetric
 from .._metrics.vectors import VectorMetric
@@ -20,7 +20,7 @@ def as_collection(X: Any) -> Array:
     try:
         array = as_floats(X, "X")
     except (TypeError, ValueError):
-        if hasattr(X, "toarray"):
+        if is_sparse(X):
             raise
         return as_objects(X, "X")
     return array if array.ndim > 2 else as_matrix(array, "X")

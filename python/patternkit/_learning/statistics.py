@@ -14,7 +14,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .arrays import Array, blocks, rows_by_class
+from .._native import require_memory
+from .arrays import Array, blocks, or_one, rows_by_class
 
 #: Which scatters to keep: none, the sum over the classes, or one for each class.
 Detail: TypeAlias = Literal["diagonal", "pooled", "full"]
@@ -26,10 +27,12 @@ _NEGLIGIBLE = 1e-30
 
 
 class ClassStatistics(NamedTuple):
-    """Each array but `counts` has a row for each class and a column for each feature."""
+    """Each array but `counts` and `rows` has a row for each class and a column for each feature."""
 
+    #: The total weight of each class. Without weights, its number of rows.
     counts: Array
-    #: How many values are not missing. Only the "diagonal" detail allows missing values.
+    #: The weight of the values that are not missing. Only the "diagonal" detail allows missing
+    #: values.
     present: Array
     #: A mean is its origin plus its offset, which together hold more digits than one float.
     origins: Array
@@ -37,6 +40,14 @@ class ClassStatistics(NamedTuple):
     #: The sums of squared deviations from the means.
     squares: Array
     scatters: list[Array]
+    #: The number of rows of each class whose weight is not 0.
+    rows: Array | None = None
+
+    @property
+    def samples(self) -> int:
+        """How many patterns there are. A weight above 1 stands for copies."""
+        total = round(float(self.counts.sum()))
+        return total if self.rows is None else max(total, int(self.rows.sum()))
 
     @property
     def means(self) -> Array:
@@ -45,18 +56,18 @@ class ClassStatistics(NamedTuple):
 
     def of_classes(self, chosen: Sequence[int]) -> "ClassStatistics":
         """The summary of some of the classes, in the "diagonal" detail."""
-        counts, present, origins, offsets, squares = (field[list(chosen)] for field in self[:-1])
+        counts, present, origins, offsets, squares = (field[list(chosen)] for field in self[:5])
         return ClassStatistics(counts, present, origins, offsets, squares, [])
 
-    def of_features(self, is_chosen: Array) -> "ClassStatistics":
+    def of_features(self, chosen: Array | slice) -> "ClassStatistics":
         """The summary of some of the features, in the "diagonal" detail."""
-        present, origins, offsets, squares = (field[:, is_chosen] for field in self[1:-1])
+        present, origins, offsets, squares = (field[:, chosen] for field in self[1:5])
         return ClassStatistics(self.counts, present, origins, offsets, squares, [])
 
     def overall(self) -> tuple[Array, Array, Array]:
         """The mean of all classes, the class means less that, and the total variances."""
         anchor = np.take_along_axis(self.origins, self.present.argmax(axis=0)[None], axis=0)[0]
-        totals = self.present.sum(axis=0).clip(1)
+        totals = or_one(self.present.sum(axis=0))
         gaps = self.origins - anchor + self.offsets
         shift = (self.present * gaps).sum(axis=0) / totals
         gaps = np.where(self.present > 0, gaps - shift, 0)
@@ -67,7 +78,7 @@ class ClassStatistics(NamedTuple):
 
         It is the deviation within classes or, if no class varies, the least step between them.
         """
-        within = self.squares.sum(axis=0) / self.present.sum(axis=0).clip(1)
+        within = self.squares.sum(axis=0) / or_one(self.present.sum(axis=0))
         total = self.overall()[2]
         if (within > _NEGLIGIBLE * total).all():
             return np.asarray(np.sqrt(within))
@@ -88,43 +99,60 @@ class ClassStatistics(NamedTuple):
         origins = np.where(self.present > 0, self.origins, other.origins)
         with np.errstate(over="ignore", invalid="ignore"):
             steps = (other.origins - origins) + (other.offsets - self.offsets)
-            share = other.present / present.clip(1)
+            share = other.present / or_one(present)
             links = steps * np.sqrt(self.present * share)
             squares = self.squares + other.squares + links**2
             scatters = add_rows(self.scatters, links, other.scatters)
         offsets, counts = self.offsets + steps * share, self.counts + other.counts
-        return _in_range(ClassStatistics(counts, present, origins, offsets, squares, scatters))
+        rows = None if self.rows is None or other.rows is None else self.rows + other.rows
+        return checked(ClassStatistics(counts, present, origins, offsets, squares, scatters, rows))[
+            0
+        ]
 
 
-def summarise(X: Array, labels: Array | None, classes: int, detail: Detail) -> ClassStatistics:
+def summarise(
+    X: Array, labels: Array | None, classes: int, detail: Detail, weights: Array | None = None
+) -> ClassStatistics:
     """Summarise the rows of `X`, which are all of one class if there are no `labels`."""
     features = X.shape[1]
-    members = [np.arange(len(X))] if labels is None else rows_by_class(labels, classes)
+    if labels is None:
+        members = [np.arange(len(X)) if weights is None else np.flatnonzero(weights)]
+    else:
+        members = rows_by_class(labels, classes, weights)
+    sizes = np.array([len(rows) for rows in members])
+    counts = sizes if weights is None else np.array([weights[rows].sum() for rows in members])
+    heights = {"diagonal": sizes[:0], "pooled": sizes.sum(keepdims=True), "full": sizes}[detail]
+    require_memory(8 * features * int(4 * classes + np.minimum(heights, features).sum()))
     present, origins, offsets, squares = np.zeros((4, classes, features))
     # Wide data is pooled by centring each class in its own share of one root.
-    is_one_root = detail == "pooled" and len(X) < features
-    root = np.empty((len(X) if is_one_root else 0, features))
+    is_one_root = detail == "pooled" and sizes.sum() < features
+    root = np.empty((sizes.sum() if is_one_root else 0, features))
     scatters = [root] if is_one_root else []
-    shares = np.split(root, np.cumsum([len(rows) for rows in members[:-1]], dtype=int))
+    shares = np.split(root, sizes.cumsum()[:-1])
     with np.errstate(over="ignore", invalid="ignore"):
         for c, rows in enumerate(members):
-            scatter = np.empty((0, features))
+            scatter, own = np.empty((0, features)), None if weights is None else weights[rows]
             if len(rows):
                 origins[c] = _typical(X, rows)
                 if detail != "diagonal" and len(rows) < features:
                     scatter = shares[c] if is_one_root else np.empty((len(rows), features))
-                    present[c] = len(rows)
-                    offsets[c], squares[c] = _centre(X, rows, origins[c], scatter)
+                    present[c] = counts[c]
+                    offsets[c], squares[c] = _centre(X, rows, own, origins[c], scatter)
                 else:
-                    moments = _moments(X, rows, origins[c], detail)
+                    moments = _moments(X, rows, own, origins[c], detail)
                     present[c], offsets[c], squares[c], scatter = moments
             if detail != "diagonal" and not is_one_root:
                 scatters.append(scatter)
                 if detail == "pooled" and (len(scatters[0]) == features or c == classes - 1):
                     scatters = [add_scatters(scatters)]
-    counts = np.array([len(rows) for rows in members])
-    statistics = _in_range(ClassStatistics(counts, present, origins, offsets, squares, scatters))
-    _require_no_underflow(X, statistics)
+    statistics, flat, mean = checked(
+        ClassStatistics(counts, present, origins, offsets, squares, scatters, sizes)
+    )
+    for block in blocks(len(X) if len(flat) else 0, len(flat)):
+        differs = abs(X[block].take(flat, axis=1) - mean[flat]) > 0
+        varies = (differs if weights is None else differs[weights[block] > 0]).any(axis=0)
+        if varies.any():
+            raise underflow_error(flat[varies.argmax()])
     return statistics
 
 
@@ -139,40 +167,50 @@ def _typical(X: Array, rows: Array) -> Array:
     return typical
 
 
-def _centre(X: Array, rows: Array, origin: Array, root: Array) -> tuple[Array, Array]:
+def _centre(
+    X: Array, rows: Array, weights: Array | None, origin: Array, root: Array
+) -> tuple[Array, Array]:
     """Fill `root` with one class's centred rows, and return its offsets and squares."""
     for block in blocks(len(rows), X.shape[1], 1):
         _shifted(X, rows[block], origin, root[block])
-    offset = root.mean(axis=0)
+    offset = root.mean(axis=0) if weights is None else weights @ root / weights.sum()
     root -= offset
+    if weights is not None:
+        root *= np.sqrt(weights)[:, None]
     return offset, np.einsum("ij,ij->j", root, root)
 
 
-def _moments(X: Array, rows: Array, origin: Array, detail: Detail) -> tuple[Array, ...]:
+def _moments(
+    X: Array, rows: Array, weights: Array | None, origin: Array, detail: Detail
+) -> tuple[Array, ...]:
     """One class's counts, offsets, squares and scatter."""
     features = X.shape[1]
-    present = np.full(features, len(rows))
-    sums, squares = np.zeros((2, features))
+    present, sums, squares = np.zeros((3, features))
     scatter = np.zeros((0 if detail == "diagonal" else features, features))
     parts = list(blocks(len(rows), features, 16 if detail == "diagonal" else 2 * features))
     buffer, product = np.empty((parts[0].stop, features)), np.empty(scatter.shape)
     for block in parts:
         shifted = _shifted(X, rows[block], origin, buffer)
-        block_sums = np.einsum("ij->j", shifted)
+        own = np.ones(len(shifted)) if weights is None else weights[block]
+        block_sums = np.einsum("ij->j", shifted) if weights is None else own @ shifted
         if np.isnan(block_sums).any():
             is_missing = np.isnan(shifted)
-            present -= is_missing.sum(axis=0)
+            present += own @ ~is_missing
             shifted[is_missing] = 0
-            block_sums = shifted.sum(axis=0)
+            block_sums = own @ shifted
+        else:
+            present += own.sum()
         sums += block_sums
+        if weights is not None:
+            shifted *= np.sqrt(own)[:, None]
         if detail == "diagonal":
             squares += np.einsum("ij,ij->j", shifted, shifted)
         else:
             scatter += np.matmul(shifted.T, shifted, out=product)
-    offset = sums / present.clip(1)
+    offset = sums / or_one(present)
     if detail == "diagonal":
         return present, offset, (squares - sums * offset).clip(0), scatter
-    root = offset * np.sqrt(len(rows))
+    root = offset * np.sqrt(present)
     scatter -= np.outer(root, root, out=product)
     return present, offset, scatter.diagonal().clip(0), scatter
 
@@ -184,10 +222,14 @@ def _shifted(X: Array, rows: Array, origin: Array, buffer: Array) -> Array:
     return shifted
 
 
-def centred_blocks(X: Array, statistics: ClassStatistics) -> Iterator[Array]:
+def centred_blocks(
+    X: Array, statistics: ClassStatistics, weights: Array | None = None
+) -> Iterator[Array]:
     """The rows less the mean of the first class, in blocks that are tall enough to repay a QR."""
     origin, offset, features = statistics.origins[0], statistics.offsets[0], X.shape[1]
-    return (X[rows] - origin - offset for rows in blocks(len(X), features, 4 * features))
+    for rows in blocks(X.shape[0], features, 4 * features):
+        centred = X[rows] - origin - offset
+        yield centred if weights is None else centred * np.sqrt(weights[rows, None])
 
 
 def as_dense(scatter: Array) -> Array:
@@ -212,24 +254,22 @@ def add_rows(scatters: list[Array], rows: Array, *more: list[Array]) -> list[Arr
     return [add_scatters(parts, own[own.any(axis=1)]) for own, *parts in groups]
 
 
-def _in_range(statistics: ClassStatistics) -> ClassStatistics:
+def checked(statistics: ClassStatistics) -> tuple[ClassStatistics, Array, Array]:
+    """Refuse squares that overflow. Also gives the columns whose squares are too small to tell
+    whether they vary, and the mean of every column.
+    """
     with np.errstate(over="ignore", invalid="ignore"):
-        is_safe = statistics.overall()[2] * statistics.counts.sum() < _MOST_SQUARES
+        mean, _, variances = statistics.overall()
+        is_safe = variances * statistics.counts.sum() < _MOST_SQUARES
     if not is_safe.all():
         raise ValueError(
             f"column {is_safe.argmin()} of X varies too widely: its squares overflow float64; "
             "scale it down"
         )
-    return statistics
+    return statistics, np.flatnonzero(variances < _LEAST_SQUARES), mean
 
 
-def _require_no_underflow(X: Array, statistics: ClassStatistics) -> None:
-    mean, _, variances = statistics.overall()
-    flat = np.flatnonzero(variances < _LEAST_SQUARES)
-    for block in blocks(len(X) if len(flat) else 0, len(flat)):
-        varies = (abs(X[block].take(flat, axis=1) - mean[flat]) > 0).any(axis=0)
-        if varies.any():
-            raise ValueError(
-                f"column {flat[varies.argmax()]} of X varies too little: its squares underflow "
-                "float64; scale it up"
-            )
+def underflow_error(column: int) -> ValueError:
+    return ValueError(
+        f"column {column} of X varies too little: its squares underflow float64; scale it up"
+    )

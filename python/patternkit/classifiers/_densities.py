@@ -30,7 +30,7 @@ class Densities(NamedTuple):
 
     def log_likelihoods(self, X: Array, *, relative: bool = False) -> Array:
         """A column for each class. If `relative`, a term that they share may be left out."""
-        if not has_missing(X):
+        if not isinstance(X, np.ndarray) or not has_missing(X):
             return self._complete(X, relative)
         is_partial = np.isnan(X).any(axis=1)
         out, rows = np.empty((len(X), len(self.means))), np.flatnonzero(is_partial)

@@ -1,28 +1,82 @@
 """The log likelihoods of naive Bayes for columns of flags and counts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from typing import Any
 
 import numpy as np
+from scipy.special import gammaln
 
-from .._learning.arrays import Array
+from .._data import ROW, RowValueError
+from .._learning.arrays import Array, blocks, or_one
 from .._learning.statistics import ClassStatistics
+
+
+def require_discrete(kind: str, matrix: Any, name_of: Callable[[int], Hashable]) -> None:
+    """Refuse flags that are not 0 or 1, and counts that are negative, dense or sparse."""
+    is_dense, is_flag = isinstance(matrix, np.ndarray), kind == "bernoulli"
+    values = matrix.reshape(-1) if is_dense else matrix.data
+    for block in blocks(len(values), 1):
+        own = values[block]
+        if (is_wrong := (own < 0) | ((own > 0) & (own != 1)) if is_flag else own < 0).any():
+            entry = block.start + int(is_wrong.argmax())
+            row, column = divmod(entry, matrix.shape[1])
+            if not is_dense:
+                row, column = (
+                    np.searchsorted(matrix.indptr, entry, "right") - 1,
+                    matrix.indices[entry],
+                )
+            # The first words are those that scikit-learn's checks look for.
+            raise RowValueError(
+                f"{'Negative values in data: ' if values[entry] < 0 else ''}column "
+                f"{name_of(column)!r} of X is {kind}, so it must hold "
+                f"{'0 or 1' if is_flag else 'no negative values'}, but row {ROW} "
+                f"holds {values[entry]}",
+                "X",
+                row,
+            )
 
 
 def discrete_terms(kind: str, statistics: ClassStatistics, alpha: float) -> tuple[Array, Array]:
     """For each column and class: what a unit of its value adds, and what having one costs."""
     present = statistics.present.T
-    sums = (statistics.means.T * present).clip(0) + alpha
+    tallies = (statistics.means.T * present).clip(0)
+    sums = tallies + alpha
     if kind == "bernoulli":
-        failures = (present + 2 * alpha - sums).clip(alpha)
+        failures = (present - tallies).clip(0) + alpha
         return np.log(sums / failures), np.log((present + 2 * alpha) / failures)
     if kind == "count":
         # A class that never showed the column is given the rate of all classes.
-        overall = sums.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True).clip(1)
-        costs = np.where(present > 0, sums / present.clip(1), overall)
+        overall = sums.sum(axis=1, keepdims=True) / or_one(present.sum(axis=1, keepdims=True))
+        costs = np.where(present > 0, sums / or_one(present), overall)
     else:
         # Scaled up as if no value had been missing.
-        costs = (sums - alpha) * statistics.counts / present.clip(1) + alpha
+        costs = tallies * statistics.counts / or_one(present) + alpha
     return np.log(costs), costs
+
+
+def linear_terms(kind: str, statistics: ClassStatistics, alpha: float) -> tuple[Array, Array]:
+    """The slopes and the offsets of `discrete_scores`, which is linear if no value is missing."""
+    if kind != "multinomial":
+        slopes, costs = discrete_terms(kind, statistics, alpha)
+        return np.ascontiguousarray(slopes), -costs.sum(axis=0)
+    # A vocabulary is large, so this is done in one array.
+    tallies = np.add(statistics.origins.T, statistics.offsets.T, order="C")
+    tallies *= statistics.counts
+    np.maximum(tallies, 0, out=tallies)
+    tallies += alpha
+    totals = np.einsum("ij->j", tallies)
+    if not np.isfinite(totals).all():
+        raise ValueError("the counts in X overflow float64; scale them down")
+    tallies /= totals
+    return np.log(tallies, out=tallies), np.zeros(len(totals))
+
+
+def log_factorials(counts: Any) -> Array:
+    """The sum of ln(count!) over each row, which a Poisson likelihood divides by in every class."""
+    if isinstance(counts, np.ndarray):
+        return np.asarray(np.nansum(gammaln(counts + 1.0), axis=1))
+    logs = type(counts)((gammaln(counts.data + 1.0), counts.indices, counts.indptr), counts.shape)
+    return np.asarray(logs.sum(axis=1))
 
 
 def discrete_scores(

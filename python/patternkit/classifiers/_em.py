@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._learning.arrays import Array, rows_by_class
+from .._learning.arrays import Array, or_one, rows_by_class
 from .._learning.covariance import FLOOR, Covariance, from_scatter, from_variances, reciprocal
 from .._learning.statistics import ClassStatistics, as_dense, summarise
 from ._densities import Densities, complete
@@ -23,6 +23,7 @@ from ._estimates import Recipe
 def expected_statistics(
     X: Array,
     labels: Array,
+    weights: Array | None,
     classes: int,
     recipe: Recipe,
     earlier: ClassStatistics | None,
@@ -32,7 +33,7 @@ def expected_statistics(
     max_rounds, tolerance = limits
     if recipe.estimate == "predictive":
         recipe = replace(recipe, estimate="map")
-    known = summarise(X, labels, classes, "diagonal")
+    known = summarise(X, labels, classes, "diagonal", weights)
     known = earlier._replace(scatters=[]).merge(known) if earlier else known
     scales = known.scales()
     means = Recipe("diagonal").densities(known).means
@@ -41,14 +42,17 @@ def expected_statistics(
     varies = (varies if recipe.detail == "full" else varies | varies.any(axis=0)) & (scales > 0)
     is_partial = (np.isnan(X) & varies[labels]).any(axis=1)
 
-    def part(is_chosen: Array) -> tuple[Array, Array]:
+    def part(is_chosen: Array) -> tuple[Array, Array, Array | None]:
         """A copy of some rows, in which only the values that are in doubt are missing."""
         values, own = X[is_chosen].astype(np.float64, copy=False), labels[is_chosen]
         rows, columns = np.nonzero(np.isnan(values) & ~varies[own])
         values[rows, columns] = means[own[rows], columns]
-        return values, own
+        return values, own, None if weights is None else weights[is_chosen]
 
-    fixed = summarise(*part(~is_partial), classes, recipe.detail)
+    def summary(values: Array, own: Array, own_weights: Array | None) -> ClassStatistics:
+        return summarise(values, own, classes, recipe.detail, own_weights)
+
+    fixed = summary(*part(~is_partial))
     fixed = earlier.merge(fixed) if earlier else fixed
     expect = _expectation(*part(is_partial), classes, recipe)
     shares = _shares_of_correlation(fixed, known.counts, varies * scales)
@@ -73,7 +77,7 @@ def _shares_of_correlation(whole: ClassStatistics, counts: Array, scales: Array)
     if len(whole.scatters) < len(counts):
         counts, scales = counts.sum(keepdims=True), scales.max(axis=0, keepdims=True)
     shares = []
-    for scatter, count, own in zip(whole.scatters, counts.clip(1), scales, strict=True):
+    for scatter, count, own in zip(whole.scatters, or_one(counts), scales, strict=True):
         features = np.count_nonzero(own)
         rank = (from_scatter(as_dense(scatter), own, count).variances > FLOOR).sum()
         shares.append(1.0 if rank == features else count / (count + features))
@@ -81,7 +85,7 @@ def _shares_of_correlation(whole: ClassStatistics, counts: Array, scales: Array)
 
 
 def _expectation(
-    X: Array, labels: Array, classes: int, recipe: Recipe
+    X: Array, labels: Array, weights: Array | None, classes: int, recipe: Recipe
 ) -> Callable[[Densities], ClassStatistics]:
     """The E step for rows that all lack something. It fills them in place."""
     members, is_missing = rows_by_class(labels, classes), np.isnan(X)
@@ -94,7 +98,10 @@ def _expectation(
             own = rows[group.places]
             X[own] = np.where(is_missing[own], group.gaps + mean, X[own])
             cells = group.columns[:, :, None], group.columns[:, None, :]
-            np.add.at(doubt, cells, np.linalg.inv(group.precisions))
+            spreads = np.linalg.inv(group.precisions)
+            np.add.at(
+                doubt, cells, spreads if weights is None else spreads * weights[own, None, None]
+            )
         return doubt
 
     def expect(densities: Densities) -> ClassStatistics:
@@ -103,7 +110,7 @@ def _expectation(
             fill(rows, densities.means[c], densities.covariance(c))
             for c, rows in enumerate(members)
         ]
-        statistics = summarise(X, labels, classes, recipe.detail)
+        statistics = summarise(X, labels, classes, recipe.detail, weights)
         extras = doubts if recipe.detail == "full" else [np.sum(doubts, axis=0)]
         return statistics._replace(
             squares=statistics.squares + [doubt.diagonal() for doubt in doubts],
@@ -115,7 +122,7 @@ def _expectation(
 
 def _standardised(statistics: ClassStatistics, start: ClassStatistics, scales: Array) -> Array:
     """Every mean and covariance, in units that make their changes comparable."""
-    units, counts = reciprocal(scales), statistics.counts.clip(1)
+    units, counts = reciprocal(scales), or_one(statistics.counts)
     divisors = counts if len(statistics.scatters) == len(counts) else [counts.sum()]
     moves = (statistics.origins - start.origins + statistics.offsets) * units
     parts = zip(statistics.scatters, divisors, strict=True)

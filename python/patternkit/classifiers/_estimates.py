@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._learning.arrays import EPSILON, Array
+from .._learning.arrays import EPSILON, Array, or_one
 from .._learning.covariance import Covariance, from_scatter, from_variances, shrunk
 from .._learning.statistics import ClassStatistics, Detail, add_rows
 from ._densities import Densities
@@ -58,9 +58,9 @@ class Recipe:
         scales, kept = statistics.scales(), 1 - self.shrinkage
         squares, present = self._pool(statistics, statistics.squares)
         if self.detail != "diagonal":
-            parts = zip(statistics.scatters, present[:, 0].clip(1), strict=True)
+            parts = zip(statistics.scatters, or_one(present[:, 0]), strict=True)
             return [shrunk(each, scales, count, self.shrinkage) for each, count in parts]
-        variances = np.where(present > 0, squares / present.clip(1), statistics.overall()[2])
+        variances = np.where(present > 0, squares / or_one(present), statistics.overall()[2])
         scales = self._units(statistics)
         variances = kept * variances + (1 - kept) * scales**2
         floors = (

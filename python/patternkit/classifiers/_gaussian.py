@@ -3,6 +3,7 @@
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._data import as_matrix
@@ -12,6 +13,7 @@ from .._learning.covariance import Covariance, from_argument
 from .._learning.held_out import HeldOut, Request
 from .._learning.incremental import StatisticalClassifier
 from .._learning.statistics import ClassStatistics, summarise
+from .._learning.summaries import Rows, Summary
 from ._densities import Densities
 from ._em import expected_statistics
 from ._estimates import Recipe
@@ -84,12 +86,12 @@ class GaussianBayes(StatisticalClassifier):
         covariance: Literal["spherical", "shared", "diagonal", "full"] = "full",
         estimate: Literal["mle", "map", "predictive"] = "mle",
         *,
-        priors: Any = None,
-        loss: Any = None,
+        priors: ArrayLike | None = None,
+        loss: ArrayLike | None = None,
         shrinkage: float = 0.0,
-        known_covariance: Any = None,
-        prior_mean: Any = None,
-        prior_covariance: Any = None,
+        known_covariance: ArrayLike | None = None,
+        prior_mean: ArrayLike | None = None,
+        prior_covariance: ArrayLike | None = None,
         mean_strength: float = 0.01,
         covariance_strength: float = 1.0,
         max_iter: int = 1000,
@@ -111,17 +113,34 @@ class GaussianBayes(StatisticalClassifier):
     @classmethod
     def from_parameters(
         cls,
-        means: Any,
-        covariance: Any,
+        means: ArrayLike,
+        covariance: ArrayLike,
         *,
-        priors: Any = None,
-        classes: Any = None,
-        loss: Any = None,
+        priors: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
+        loss: ArrayLike | None = None,
     ) -> Self:
         """A classifier for known Gaussians, ready to predict.
 
-        `means` has a row for each class, and `covariance` takes the forms of `known_covariance`.
-        By default the classes are 0, 1, ... and equally likely. Their order is kept.
+        Parameters
+        ----------
+        means : array-like of shape (classes, features)
+        covariance : float or array-like
+            In any of the forms of `known_covariance`.
+        priors : array-like, optional
+            By default, the classes are equally likely.
+        classes : array-like, optional
+            Their labels, whose order is kept. By default 0, 1, and so on.
+        loss : array-like of shape (classes, classes), optional
+
+        Returns
+        -------
+        GaussianBayes
+
+        Examples
+        --------
+        >>> GaussianBayes.from_parameters([[0], [4]], 1, classes=["a", "b"]).predict([[3]]).tolist()
+        ['b']
         """
         model = cls(priors=priors, loss=loss, known_covariance=covariance)
         centers = as_matrix(means, "means").astype(np.float64)
@@ -160,19 +179,19 @@ class GaussianBayes(StatisticalClassifier):
             )
         return recipe
 
-    def _absorb(self, X: Array, labels: Array) -> None:
+    def _absorb(self, X: Array, labels: Array, weights: Array | None = None) -> None:
         recipe, classes = self._recipe(), len(self.classes_)
         limits = as_cap(self.max_iter, "max_iter"), as_real(self.tol, "tol")
         # For independent features, the values that are present already give what EM would.
         if recipe.detail == "diagonal" or not has_missing(X):
-            statistics = self._merged(summarise(X, labels, classes, recipe.detail))
+            statistics = self._merged(summarise(X, labels, classes, recipe.detail, weights))
             self.n_iter_, self.converged_ = 1, True
         else:
             earlier = self._statistics and self._merged(
                 summarise(X[:0], labels[:0], classes, recipe.detail)
             )
             statistics, self.n_iter_, self.converged_ = expected_statistics(
-                X, labels, classes, recipe, earlier, limits
+                X, labels, weights, classes, recipe, earlier, limits
             )
         self._adopt(statistics)
         if not self.converged_:
@@ -180,6 +199,34 @@ class GaussianBayes(StatisticalClassifier):
                 "EM is slow when the data hardly determines what is missing; raise max_iter or "
                 'tol, or use covariance="diagonal"'
             )
+
+    def _summary(self, X: Array, y: Any, weights: Array | None) -> Summary:
+        labels, detail = self._read_labels(y, len(X)), self._recipe().detail
+        incomplete: tuple[Rows, ...] = ()
+        if detail != "diagonal" and has_missing(X):
+            lacks = np.isnan(X).any(axis=1)
+            incomplete = (
+                Rows(
+                    X[lacks],
+                    labels[lacks],
+                    (np.ones(len(X)) if weights is None else weights)[lacks],
+                ),
+            )
+            X, labels, weights = (
+                X[~lacks],
+                labels[~lacks],
+                None if weights is None else weights[~lacks],
+            )
+        statistics = summarise(X, labels, len(self.classes_), detail, weights)
+        return Summary(self._schema(), self.classes_, detail, statistics, incomplete=incomplete)
+
+    def _adopt_summary(self, summary: Summary) -> None:
+        self.classes_, self._statistics = np.asarray(summary.classes), summary.statistics
+        self._require_fitting(summary, self._recipe().detail, has_classes=True)
+        # The statistics stand for earlier batches, and the rows that they leave out for the last.
+        nothing = Rows(np.empty((0, self.n_features_in_)), np.empty(0, np.intp), np.empty(0))
+        X, labels, weights = map(np.concatenate, zip(nothing, *summary.incomplete, strict=True))
+        self._absorb(X, labels, None if (weights == 1).all() else weights)
 
     def _adopt(self, statistics: ClassStatistics) -> None:
         self._statistics = statistics
@@ -206,29 +253,26 @@ class GaussianBayes(StatisticalClassifier):
         densities = self._densities()
         return np.array([densities.covariance(c).diagonal() for c in range(len(self.means_))])
 
-    def _log_likelihoods(self, X: Array) -> Array:
-        return self._densities().log_likelihoods(X, relative=True)
-
-    def log_discriminants(self, X: Any) -> Array:
-        """ln p(x | class) + ln P(class), with a column for each class."""
-        logs: Array = self._densities().log_likelihoods(self._read(X)) + self._log_priors
-        return logs
-
-    def log_likelihood_ratio(self, X: Any, positive: Any = None, negative: Any = None) -> Array:
-        """ln p(x | positive) - ln p(x | negative). Of two classes, the second is the positive."""
-        logs, (a, b) = self._log_likelihoods(self._read(X)), self._pair(positive, negative)
-        ratios: Array = logs[:, a] - logs[:, b]
-        return ratios
-
-    def likelihood_ratio(self, X: Any, positive: Any = None, negative: Any = None) -> Array:
-        """p(x | positive) / p(x | negative). NumPy warns if it overflows; its log never does."""
-        ratios: Array = np.exp(self.log_likelihood_ratio(X, positive, negative))
-        return ratios
+    def _log_likelihoods(self, X: Array, rivals: Array | None = None) -> Array:
+        return self._densities().log_likelihoods(X, relative=rivals is not None)
 
     def boundary(self, positive: Any = None, negative: Any = None) -> Boundary:
         """The log odds of two classes, as a named tuple (quadratic, linear, constant).
 
-        It is ``x @ quadratic @ x + linear @ x + constant``, and zero where they are equally likely.
+        Parameters
+        ----------
+        positive, negative : labels, optional
+            Needed for three classes or more. Of two, the second is the positive.
+
+        Returns
+        -------
+        Boundary
+            ``x @ quadratic @ x + linear @ x + constant`` is zero where the two are equally likely.
+
+        Examples
+        --------
+        >>> GaussianBayes.from_parameters([[0], [4]], 1).boundary()
+        Boundary(quadratic=array([[0.]]), linear=array([4.]), constant=-8.0)
         """
         densities = self._densities()
         if densities.freedom is not None:
@@ -241,13 +285,3 @@ class GaussianBayes(StatisticalClassifier):
             terms.append((covariance.precision() / -2, linear, constant))
         quadratic, linear, constant = (a - b for a, b in zip(*terms, strict=True))
         return Boundary(quadratic, linear, float(constant))
-
-    def _pair(self, positive: Any, negative: Any) -> tuple[int, int]:
-        if positive is not None and negative is not None:
-            return self._position(positive, "positive"), self._position(negative, "negative")
-        if len(self.classes_) != 2:
-            raise ValueError(f"name the positive and the negative class among {self.classes_}")
-        if negative is not None:
-            return self._pair(negative, None)[::-1]
-        first = 1 if positive is None else self._position(positive, "positive")
-        return first, 1 - first

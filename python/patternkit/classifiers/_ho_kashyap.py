@@ -8,12 +8,14 @@ Cost: n·d² once, and n·d for each round.
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._data import as_flag
 from .._learning.arguments import as_cap, as_real
 from .._learning.arrays import Array
 from .._learning.estimator import atomic
-from ._linear import LinearRule, Problem
+from ._linear import ClassWeight, LinearRule
+from ._problem import Problem
 from ._separability import common_point, separates, settle
 
 
@@ -40,6 +42,8 @@ class HoKashyap(LinearRule):
         Settle by linear programming what the rounds leave open. Without, it is the textbook rule.
     standardize : bool
         Learn on features of mean 0 and variance 1. `coef_` is always in the units of `X`.
+    class_weight : dict or "balanced", optional
+        Multiplies the weight of each pattern of a class.
     multi_class : "ovo" or "ovr"
         A boundary for each pair of classes, which then vote, or for each class against the rest.
 
@@ -73,6 +77,7 @@ class HoKashyap(LinearRule):
         tol: float = 1e-3,
         linear_program: bool = True,
         standardize: bool = True,
+        class_weight: ClassWeight = None,
         multi_class: Literal["ovo", "ovr"] = "ovo",
     ) -> None:
         self.learning_rate = learning_rate
@@ -80,12 +85,31 @@ class HoKashyap(LinearRule):
         self.tol = tol
         self.linear_program = linear_program
         self.standardize = standardize
+        self.class_weight = class_weight
         self.multi_class = multi_class
 
     @atomic
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn the boundaries, and whether they can separate the classes."""
-        findings = [self._examine(problem) for problem in self._pose(X, y)]
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn the boundaries, and whether they can separate the classes.
+
+        Parameters
+        ----------
+        X : array-like, dataframe or sparse matrix of shape (patterns, features)
+        y : array-like of shape (patterns,)
+        sample_weight : array-like of shape (patterns,), optional
+            Multiplies each pattern's squared error. It moves the boundary but not the verdict,
+            except that a pattern of weight 0 is left out.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> HoKashyap().fit([[0], [1], [2]], [0, 1, 0], sample_weight=[1, 1, 0]).separable_
+        True
+        """
+        findings = [self._examine(problem) for problem in self._pose(X, y, sample_weight)]
         weights, margins, rounds, verdicts, certificates = map(list, zip(*findings, strict=True))
         self._hold(weights)
         self.verdicts_, self.n_iter_, self.n_updates_ = verdicts, max(rounds), max(rounds) - 1
@@ -103,11 +127,11 @@ class HoKashyap(LinearRule):
         rate = as_real(self.learning_rate, "learning_rate", "(0, 1]")
         tolerance, cap = as_real(self.tol, "tol", "[0, inf)"), as_cap(self.max_iter, "max_iter")
         may_settle = as_flag(self.linear_program, "linear_program")
-        basis, mapping = problem.orthonormal_rows()
-        targets = np.ones(len(basis))
+        system, roots = problem.least_squares(), np.sqrt(problem.importance)
+        targets, coordinates = np.ones(len(roots)), None
         for rounds in range(1, cap + 1):
-            coordinates = targets @ basis
-            margins = basis @ coordinates
+            coordinates = system.solve(targets * roots, coordinates)
+            margins = system.basis @ coordinates / roots
             errors = margins - targets
             # A margin that rounding could have made positive is no reason to stop.
             if margins.min() > 1e-9 or errors.max() <= tolerance or rounds == cap:
@@ -115,18 +139,25 @@ class HoKashyap(LinearRule):
             targets += rate * (errors + abs(errors))
 
         def spread_out(values: Array) -> Array:
-            return np.bincount(problem.members, values, len(problem.X))
+            return np.bincount(problem.members, values, self._n_samples)
 
-        found = _Finding(problem.to_raw(mapping @ coordinates), spread_out(targets), rounds)
+        found = _Finding(problem.to_raw(system.mapping @ coordinates), spread_out(targets), rounds)
 
-        def prove(coordinates: Array | None, mixture: Array | None) -> _Finding | None:
-            if coordinates is None or mixture is None:
-                return None
-            if separates(problem, weights := problem.to_raw(mapping @ coordinates)):
+        def prove(weights: Array, mixture: Array) -> _Finding | None:
+            if separates(problem, weights):
                 return found._replace(weights=weights, verdict=True, certificate=weights)
-            if (mixture := common_point(problem, mixture)) is not None:
-                return found._replace(verdict=False, certificate=spread_out(mixture))
+            if (common := common_point(problem, mixture)) is not None:
+                return found._replace(verdict=False, certificate=spread_out(common))
             return None
 
-        proof = prove(coordinates, -errors)
-        return proof or (prove(*settle(basis, margins)) if may_settle else None) or found
+        proof = prove(found.weights, -errors * problem.importance)
+        if proof or not may_settle:
+            return proof or found
+        if problem.is_sparse:
+            rows, uncentred = problem.uncentred()
+            settled = settle(rows, margins, 1)
+            return (settled and prove(uncentred.to_raw(settled[0]), settled[1])) or found
+        settled = settle(system.basis, margins, len(margins) ** 0.5)
+        return (
+            settled and prove(problem.to_raw(system.mapping @ settled[0]), settled[1] * roots)
+        ) or found

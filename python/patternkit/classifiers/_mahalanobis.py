@@ -7,8 +7,9 @@ class is measured by itself, as those with full covariances always are.
 
 import numpy as np
 
-from .._learning.arrays import Array, map_rows, require_in_range, upper_triangle
+from .._learning.arrays import Array, blocks, map_rows, require_in_range, upper_triangle
 from .._learning.covariance import Covariance
+from .._learning.sparse import Vectors, times
 from .._native import squares_to_means
 from ..distance import cdist
 
@@ -19,10 +20,12 @@ _LEAST_ROWS_PER_FEATURE, _MOST_FEATURES = 8, 256
 
 
 def squared_distances(
-    X: Array, means: Array, covariances: list[Covariance], relative: bool
+    X: Vectors, means: Array, covariances: list[Covariance], relative: bool
 ) -> Array:
     """A column for each class. If `relative`, a term that all classes share may be left out."""
     (classes, features), is_shared = means.shape, len(covariances) == 1
+    if not isinstance(X, np.ndarray):
+        return _sparse(X, means, covariances)
     is_diagonal = all(each.axes is None for each in covariances)
     if is_shared or is_diagonal:
         center = np.median(means, axis=0)
@@ -62,6 +65,27 @@ def _expanded(
         return sums
 
     return map_rows(squares, X, len(lengths))
+
+
+def _sparse(X: Vectors, means: Array, covariances: list[Covariance]) -> Array:
+    """For a diagonal covariance in each class. The centre is zero, which keeps the rows sparse, and
+    the few columns in which a mean is too far from it are filled in, a block at a time.
+    """
+    precisions = np.vstack([each.solve(np.ones((1, X.shape[1]))) for each in covariances])
+    far = np.flatnonzero((means**2 * precisions).max(axis=0) > _FARTHEST_MEAN)
+    own_means, own_precisions = means[:, far], precisions[:, far]
+    precisions[:, far] = 0
+    with np.errstate(over="ignore", invalid="ignore"):
+        squares = times(X.astype(np.float64, copy=False).power(2), precisions.T) + (
+            means**2 * precisions
+        ).sum(axis=1)
+        squares -= 2 * times(X, (means * precisions).T)
+        X = X[:, far]
+        for block in blocks(X.shape[0] if len(far) else 0, own_means.size, 1):
+            squares[block] += ((X[block].toarray()[:, None] - own_means) ** 2 * own_precisions).sum(
+                axis=2
+            )
+    return require_in_range(squares)
 
 
 def _whitened(X: Array, center: Array, covariance: Covariance, gaps: Array) -> Array:

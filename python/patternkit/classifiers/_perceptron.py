@@ -3,13 +3,14 @@
 from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from .._data import as_flag
 from .._learning.arguments import as_cap, as_choice, as_real, as_shaped
 from .._learning.estimator import atomic
 from .._native import perceptron
-from ._linear import LinearRule
+from ._linear import ClassWeight, LinearRule
 
 
 class Perceptron(LinearRule):
@@ -34,6 +35,8 @@ class Perceptron(LinearRule):
         Visit the patterns in a new order in each epoch.
     max_iter : int
         The most epochs.
+    class_weight : dict or "balanced", optional
+        Multiplies the weight of each pattern of a class.
     multi_class : "ovo" or "ovr"
         A boundary for each pair of classes, which then vote, or for each class against the rest.
     random_state : int, RandomState or None
@@ -63,8 +66,9 @@ class Perceptron(LinearRule):
         standardize: bool = True,
         shuffle: bool = True,
         max_iter: int = 1000,
+        class_weight: ClassWeight = None,
         multi_class: Literal["ovo", "ovr"] = "ovo",
-        random_state: Any = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.rule = rule
         self.learning_rate = learning_rate
@@ -73,12 +77,38 @@ class Perceptron(LinearRule):
         self.standardize = standardize
         self.shuffle = shuffle
         self.max_iter = max_iter
+        self.class_weight = class_weight
         self.multi_class = multi_class
         self.random_state = random_state
 
     @atomic
-    def fit(self, X: Any, y: Any, initial_weights: Any = None) -> Self:
-        """Learn the boundaries. Each starts from `initial_weights`, bias first, or from zero."""
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        initial_weights: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn the boundaries.
+
+        Parameters
+        ----------
+        X : array-like, dataframe or sparse matrix of shape (patterns, features)
+        y : array-like of shape (patterns,)
+        initial_weights : array-like of shape (1 + features,), optional
+            Where each boundary starts, bias first. By default, at zero.
+        sample_weight : array-like of shape (patterns,), optional
+            Multiplies each pattern's corrections, and its errors in the pocket.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> Perceptron().fit([[1], [3]], [0, 1], initial_weights=[-2, 1]).n_updates_
+        0
+        """
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         settings = (
             as_choice(self.rule, "rule", ["single", "batch"]) == "batch",
@@ -88,13 +118,13 @@ class Perceptron(LinearRule):
             seed if as_flag(self.shuffle, "shuffle") else None,
             as_cap(self.max_iter, "max_iter"),
         )
-        problems, start = self._pose(X, y), np.zeros(1 + self.n_features_in_)
+        problems, start = self._pose(X, y, sample_weight), np.zeros(1 + self.n_features_in_)
         if initial_weights is not None:
             start = as_shaped(initial_weights, "initial_weights", start.shape)
         results = []
         for problem in problems:
             weights = problem.from_raw(start)
-            outcome = perceptron(problem.signed_rows(), weights, settings)
+            outcome = perceptron(problem.native_rows(), problem.importance, weights, settings)
             results.append((problem.to_raw(weights), *outcome))
         solutions, epochs, updates, statuses = zip(*results, strict=True)
         self._hold(solutions)

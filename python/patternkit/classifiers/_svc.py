@@ -1,34 +1,47 @@
 """The support vector classifier (Cortes and Vapnik, 1995). The solver is in Rust."""
 
-import math
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from scipy.special import expit, log_expit
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_flag, as_integer, as_jobs, as_matrix
-from .._learning.arguments import as_cap, as_choice, as_real, as_weights
+from .._data import as_flag, as_jobs, as_matrix, rows_from
+from .._learning.arguments import as_cap, as_choice, as_real
 from .._learning.arrays import Array, blocks, map_rows, require_in_range, rows_by_class
 from .._learning.estimator import Classifier, atomic
 from .._learning.patterns import as_collection
-from .._learning.statistics import summarise
-from .._native import SvmKernel
+from .._learning.sparse import Vectors, row_blocks, shifted, times
+from .._native import couple_pairs, require_memory
+from .._runtime import drive
+from ._kernels import OVERFLOW, Kernel, settle_kernel
 from ._voting import class_scores, require_few_classes, winners
 
-_KERNELS = ["linear", "poly", "rbf", "sigmoid", "precomputed"]
-_OVERFLOW = "the kernel overflows float64; scale X down, or lower gamma or degree"
-# Up to this many patterns' worth of scatter, the RBF kernel keeps nine digits in dot products.
-_MOST_SCATTER_FOR_DOTS = 1e6
+KernelName: TypeAlias = Literal["linear", "poly", "rbf", "sigmoid", "precomputed"]
+
 # Prediction holds at most about this many scores, or values of a callable kernel, at once.
 _VALUES_AT_ONCE = 1 << 22
+_CALIBRATION_FOLDS = 5
+
+
+def _has_probabilities(model: "SVC") -> bool:
+    if not model.probability:
+        raise AttributeError("probabilities need SVC(probability=True)")
+    return True
 
 
 class SVC(Classifier):
     """Support vector classifier, with one machine for each pair of classes.
 
-    `X` is never rescaled. A tied vote goes to the first of `classes_`. The parameters and
-    attributes that scikit-learn's ``SVC`` also has mean the same, and have the same layout.
+    `X` may be sparse, and is never rescaled. A tied vote goes to the first of `classes_`. The
+    parameters and attributes that scikit-learn's ``SVC`` also has mean the same, and have the same
+    layout.
 
     Parameters
     ----------
@@ -41,18 +54,25 @@ class SVC(Classifier):
         ``"scale"`` is 1 / (features * X.var()), and ``"auto"`` is 1 / features.
     degree : int
     coef0 : float
+    probability : bool
+        Also fit a sigmoid to each machine's cross-validated scores, which gives `predict_proba`.
+        `predict` and `decision_function` then follow the probabilities.
     class_weight : dict or "balanced", optional
-        Multiplies `C` for each class.
+        Multiplies `C` for each class, and its weight in the probabilities.
     tol : float
         How far the optimality conditions may be broken.
     max_iter : int, optional
-        The most SMO steps for each machine. By default, ten million or 100 for each pattern.
+        The most SMO steps for each machine. By default, ten million or 100 for each pattern. The
+        linear kernel counts passes over the data instead, by default 2,000 or more, unless a pair
+        of classes has at most 256 dense patterns.
     cache_size : float
         The most memory for kernel rows, in MiB. A callable kernel's matrix is held whole.
     shrinking : bool
         Set aside the variables that rest at a bound.
     decision_function_shape : "ovr" or "ovo"
         For three classes or more: a column for each class, or for each pair.
+    random_state : int, RandomState or None
+        Chooses the folds for `probability`.
     n_jobs : int, optional
         The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
 
@@ -63,6 +83,8 @@ class SVC(Classifier):
         For the linear kernel.
     dual_objective_, margin_, n_iter_ : ndarray
         For each machine. The margin is 1 / ‖w‖, half the width of the band.
+    probA_, probB_ : ndarray
+        With `probability`, the sigmoid of each machine, as libsvm gives it.
     gamma_ : float
     converged_ : bool
 
@@ -74,20 +96,27 @@ class SVC(Classifier):
     (array([6.]), array([[-0.125, -0.125,  0.125,  0.125]]))
     """
 
+    #: The slope and the offset that turn each score into log odds.
+    _sigmoids: Array | None = None
+    #: The fields of a `Kernel`, as a plain tuple for pickles.
+    _kernel: tuple[Any, ...]
+
     def __init__(
         self,
         C: float = 1.0,
-        kernel: str | Callable[[Any, Any], Any] = "rbf",
+        kernel: KernelName | Callable[[Any, Any], Any] = "rbf",
         gamma: float | Literal["scale", "auto"] = "scale",
         *,
         degree: int = 3,
         coef0: float = 0.0,
+        probability: bool = False,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
         tol: float = 1e-3,
         max_iter: int | None = None,
         cache_size: float = 200,
         shrinking: bool = True,
         decision_function_shape: Literal["ovr", "ovo"] = "ovr",
+        random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.C = C
@@ -95,13 +124,19 @@ class SVC(Classifier):
         self.gamma = gamma
         self.degree = degree
         self.coef0 = coef0
+        self.probability = probability
         self.class_weight = class_weight
         self.tol = tol
         self.max_iter = max_iter
         self.cache_size = cache_size
         self.shrinking = shrinking
         self.decision_function_shape = decision_function_shape
+        self.random_state = random_state
         self.n_jobs = n_jobs
+
+    @property
+    def _takes_sparse(self) -> bool:  # type: ignore[override]
+        return isinstance(self.kernel, str) and self.kernel != "precomputed"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -109,30 +144,69 @@ class SVC(Classifier):
         return tags
 
     @atomic
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train the machines. `sample_weight` multiplies `C` for each pattern."""
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        progress: bool = False,
+    ) -> Self:
+        """Train the machines.
+
+        Parameters
+        ----------
+        X : array-like, dataframe or sparse matrix of shape (patterns, features)
+            For a callable kernel, a collection of any patterns.
+        y : array-like of shape (patterns,)
+        sample_weight : array-like of shape (patterns,), optional
+            Multiplies `C` for each pattern.
+        progress : bool
+            Show the share of the machines that are done.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> SVC(10, "linear").fit([[0], [1], [3], [4]], list("aabb")).support_
+        array([1, 2])
+        """
         self._function = self.kernel if callable(self.kernel) else None
-        name = "precomputed" if self._function else as_choice(self.kernel, "kernel", _KERNELS)
-        patterns = as_collection(X) if self._function else as_matrix(X, "X")
+        name = (
+            "precomputed"
+            if self._function
+            else as_choice(self.kernel, "kernel", get_args(KernelName))
+        )
+        patterns: Vectors = as_collection(X) if self._function else self._as_vectors(X)
         self._begin(X, patterns.shape)
-        labels = self._read_labels(y, len(patterns))
+        labels = self._read_labels(y, patterns.shape[0])
         self._require_rivals()
-        require_few_classes(len(self.classes_))
+        require_few_classes(classes := len(self.classes_))
         self._is_by_pair()
-        penalties, settings = self._penalties(labels, sample_weight), self._settings(len(labels))
-        members = rows_by_class(labels, len(self.classes_))
-        members = [rows[penalties[rows] > 0].astype(np.uintp) for rows in members]
-        if (sizes := np.array([len(rows) for rows in members])).min() == 0:
-            raise ValueError(
-                f"class {self.classes_[sizes.argmin()]} has no pattern of positive weight; drop it"
-            )
+        self.class_weight_ = self._class_factors(self.class_weight, labels)
+        weights = self._pattern_weights(labels, sample_weight, self.class_weight_)
+        members = [rows.astype(np.uintp) for rows in rows_by_class(labels, classes, weights)]
+        penalties = np.multiply(
+            weights, as_real(self.C, "C", "(0, inf]"), out=0 * weights, where=weights > 0
+        )
+        settings, calibration = self._settings(len(labels)), self._calibration(members, weights)
+
         data = self._called(patterns, patterns) if self._function else patterns
-        if name == "precomputed":
-            _require_symmetric(data)
-        self._kernel = self._kernel_arguments(name, data)
-        n_jobs = as_jobs(self.n_jobs)
-        machines = SvmKernel(*self._kernel).train(data, members, penalties, settings, n_jobs)
-        self._store(machines, patterns, labels)
+        kernel = settle_kernel(name, data, self.gamma, self.coef0, self.degree)
+        shape = data.shape[1] * (name == "linear"), classes * (classes - 1) // 2
+        require_memory(8 * shape[0] * shape[1])
+        problem, normals = (kernel.prepared(data), members, penalties), np.zeros(shape)
+        trained = drive(
+            lambda running: kernel.native().train(
+                problem, settings, calibration, normals, running[1:]
+            ),
+            np.inf,
+            as_jobs(self.n_jobs),
+            as_flag(progress, "progress"),
+        )
+        self._store(kernel, trained, normals, patterns, labels)
         if not self.converged_:
             self._warn_unconverged(
                 "scale the features, lower C or raise max_iter; a hard margin exists only if the "
@@ -140,90 +214,74 @@ class SVC(Classifier):
             )
         return self
 
-    def _settings(self, count: int) -> tuple[float, int, int, bool]:
-        is_default = self.max_iter is None or self.max_iter == -1
+    def _settings(self, count: int) -> tuple[float, int, int, int, bool]:
+        cap = (
+            None
+            if self.max_iter is None or self.max_iter == -1
+            else as_cap(self.max_iter, "max_iter")
+        )
         return (
             as_real(self.tol, "tol"),
-            max(10**7, 100 * count) if is_default else as_cap(self.max_iter, "max_iter"),
+            cap or max(10**7, 100 * count),
+            cap or max(2000, 10**7 // count),
             int(min(as_real(self.cache_size, "cache_size", "[0, inf)"), 2**40) * 2**20),
             as_flag(self.shrinking, "shrinking"),
         )
 
-    def _penalties(self, labels: Array, sample_weight: Any) -> Array:
-        given = 1 if sample_weight is None else sample_weight
-        weights, classes = as_weights(given, "sample_weight", len(labels)), self.classes_.tolist()
-        factors: Any = 1
-        if isinstance(self.class_weight, Mapping):
-            unknown = [label for label in self.class_weight if label not in classes]
-            # A fold may lack a class, so a spare label is an error only if it may be a misspelling.
-            if unknown and len(self.class_weight) - len(unknown) < len(classes):
-                raise ValueError(f"class_weight names {unknown}, but the classes are {classes}")
-            factors = [self.class_weight.get(label, 1) for label in classes]
-        elif self.class_weight is not None:
-            as_choice(self.class_weight, "class_weight, unless a dict,", ["balanced"])
-            factors = len(labels) / len(classes) / np.bincount(labels)
-        self.class_weight_ = as_weights(factors, "class_weight", len(classes))
-        weights *= self.class_weight_[labels]
-        weights[weights > 0] *= as_real(self.C, "C", "(0, inf]")
-        return weights
+    def _calibration(self, members: list[Array], weights: Array) -> tuple[int, Array, Array] | None:
+        """The number of folds, the fold of each row, and its weight. Each class is spread evenly."""
+        if not as_flag(self.probability, "probability"):
+            return None
+        random, folds = check_random_state(self.random_state), np.zeros(len(weights), np.uint8)
+        for rows in members:
+            folds[rows] = random.permutation(len(rows)) % _CALIBRATION_FOLDS
+        return _CALIBRATION_FOLDS, folds, weights
 
-    def _kernel_arguments(self, name: str, X: Array) -> tuple[str, float, float, int, Array | None]:
-        coef0, degree = as_real(self.coef0, "coef0", "(-inf, inf)"), self.degree
-        if as_integer(degree, "degree", 0) > 1000:
-            raise ValueError(f"degree must be at most 1000, not {degree}")
-        if name == "precomputed":
-            return name, 0.0, coef0, int(degree), None
-        statistics = summarise(X, None, 1, "diagonal")
-        means, scatter = statistics.means[0], statistics.squares.sum()
-        if isinstance(self.gamma, str):
-            is_scaled = (
-                as_choice(self.gamma, "gamma, unless a number,", ["scale", "auto"]) != "auto"
-            )
-            spread = scatter / len(X) + means.var() * len(means) if is_scaled else len(means)
-            self.gamma_ = float(1 / spread) if spread else 1.0
-        else:
-            self.gamma_ = as_real(self.gamma, "gamma", "[0, inf)")
-        if name == "poly":
-            longest = float(np.einsum("ij,ij->i", X, X, dtype=np.float64).max())
-            if degree * math.log10(max(self.gamma_ * longest + abs(coef0), 1)) > 300:
-                raise ValueError(_OVERFLOW)
-        # Neither solution depends on the origin, and dot products are most accurate about the mean.
-        is_centered = name == "linear" or (
-            name == "rbf" and self.gamma_ * scatter <= _MOST_SCATTER_FOR_DOTS
-        )
-        return name, self.gamma_, coef0, int(degree), means if is_centered else None
-
-    def _store(self, machines: list[Any], patterns: Array, labels: Array) -> None:
-        supports, coefficients, intercepts, objectives, steps, statuses = zip(
-            *machines, strict=True
-        )
-        if not np.isfinite([intercepts, objectives]).all():
-            raise ValueError(_OVERFLOW)
-        classes = len(self.classes_)
-        rows = np.unique(np.concatenate(supports)).astype(np.intp)
-        self.support_ = rows[np.argsort(labels[rows], kind="stable")]
-        self.n_support_ = np.bincount(labels[rows], minlength=classes)
-        has_vectors = self._function or self._kernel[0] != "precomputed"
+    def _store(
+        self,
+        kernel: Kernel,
+        trained: dict[str, Array],
+        normals: Array,
+        patterns: Vectors,
+        labels: Array,
+    ) -> None:
+        if not np.isfinite([trained["intercepts"], trained["objectives"]]).all():
+            raise ValueError(OVERFLOW)
+        classes, self._kernel = len(self.classes_), tuple(kernel)
+        if kernel.name != "precomputed":
+            self.gamma_ = kernel.gamma
+        self.support_ = trained["support"].astype(np.intp)
+        self.n_support_ = np.bincount(labels[self.support_], minlength=classes)
+        has_vectors = self._function or kernel.name != "precomputed"
         self.support_vectors_ = patterns[self.support_] if has_vectors else np.empty((0, 0))
-        # Of two classes the second is the positive, but within a pair it is the first.
-        sign = -1 if classes == 2 else 1
-        columns = np.zeros(len(labels), np.intp)
-        columns[self.support_] = np.arange(len(rows))
-        self.dual_coef_ = np.zeros((classes - 1, len(rows)))
-        for a, b, own, beta in zip(
-            *np.triu_indices(classes, 1), supports, coefficients, strict=True
-        ):
-            self.dual_coef_[np.where(labels[own] == a, b - 1, a), columns[own]] = sign * beta
-        self.intercept_ = self._intercepts = sign * np.array(intercepts)
-        self.dual_objective_, self.n_iter_ = np.array(objectives), np.array(steps)
-        self.converged_ = all(statuses)
-        squared_norms = 2 * ([abs(beta).sum() for beta in coefficients] - self.dual_objective_)
+        coefficients, intercepts = (
+            trained["coefficients"].reshape(-1, classes - 1),
+            trained["intercepts"],
+        )
+        slopes, offsets = trained["slopes"], trained["offsets"]
+        if self.probability:
+            self.probA_, self.probB_ = -slopes, -offsets
+        if classes == 2:
+            # Of two classes the second is the positive, but within a pair it is the first.
+            coefficients, intercepts, normals, offsets = (
+                -coefficients,
+                -intercepts,
+                0 - normals,
+                -offsets,
+            )
+        self._sigmoids = np.array([slopes, offsets]) if self.probability else None
+        self.dual_coef_ = coefficients.T
+        self.intercept_ = self._intercepts = intercepts
+        self.dual_objective_, self.n_iter_ = (
+            trained["objectives"],
+            trained["iterations"].astype(np.int64),
+        )
+        self.converged_ = bool(trained["converged"].all())
         with np.errstate(divide="ignore"):
-            self.margin_ = squared_norms.clip(0) ** -0.5
-        if self._kernel[0] == "linear":
-            origin = np.asarray(self._kernel[-1])
-            self.coef_ = self._combine((self.support_vectors_ - origin).T).T
-            self.intercept_ = self._intercepts - self.coef_ @ origin
+            self.margin_ = trained["squared_norms"].clip(0) ** -0.5
+        if kernel.name == "linear" and kernel.origin is not None:
+            self.coef_, used = normals.T, np.flatnonzero(kernel.origin)
+            self.intercept_ = intercepts - kernel.origin[used] @ normals[used]
 
     def _combine(self, values: Array) -> Array:
         """Each machine's weighted sum of columns that stand for the support vectors."""
@@ -242,22 +300,44 @@ class SVC(Classifier):
             raise ValueError(f"kernel must return shape {len(A), len(B)}, not {matrix.shape}")
         return matrix
 
-    def _pair_scores(self, X: Array) -> Array:
-        pairs, name, origin = len(self._intercepts), self._kernel[0], self._kernel[-1]
+    def _expansion(self) -> Callable[[Vectors], Array]:
+        """Gives the score of each pattern under each machine, without its intercept."""
+        kernel, vectors, n_jobs = Kernel(*self._kernel), self.support_vectors_, as_jobs(self.n_jobs)
+        pairs, is_dense = len(self._intercepts), isinstance(vectors, np.ndarray)
         if self._function:
-            sums = self._combine(self._called(X, self.support_vectors_))
-        elif name == "precomputed":
-            sums = self._combine(X[:, self.support_])
-        elif name == "linear":
-            sums = map_rows(lambda rows: (rows - origin) @ self.coef_.T, X, pairs)
-        else:
-            classes = np.repeat(np.arange(len(self.classes_), dtype=np.uintp), self.n_support_)
-            vectors = as_matrix(self.support_vectors_, "support_vectors_")
-            support = vectors, classes, np.array(self.dual_coef_.T, order="C")
-            sums = np.empty((len(X), pairs))
-            SvmKernel(*self._kernel).decide(support, X, sums, as_jobs(self.n_jobs))
-        sums += self._intercepts
-        return sums
+            return lambda X: self._combine(self._called(X, vectors))
+        if kernel.name == "precomputed":
+            return lambda X: self._combine(X[:, self.support_])
+
+        def by_normals(X: Vectors) -> Array:
+            origin, normals = np.asarray(kernel.origin), self.coef_.T
+            if isinstance(X, np.ndarray):
+                return map_rows(lambda rows: (rows - origin) @ normals, X, pairs)
+            if is_dense:
+                return np.asarray(times(X, normals, n_jobs) - origin @ normals)
+            return times(shifted(X, origin), normals, n_jobs)
+
+        if kernel.name == "linear":
+            return by_normals
+        classes = np.repeat(np.arange(len(self.classes_), dtype=np.uintp), self.n_support_)
+        stored = as_matrix(vectors, "support_vectors_") if is_dense else kernel.prepared(vectors)
+        support, native = (
+            (stored, classes, np.require(self.dual_coef_.T, float, ["C", "A"])),
+            kernel.native(),
+        )
+
+        def by_kernel(X: Vectors) -> Array:
+            sums = np.empty((X.shape[0], pairs))
+            if not is_dense:
+                native.decide(support, kernel.prepared(csr_array(X)), sums, n_jobs)
+            elif isinstance(X, np.ndarray):
+                native.decide(support, X, sums, n_jobs)
+            else:
+                for block in blocks(len(sums), X.shape[1], 256):
+                    native.decide(support, X[block].toarray(), sums[block], n_jobs)
+            return sums
+
+        return by_kernel
 
     def _decide(self, X: Any, finish: Callable[[Array, int], Array]) -> Array:
         """Finish the scores of the pairs a block at a time, since many classes have very many."""
@@ -268,38 +348,130 @@ class SVC(Classifier):
         else:
             X = self._read(X)
         width = len(self._intercepts) + len(self.support_) * (self._kernel[0] == "precomputed")
-        parts = [finish(np.empty((0, len(self._intercepts))), len(self.classes_))]
-        for block in blocks(len(X), width, _VALUES_AT_ONCE // width + 1):
-            scores = require_in_range(self._pair_scores(X[block]), block.start)
-            parts.append(finish(scores, len(self.classes_)))
+        parts, expand = (
+            [finish(np.empty((0, len(self._intercepts))), len(self.classes_))],
+            self._expansion(),
+        )
+        for block, rows in row_blocks(X, _VALUES_AT_ONCE // width + 1):
+            with rows_from(block.start):
+                scores = expand(rows)
+                scores += self._intercepts
+                parts.append(finish(require_in_range(scores), len(self.classes_)))
         return np.concatenate(parts)
 
     def _is_by_pair(self) -> bool:
         shape = self.decision_function_shape
         return as_choice(shape, "decision_function_shape", ["ovr", "ovo"]) == "ovo"
 
-    def decision_function(self, X: Any) -> Array:
-        """For two classes, a score that is positive for the second.
+    def _log_odds(self, scores: Array) -> Array:
+        if self._sigmoids is None:
+            raise NotFittedError("this SVC was fitted without probability=True; fit it again")
+        with np.errstate(over="ignore"):
+            odds: Array = scores * self._sigmoids[0] + self._sigmoids[1]
+        return odds
 
-        For more, ``"ovo"`` gives a score for each pair, positive for its first class. ``"ovr"``
-        gives each class's votes plus a fraction that grows with its scores.
+    def _probabilities(self, scores: Array, classes: int) -> Array:
+        odds = self._log_odds(scores)
+        if classes == 2:
+            return np.asarray(expit(odds * [-1, 1]))
+        out = np.empty((len(odds), classes))
+        couple_pairs(np.ascontiguousarray(odds), out, as_jobs(self.n_jobs))
+        return out
+
+    def _log_probabilities(self, scores: Array, classes: int) -> Array:
+        if classes == 2:
+            return np.asarray(log_expit(self._log_odds(scores) * [-1, 1]))
+        return np.asarray(np.log(self._probabilities(scores, classes)))
+
+    def decision_function(self, X: Any) -> Array:
+        """A score for each pattern, which agrees with `predict`.
+
+        Parameters
+        ----------
+        X : array-like, dataframe or sparse matrix of shape (patterns, features)
+
+        Returns
+        -------
+        ndarray
+            For two classes, one score that is positive for the second. For more, each class's votes
+            plus a fraction that grows with its scores. With `probability`, these become the log
+            odds and the log probabilities. ``decision_function_shape="ovo"`` always gives the
+            machines' own scores, of three classes or more positive for the first of each pair.
+
+        Examples
+        --------
+        >>> SVC(10, "linear").fit([[1], [3]], ["a", "b"]).decision_function([[0], [3]]).round(6)
+        array([-2.,  1.])
         """
         check_is_fitted(self)
-        if len(self.classes_) == 2:
-            return self._decide(X, lambda scores, _: scores[:, 0])
-        return self._decide(X, (lambda scores, _: scores) if self._is_by_pair() else class_scores)
+        is_raw, is_binary = self._sigmoids is None or self._is_by_pair(), len(self.classes_) == 2
+        if is_binary:
+            return self._decide(
+                X, lambda scores, _: (scores if is_raw else self._log_odds(scores))[:, 0]
+            )
+        if self._is_by_pair():
+            return self._decide(X, lambda scores, _: scores)
+        return self._decide(X, class_scores if is_raw else self._log_probabilities)
 
     def predict(self, X: Any) -> Array:
-        """The class with the most votes for each pattern."""
-        chosen = self._decide(X, winners)
+        """The class with the most votes or, with `probability`, the likeliest.
+
+        Parameters
+        ----------
+        X : array-like, dataframe or sparse matrix of shape (patterns, features)
+
+        Returns
+        -------
+        ndarray of shape (patterns,)
+
+        Examples
+        --------
+        >>> SVC().fit([[1], [3]], ["a", "b"]).predict([[0.5], [2.5]]).tolist()
+        ['a', 'b']
+        """
+
+        def likeliest(scores: Array, classes: int) -> Array:
+            return np.asarray(self._probabilities(scores, classes).argmax(axis=1))
+
+        chosen = self._decide(X, winners if self._sigmoids is None else likeliest)
         predictions: Array = self.classes_[chosen]
         return predictions
 
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        """The probability of each class, by Platt's scaling and pairwise coupling.
 
-def _require_symmetric(matrix: Array) -> None:
-    if matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"a precomputed kernel must be a square matrix, not {matrix.shape}")
-    # A sample is enough to catch the usual slip, which is a matrix between two different sets.
-    sample = matrix[:: len(matrix) // 64 + 1, :: len(matrix) // 64 + 1]
-    if abs(sample - sample.T).max() > 1e-4 * abs(sample).max():
-        raise ValueError("the kernel matrix of the training patterns must be symmetric")
+        Parameters
+        ----------
+        X : array-like, dataframe or sparse matrix of shape (patterns, features)
+
+        Returns
+        -------
+        ndarray of shape (patterns, classes)
+            With columns in the order of `classes_`.
+
+        Examples
+        --------
+        >>> SVC(probability=True).fit([[1], [3]], ["a", "b"]).predict_proba([[3]]).round(2)
+        array([[0.33, 0.67]])
+        """
+        return self._decide(X, self._probabilities)
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Array:
+        """The logarithms of `predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like, dataframe or sparse matrix of shape (patterns, features)
+
+        Returns
+        -------
+        ndarray of shape (patterns, classes)
+
+        Examples
+        --------
+        >>> SVC(probability=True).fit([[1], [3]], ["a", "b"]).predict_log_proba([[2]]).round(2)
+        array([[-0.69, -0.69]])
+        """
+        return self._decide(X, self._log_probabilities)

@@ -17,18 +17,18 @@ def require_few_classes(classes: int) -> None:
         )
 
 
-def tally(scores: Array, classes: int) -> tuple[Array, Array]:
+def tally(scores: Array, classes: int, *, with_sums: bool = True) -> tuple[Array, Array]:
     """Each class's votes and summed scores. A score of 0 or more is for the first of its pair."""
-    votes, sums = np.zeros((2, len(scores), classes))
-    start = 0
+    # Each class starts with the votes of its pairs with earlier classes, and loses some.
+    votes = np.tile(np.arange(classes, dtype=np.int16), (len(scores), 1))
+    sums, wins, start = np.zeros(votes.shape), scores >= 0, 0
     for first in range(classes - 1):
-        own = scores[:, start : start + classes - first - 1]
-        wins = own >= 0
-        votes[:, first] += wins.sum(axis=1)
-        votes[:, first + 1 :] += ~wins
-        sums[:, first] += own.sum(axis=1)
-        sums[:, first + 1 :] -= own
-        start += own.shape[1]
+        own = slice(start, start := start + classes - first - 1)
+        votes[:, first] += wins[:, own].sum(axis=1, dtype=np.int16)
+        votes[:, first + 1 :] -= wins[:, own]
+        if with_sums:
+            sums[:, first] += scores[:, own].sum(axis=1)
+            sums[:, first + 1 :] -= scores[:, own]
     return votes, sums
 
 
@@ -36,8 +36,7 @@ def winners(scores: Array, classes: int) -> Array:
     """The class with most votes, or the first such. Of two classes, the second is the positive."""
     if classes == 2:
         return (scores[:, 0] > 0).astype(np.intp)
-    with np.errstate(over="ignore", invalid="ignore"):
-        chosen: Array = tally(scores, classes)[0].argmax(axis=1)
+    chosen: Array = tally(scores, classes, with_sums=False)[0].argmax(axis=1)
     return chosen
 
 

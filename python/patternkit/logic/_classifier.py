@@ -1,12 +1,13 @@
 """Classification by the description that a row matches, or misses by least."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import Table, as_integer
+from .._data import Column, as_integer, as_weights
 from .._learning.arrays import Array, rows_by_class
 from .._learning.estimator import Classifier, atomic, publish
 from ._description import Description, Range, at_precision_of, describe
@@ -51,6 +52,8 @@ class DescriptionClassifier(Classifier):
     """
 
     _takes_missing = True
+    #: The type of each column's values in the fit.
+    _types: Sequence[str] = ()
 
     def __init__(
         self, descriptions: Mapping[Any, Any] | None = None, *, max_depth: int | None = None
@@ -59,21 +62,49 @@ class DescriptionClassifier(Classifier):
         self.max_depth = max_depth
 
     @atomic
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the descriptions. If they were given, `X` supplies only its columns and spans."""
+    def fit(
+        self, X: Any, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn the descriptions. If they were given, `X` supplies only its columns and spans.
+
+        Parameters
+        ----------
+        X : dataframe, array, dict of columns, or list of rows
+        y : array-like of shape (rows,), optional
+            Not needed if the descriptions were given.
+        sample_weight : array-like of shape (rows,), optional
+            A row of weight 3 counts as three copies of it.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> stump = DescriptionClassifier(max_depth=0).fit([[1], [2], [3]], list("aab"), [1, 1, 5])
+        >>> stump.predict([[1]]).tolist()
+        ['b']
+        """
         table = self._read_training_table(X)
+        weights = as_weights(
+            1 if sample_weight is None else sample_weight, "sample_weight", len(table)
+        )
+        self._types, columns = table.types(), table.columns
         if self.descriptions is None:
-            rules = self._learn(table, self._read_labels(y, len(table)))
+            labels = self._read_labels(y, len(table))
+            kept = np.flatnonzero(weights)
+            columns = _rows_of(columns, kept) if len(kept) < len(table) else columns
+            rules = self._learn(columns, labels[kept], weights[kept])
         else:
             rules = self._given(self.descriptions)
-        labels = self.classes_.tolist()
+        classes = self.classes_.tolist()
         self._owners = np.array([owner for _, owner in rules])
-        self.rules_ = [(description, labels[owner]) for description, owner in rules]
+        self.rules_ = [(description, classes[owner]) for description, owner in rules]
         names = {name for description, _ in rules for name in description.conditions}
         self._positions = {name: table.position(name) for name in names}
         self._spans = {}
         for name in {n for d, _ in rules for n, c in d.conditions.items() if isinstance(c, Range)}:
-            values = table.columns[self._positions[name]].numbers()
+            values = columns[self._positions[name]].numbers()
             span = np.fmax.reduce(values) - np.fmin.reduce(values)
             self._spans[name] = float(span) if span > 0 else 1.0
         return self
@@ -81,6 +112,7 @@ class DescriptionClassifier(Classifier):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self.descriptions is None
+        tags.input_tags.string = True
         return tags
 
     def _given(self, descriptions: Any) -> list[tuple[Description, int]]:
@@ -95,25 +127,32 @@ class DescriptionClassifier(Classifier):
             rules += [(each, int(owner)) for each in listed]
         return rules
 
-    def _learn(self, table: Table, labels: Array) -> list[tuple[Description, int]]:
-        depth = len(table) if self.max_depth is None else as_integer(self.max_depth, "max_depth", 0)
+    def _learn(
+        self, columns: list[Column], labels: Array, weights: Array
+    ) -> list[tuple[Description, int]]:
+        depth = (
+            len(labels) if self.max_depth is None else as_integer(self.max_depth, "max_depth", 0)
+        )
+        for column in (column for column in columns if column.kind == "time"):
+            raise TypeError(
+                f"column {column.name!r} of X holds dates or times; convert them to numbers or, if "
+                "each is a category, to a categorical dtype or to text"
+            )
 
         def described(rows: Array) -> tuple[Description, Array]:
-            own = (column._replace(values=column.values[rows]) for column in table.columns)
-            return describe(own), rows
+            return describe(_rows_of(columns, rows)), rows
 
-        wholes = map(described, rows_by_class(labels, len(self.classes_)))
-        columns = {column.name: column.values for column in table.columns}
+        members = [rows for rows in rows_by_class(labels, len(self.classes_)) if len(rows)]
+        values = {column.name: column.values for column in columns}
+        wholes = map(described, members)
         groups = [
-            (whole, rows) for whole, rows in wholes if whole.matches(columns).sum() == len(rows)
+            (whole, rows) for whole, rows in wholes if whole.matches(values).sum() == len(rows)
         ]
         done = {labels[rows[0]] for _, rows in groups}
-        for rows in (
-            partition(table.columns, labels, depth) if len(done) < len(self.classes_) else ()
-        ):
-            if (commonest := np.bincount(labels[rows]).argmax()) not in done:
+        for rows in partition(columns, labels, weights, depth) if len(done) < len(members) else ():
+            if (commonest := np.bincount(labels[rows], weights[rows]).argmax()) not in done:
                 groups.append(described(rows[labels[rows] == commonest]))
-        groups.sort(key=lambda group: (-len(group[0].conditions), -len(group[1])))
+        groups.sort(key=lambda group: (-len(group[0].conditions), -weights[group[1]].sum()))
         return [(description, int(labels[rows[0]])) for description, rows in groups]
 
     @property
@@ -123,11 +162,28 @@ class DescriptionClassifier(Classifier):
         return {label: [rule for rule, own in self.rules_ if own == label] for label in labels}
 
     def predict(self, X: Any) -> Array:
-        """The class of the first description that each row matches, or else of the nearest."""
+        """The class of the first description that each row matches, or else of the nearest.
+
+        Parameters
+        ----------
+        X : dataframe, array, dict of columns, or list of rows
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+
+        Examples
+        --------
+        >>> model = DescriptionClassifier().fit({"legs": [2, 4]}, ["hen", "cow"])
+        >>> model.predict([{"legs": 5}]).tolist()
+        ['cow']
+        """
         table = self._read_table(X)
         least, chosen = np.full(len(table), np.inf), np.zeros(len(table), np.intp)
         if len(table) == 0:
             return self.classes_[chosen]
+        if self._types:
+            table.require_types(self._types, self._positions.values())
         columns = {name: table.columns[position] for name, position in self._positions.items()}
         numbers = {name: columns[name].numbers() for name in self._spans}
         factors: dict[Any, tuple[list[Any], Array]] = {}
@@ -147,6 +203,10 @@ class DescriptionClassifier(Classifier):
             np.minimum(least, cost, out=least)
         predictions: Array = self.classes_[chosen]
         return predictions
+
+
+def _rows_of(columns: list[Column], rows: Array) -> list[Column]:
+    return [column._replace(values=column.values[rows]) for column in columns]
 
 
 publish("patternkit.logic", DescriptionClassifier)

@@ -19,6 +19,11 @@ _NARROW_FLOATS = (np.float16, np.float32)
 class Range:
     """The numbers from `low` to `high`, both included.
 
+    Parameters
+    ----------
+    low, high : float
+        By default, without limit.
+
     Examples
     --------
     >>> 3 in Range(1, 3), 0 in Range(low=1)
@@ -82,6 +87,19 @@ class Description:
         """The least general description that matches every row of a table.
 
         Numbers give ranges, and other values give sets. A column with a missing value is left free.
+
+        Parameters
+        ----------
+        X : dataframe, array, dict of columns, or list of rows
+
+        Returns
+        -------
+        Description
+
+        Examples
+        --------
+        >>> print(Description.covering({"legs": [2, 4], "coat": ["fur", None]}))
+        (2 <= legs <= 4)
         """
         table = Table(X)
         if len(table) == 0:
@@ -89,7 +107,21 @@ class Description:
         return describe(table.columns)
 
     def matches(self, X: Any) -> Array:
-        """Whether each row fits, in a dataframe, array, list of rows or dicts, or dict of lists."""
+        """Whether each row fits.
+
+        Parameters
+        ----------
+        X : dataframe, array, dict of columns, or list of rows
+
+        Returns
+        -------
+        ndarray of bool
+
+        Examples
+        --------
+        >>> Description(legs=(2, 4)).matches([{"legs": 4}, {"legs": 6}])
+        array([ True, False])
+        """
         table = Table(X, list(self._conditions) or None)
         fits = np.ones(len(table), bool)
         for name, given in self._conditions.items() if len(table) else ():
@@ -103,7 +135,21 @@ class Description:
         return fits
 
     def subsumes(self, other: "Description") -> bool:
-        """Whether this matches everything that `other` can."""
+        """Whether this matches everything that `other` can.
+
+        Parameters
+        ----------
+        other : Description
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> Description(legs=(2, 4)).subsumes(Description(legs=2, coat="fur"))
+        True
+        """
         theirs = _conditions_of(other)
         return all(
             name in theirs and _includes(condition, theirs[name])
@@ -111,7 +157,21 @@ class Description:
         )
 
     def generalize(self, *others: "Description") -> "Description":
-        """The least general description that subsumes this and the `others`."""
+        """The least general description that subsumes this and the `others`.
+
+        Parameters
+        ----------
+        *others : Description
+
+        Returns
+        -------
+        Description
+
+        Examples
+        --------
+        >>> print(Description(legs=2, coat="fur").generalize(Description(legs=4)))
+        (legs is 2 or 4)
+        """
         joined = self._conditions
         for theirs in map(_conditions_of, others):
             pairs = {

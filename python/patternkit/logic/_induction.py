@@ -14,7 +14,9 @@ from .._data import Column
 from .._learning.arrays import Array
 
 
-def partition(columns: list[Column], labels: Array, max_depth: int) -> Iterator[Array]:
+def partition(
+    columns: list[Column], labels: Array, weights: Array, max_depth: int
+) -> Iterator[Array]:
     """The rows of each part. One is impure only at `max_depth`, or if no column can cut it."""
     encoded = [
         (column.numbers(), True) if column.kind == "number" else (column.factorize()[1], False)
@@ -26,7 +28,7 @@ def partition(columns: list[Column], labels: Array, max_depth: int) -> Iterator[
         classes, own = np.unique(labels[rows], return_inverse=True)
         best, goes_left = -np.inf, None
         for values, is_ordered in encoded if len(classes) > 1 and depth < max_depth else ():
-            purity, side = _best_cut(values[rows], is_ordered, own, len(classes))
+            purity, side = _best_cut(values[rows], is_ordered, own, weights[rows], len(classes))
             if purity > best:
                 best, goes_left = purity, side
         if goes_left is None:
@@ -36,16 +38,18 @@ def partition(columns: list[Column], labels: Array, max_depth: int) -> Iterator[
 
 
 def _best_cut(
-    values: Array, is_ordered: bool, labels: Array, classes: int
+    values: Array, is_ordered: bool, labels: Array, weights: Array, classes: int
 ) -> tuple[float, Array | None]:
     """The purity of the best cut, and who passes it. Missing numbers count as the largest."""
     distinct, codes = np.unique(values, return_inverse=True)
     if len(distinct) < 2:
         return -np.inf, None
-    tally = np.bincount(codes * classes + labels, minlength=len(distinct) * classes)
+    tally = np.bincount(codes * classes + labels, weights, len(distinct) * classes)
     tally = tally.reshape(-1, classes)
-    left = tally.cumsum(axis=0)[:-1] if is_ordered else tally
-    sides = left, tally.sum(axis=0) - left
+    # Both sides are sums, never differences, so that rounding cannot leave one without weight.
+    up_to, from_on = tally.cumsum(axis=0), tally[::-1].cumsum(axis=0)[::-1]
+    others = np.pad(up_to[:-1], ((1, 0), (0, 0))) + np.pad(from_on[1:], ((0, 1), (0, 0)))
+    sides = (up_to[:-1], from_on[1:]) if is_ordered else (tally, others)
     purities = np.sum([(side**2).sum(axis=1) / side.sum(axis=1) for side in sides], axis=0)
     best = purities.argmax()
     return purities[best], codes <= best if is_ordered else codes == best

@@ -60,8 +60,23 @@ class DistanceFeatures(MetricEstimator, Transformer):
         self.n_jobs = n_jobs
 
     @atomic
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Choose the prototypes."""
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Choose the prototypes.
+
+        Parameters
+        ----------
+        X : collection of vectors, strings or series
+        y : ignored
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> DistanceFeatures(1).fit([[0], [1], [5]]).prototypes_
+        array([[1.]])
+        """
         patterns, measure = self._collect_training(X, self.metric)
         rows: Any = slice(None)
         if isinstance(self.prototypes, Number):
@@ -79,6 +94,20 @@ class DistanceFeatures(MetricEstimator, Transformer):
         return self
 
     def transform(self, X: Any) -> Array:
-        """The distance from each pattern to each prototype."""
+        """The distance from each pattern to each prototype.
+
+        Parameters
+        ----------
+        X : collection of vectors, strings or series
+
+        Returns
+        -------
+        ndarray of shape (patterns, prototypes)
+
+        Examples
+        --------
+        >>> DistanceFeatures().fit([[0], [5]]).transform([[1]])
+        array([[1., 4.]])
+        """
         patterns, measure = self._collect(X)
         return measure.to(self.prototypes_)(patterns)

@@ -48,8 +48,23 @@ class KernelFeatureMap(Transformer):
         self.coef0 = coef0
 
     @atomic
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """List the monomials."""
+    def fit(self, X: Any, y: object = None) -> Self:
+        """List the monomials.
+
+        Parameters
+        ----------
+        X : array-like or dataframe of shape (patterns, features)
+        y : ignored
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> KernelFeatureMap(3).fit([[1, 2]]).n_output_features_
+        10
+        """
         degree, gamma = as_integer(self.degree, "degree", 1), as_real(self.gamma, "gamma")
         coef0 = as_real(self.coef0, "coef0", "[0, inf)")
         features = self._read_training(X).shape[1]
@@ -71,7 +86,21 @@ class KernelFeatureMap(Transformer):
         return self
 
     def transform(self, X: Any) -> Array:
-        """The weighted monomials of each pattern."""
+        """The weighted monomials of each pattern.
+
+        Parameters
+        ----------
+        X : array-like or dataframe of shape (patterns, features)
+
+        Returns
+        -------
+        ndarray of shape (patterns, n_output_features_)
+
+        Examples
+        --------
+        >>> KernelFeatureMap(2).fit([[0]]).transform([[3]]).round(3)
+        array([[1.   , 4.243, 9.   ]])
+        """
 
         def monomials(rows: Array) -> Array:
             extended, products = np.column_stack([np.ones(len(rows)), rows]), self._weights

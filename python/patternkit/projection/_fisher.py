@@ -10,6 +10,7 @@ Cost: n·d·min(n, d).
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._data import as_integer
@@ -19,8 +20,13 @@ from .._learning.covariance import FLOOR, from_scatter, reciprocal, shrunk
 from .._learning.estimator import Transformer
 from .._learning.incremental import StatisticalClassifier
 from .._learning.statistics import ClassStatistics, add_scatters, as_dense, summarise
+from .._learning.summaries import Summary
 from ..distance import cdist
+from ._temperature import temperature
 from ._wide import axes_of, left_singular, shrunk_root
+
+# A trace of Sw is always kept, from which `temperature` reads its spectrum.
+_MOST_SHRINKAGE = 1 - 1e-11
 
 
 class FisherLDA(StatisticalClassifier, Transformer):
@@ -36,7 +42,8 @@ class FisherLDA(StatisticalClassifier, Transformer):
     shrinkage : float or "auto"
         How far to move Sw towards its diagonal, from 0 to 1.
     pca_components : int or "fisherfaces", optional
-        Work within this many principal components. ``"fisherfaces"`` is samples minus classes.
+        Work within this many principal components. ``"fisherfaces"`` takes few enough for Sw to be
+        well estimated: about a quarter of the samples minus the classes.
     priors : array-like, optional
         For classification. By default, the class frequencies.
 
@@ -56,6 +63,9 @@ class FisherLDA(StatisticalClassifier, Transformer):
         Undivided, with Sb weighted by class size. They are built when they are read.
     classes_, class_count_, priors_, means_, mean_ : ndarray
     shrinkage_ : float
+    temperature_ : float
+        What the log likelihoods are divided by. It is 1 unless there are few samples for the
+        features, when new patterns scatter more widely than those that Sw was measured on.
 
     Examples
     --------
@@ -64,24 +74,38 @@ class FisherLDA(StatisticalClassifier, Transformer):
     (array([ 16., -46.]), array([1]))
     """
 
+    temperature_: float
+
     def __init__(
         self,
         n_components: int | None = None,
         *,
         shrinkage: float | Literal["auto"] = 0.0,
         pca_components: int | Literal["fisherfaces"] | None = None,
-        priors: Any = None,
+        priors: ArrayLike | None = None,
     ) -> None:
         self.n_components = n_components
         self.shrinkage = shrinkage
         self.pca_components = pca_components
         self.priors = priors
 
-    def _absorb(self, X: Array, labels: Array) -> None:
-        self._require_rivals()
-        self._adopt(self._merged(summarise(X, labels, len(self.classes_), "pooled")))
+    def _absorb(self, X: Array, labels: Array, weights: Array | None = None) -> None:
+        self._adopt(self._merged(summarise(X, labels, len(self.classes_), "pooled", weights)))
+
+    def _summary(self, X: Array, y: Any, weights: Array | None) -> Summary:
+        labels = self._read_labels(y, len(X))
+        statistics = summarise(X, labels, len(self.classes_), "pooled", weights)
+        return Summary(self._schema(), self.classes_, "pooled", statistics)
+
+    def _adopt_summary(self, summary: Summary) -> None:
+        self._require_fitting(summary, "pooled", has_classes=True)
+        if summary.incomplete:
+            raise ValueError("the summaries hold missing values, which FisherLDA does not take")
+        self.classes_ = np.asarray(summary.classes)
+        self._adopt(summary.statistics)
 
     def _adopt(self, statistics: ClassStatistics) -> None:
+        self._require_rivals()
         self._statistics, self.means_ = statistics, statistics.means
         self._set_priors(statistics.counts)
         self.mean_, gaps, _ = statistics.overall()
@@ -93,12 +117,14 @@ class FisherLDA(StatisticalClassifier, Transformer):
         basis = self._principal_axes(statistics, gaps)
         if basis is not None:
             scatter, gaps, scales = _within(basis, scatter, gaps, samples)
-        self.shrinkage_ = self._shrinkage(scatter, scales, samples)
+        self.shrinkage_ = self._shrinkage(scatter, scales, statistics.samples)
         is_wide = len(scatter) < np.count_nonzero(scales)
-        within = (shrunk_root if is_wide else shrunk)(scatter, scales, samples, self.shrinkage_)
+        shrinkage = min(self.shrinkage_, _MOST_SHRINKAGE)
+        within = (shrunk_root if is_wide else shrunk)(scatter, scales, samples, shrinkage)
 
         white = within.whiten(gaps)
         weighted = white * np.sqrt(statistics.counts / samples)[:, None]
+        self.temperature_ = temperature(within, shrinkage, weighted, statistics)
         _, spreads, axes = np.linalg.svd(weighted, full_matrices=False)
         most = min(len(self.classes_) - 1, self.n_features_in_)
         rank = min(most, int((spreads > 1e-13 * spreads.max(initial=1)).sum()))
@@ -131,7 +157,7 @@ class FisherLDA(StatisticalClassifier, Transformer):
         if self.pca_components is None:
             return None
         if self.pca_components == "fisherfaces":
-            count = max(statistics.counts.sum() - np.count_nonzero(statistics.counts), 1)
+            count = _fisherfaces(statistics.samples, int(np.count_nonzero(statistics.counts)))
         else:
             count = as_integer(self.pca_components, 'pca_components, unless "fisherfaces",', 1)
         samples, between = statistics.counts.sum(), gaps * np.sqrt(statistics.counts)[:, None]
@@ -176,16 +202,44 @@ class FisherLDA(StatisticalClassifier, Transformer):
         return self._statistics
 
     def transform(self, X: Any) -> Array:
-        """The coordinates of each pattern, measured from the mean of the training data."""
+        """The coordinates of each pattern, measured from the mean of the training data.
+
+        Parameters
+        ----------
+        X : array-like or dataframe of shape (patterns, features)
+
+        Returns
+        -------
+        ndarray of shape (patterns, n_components)
+
+        Examples
+        --------
+        >>> FisherLDA().fit([[0], [2], [4], [6]], list("aabb")).transform([[5]]).round(6)
+        array([[2.]])
+        """
         return self._project(self._read(X), self.scalings_)
 
     def _project(self, X: Array, weights: Array) -> Array:
         return map_rows(lambda rows: (rows - self.mean_) @ weights, X, weights.shape[1])
 
-    def _log_likelihoods(self, X: Array) -> Array:
+    def _log_likelihoods(self, X: Array, rivals: Array | None = None) -> Array:
         scores = cdist(self._project(X, self._weights), self._centers, "sqeuclidean", n_jobs=1)
-        scores *= -0.5
+        # Fits of release 0.1 have no temperature.
+        variance = getattr(self, "temperature_", 1.0)
+        scores *= -0.5 / variance
+        if rivals is None:
+            scores -= self._weights.any(axis=0).sum() * np.log(2 * np.pi * variance) / 2
         return scores
+
+
+def _fisherfaces(samples: int, classes: int) -> int:
+    """How many principal components to keep.
+
+    Sw has samples - classes degrees of freedom. With as many components it can be inverted, but its
+    least eigenvalues are next to nothing, and noise then decides every class.
+    """
+    freedom = samples - classes
+    return max(freedom // 4, min(classes - 1, freedom // 2), 1)
 
 
 def _within(basis: Any, scatter: Array, gaps: Array, samples: int) -> tuple[Array, Array, Array]:

@@ -1,40 +1,61 @@
 """Principal component analysis.
 
 Idea: the eigenvectors of the covariance matrix or, for wide data, of the smaller matrix of dot
-products. Both square the data, which loses small components, so the SVD takes over when such a
-component is wanted. Sources: Hotelling (1933); Turk and Pentland (1991) for wide data.
-Cost: n·d·min(n, d), and a few times that for the SVD.
+products. A few components of large data are found by iteration, without either matrix. All three
+square the data, which loses small components, so the SVD takes over when such a component is
+wanted.
+Sources: Hotelling (1933); Turk and Pentland (1991) for wide data.
+Cost: n·d·min(n, d), and a few times that for the SVD; n·d for each step of the iteration.
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial, reduce
 from numbers import Integral
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
-from scipy.linalg import qr
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_flag, as_integer, as_matrix
+from .._data import (
+    as_array,
+    as_flag,
+    as_indexable,
+    as_integer,
+    as_matrix,
+    as_matrix_or_csr,
+    is_sparse,
+    slice_rows,
+)
 from .._learning.arguments import as_choice, as_real
-from .._learning.arrays import EPSILON, Array, blocks, map_rows, rank_of, singular_axes
+from .._learning.arrays import EPSILON, Array, folded, map_rows, require_in_range
 from .._learning.covariance import reciprocal
-from .._learning.estimator import Transformer, atomic
-from .._learning.statistics import ClassStatistics, as_dense, centred_blocks, summarise
-from ._wide import left_singular
+from .._learning.estimator import Transformer, atomic, read_weights
+from .._learning.mergeable import Mergeable
+from .._learning.sparse import Vectors, summarise_sparse, times
+from .._learning.statistics import ClassStatistics, centred_blocks, summarise
+from .._learning.summaries import Summary
+from .._runtime import allocate
+from . import _single, _spectrum
 
-#: Reads the data again, as blocks of rows that have the dot products of its centred columns.
-Rereader: TypeAlias = Callable[[], Iterable[Array]]
+Solver: TypeAlias = Literal["auto", "covariance", "gram", "lanczos", "svd"]
+#: Takes one part's patterns and weights, and gives a few rows that stand for it.
+Condenser: TypeAlias = Callable[[Any, Any], Array]
 
 # An eigenvalue this far below the largest has lost half of its digits to the squaring.
 _TRUSTED = 1e-8
 # A mean within this many deviations of 0 can be subtracted after projecting, which saves a pass.
-_HARMLESS_OFFSET = 100
+_HARMLESS_OFFSET = {"float64": 100, "float32": 20}
+# Multiplying out the smaller side of dense data costs one step of iteration for each 60 of its
+# length, and iteration takes about ten steps and one for each component.
+_LENGTH_PER_STEP, _FIRST_STEPS = 60, 10
 
 
-class PCA(Transformer):
+class PCA(Transformer, Mergeable):
     """Project onto the orthogonal directions of greatest variance.
 
-    Variances divide by n - 1. The largest loading of each component is positive.
+    Variances divide by n - 1. The largest loading of each component is positive. A sparse matrix is
+    centred without being filled in. Float32 data gives float32 results.
 
     Parameters
     ----------
@@ -45,9 +66,11 @@ class PCA(Transformer):
         Also drop the components whose variance is less than this.
     whiten : bool
         Scale each score to variance 1. A component without variance scores 0.
-    solver : "auto", "covariance", "gram" or "svd"
-        ``"auto"`` takes ``"gram"`` for more features than samples and else ``"covariance"``, but
-        ``"svd"`` if a kept variance is below 1e-8 of the first.
+    solver : "auto", "covariance", "gram", "lanczos" or "svd"
+        ``"auto"`` takes ``"lanczos"``, an iteration that runs to full accuracy, for a few
+        components of large data. Otherwise it takes ``"gram"`` for more features than samples, and
+        else ``"covariance"``. For dense data it turns to ``"svd"`` if a kept variance is below 1e-8
+        of the first.
 
     Attributes
     ----------
@@ -63,168 +86,354 @@ class PCA(Transformer):
     (array([[0.814, 0.581]]), array([6.333]))
     """
 
+    _takes_sparse = True
+    _statistics: ClassStatistics
+    components_: Array
+
     def __init__(
         self,
         n_components: float | None = None,
         *,
         min_eigenvalue: float | None = None,
         whiten: bool = False,
-        solver: Literal["auto", "covariance", "gram", "svd"] = "auto",
+        solver: Solver = "auto",
     ) -> None:
         self.n_components = n_components
         self.min_eigenvalue = min_eigenvalue
         self.whiten = whiten
         self.solver = solver
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.solver != "svd"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
     @atomic
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the components of `X`."""
-        X = self._read_training(X)
-        statistics = summarise(X, None, 1, "pooled")
-        self._adopt(statistics, lambda: centred_blocks(X, statistics))
+    def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the components.
+
+        Parameters
+        ----------
+        X : array-like, dataframe or sparse matrix of shape (samples, features)
+        y : ignored
+        sample_weight : array-like of shape (samples,), optional
+            A row of weight 3 counts as three copies of it. Weights whose mean is below 1 are
+            shares.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> PCA(1).fit([[0, 0], [4, 0]], sample_weight=[3, 1]).explained_variance_
+        array([4.])
+        """
+        given, X = X, self._read_training(X)
+        weights, self._is_single = read_weights(sample_weight, X.shape[0]), _is_float32(given, X)
+        solver, count, side = self._solver(), self._count(), min(X.shape)
+        if solver == "lanczos" and count is None:
+            raise ValueError('solver="lanczos" needs n_components, as a number of components')
+        if not isinstance(X, np.ndarray):
+            self._fit_sparse(X, weights)
+            return self
+        is_large = count is not None and side >= _LENGTH_PER_STEP * (_FIRST_STEPS + count)
+        if solver == "lanczos" or (solver == "auto" and is_large):
+            squares = self._iterate(X, weights, summarise(X, None, 1, "diagonal", weights))
+            if solver == "lanczos" or self._is_trusted(squares, _TRUSTED):
+                return self
+        elif self._is_single and weights is None and solver in ("auto", "covariance"):
+            rough = _single.summarise_in_float32(X)
+            if rough and self._is_trusted(self._adopt(rough, has_all=True), _single.TRUSTED):
+                return self
+        statistics = summarise(X, None, 1, "pooled", weights)
+        self._adopt(statistics, lambda: centred_blocks(X, statistics, weights), has_all=True)
         return self
 
     @atomic
-    def partial_fit(self, X: Any, y: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Add a batch. The result is that of one fit to all batches by the covariance route.
 
         Until enough samples have come, there are fewer components than were asked for.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> PCA(1).partial_fit([[0, 0]]).partial_fit([[4, 0]]).explained_variance_
+        array([8.])
         """
-        if not hasattr(self, "components_"):
-            self._adopt(summarise(self._read_training(X), None, 1, "pooled"))
-        else:
-            self._adopt(self._statistics.merge(summarise(self._read(X), None, 1, "pooled")))
+        given, is_first = X, not hasattr(self, "components_")
+        X = self._read_training(X) if is_first else self._read(X)
+        if not (is_first or self._statistics.scatters):
+            raise ValueError(
+                f'the fit by solver="{self.solver_}" kept no covariance to add to; give the first '
+                'batch to partial_fit too, or fit with solver="covariance"'
+            )
+        self._is_single = _is_float32(given, X) and (is_first or self.components_.dtype == X.dtype)
+        batch = self._summary(X, y, read_weights(sample_weight, X.shape[0])).statistics
+        self._adopt(batch if is_first else self._statistics.merge(batch))
         return self
 
-    def _adopt(self, statistics: ClassStatistics, reread: Rereader | None = None) -> None:
-        """With `reread`, the statistics are those of all the data, and no batch is awaited."""
-        self._statistics: ClassStatistics = statistics
-        self.mean_, self.n_samples_seen_ = statistics.means[0], int(statistics.counts[0])
+    @atomic
+    def merge(
+        self,
+        summaries: Iterable[Summary],
+        *,
+        reread: Callable[[Condenser], Iterable[Array]] | None = None,
+    ) -> Self:
+        """Fit from the summaries of all the parts, in float64.
+
+        Parameters
+        ----------
+        summaries : iterable of Summary
+            From `summarise`.
+        reread : callable, optional
+            Lets the SVD read the data again, if it is needed. Given a function ``condense``, it
+            returns ``condense(X, sample_weight)`` for each part.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> pca, parts = PCA(1), [[[1, 1], [1, 2]], [[4, 4], [5, 4]]]
+        >>> pca.merge(map(pca.summarise, parts)).explained_variance_.round(3)
+        array([6.333])
+        """
+        summary, self._is_single = self._begin_from(summaries), False
+        self._require_fitting(summary, "pooled", has_classes=False)
+        condense = partial(_condensed, summary.statistics._replace(scatters=[]))
+        self._adopt(summary.statistics, reread and partial(reread, condense), has_all=True)
+        return self
+
+    def _summary(self, X: Vectors, y: object, weights: Array | None) -> Summary:
+        if isinstance(X, np.ndarray):
+            statistics = summarise(X, None, 1, "pooled", weights)
+        else:
+            statistics = summarise_sparse(X, None, 1, weights)
+            scatter = _spectrum.sparse_scatter(X, _or_ones(weights, X), statistics)
+            statistics = statistics._replace(scatters=[scatter])
+        return Summary(self._schema(), None, "pooled", statistics)
+
+    def _solver(self) -> str:
+        return as_choice(self.solver, "solver", get_args(Solver))
+
+    def _count(self) -> int | None:
+        is_count = isinstance(self.n_components, Integral)
+        return as_integer(self.n_components, "n_components", 1) if is_count else None
+
+    def _fit_sparse(self, X: Vectors, weights: Array | None) -> None:
+        solver, count = self._solver(), self._count()
+        if solver == "svd":
+            raise TypeError('solver="svd" would fill in X, which is sparse; use "auto"')
+        if solver == "lanczos" or (
+            solver == "auto" and _spectrum.repays_iteration(min(X.shape), count)
+        ):
+            self._iterate(X, weights, summarise_sparse(X, None, 1, weights))
+        elif solver == "gram" or (solver == "auto" and X.shape[0] < X.shape[1]):
+            self._hold(summarise_sparse(X, None, 1, weights), has_all=True)
+            found = _spectrum.by_sparse_gram(
+                X, _or_ones(weights, X), self._statistics, self._select, count
+            )
+            self._finish("gram", *found)
+        else:
+            self._adopt(self._summary(X, None, weights).statistics, has_all=True)
+
+    def _iterate(self, X: Vectors, weights: Array | None, statistics: ClassStatistics) -> Array:
+        self._hold(statistics, has_all=True)
+        tolerance = 1e-8 if self._is_single else 1e-12
+        found = _spectrum.by_lanczos(
+            X, _or_ones(weights, X), statistics, self._count() or 1, tolerance
+        )
+        if not found.converged:
+            self._warn_unconverged('its variances lie too close together; use solver="covariance"')
+        squares = self._select(_spectrum.above_rounding(found.values, X.shape[1]))
+        return self._finish("lanczos", squares, found.vectors[: len(squares)])
+
+    def _hold(self, statistics: ClassStatistics, *, has_all: bool) -> None:
+        """Unless it `has_all` the data, more batches are awaited."""
+        self._statistics, self.n_samples_seen_ = statistics, statistics.samples
         samples, features = self.n_samples_seen_, self.n_features_in_
-        if reread and samples < 2:
+        if has_all and samples < 2:
             raise ValueError("PCA needs at least 2 samples to measure variance, but X has 1 sample")
-        most = features if reread is None else min(samples, features)
-        if isinstance(self.n_components, Integral) and int(self.n_components) > most:
+        if (self._count() or 0) > (min(samples, features) if has_all else features):
             raise ValueError(
                 f"n_components={self.n_components} is more than X allows, with "
                 f"n_samples={samples} and n_features={features}; lower it"
             )
-        solver = as_choice(self.solver, "solver", ["auto", "covariance", "gram", "svd"])
-        has_rows = reread is not None or len(statistics.scatters[0]) < features
-        if solver in ("gram", "svd") and not has_rows:
-            raise ValueError(f'partial_fit keeps no rows for solver="{solver}"; use "auto"')
-        route = "gram" if len(statistics.scatters[0]) < features else "covariance"
-        squares, axes = self._decompose(route if solver == "auto" else solver, reread)
-        # Beyond this rank the variances are zero for certain, and need no second look.
-        significant = squares[: min(samples - 1, np.count_nonzero(statistics.squares))]
-        if solver == "auto" and has_rows and (significant < _TRUSTED * squares[0]).any():
-            del axes
-            squares, axes = self._decompose("svd", reread)
 
-        if not squares.all() or (self.solver_, route) == ("svd", "gram"):
+    def _adopt(
+        self,
+        statistics: ClassStatistics,
+        reread: _spectrum.Rereader | None = None,
+        *,
+        has_all: bool = False,
+    ) -> Array:
+        """Decompose a scatter. Returns the sums of squares that are kept."""
+        self._hold(statistics, has_all=has_all)
+        solver, scatter, count = self._solver(), statistics.scatters[0], self._count()
+        shape = self.n_samples_seen_, self.n_features_in_
+        is_wide = len(scatter) < shape[1]
+        parts = (lambda: [scatter]) if is_wide else reread
+        if solver == "lanczos" or (solver in ("gram", "svd") and not parts):
+            raise ValueError(
+                f'partial_fit and merge keep no rows for solver="{solver}"; use "auto"'
+            )
+        if solver != "svd":
+            route = solver if solver != "auto" else "gram" if is_wide else "covariance"
+            if route == "gram" and parts:
+                rows = scatter if is_wide else np.vstack(list(parts()))
+                squares, axes = _spectrum.by_gram(rows, self._select, count)
+            else:
+                squares, axes = _spectrum.by_covariance(statistics, self._select, count)
+            if solver != "auto" or not parts or self._is_trusted(squares, _TRUSTED):
+                return self._finish(route, squares, axes)
+            del axes
+        if is_wide or not parts:
+            return self._finish(
+                "svd", *_spectrum.by_wide_svd(scatter, shape, self._select), is_rough=True
+            )
+        return self._finish("svd", *_spectrum.by_svd(parts(), shape, self._select))
+
+    def _is_trusted(self, squares: Array, least: float) -> bool:
+        # Beyond this rank the variances are zero for certain, and need no second look.
+        rank = min(self._rows() - 1, np.count_nonzero(self._statistics.squares))
+        return bool((squares[:rank] >= least * squares[0]).all())
+
+    def _rows(self) -> int:
+        return int(np.asarray(self._statistics.rows)[0])
+
+    def _divisor(self) -> float:
+        """n - 1, where a row is worth 1 or, if that is less, the mean weight."""
+        total = float(self._statistics.counts[0])
+        return (total - min(total / self._rows(), 1)) or 1
+
+    def _finish(self, solver: str, squares: Array, axes: Array, *, is_rough: bool = False) -> Array:
+        if is_rough or not squares.all():
             # QR completes the components that have no direction of their own, and squares up the
             # faint ones among those that were mixed from rows.
             axes[squares == 0] = 0
-            axes = _orthonormal(axes)
-        self.components_ = _oriented(np.ascontiguousarray(axes))
+            axes = _spectrum.orthonormal(axes)
+        variances, total = squares / self._divisor(), self._statistics.squares.sum()
+        dtype = (
+            np.float32
+            if self._is_single and (not total or 1e-30 < variances[0] < 1e30)
+            else np.float64
+        )
+        self.solver_, self.mean_ = solver, self._statistics.means[0].astype(dtype)
+        self.components_ = _spectrum.oriented(np.ascontiguousarray(axes)).astype(dtype, copy=False)
         self.n_components_ = self._n_features_out = len(axes)
-        self.singular_values_ = np.sqrt(squares)
-        self.explained_variance_ = squares / max(samples - 1, 1)
-        self.explained_variance_ratio_ = squares / (statistics.squares.sum() or 1)
-        is_white = as_flag(self.whiten, "whiten")
-        self._spreads = np.sqrt(self.explained_variance_) if is_white else np.ones(len(axes))
-
-    def _decompose(self, route: str, reread: Rereader | None) -> tuple[Array, Array]:
-        """The sums of squares along the components that are kept, and those components."""
-        self.solver_, scatter, features = route, self._statistics.scatters[0], self.n_features_in_
-        if route == "covariance":
-            is_varying = self._statistics.squares[0] > 0
-            squares, vectors = _eigenvectors(as_dense(scatter)[np.ix_(is_varying, is_varying)])
-            squares = self._select(squares)
-            axes = np.zeros((len(squares), features))
-            axes[: len(vectors), is_varying] = vectors[: len(squares)]
-            return squares, axes
-
-        parts = reread() if reread and len(scatter) == features else [scatter]
-        if route == "svd" and len(scatter) == features:
-            values, axes = singular_axes(parts, features)
-            squares = self._select(self._above_rounding(values) ** 2)
-            return squares, axes[: len(squares)].copy()
-        rows = scatter if len(scatter) < features else np.vstack(list(parts))
-        if route == "gram":
-            squares, vectors = _eigenvectors(rows @ rows.T)
-        else:
-            values, vectors = left_singular([rows], np.ones(features))
-            squares = self._above_rounding(values) ** 2
-        squares = self._select(squares)
-        axes = vectors[: len(squares)] @ rows
-        axes *= reciprocal(np.sqrt(squares))[:, None]
-        return squares, axes
-
-    def _above_rounding(self, values: Array) -> Array:
-        return values[: rank_of(values, (self.n_samples_seen_, self.n_features_in_))]
+        self.singular_values_ = np.sqrt(squares).astype(dtype)
+        self.explained_variance_ = variances.astype(dtype)
+        self.explained_variance_ratio_ = (squares / (total or 1)).astype(dtype)
+        self._spreads = np.sqrt(variances) if as_flag(self.whiten, "whiten") else np.ones(len(axes))
+        return squares
 
     def _select(self, squares: Array) -> Array:
         """Those that are asked for among the leading sums of squares, padded with zeros."""
-        samples = self.n_samples_seen_
-        count = min(samples, self.n_features_in_)
-        squares = np.pad(squares[: samples - 1], (0, count))[:count]
-        if isinstance(self.n_components, Integral):
-            count = as_integer(self.n_components, "n_components", 1)
-        elif self.n_components is not None:
+        count = min(self.n_samples_seen_, self.n_features_in_)
+        squares = np.pad(squares[: self._rows() - 1], (0, count))[:count]
+        if self.n_components is not None and self._count() is None:
             share = as_real(self.n_components, "n_components, as a share of variance,", "(0, 1]")
             totals = squares.cumsum()
             count = int(np.searchsorted(totals, share * totals[-1] * (1 - 4 * EPSILON))) + 1
+        count = self._count() or count
         if self.min_eigenvalue is not None:
             least = as_real(self.min_eigenvalue, "min_eigenvalue", "[0, inf)")
-            count = min(count, int((squares >= least * (samples - 1) * (1 - 1e-12)).sum()))
+            count = min(count, int((squares >= least * self._divisor() * (1 - 1e-12)).sum()))
             if count == 0:
                 raise ValueError(
                     f"min_eigenvalue={least} keeps no component: the largest variance is "
-                    f"{squares[0] / (samples - 1):.6g}"
+                    f"{squares[0] / self._divisor():.6g}"
                 )
         return squares[:count]
 
     def transform(self, X: Any) -> Array:
-        """The score of each pattern on each component."""
-        X = self._read(X)
-        weights = self.components_.T * reciprocal(self._spreads)
-        offset = abs(self.mean_) @ abs(self.components_.T)
-        if (offset <= _HARMLESS_OFFSET * np.sqrt(self.explained_variance_)).all():
-            shift = self.mean_ @ weights
-            return map_rows(lambda rows: rows @ weights - shift, X, self.n_components_, 2048)
-        return map_rows(lambda rows: (rows - self.mean_) @ weights, X, self.n_components_, 256)
+        """The score of each pattern on each component.
 
-    def inverse_transform(self, X: Any) -> Array:
-        """The patterns that scores stand for."""
+        Parameters
+        ----------
+        X : array-like, dataframe or sparse matrix of shape (samples, features)
+
+        Returns
+        -------
+        ndarray of shape (samples, n_components)
+            Of float32 if `X` is, and else of float64.
+
+        Examples
+        --------
+        >>> PCA(1).fit([[0, 0], [6, 8]]).transform([[0, 0]]).round(6)
+        array([[-5.]])
+        """
+        given, X = X, self._read(X)
+        dtype = np.dtype(np.float32 if _is_float32(given, X) else np.float64)
+        weights, mean = self.components_.T * reciprocal(self._spreads), self._statistics.means[0]
+        offsets, spreads = abs(mean) @ abs(self.components_.T), np.sqrt(self.explained_variance_)
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not isinstance(X, np.ndarray):
+                X, mean = _spectrum.near_origin(X, self._statistics)
+                scores = times(X, weights)
+            elif X.dtype == dtype and (offsets <= _HARMLESS_OFFSET[dtype.name] * spreads).all():
+                scores = np.matmul(
+                    X, weights.astype(dtype), out=allocate((len(X), len(spreads)), dtype)
+                )
+            else:
+                scores = map_rows(lambda rows: (rows - mean) @ weights, X, len(spreads), 256)
+                return require_in_range(scores.astype(dtype, copy=False))
+            scores -= (mean @ weights).astype(scores.dtype)
+            return require_in_range(scores.astype(dtype, copy=False))
+
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """The patterns that scores stand for.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, n_components)
+
+        Returns
+        -------
+        ndarray of shape (samples, features)
+            Of float32 if `X` is, and else of float64.
+
+        Examples
+        --------
+        >>> PCA(1).fit([[0, 0], [6, 8]]).inverse_transform([[5]]).round(6)
+        array([[6., 8.]])
+        """
         check_is_fitted(self)
         scores = as_matrix(X, "X")
         if scores.shape[1] != self.n_components_:
             raise ValueError(
                 f"X has {scores.shape[1]} columns, but there are {self.n_components_} components"
             )
-        weights = self.components_ * self._spreads[:, None]
-        return map_rows(lambda rows: rows @ weights + self.mean_, scores, self.n_features_in_)
+        weights, mean = self.components_ * self._spreads[:, None], self._statistics.means[0]
+        dtype = np.float32 if _is_float32(X, scores) else np.float64
+        return map_rows(lambda rows: rows @ weights + mean, scores, len(mean), dtype=dtype)
 
 
-def _orthonormal(axes: Array) -> Array:
-    if 2 * len(axes) > axes.shape[1]:
-        return np.asarray(np.linalg.qr(axes.T)[0].T)
-    # Only SciPy works in place. It is kept for wide data, as its threads then slow NumPy's down.
-    return np.asarray(qr(axes.T, overwrite_a=True, mode="economic", check_finite=False)[0].T)
+def _is_float32(given: Any, read: Vectors) -> bool:
+    """Small integers are read as float32 too, but get results in float64."""
+    if read.dtype != np.float32 or is_sparse(given):
+        return bool(read.dtype == np.float32 and given.dtype == np.float32)
+    return bool(as_array(slice_rows(as_indexable(given), 0, 1), "X").dtype == np.float32)
 
 
-def _oriented(axes: Array) -> Array:
-    """Make the largest loading of each axis positive, in place."""
-    for block in blocks(len(axes), axes.shape[1], 1):
-        rows, sizes = axes[block], abs(axes[block])
-        leading = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
-        rows *= np.sign(rows[np.arange(len(rows)), leading])[:, None]
-    return axes
+def _or_ones(weights: Array | None, X: Vectors) -> Array:
+    return np.ones(X.shape[0]) if weights is None else weights
 
 
-def _eigenvectors(symmetric: Array) -> tuple[Array, Array]:
-    """The eigenvalues, falling, with 0 for those lost in rounding, and the vectors as rows."""
-    values, vectors = np.linalg.eigh(symmetric)
-    values[values <= 4 * len(values) ** 0.5 * EPSILON * values.max(initial=0)] = 0
-    return values[::-1], vectors.T[::-1]
+def _condensed(center: ClassStatistics, X: Any, sample_weight: Any) -> Array:
+    """Few rows with the dot products of the centred part, found by QR and so without squaring."""
+    X = as_matrix_or_csr(X, "X")
+    parts = centred_blocks(X, center, read_weights(sample_weight, X.shape[0]))
+    return reduce(folded, parts, np.empty((0, X.shape[1])))

@@ -13,6 +13,7 @@ mod mahalanobis;
 mod medoids;
 mod metric;
 mod params;
+mod products;
 mod rows;
 mod runtime;
 mod scan;
@@ -43,6 +44,7 @@ pub mod _native {
         mahalanobis::squares_to_means,
         medoids::{swap_medoids, unfold_triangle},
         metric::{Metric, Targets, list_metrics},
+        products::{scatter_product, sparse_class_moments, sparse_class_sums, sparse_product},
         runtime::{
             as_cutoff, cap_default_threads, default_threads, require_memory, set_simd_level,
             simd_level, simd_levels,
@@ -60,7 +62,7 @@ pub mod _native {
         string_pair::{edit_script, levenshtein, similarity},
         strings::Strings,
         subset::{SeparabilityCriterion, SubsetSearch, Validation, assign_folds, rank_subsets},
-        svm::SvmKernel,
+        svm::{SvmKernel, couple_pairs},
     };
 
     #[pymodule_export]

@@ -1,21 +1,25 @@
 //! Support vector machines, on arguments that Python has checked.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
-use patternkit_learn::svm::{self, Formula, Kernel, Machine, Settings};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use patternkit_learn::svm::{
+    self, Calibration, Expansion, Formula, Kernel, Machine, Settings, Training,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::arrays::FloatArray;
+use crate::products::{VectorArray, slices};
 use crate::runtime::detached;
 
-/// The fields of a [`Machine`], in order.
-type Trained<'py> = (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>, f64, f64, u64, bool);
+/// The patterns, the rows of each class, and the C of each row.
+type Problem<'py> = (VectorArray, Vec<PyReadonlyArray1<'py, usize>>, PyReadonlyArray1<'py, f64>);
 
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct SvmKernel(Kernel);
 
 #[pymethods]
 impl SvmKernel {
+    /// With an `origin`, which is empty for sparse patterns, the RBF kernel uses dot products.
     #[new]
     fn new(
         name: &str,
@@ -37,38 +41,58 @@ impl SvmKernel {
         Ok(Self(Kernel { formula, gamma, coef0, origin }))
     }
 
+    /// Returns arrays by name: the expansion, and one for each field of the machines.
     fn train<'py>(
         &self,
         py: Python<'py>,
-        data: FloatArray,
-        classes: Vec<PyReadonlyArray1<usize>>,
-        penalties: PyReadonlyArray1<f64>,
-        settings: (f64, u64, usize, bool),
-        n_jobs: Option<isize>,
-    ) -> PyResult<Vec<Trained<'py>>> {
-        let (tolerance, max_steps, cache_bytes, shrinking) = settings;
-        let settings = Settings { tolerance, max_steps, cache_bytes, shrinking };
-        let classes: Vec<_> = classes.iter().map(|rows| rows.as_array().to_vec()).collect();
-        let penalties = penalties.as_slice()?;
-        let machines = data.view(py, |data| {
-            detached(py, n_jobs, None, |run| {
-                svm::train(&self.0, &data, &classes, penalties, &settings, run)
+        problem: Problem<'py>,
+        settings: (f64, u64, u64, usize, bool),
+        calibration: Option<(u8, PyReadonlyArray1<u8>, PyReadonlyArray1<f64>)>,
+        mut weights: PyReadwriteArray2<f64>,
+        running: (Option<isize>, Option<Py<PyAny>>),
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let (tolerance, max_steps, max_passes, cache_bytes, shrinking) = settings;
+        let settings = &Settings { tolerance, max_steps, max_passes, cache_bytes, shrinking };
+        let (data, classes, penalties) = (&problem.0, &slices(&problem.1)?, problem.2.as_slice()?);
+        let calibration = match &calibration {
+            None => None,
+            Some((folds, fold_of, weights)) => Some(Calibration {
+                folds: *folds,
+                fold_of: fold_of.as_slice()?,
+                weights: weights.as_slice()?,
+            }),
+        };
+        let weights = weights.as_slice_mut()?;
+        let (expansion, machines) = data.view(py, |data| {
+            detached(py, running.0, running.1.as_ref(), |run| {
+                let (kernel, data) = (&self.0, &data);
+                let training = Training { kernel, data, classes, penalties, settings, calibration };
+                let machines = training.train(weights, run)?;
+                Ok((Expansion::new(&machines, classes, data.rows())?, machines))
             })
         })?;
-        let export = |machine| {
-            let Machine { support, coefficients, intercept, objective, steps, converged } = machine;
-            let (support, coefficients) = (support.into_pyarray(py), coefficients.into_pyarray(py));
-            (support, coefficients, intercept, objective, steps, converged)
+        let trained = PyDict::new(py);
+        trained.set_item("support", expansion.support.into_pyarray(py))?;
+        trained.set_item("coefficients", expansion.coefficients.into_pyarray(py))?;
+        let export = |name: &str, field: fn(&Machine) -> f64| {
+            trained.set_item(name, machines.iter().map(field).collect::<Vec<_>>().into_pyarray(py))
         };
-        Ok(machines.into_iter().map(export).collect())
+        export("intercepts", |machine| machine.intercept)?;
+        export("objectives", |machine| machine.objective)?;
+        export("squared_norms", |machine| machine.squared_norm)?;
+        export("iterations", |machine| machine.iterations as f64)?;
+        export("converged", |machine| machine.converged.into())?;
+        export("slopes", |machine| machine.sigmoid[0])?;
+        export("offsets", |machine| machine.sigmoid[1])?;
+        Ok(trained)
     }
 
     /// `support` holds the vectors, their classes, and a row of coefficients for each.
     fn decide(
         &self,
         py: Python<'_>,
-        support: (FloatArray, PyReadonlyArray1<usize>, PyReadonlyArray2<f64>),
-        queries: FloatArray,
+        support: (VectorArray, PyReadonlyArray1<usize>, PyReadonlyArray2<f64>),
+        queries: VectorArray,
         mut out: PyReadwriteArray2<f64>,
         n_jobs: Option<isize>,
     ) -> PyResult<()> {
@@ -83,4 +107,17 @@ impl SvmKernel {
             })
         })
     }
+}
+
+/// Fills `out` with the probability of each class, from the log odds of each pair.
+#[pyfunction]
+pub fn couple_pairs(
+    py: Python<'_>,
+    log_odds: PyReadonlyArray2<f64>,
+    mut out: PyReadwriteArray2<f64>,
+    n_jobs: Option<isize>,
+) -> PyResult<()> {
+    let classes = out.as_array().ncols();
+    let (log_odds, out) = (log_odds.as_slice()?, out.as_slice_mut()?);
+    detached(py, n_jobs, None, |run| svm::couple(log_odds, classes, out, run))
 }

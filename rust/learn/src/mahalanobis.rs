@@ -10,7 +10,7 @@ use patternkit_core::error::Result;
 use patternkit_core::kernels::vector::fold::FusedProduct;
 use patternkit_core::kernels::vector::panel::{self, LANES, Line, Panels};
 use patternkit_core::kernels::vector::product::Crossed;
-use patternkit_core::runtime::{Run, simd};
+use patternkit_core::runtime::{Run, memory, simd};
 
 /// Fills `out` with a row for each pattern, holding |F (x − mean)|² for each class.
 ///
@@ -28,6 +28,7 @@ pub fn squared_distances(
         panel::pack(matrix, start..start + count, 0..features, &mut panels);
         panels
     };
+    memory::require(8 * classes * features * features.next_multiple_of(LANES))?;
     let factors: Vec<_> = (0..classes).map(|c| pack(factors, c * features, features)).collect();
     let (block, cycles) = (panel::block_len(8 * features), features * (features + 16) / 2);
     let threads = run.threads_for((out.len() * cycles / LANES) as f64);
@@ -76,4 +77,32 @@ fn measure<S: Simd>(
         );
     }
     squares.to_array()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::{Sample, assert_close};
+
+    #[test]
+    fn the_distances_are_the_plain_ones() {
+        for features in [1, 7, 8, 19] {
+            let (patterns, means) = (Sample::new(11, features, 1.0), Sample::new(2, features, 1.0));
+            let mut factors = Sample::new(2 * features, features, 1.0);
+            for (row, values) in factors.values.chunks_mut(features).enumerate() {
+                values[row % features + 1..].fill(0.0);
+            }
+            let (mut out, run) = ([f64::NAN; 22], Run::inline());
+            squared_distances(&patterns.dense(), &means.values, &factors.dense(), &mut out, &run)
+                .unwrap();
+            for (at, &found) in out.iter().enumerate() {
+                let (pattern, mean) = (patterns.row(at / 2), means.row(at % 2));
+                let white = |row: usize| -> f64 {
+                    let factor = factors.row(at % 2 * features + row);
+                    (0..features).map(|k| factor[k] * (pattern[k] - mean[k])).sum()
+                };
+                assert_close(found, (0..features).map(|row| white(row).powi(2)).sum(), 1e-12);
+            }
+        }
+    }
 }

@@ -43,7 +43,8 @@ def naive_bayes(model: Any, request: Request) -> HeldOut | None:
     table = model._read_training(X)
     model._statistics = None
     model._absorb(table, model._read_labels(y, len(table)))
-    statistics, (matrix, kinds) = model._statistics, model._numbers(table)
+    statistics, matrix = model._statistics, model._numbers(table)
+    kinds = np.array([kind for kind in model.kinds_ if kind != "categorical"], str)
     assert statistics is not None
     if request.is_rescaled and set(model.kinds_) != {"gaussian"}:
         return None

@@ -14,7 +14,7 @@ from scipy.sparse import issparse as is_sparse
 
 from ..._learning.arrays import EPSILON, Array, map_rows, rank_of, row_squares
 from ..._learning.held_out import UNSURE, HeldOut, Request
-from .._linear import Problem
+from .._problem import Problem
 from .decision import ROUNDING, decide, is_rescaled_coarsely
 
 # A singular value within this factor of counting might count in a refit. A pattern that leaves a

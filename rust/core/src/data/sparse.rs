@@ -26,6 +26,29 @@ impl Sparse<'_> {
         self.span(row).map(|entry| (self.indices[entry], self.values.get(entry)))
     }
 
+    /// Calls `visit(column, value)` for each entry of a row. It is faster than `entries`.
+    #[inline(always)]
+    pub fn for_each(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
+        let indices = &self.indices[self.span(row)];
+        match self.values {
+            Values::F32(values) => {
+                for (&column, &value) in indices.iter().zip(&values[self.span(row)]) {
+                    visit(column as usize, value.into());
+                }
+            }
+            Values::F64(values) => {
+                for (&column, &value) in indices.iter().zip(&values[self.span(row)]) {
+                    visit(column as usize, value);
+                }
+            }
+        }
+    }
+
+    /// The mean number of entries in a row, rounded up.
+    pub fn values_per_row(&self) -> usize {
+        self.indices.len().div_ceil(self.rows.max(1))
+    }
+
     /// Replaces the content of `into` with one row, zeros included.
     pub fn read(&self, row: usize, into: &mut Vec<f64>) {
         into.clear();

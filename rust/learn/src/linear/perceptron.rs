@@ -7,13 +7,14 @@
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Checkpoint, simd};
+use patternkit_core::runtime::{Checkpoint, memory, simd};
 
-use super::{Outcome, add_multiple, dot};
+use super::signed::{Outcome, SignedRows};
+use crate::arithmetic::add_multiple;
+use crate::random::Random;
 
-/// How many rows ahead to ask for, and at most how many of their values.
+/// How many rows ahead to prefetch.
 const LOOKAHEAD: usize = 8;
-const PREFETCHED: usize = 128;
 
 pub struct Perceptron {
     pub is_batch: bool,
@@ -26,51 +27,61 @@ pub struct Perceptron {
 }
 
 impl Perceptron {
+    /// A row's `importance` scales both its corrections and its errors.
     pub fn train(
         &self,
-        rows: &[f64],
+        rows: &impl SignedRows,
+        importance: &[f64],
         weights: &mut [f64],
         checkpoint: &mut Checkpoint,
     ) -> Result<Outcome> {
-        dispatch!(simd::level(), simd => self.iterate(simd, rows, weights, checkpoint))
+        memory::require(6 * size_of_val(weights))?;
+        let mut held = rows.hold(weights);
+        let outcome = dispatch!(simd::level(), simd => {
+            self.iterate(simd, rows, importance, &mut held, checkpoint)
+        });
+        weights.copy_from_slice(&rows.plain(&held));
+        outcome
     }
 
     #[inline(always)]
     fn iterate<S: Simd>(
         &self,
         simd: S,
-        rows: &[f64],
+        rows: &impl SignedRows,
+        importance: &[f64],
         weights: &mut [f64],
         checkpoint: &mut Checkpoint,
     ) -> Result<Outcome> {
-        let width = weights.len();
-        let mut order: Vec<usize> = (0..rows.len()).step_by(width).collect();
-        let (mut outcome, mut random) = (Outcome::default(), self.seed.filter(|_| !self.is_batch));
-        let (mut pocket, mut fewest_errors) = (weights.to_vec(), usize::MAX);
+        let (vectors, mut outcome) = (rows.vectors(), Outcome::default());
+        let cycles = 2 * vectors.cycles_per_row();
+        let mut order = memory::collect(0..importance.len())?;
+        let mut random = self.seed.filter(|_| !self.is_batch).map(Random);
+        let (mut pocket, mut fewest_errors) = (weights.to_vec(), f64::INFINITY);
         let (mut candidate, mut survivor) = (weights.to_vec(), weights.to_vec());
-        let mut correction = vec![0.0; width];
+        let mut correction = vec![0.0; weights.len()];
         while outcome.epochs < self.max_epochs {
             outcome.epochs += 1;
-            if let Some(state) = &mut random {
-                shuffle(&mut order, state);
+            if let Some(random) = &mut random {
+                random.shuffle(&mut order);
             }
-            let (mut mistakes, mut errors, mut streak, mut longest) = (0, 0, 0, 0);
-            for (turn, &start) in order.iter().enumerate() {
+            let (mut mistakes, mut errors, mut streak, mut longest) = (0, 0.0, 0, 0);
+            for (turn, &row) in order.iter().enumerate() {
                 if let Some(&ahead) = order.get(turn + LOOKAHEAD) {
-                    for offset in (0..width.min(PREFETCHED) + 7).step_by(8) {
-                        simd::prefetch(rows.as_ptr().wrapping_add(ahead + offset));
-                    }
+                    vectors.prefetch(ahead);
+                    simd::prefetch(&importance[ahead]);
                 }
-                let row = &rows[start..][..width];
-                checkpoint.spend(20 + width)?;
-                errors += usize::from(self.has_pocket && dot(simd, row, &candidate) <= 0.0);
+                checkpoint.spend(cycles)?;
+                if self.has_pocket {
+                    errors += importance[row] * f64::from(rows.score(simd, row, &candidate) <= 0.0);
+                }
                 streak += 1;
-                if dot(simd, row, weights) > self.margin {
+                if rows.score(simd, row, weights) > self.margin {
                     continue;
                 }
                 mistakes += 1;
                 if self.is_batch {
-                    add_multiple(&mut correction, 1.0, row);
+                    rows.add_to(&mut correction, importance[row], row);
                     continue;
                 }
                 if self.has_pocket && streak > longest {
@@ -78,7 +89,7 @@ impl Perceptron {
                     survivor.copy_from_slice(weights);
                 }
                 streak = 0;
-                add_multiple(weights, self.rate, row);
+                rows.add_to(weights, self.rate * importance[row], row);
             }
             if mistakes == 0 {
                 return Ok(Outcome { converged: true, ..outcome });
@@ -93,31 +104,21 @@ impl Perceptron {
             }
             outcome.updates += if self.is_batch { 1 } else { mistakes };
             candidate.copy_from_slice(if streak >= longest { weights } else { &survivor });
+            checkpoint.spend(weights.len())?;
         }
         if self.has_pocket {
-            let mut errors = [0, 0];
-            for row in rows.chunks_exact(width) {
-                errors[0] += usize::from(dot(simd, row, &candidate) <= 0.0);
-                errors[1] += usize::from(dot(simd, row, weights) <= 0.0);
-                checkpoint.spend(20 + width)?;
+            let (mut candidate_errors, mut last_errors) = (0.0, 0.0);
+            for (row, importance) in importance.iter().enumerate() {
+                candidate_errors +=
+                    importance * f64::from(rows.score(simd, row, &candidate) <= 0.0);
+                last_errors += importance * f64::from(rows.score(simd, row, weights) <= 0.0);
+                checkpoint.spend(cycles)?;
             }
-            if errors[1] > errors[0].min(fewest_errors) {
-                weights.copy_from_slice(if errors[0] < fewest_errors {
-                    &candidate
-                } else {
-                    &pocket
-                });
+            if last_errors > f64::min(candidate_errors, fewest_errors) {
+                let best = if candidate_errors < fewest_errors { &candidate } else { &pocket };
+                weights.copy_from_slice(best);
             }
         }
         Ok(outcome)
-    }
-}
-
-/// The Fisher-Yates shuffle, on the high bits of Knuth's linear congruential generator.
-fn shuffle(order: &mut [usize], state: &mut u64) {
-    for last in (1..order.len()).rev() {
-        *state =
-            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        order.swap(last, ((u128::from(*state) * (last as u128 + 1)) >> 64) as usize);
     }
 }

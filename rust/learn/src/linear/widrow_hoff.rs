@@ -1,14 +1,15 @@
-//! The least-mean-squares rule.
+//! The least-mean-squares procedure.
 //!
 //! Idea: each row in turn moves the weights so as to cut its own squared error, by a step that
 //! shrinks over time. Source: Widrow and Hoff (1960).
 //! Cost: two passes over the rows for each epoch; the second measures the gradient.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::dispatch;
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Checkpoint, simd};
+use patternkit_core::runtime::{Checkpoint, memory, simd};
 
-use super::{Outcome, add_multiple, dot};
+use super::signed::{Outcome, SignedRows};
+use crate::arithmetic::dot;
 
 pub struct WidrowHoff {
     /// After k updates, the step is `rate / (1 + k / half_life)`.
@@ -20,43 +21,42 @@ pub struct WidrowHoff {
 }
 
 impl WidrowHoff {
-    /// Too high a rate leaves weights that are not finite.
+    /// A row's `importance` scales its squared error. Too high a rate leaves weights that are not
+    /// finite.
     pub fn train(
         &self,
-        rows: &[f64],
+        rows: &impl SignedRows,
         targets: &[f64],
+        importance: &[f64],
         weights: &mut [f64],
         checkpoint: &mut Checkpoint,
     ) -> Result<Outcome> {
-        dispatch!(simd::level(), simd => self.iterate(simd, rows, targets, weights, checkpoint))
-    }
-
-    #[inline(always)]
-    fn iterate<S: Simd>(
-        &self,
-        simd: S,
-        rows: &[f64],
-        targets: &[f64],
-        weights: &mut [f64],
-        checkpoint: &mut Checkpoint,
-    ) -> Result<Outcome> {
-        let (width, mut outcome) = (weights.len(), Outcome::default());
-        let samples = rows.chunks_exact(width).zip(targets);
-        while outcome.epochs < self.max_epochs && !outcome.converged && weights[0].is_finite() {
-            outcome.epochs += 1;
-            for (row, target) in samples.clone() {
-                let step = self.rate / (1.0 + outcome.updates as f64 / self.half_life);
-                add_multiple(weights, step * (target - dot(simd, row, weights)), row);
-                outcome.updates += 1;
-                checkpoint.spend(30 + width)?;
+        memory::require(3 * size_of_val(weights))?;
+        let (mut held, mut outcome) = (rows.hold(weights), Outcome::default());
+        let cycles = 2 * rows.vectors().cycles_per_row();
+        let samples = targets.iter().zip(importance).enumerate();
+        dispatch!(simd::level(), simd => {
+            while outcome.epochs < self.max_epochs && !outcome.converged && held[0].is_finite() {
+                outcome.epochs += 1;
+                for (row, (target, importance)) in samples.clone() {
+                    let step = self.rate / (1.0 + outcome.updates as f64 / self.half_life);
+                    let error = target - rows.score(simd, row, &held);
+                    rows.add_to(&mut held, step * importance * error, row);
+                    outcome.updates += 1;
+                    checkpoint.spend(cycles)?;
+                }
+                let mut gradient = vec![0.0; held.len()];
+                for (row, (target, importance)) in samples.clone() {
+                    let error = target - rows.score(simd, row, &held);
+                    rows.add_to(&mut gradient, importance * error, row);
+                    checkpoint.spend(cycles)?;
+                }
+                let gradient = rows.plain(&gradient);
+                outcome.converged = dot(simd, &gradient, &gradient).sqrt() <= self.tolerance;
+                checkpoint.spend(held.len())?;
             }
-            let mut gradient = vec![0.0; width];
-            for (row, target) in samples.clone() {
-                add_multiple(&mut gradient, target - dot(simd, row, weights), row);
-                checkpoint.spend(30 + width)?;
-            }
-            outcome.converged = dot(simd, &gradient, &gradient).sqrt() <= self.tolerance;
-        }
-        Ok(outcome)
+            weights.copy_from_slice(&rows.plain(&held));
+            Ok(outcome)
+        })
     }
 }

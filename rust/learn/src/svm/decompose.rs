@@ -7,19 +7,19 @@
 //! part of the last working set.
 //! Cost: a kernel row for each variable that a round moves, unless it is cached.
 
-use patternkit_core::data::Matrix;
+use crate::vectors::Vectors;
 use patternkit_core::error::Result;
 use patternkit_core::kernels::vector::panel::Line;
 
-use super::crew::Crew;
+use super::cache::{COSTLY_DEPTH, KernelRows};
 use super::dual::{Dual, Extremes};
 use super::kernel::Kernel;
-use super::pairs::Settings;
-use super::rows::{COSTLY_DEPTH, Rows};
 use super::smo;
+use super::solver::{Settings, Solver};
+use super::threads::Threads;
 
 /// A problem this small is its own working set.
-const WHOLE: usize = 256;
+pub const WHOLE: usize = 256;
 /// A part of the problem is solved only to this share of the whole gap, as the rest will move too.
 const ROUND_GOAL: f64 = 0.1;
 const SHRUNK_GOAL: f64 = 0.01;
@@ -28,19 +28,18 @@ const STEPS_PER_MEMBER: u64 = 20;
 /// Changes are applied in groups, whose patterns are packed together.
 const RISES_AT_ONCE: usize = 512;
 
-pub struct Solver<'a> {
+pub struct Decomposition<'a> {
     pub kernel: &'a Kernel,
-    pub data: &'a Matrix<'a>,
+    pub data: &'a Vectors<'a>,
     pub settings: &'a Settings,
-    /// This problem's share of the cache, in bytes.
-    pub budget: usize,
+    /// This problem's share of the cache.
+    pub cache_bytes: usize,
     pub steps: u64,
 }
 
-impl Solver<'_> {
-    /// Improves `dual` until its gap is below `tolerance`, and says whether it got there.
-    pub fn solve(&mut self, dual: &mut Dual, tolerance: f64, crew: &mut Crew) -> Result<bool> {
-        let mut rows = Rows::new(self.kernel, self.data, dual, self.budget);
+impl Solver for Decomposition<'_> {
+    fn solve(&mut self, dual: &mut Dual, tolerance: f64, threads: &mut Threads) -> Result<bool> {
+        let mut rows = KernelRows::new(self.kernel, self.data, dual, self.cache_bytes);
         let (mut members, mut matrix) = (vec![], vec![]);
         loop {
             let extremes = dual.extremes();
@@ -53,17 +52,17 @@ impl Solver<'_> {
                 // The memory goes to the smaller problem.
                 drop(rows);
                 (part, members) = (dual.part(&active), active);
-                self.solve(&mut part, tolerance.max(gap * SHRUNK_GOAL), crew)?;
-                rows = Rows::new(self.kernel, self.data, dual, self.budget);
+                self.solve(&mut part, tolerance.max(gap * SHRUNK_GOAL), threads)?;
+                rows = KernelRows::new(self.kernel, self.data, dual, self.cache_bytes);
             } else {
                 members = working_set(dual, extremes, &members, working_len(dual));
                 part = dual.part(&members);
-                rows.among(dual, &members, &mut matrix, crew)?;
+                rows.among(dual, &members, &mut matrix, threads)?;
                 if members.len() == dual.len() {
-                    while self.round(dual, &matrix, tolerance, crew)? > 0 {}
+                    while self.round(dual, &matrix, tolerance, threads)? > 0 {}
                     return Ok(dual.extremes().gap() < tolerance);
                 }
-                self.round(&mut part, &matrix, tolerance.max(gap * ROUND_GOAL), crew)?;
+                self.round(&mut part, &matrix, tolerance.max(gap * ROUND_GOAL), threads)?;
             }
             let mut rises = vec![];
             for (&member, &beta) in members.iter().zip(&part.beta) {
@@ -72,7 +71,7 @@ impl Solver<'_> {
                 }
             }
             for rises in rises.chunks(RISES_AT_ONCE) {
-                rows.apply(dual, rises, crew)?;
+                rows.apply(dual, rises, threads)?;
             }
             if rises.is_empty() || !dual.objective().is_finite() {
                 return Ok(false);
@@ -80,35 +79,50 @@ impl Solver<'_> {
         }
     }
 
+    fn restart(
+        &mut self,
+        dual: &mut Dual,
+        rises: &[(usize, f64)],
+        threads: &mut Threads,
+    ) -> Result<()> {
+        self.steps = 0;
+        let mut rows = KernelRows::new(self.kernel, self.data, dual, 0);
+        rises.chunks(RISES_AT_ONCE).try_for_each(|rises| rows.apply(dual, rises, threads))
+    }
+
+    fn iterations(&self) -> u64 {
+        self.steps
+    }
+}
+
+impl Decomposition<'_> {
     /// Runs SMO for a bounded time, and returns the steps that it took.
     fn round(
         &mut self,
         dual: &mut Dual,
         matrix: &[Line],
         goal: f64,
-        crew: &mut Crew,
+        threads: &mut Threads,
     ) -> Result<u64> {
         let allowed = STEPS_PER_MEMBER * dual.len() as u64;
         let steps =
             smo::optimise(dual, matrix, goal, allowed.min(self.settings.max_steps - self.steps));
         self.steps += steps;
-        crew.checkpoint.spend(steps as usize * (100 + 3 * dual.len()))?;
+        threads.checkpoint.spend(steps as usize * (100 + 3 * dual.len()))?;
         Ok(steps)
     }
 
-    /// The variables that may still move, if they are few enough to be worth a problem of their own.
+    /// The variables that may still move, if they are few enough to be worth a problem of their
+    /// own.
     fn shrunk(&self, dual: &Dual, extremes: Extremes) -> Option<Vec<usize>> {
-        // Shrinking empties the cache, which is a loss if that holds most of the costly rows in use.
+        // Shrinking empties the cache, which is a loss if that holds most of the costly rows in
+        // use.
         let is_cached = self.kernel.depth(self.data) >= COSTLY_DEPTH
             && dual.len().saturating_mul(dual.len()) <= self.settings.cache_bytes;
         if !self.settings.shrinking || dual.len() <= 2 * WHOLE || is_cached {
             return None;
         }
-        let is_active = |&at: &usize| {
-            (dual.can_rise(at) & (dual.residual[at] >= extremes.lowest_falling))
-                | (dual.can_fall(at) & (dual.residual[at] <= extremes.highest_rising))
-        };
-        let active = (0..dual.len()).filter(is_active);
+        let active = (0..dual.len()).filter(|&at| dual.may_move(at, extremes));
         (active.clone().count() <= dual.len() / 2).then(|| active.collect())
     }
 }
@@ -122,8 +136,8 @@ fn working_len(dual: &Dual) -> usize {
     free.max(WHOLE.min(dual.len() / 16)).clamp(WHOLE / 4, 2 * WHOLE)
 }
 
-/// At most `len` variables, in order: the free ones of the `last` set, up to half of the places, and
-/// then those that break the optimality conditions most, from both sides.
+/// At most `len` variables, in order: the free ones of the `last` set, up to half of the places,
+/// and then those that break the optimality conditions most, from both sides.
 fn working_set(dual: &Dual, extremes: Extremes, last: &[usize], len: usize) -> Vec<usize> {
     if len >= dual.len() {
         return (0..dual.len()).collect();
@@ -132,8 +146,8 @@ fn working_set(dual: &Dual, extremes: Extremes, last: &[usize], len: usize) -> V
     if members.len() > len / 2 {
         // Those far from the middle have the furthest to go.
         let middle = (extremes.highest_rising + extremes.lowest_falling) / 2.0;
-        let calm = |&at: &usize| -(dual.residual[at] - middle).abs();
-        members.sort_by(|a, b| calm(a).total_cmp(&calm(b)));
+        let distance = |&at: &usize| (dual.residual[at] - middle).abs();
+        members.sort_by(|a, b| distance(b).total_cmp(&distance(a)));
         members.truncate(len / 2);
     }
     let per_side = (len - members.len()) / 2;

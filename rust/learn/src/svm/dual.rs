@@ -3,6 +3,7 @@
 use patternkit_core::kernels::vector::panel::LANES;
 
 /// The numeric columns are padded to whole lines with variables that cannot move.
+#[derive(Clone)]
 pub struct Dual {
     /// The row of the data that each variable belongs to.
     pub rows: Vec<usize>,
@@ -69,6 +70,51 @@ impl Dual {
 
     pub fn is_free(&self, at: usize) -> bool {
         self.can_rise(at) & self.can_fall(at)
+    }
+
+    /// Whether a variable could be part of a step that gains, given the extremes of all.
+    pub fn may_move(&self, at: usize, extremes: Extremes) -> bool {
+        (self.can_rise(at) & (self.residual[at] >= extremes.lowest_falling))
+            | (self.can_fall(at) & (self.residual[at] <= extremes.highest_rising))
+    }
+
+    /// Holds some variables at 0, and restores Σβ = 0. Returns how much each variable rose; the
+    /// residuals are the caller's to update.
+    pub fn exclude(&mut self, members: impl Iterator<Item = usize>) -> Vec<(usize, f64)> {
+        let before = self.beta.clone();
+        for at in members {
+            (self.beta[at], self.lower[at], self.upper[at]) = (0.0, 0.0, 0.0);
+        }
+        self.balance();
+        let rises = self.beta.iter().zip(before).map(|(after, before)| after - before);
+        rises.enumerate().filter(|&(_, rise)| rise != 0.0).collect()
+    }
+
+    /// Restores Σβ = 0, and returns how much some variables rose; the residuals are the caller's to
+    /// update. The free variables share the change, which then disturbs the solution least.
+    pub fn balance(&mut self) -> Vec<(usize, f64)> {
+        const MOST_SHARERS: usize = 64;
+        let (mut excess, mut rises): (f64, _) = (self.beta.iter().sum(), vec![]);
+        let free: Vec<usize> =
+            (0..self.len()).filter(|&at| self.is_free(at)).take(MOST_SHARERS).collect();
+        for (place, &at) in free.iter().enumerate() {
+            let wanted = self.beta[at] - excess / (free.len() - place) as f64;
+            let beta = wanted.max(self.lower[at]).min(self.upper[at]);
+            let rise = beta - std::mem::replace(&mut self.beta[at], beta);
+            rises.push((at, rise));
+            excess += rise;
+        }
+        // What they had no room for is taken from the heavier class, unless it is only rounding.
+        let rounding = 1e-13 * self.beta.iter().map(|beta| beta.abs()).sum::<f64>();
+        for at in 0..self.len() {
+            if excess.abs() > rounding && self.beta[at] * excess > 0.0 {
+                let rise = -excess.abs().min(self.beta[at].abs()).copysign(excess);
+                self.beta[at] += rise;
+                rises.push((at, rise));
+                excess += rise;
+            }
+        }
+        rises
     }
 
     pub fn extremes(&self) -> Extremes {

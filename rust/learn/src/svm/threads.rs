@@ -6,14 +6,14 @@ use patternkit_core::runtime::{Checkpoint, Run};
 /// A shorter step than this does not repay waking a thread.
 const CYCLES_PER_THREAD: usize = 400_000;
 
-pub struct Crew<'a, 'p> {
+pub struct Threads<'a, 'p> {
     pub run: &'a Run<'a>,
-    pub threads: usize,
+    pub count: usize,
     /// It outlives the steps, each of which may be too short to listen for Ctrl-C itself.
     pub checkpoint: &'a mut Checkpoint<'p>,
 }
 
-impl Crew<'_, '_> {
+impl Threads<'_, '_> {
     /// Does `work` for each task. Together they take about `cycles` CPU cycles.
     pub fn each<T>(
         &mut self,
@@ -21,7 +21,7 @@ impl Crew<'_, '_> {
         mut tasks: impl ExactSizeIterator<Item = T> + Send,
         work: impl Fn(T) + Sync,
     ) -> Result<()> {
-        let (threads, count) = (self.threads.min(cycles / CYCLES_PER_THREAD), tasks.len());
+        let (threads, count) = (self.count.min(cycles / CYCLES_PER_THREAD), tasks.len());
         if threads <= 1 {
             return tasks.try_for_each(|task| {
                 work(task);

@@ -4,15 +4,15 @@
 //! so threads share nothing that they write. Sums are taken in the same order whether a row was
 //! cached or not, so neither the budget nor the threads affect a result.
 
+use crate::vectors::Vectors;
 use fearless_simd::dispatch;
-use patternkit_core::data::Matrix;
 use patternkit_core::error::Result;
 use patternkit_core::kernels::vector::panel::{LANES, Line};
 use patternkit_core::runtime::simd;
 
-use super::crew::Crew;
 use super::dual::Dual;
 use super::kernel::{Kernel, Packed, add_scaled};
+use super::threads::Threads;
 
 /// From this many features on, a value costs much more to compute than to store.
 pub const COSTLY_DEPTH: usize = 64;
@@ -22,14 +22,14 @@ const MOST_CHEAP_BYTES: usize = 16 << 20;
 /// The bytes that the allocator and a `Vec` add to a piece of a cached row.
 const PIECE_OVERHEAD: usize = 64;
 
-pub struct Rows<'a> {
+pub struct KernelRows<'a> {
     kernel: &'a Kernel,
-    data: &'a Matrix<'a>,
+    data: &'a Vectors<'a>,
     shards: Vec<Shard<'a>>,
     shard_len: usize,
     slot_of: Vec<Option<usize>>,
     /// The variable in each slot, and the time of its last use.
-    tenants: Vec<(usize, u64)>,
+    occupants: Vec<(usize, u64)>,
     capacity: usize,
     clock: u64,
 }
@@ -46,8 +46,8 @@ enum Source {
     Computed { number: usize, keep_in: Option<usize> },
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(kernel: &'a Kernel, data: &'a Matrix<'a>, dual: &Dual, budget: usize) -> Self {
+impl<'a> KernelRows<'a> {
+    pub fn new(kernel: &'a Kernel, data: &'a Vectors<'a>, dual: &Dual, budget: usize) -> Self {
         let shard_len = kernel.block_len(data);
         let shard =
             |rows: &[usize]| Shard { patterns: kernel.pack(data, rows.into()), cached: vec![] };
@@ -64,7 +64,7 @@ impl<'a> Rows<'a> {
             shards: dual.rows.chunks(shard_len).map(shard).collect(),
             shard_len,
             slot_of: vec![None; dual.len()],
-            tenants: vec![],
+            occupants: vec![],
             capacity: capacity.min(dual.len()),
             clock: 0,
         }
@@ -76,7 +76,7 @@ impl<'a> Rows<'a> {
         dual: &Dual,
         members: &[usize],
         matrix: &mut Vec<Line>,
-        crew: &mut Crew,
+        threads: &mut Threads,
     ) -> Result<()> {
         let lines = members.len().div_ceil(LANES);
         matrix.clear();
@@ -101,7 +101,7 @@ impl<'a> Rows<'a> {
         let cycles = missing.len() * members.len() * self.kernel.cycles(self.data);
         let own = self.kernel.pack(self.data, missing);
         let others = self.kernel.pack(self.data, dual.rows_of(members.iter().copied()));
-        crew.each(cycles, outs.chunks_mut(LANES).enumerate(), |(panel, outs)| {
+        threads.each(cycles, outs.chunks_mut(LANES).enumerate(), |(panel, outs)| {
             let mut fresh = vec![[0.0; LANES]; LANES * lines];
             self.kernel.cross(&own, panel, &others, &mut fresh);
             for (out, row) in outs.iter_mut().zip(fresh.chunks_exact(lines)) {
@@ -115,14 +115,14 @@ impl<'a> Rows<'a> {
         &mut self,
         dual: &mut Dual,
         rises: &[(usize, f64)],
-        crew: &mut Crew,
+        threads: &mut Threads,
     ) -> Result<()> {
         let (sources, missing) = self.assign_slots(dual, rises);
         let cycles = dual.len() * (rises.len() + missing.len() * self.kernel.cycles(self.data));
         let (kernel, own) = (self.kernel, self.kernel.pack(self.data, missing));
-        let slots = self.tenants.len();
+        let slots = self.occupants.len();
         let residuals = dual.residual.as_chunks_mut().0.chunks_mut(self.shard_len / LANES);
-        crew.each(cycles, self.shards.iter_mut().zip(residuals), |(shard, residuals)| {
+        threads.each(cycles, self.shards.iter_mut().zip(residuals), |(shard, residuals)| {
             let lines = residuals.len();
             shard.cached.resize(slots, vec![]);
             let mut fresh = vec![[0.0; LANES]; LANES * lines];
@@ -147,17 +147,18 @@ impl<'a> Rows<'a> {
 
     /// Where each wanted row will come from, and the rows of the data that have to be computed.
     fn assign_slots(&mut self, dual: &Dual, wanted: &[(usize, f64)]) -> (Vec<Source>, Vec<usize>) {
-        // A variable that has reached a bound seldom moves again, so a cheap row is not kept for it.
+        // A variable that has reached a bound seldom moves again, so a cheap row is not kept for
+        // it.
         let is_costly = self.kernel.depth(self.data) >= COSTLY_DEPTH;
         let is_worth_keeping = |variable| is_costly || dual.is_free(variable);
         self.clock += 1;
         for slot in wanted.iter().filter_map(|&(variable, _)| self.slot_of[variable]) {
-            self.tenants[slot].1 = self.clock;
+            self.occupants[slot].1 = self.clock;
         }
         let mut idle: Vec<usize> =
-            (0..self.tenants.len()).filter(|&slot| self.tenants[slot].1 < self.clock).collect();
+            (0..self.occupants.len()).filter(|&slot| self.occupants[slot].1 < self.clock).collect();
         idle.sort_by_cached_key(|&slot| {
-            let (variable, last_used) = self.tenants[slot];
+            let (variable, last_used) = self.occupants[slot];
             std::cmp::Reverse((is_worth_keeping(variable), last_used))
         });
         let (mut sources, mut missing) = (vec![], vec![]);
@@ -167,16 +168,16 @@ impl<'a> Rows<'a> {
                 continue;
             }
             let has_spare =
-                idle.last().is_some_and(|&slot| !is_worth_keeping(self.tenants[slot].0));
+                idle.last().is_some_and(|&slot| !is_worth_keeping(self.occupants[slot].0));
             let keep_in = if !is_worth_keeping(variable) {
                 None
-            } else if !has_spare && self.tenants.len() < self.capacity {
-                self.tenants.push((variable, self.clock));
-                Some(self.tenants.len() - 1)
+            } else if !has_spare && self.occupants.len() < self.capacity {
+                self.occupants.push((variable, self.clock));
+                Some(self.occupants.len() - 1)
             } else {
                 idle.pop().inspect(|&slot| {
-                    self.slot_of[self.tenants[slot].0] = None;
-                    self.tenants[slot] = (variable, self.clock);
+                    self.slot_of[self.occupants[slot].0] = None;
+                    self.occupants[slot] = (variable, self.clock);
                 })
             };
             self.slot_of[variable] = keep_in;

@@ -1,0 +1,180 @@
+"""A two-class problem of the linear rules, as signed rows.
+
+The rows are (1, x) for the positive class and -(1, x) for the other, so weights separate the
+classes exactly when every row has a positive product with them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse.linalg import LinearOperator, aslinearoperator, lsqr
+
+from .._learning.arrays import Array, blocks, rank_of, singular_axes
+from .._learning.covariance import reciprocal
+from .._learning.sparse import Vectors
+from .._runtime import allocate
+
+# Up to this many columns, sparse rows are factored as dense ones are, a block at a time.
+_MOST_FACTORED_COLUMNS = 512
+_LSQR_TOLERANCE = 1e-12
+
+
+class LeastSquares(NamedTuple):
+    """The signed rows Y, each times the root of its importance, in a basis U = Y·mapping."""
+
+    basis: Any
+    mapping: Any
+    is_orthonormal: bool = True
+
+    def solve(self, targets: Array, start: Array | None = None) -> Array:
+        """The shortest coordinates whose products with the rows of U are nearest to `targets`."""
+        if self.is_orthonormal:
+            return np.asarray(self.basis.T @ targets)
+        limits = {"atol": _LSQR_TOLERANCE, "btol": _LSQR_TOLERANCE, "conlim": 1e12}
+        return np.asarray(
+            lsqr(
+                self.basis, targets, iter_lim=10 * min(self.basis.shape) + 100, x0=start, **limits
+            )[0]
+        )
+
+
+@dataclass
+class Problem:
+    X: Vectors
+    #: Which rows of X take part, +1 or -1 for each, and how much each counts.
+    members: Array
+    signs: Array
+    importance: Array
+    #: The features are measured from `center`, and multiplied by `gains`.
+    center: Array
+    gains: Array
+    #: If the features are raw, the same problem on standardised ones.
+    standardized: "Problem | None" = None
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.X, np.ndarray)
+
+    def signed_rows(self, part: slice = slice(None)) -> Array:
+        members, signs = self.members[part], self.signs[part]
+        rows = allocate((len(members), 1 + len(self.center)), np.float64)
+        rows[:, 0] = signs
+        for block in blocks(len(members), len(self.center)):
+            patterns = self.patterns(members[block])
+            patterns -= self.center
+            patterns *= self.gains
+            np.multiply(patterns, signs[block, None], out=rows[block, 1:])
+        return rows
+
+    def patterns(self, rows: Array) -> Array:
+        """A dense float64 copy of a few rows of X."""
+        own = self.X[rows].toarray() if self.is_sparse else self.X.take(rows, axis=0)
+        return np.asarray(own, np.float64)
+
+    def pattern_blocks(self) -> Iterator[tuple[slice, Vectors]]:
+        """Float64 copies of the members, a block at a time. Sparse ones stay sparse."""
+        if self.is_sparse:
+            return iter([(slice(None), self.X[self.members].astype(np.float64, copy=False))])
+        parts = blocks(len(self.members), len(self.center))
+        return ((block, self.patterns(self.members[block])) for block in parts)
+
+    @cached_property
+    def scaled(self) -> Vectors:
+        """Sparse members times `gains`. Their centre is still to be subtracted."""
+        rows = next(self.pattern_blocks())[1]
+        rows.data *= self.gains[rows.indices]
+        return rows
+
+    def native_rows(self) -> Any:
+        """The signed rows, as the native learners take them."""
+        return (
+            (self.scaled, self.signs, self.center * self.gains)
+            if self.is_sparse
+            else self.signed_rows()
+        )
+
+    def sparse_lengths(self) -> Array:
+        """The squared length of each signed row of a sparse problem."""
+        center = self.center * self.gains
+        return np.asarray(
+            1 + self.scaled.power(2).sum(axis=1) - 2 * (self.scaled @ center) + center @ center
+        )
+
+    def uncentred(self) -> tuple[Vectors, "Problem"]:
+        """The signed rows of a sparse problem if it is measured from zero, and that problem."""
+        rows = hstack([csr_array(np.ones((len(self.signs), 1))), self.scaled], format="csr")
+        return csr_array(diags_array(self.signs) @ rows), replace(self, center=0 * self.center)
+
+    def least_squares(self) -> LeastSquares:
+        if not self.is_sparse:
+            return LeastSquares(*self.decomposed()[:2])
+        (count, features), center = self.scaled.shape, self.center * self.gains
+        factors, scaled, transposed = (
+            self.signs * np.sqrt(self.importance),
+            self.scaled,
+            self.scaled.T,
+        )
+
+        def forward(weights: Array) -> Array:
+            weights = weights.ravel()
+            return np.asarray(
+                factors * (scaled @ weights[1:] + (weights[0] - center @ weights[1:]))
+            )
+
+        def backward(values: Array) -> Array:
+            values = factors * values.ravel()
+            return np.append(values.sum(), transposed @ values - center * values.sum())
+
+        rows = LinearOperator((count, 1 + features), forward, backward, dtype=np.float64)
+        if features > _MOST_FACTORED_COLUMNS:
+            return LeastSquares(rows, diags_array(np.ones(1 + features)), is_orthonormal=False)
+        mapping = self._mapping()[0]
+        return LeastSquares(rows @ aslinearoperator(mapping), mapping)
+
+    def decomposed(self) -> tuple[Array, Array, Array]:
+        """For a dense problem: the basis and mapping of `least_squares`, and all singular values."""
+        rows = self._weighted(self.signed_rows(), slice(None))
+        mapping, values = self._mapping(rows)
+        if mapping.shape[1] < min(rows.shape) and self.standardized:
+            # A far origin or a small unit can hide a direction among the rounding errors.
+            basis, own_mapping, own_values = self.standardized.decomposed()
+            if basis.shape[1] > mapping.shape[1]:
+                return (
+                    basis,
+                    np.apply_along_axis(self.standardized.to_raw, 0, own_mapping),
+                    own_values,
+                )
+        # The new rows are no longer than the old, so they can take their place.
+        basis = rows.reshape(-1)[: len(rows) * mapping.shape[1]].reshape(len(rows), -1)
+        for part in blocks(len(rows), len(mapping), 4 * len(mapping)):
+            basis[part] = rows[part] @ mapping
+        return basis, mapping, values
+
+    def _weighted(self, rows: Array, part: slice) -> Array:
+        if (self.importance[part] != 1).any():
+            rows *= np.sqrt(self.importance[part, None])
+        return rows
+
+    def _mapping(self, rows: Array | None = None) -> tuple[Array, Array]:
+        """From the weighted signed rows, which are made a block at a time if they are not given."""
+        count, width = len(self.members), 1 + len(self.center)
+        parts = (
+            self._weighted(self.signed_rows(part), part) if rows is None else rows[part]
+            for part in blocks(count, width, 4 * width)
+        )
+        values, axes = singular_axes(parts, width)
+        rank = rank_of(values, (count, width))
+        return axes[:rank].T / values[:rank], values
+
+    def to_raw(self, weights: Array) -> Array:
+        """Weights on the signed rows, as a bias and weights on the features as they were given."""
+        slopes = weights[1:] * self.gains
+        return np.append(weights[0] - slopes @ self.center, slopes)
+
+    def from_raw(self, weights: Array) -> Array:
+        bias = weights[0] + weights[1:] @ self.center
+        return np.append(bias, weights[1:] * reciprocal(self.gains))

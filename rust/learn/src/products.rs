@@ -1,0 +1,146 @@
+//! What linear models need of a whole sparse matrix: its product with weights, and its class sums.
+//!
+//! Cost: one step for each stored value, times the columns of the weights.
+
+use fearless_simd::dispatch;
+use patternkit_core::data::Sparse;
+use patternkit_core::error::Result;
+use patternkit_core::runtime::{Run, simd};
+
+const CYCLES_PER_TASK: usize = 200_000;
+
+/// Fills `out` with `matrix` times `weights`, which has `width` values for each of its columns.
+pub fn multiply(
+    matrix: &Sparse,
+    weights: &[f64],
+    width: usize,
+    out: &mut [f64],
+    run: &Run,
+) -> Result<()> {
+    let cycles = (1 + matrix.values_per_row()) * (3 + width / 3);
+    let block = CYCLES_PER_TASK.div_ceil(cycles);
+    let tasks = out.chunks_mut(block * width).enumerate();
+    run.each(
+        run.threads_for((matrix.rows * cycles) as f64),
+        tasks.len(),
+        tasks,
+        |(task, out), _| {
+            dispatch!(simd::level(), _simd => {
+                for (row, out) in (task * block..).zip(out.chunks_exact_mut(width)) {
+                    match width {
+                        32.. => multiply_row::<32>(matrix, row, weights, out),
+                        16.. => multiply_row::<16>(matrix, row, weights, out),
+                        8.. => multiply_row::<8>(matrix, row, weights, out),
+                        4.. => multiply_row::<4>(matrix, row, weights, out),
+                        2.. => multiply_row::<2>(matrix, row, weights, out),
+                        _ => multiply_row::<1>(matrix, row, weights, out),
+                    }
+                }
+            });
+            Ok(())
+        },
+    )
+}
+
+/// Takes `N` outputs at a time, whose sums stay in registers. The last `N` may overlap the others.
+#[inline(always)]
+fn multiply_row<const N: usize>(matrix: &Sparse, row: usize, weights: &[f64], out: &mut [f64]) {
+    let width = out.len();
+    for first in (0..width).step_by(N) {
+        let (first, mut sums) = (first.min(width - N), [0.0; N]);
+        matrix.for_each(
+            row,
+            #[inline(always)]
+            |column, value| {
+                let factors = &weights[column * width + first..][..N];
+                for lane in 0..N {
+                    sums[lane] += value * factors[lane];
+                }
+            },
+        );
+        out[first..][..N].copy_from_slice(&sums);
+    }
+}
+
+/// Adds the rows of each class, times their `weights`, to that class's row of `sums`.
+pub fn class_sums(
+    matrix: &Sparse,
+    classes: &[&[usize]],
+    weights: &[f64],
+    sums: &mut [f64],
+    run: &Run,
+) -> Result<()> {
+    let tasks = classes.iter().zip(sums.chunks_mut(matrix.columns));
+    let threads = run.threads_for(3.0 * matrix.indices.len() as f64);
+    run.each(threads, classes.len(), tasks, |(rows, sums), checkpoint| {
+        rows.iter().try_for_each(|&row| {
+            matrix.for_each(row, |column, value| sums[column] += weights[row] * value);
+            checkpoint.spend(10 + 3 * matrix.span(row).len())
+        })
+    })
+}
+
+/// For each class and column, adds to `moments` the weighted sums of 1, d and d² over the stored
+/// values, where d is the value less that cell of `origins`.
+pub fn class_moments(
+    matrix: &Sparse,
+    classes: &[&[usize]],
+    weights: &[f64],
+    origins: &[f64],
+    moments: &mut [[f64; 3]],
+    run: &Run,
+) -> Result<()> {
+    let cells = origins.chunks(matrix.columns).zip(moments.chunks_mut(matrix.columns));
+    let threads = run.threads_for(6.0 * matrix.indices.len() as f64);
+    run.each(threads, classes.len(), classes.iter().zip(cells), |(rows, cells), checkpoint| {
+        let (origins, moments) = cells;
+        rows.iter().try_for_each(|&row| {
+            matrix.for_each(row, |column, value| {
+                let (gap, [count, sum, squares]) = (value - origins[column], &mut moments[column]);
+                *count += weights[row];
+                *sum += weights[row] * gap;
+                *squares += weights[row] * gap * gap;
+            });
+            checkpoint.spend(10 + 6 * matrix.span(row).len())
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::{Sample, assert_close};
+
+    #[test]
+    fn a_product_of_every_width_is_the_plain_one() {
+        let sample = Sample::new(9, 20, 0.3);
+        for width in 1..70 {
+            let (weights, mut out) = (Sample::new(20, width, 1.0), vec![f64::NAN; 9 * width]);
+            multiply(&sample.sparse(), &weights.values, width, &mut out, &Run::inline()).unwrap();
+            for (at, &found) in out.iter().enumerate() {
+                let terms = (0..20).map(|k| sample.row(at / width)[k] * weights.row(k)[at % width]);
+                assert_close(found, terms.sum(), 1e-14);
+            }
+        }
+    }
+
+    #[test]
+    fn sums_and_moments_are_the_plain_ones() {
+        let (sample, weights) = (Sample::new(4, 6, 0.6), [1.0, 2.0, 0.5, 3.0]);
+        let (classes, run): ([&[usize]; 2], _) = ([&[0, 3], &[1, 2]], Run::inline());
+        let (mut sums, mut moments) = ([0.0; 12], [[0.0; 3]; 12]);
+        class_sums(&sample.sparse(), &classes, &weights, &mut sums, &run).unwrap();
+        class_moments(&sample.sparse(), &classes, &weights, &[1.0; 12], &mut moments, &run)
+            .unwrap();
+        for cell in 0..12 {
+            let terms =
+                classes[cell / 6].iter().map(|&row| (weights[row], sample.row(row)[cell % 6]));
+            let stored = terms.filter(|&(_, value)| value != 0.0);
+            assert_close(sums[cell], stored.clone().map(|(w, x)| w * x).sum(), 1e-14);
+            for (power, &found) in (0..).zip(&moments[cell]) {
+                let expected = stored.clone().map(|(w, x)| w * (x - 1.0).powi(power)).sum();
+                assert_close(found, expected, 1e-14);
+            }
+        }
+    }
+}
