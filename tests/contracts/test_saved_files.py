@@ -7,7 +7,7 @@ import stat
 import numpy as np
 import pytest
 
-from patternkit import _storage
+from patternkit._index import storage
 from patternkit.spatial import ScanIndex
 from patternkit.strings import StringIndex
 from tests.support.answers import assert_alike
@@ -71,7 +71,7 @@ def test_every_truncation_and_every_damaged_byte_is_refused(path):
 
 def test_a_newer_file_or_pickle_asks_for_an_upgrade(path, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(_storage, "FORMAT", _storage.FORMAT + 1)
+        future.setattr(storage.FORMAT, "version", storage.FORMAT.version + 1)
         StringIndex(["a"]).save(path)
         pickled = pickle.dumps(StringIndex(["a"]))
     for load in (lambda: StringIndex.load(path), lambda: pickle.loads(pickled)):

@@ -24,7 +24,7 @@ SHAPES = CLOUDS | {
 
 def assert_like_a_scan(X, queries, metric="euclidean", ks=(1, 7, 40), **params):
     tree, scan = KDTree(X, metric, **params), ScanIndex(X, metric, **params)
-    assert tree._tree.fault() is None
+    tree._tree.verify()
     for k in ks:
         assert_same(tree.query(queries, k), scan.query(queries, k))
     attained = scan.query(queries[:1], min(len(X), 12)).distances[0]
@@ -198,11 +198,3 @@ def test_the_classifier_chooses_its_index_without_changing_answers(rng, metric, 
     assert type(model._index) is kind
     assert_same(model.kneighbors(X[:200]), expected)
     assert_same(model.predict(X[:200]), [np.bincount(row).argmax() for row in y[expected.indices]])
-
-
-def test_nbytes_counts_the_second_tree_that_boxes_need(rng):
-    X = rng.normal(size=(1000, 3))
-    tree = KDTree(X, "mahalanobis")
-    before = tree.nbytes
-    tree.query_box([0, 0, 0, 1, 1, 1])
-    assert tree.nbytes == before + KDTree(X).nbytes

@@ -78,7 +78,7 @@ class Histories(RuleBasedStateMachine):
 
     @invariant()
     def the_tree_is_sound(self):
-        assert self.index._tree.fault() is None
+        self.index._tree.verify()
         assert len(self.index) == len(self.rows)
 
 

@@ -58,7 +58,7 @@ def test_a_refused_call_names_its_cause_and_changes_nothing(rng, cause):
         call(tree)
     assert_same(tree.query([0, 0], 700), before)
     assert tree.insert([0, 0]) == 600
-    assert tree._tree.fault() is None
+    tree._tree.verify()
 
 
 def test_chosen_ids_are_never_reused_and_never_wrap():
@@ -84,7 +84,7 @@ def test_distances_past_the_range_of_their_squares_are_right(simd_level):
         tree.insert(np.array([3e200, 4e200, 9e200, 9e200]) * scale)
     tree.insert([-3e-200, -4e-200])
     assert tree.query([0, 0], 3).distances == pytest.approx([5e-200, 5e200, 1e201], 1e-15, 0)
-    assert tree._tree.fault() is None
+    tree._tree.verify()
 
 
 @pytest.mark.parametrize("r", [0, 3])
@@ -139,7 +139,7 @@ def test_ten_turnovers_neither_grow_nor_spoil_the_tree(simd_level, rng):
         tree.delete(np.arange(first, first + batch))
         tree.insert(points[count + first :][:batch])
         sizes.append(tree.nbytes)
-    assert tree._tree.fault() is None
+    tree._tree.verify()
     assert sizes[-1] < 1.05 * sizes[len(sizes) // 4]
     assert sizes[-1] < 4 * points[:count].nbytes
 

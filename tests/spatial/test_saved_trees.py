@@ -59,7 +59,11 @@ def test_a_copy_changes_alone_and_remembers_which_ids_were_used():
 )
 def test_a_file_with_a_true_checksum_but_false_content_is_refused(name, change, tmp_path):
     index = BUILDERS[name]()
-    state = index._export() | change
+    # A state may hold the items in place of the tree, as all did in format 1.
+    state = {name: value for name, value in index._export().items() if name != "tree"}
+    ids, rows = index._items()
+    patterns = {"matrix": rows, "columns": None}
+    state |= {"ids": ids, "rows": rows, "next_id": 0, "patterns": patterns} | change
     index._export = lambda: state
     index.save(tmp_path / "index")
     with pytest.raises(ValueError, match="damaged"):

@@ -44,7 +44,7 @@ def test_readers_never_see_half_of_a_change(rng):
             pool.submit(write),
         ]:
             job.result(timeout=60)
-    assert tree._tree.fault() is None
+    tree._tree.verify()
 
 
 def test_writers_never_choose_the_same_id():
@@ -54,7 +54,7 @@ def test_writers_never_choose_the_same_id():
             pool.map(lambda x: [tree.insert((x, 0)), *tree.insert([[x, 1]] * 9)], range(400))
         )
     assert sorted(np.ravel(ids)) == list(range(4000))
-    assert tree._tree.fault() is None
+    tree._tree.verify()
 
 
 @needs_posix
@@ -75,7 +75,7 @@ def test_ctrl_c_stops_long_calls_and_leaves_the_tree_whole():
                 call()
             except KeyboardInterrupt:
                 is_prompt = time.monotonic() - start < 5
-                outcomes.append([is_prompt, len(tree) % len(X), tree._tree.fault()])
+                outcomes.append([is_prompt, len(tree) % len(X), tree._tree.verify()])
         report(outcomes)
     """
     assert run_python(PRELUDE, IMPORTS, script) == [[True, 0, None]] * 4

@@ -156,7 +156,7 @@ def test_two_hundred_thousand_copies_of_two_strings_are_all_answered():
     [
         (lambda index: index.insert(["x", 7]), TypeError, r"items\[1\]"),
         (lambda index: index.insert(b"x"), TypeError, "bytes"),
-        (lambda index: index.insert(["x", "y"], [5]), ValueError, "2 strings but 1 ids"),
+        (lambda index: index.insert(["x", "y"], [5]), ValueError, "number of ids .1. differs"),
         (lambda index: index.insert(["x", "y"], [5, 5]), ValueError, "unique"),
         (lambda index: index.insert("x", -1), ValueError, "0 or more"),
         (lambda index: index.insert("x", NO_MATCH), ValueError, "less than NO_MATCH"),
@@ -164,7 +164,7 @@ def test_two_hundred_thousand_copies_of_two_strings_are_all_answered():
         (lambda index: index.insert("x", 1.5), TypeError, "integers"),
         (lambda index: index.delete([0, -3]), KeyError, "-3"),
         (lambda index: index.update([0, 9], ["x", "y"]), KeyError, "9"),
-        (lambda index: index.update([0, 1], "x"), ValueError, "1 strings but 2 ids"),
+        (lambda index: index.update([0, 1], "x"), ValueError, "number of ids .2. differs"),
     ],
 )
 def test_a_refused_change_changes_nothing(change, error, message):

@@ -66,6 +66,7 @@ def _in_boxes(index, name, X, **options):
 #: How to call each method that answers for patterns.
 QUESTIONS = {
     "query": _nearest,
+    "query_self": lambda index, name, X, **options: index.query_self(**{"k": 2} | options),
     **dict.fromkeys(["query_radius", "count_radius"], _around),
     **dict.fromkeys(["query_pairs", "join"], _in_pairs),
     **dict.fromkeys(["query_box", "count_box"], _in_boxes),
@@ -211,6 +212,7 @@ CATALOGUE = [
     Entry(spatial.ScanIndex, "vectors", alone),
     Entry(spatial.ScanIndex, "series", alone, metric="dtw"),
     Entry(spatial.ScanIndex, "strings", alone, traits="gaps", metric="levenshtein"),
+    Entry(spatial.build_index, "vectors", alone),
     Entry(spatial.KDTree, "vectors", alone),
     Entry(spatial.RTree, "vectors", alone),
     Entry(spatial.RTree.from_boxes, "boxes", alone),

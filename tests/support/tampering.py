@@ -3,9 +3,10 @@
 `python -m tests.support.tampering FOLDER` writes the fuzzer's first inputs.
 """
 
-import hashlib
+import struct
 import sys
 import tempfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,6 +31,8 @@ INDEXES = {
     "tokens": StringIndex([["the", 2], ["cat"]], ids=[7, 3]),
     "kd": KDTree(POINTS, "manhattan", w=[1, 2]),
     "whitened kd": KDTree(POINTS, "mahalanobis"),
+    "periodic kd": KDTree(POINTS.astype(np.float32), boxsize=1),
+    "wide ids": RTree(POINTS, ids=np.arange(20) << 40),
     "boxes": RTree.from_boxes(np.hstack([POINTS, POINTS + 1])),
     "places": GeoIndex(lat=POINTS[:, 0], lon=POINTS[:, 1]),
 }
@@ -37,36 +40,64 @@ _FOLDER = tempfile.TemporaryDirectory()
 _PATH = Path(_FOLDER.name, "index")
 
 
+_PREAMBLE = struct.Struct("<12sQ")
+_ALIGNMENT = 64
+
+
+def parts_of(body):
+    """The magic and version, the header and the arrays of what `body_of` gives."""
+    start, length = _PREAMBLE.unpack(body[: _PREAMBLE.size].ljust(_PREAMBLE.size))
+    return start, body[_PREAMBLE.size :][:length], body[_PREAMBLE.size :][length:]
+
+
+def joined(start, header, arrays):
+    return _PREAMBLE.pack(start, len(header)) + header + arrays
+
+
 def body_of(index):
-    """A saved index without its checksum."""
+    """A saved index without its checksums, and without the padding after its header."""
     index.save(_PATH)
-    return _PATH.read_bytes()[: -hashlib.sha256().digest_size]
+    start, header, rest = parts_of(_PATH.read_bytes()[:-4])
+    return joined(start, header, rest[4 + -(_PREAMBLE.size + len(header) + 4) % _ALIGNMENT :])
+
+
+def _summed(content):
+    return content + zlib.crc32(content).to_bytes(4, "little")
 
 
 def try_loading(body):
     """Return whether the file loads. It must be refused with ValueError, or else be usable."""
-    _PATH.write_bytes(body + hashlib.sha256(body).digest())
+    start, header, arrays = parts_of(body)
+    head = _summed(joined(start, header, b""))
+    _PATH.unlink(missing_ok=True)  # An earlier index may still map it.
+    _PATH.write_bytes(_summed(head + bytes(-len(head) % _ALIGNMENT) + arrays))
     kinds = {type(index) for index in INDEXES.values()}
     kind = next((kind for kind in kinds if f'["{kind.__name__}"'.encode() in body[:40]), KDTree)
-    try:
-        index = kind.load(_PATH)
-    except ValueError as error:
-        refusal = str(error)
-    else:
-        _use(index)
-        return True
-    assert _PATH.name in refusal
-    return False
+    refusal = None
+    # A tree is opened in one way, mapped or not.
+    for mmap in (True, False) if kind is ScanIndex else (True,):
+        try:
+            index = kind.load(_PATH, mmap=mmap)
+        except ValueError as error:
+            refusal = str(error)
+        else:
+            _use(index)
+    assert refusal is None or _PATH.name in refusal
+    return refusal is None
 
 
 def _use(index):
     # Each may be refused for a reason of its own, such as a distance that overflows.
     calls = [lambda: index.query_pairs(1), lambda: index.query(lat=1, lon=1, k=3)]
     calls += [lambda item=item: index.query(item, 3) for item in ("cat", [1.0, 2.0])]
+    calls += [lambda: index.query_self(2, allowed=[3]), lambda: index.query_pairs(1, allowed=[3, 4])]
+    if hasattr(index, "query_box"):
+        calls += [lambda: index.query_box([0, 0, 1, 1]), lambda: list(index.iter_nearest([1, 1]))]
     if hasattr(index, "insert"):
+        calls += [lambda: index.delete(index.ids[:12]), lambda: index.insert(lat=1, lon=1)]
         calls += [lambda item=item: index.insert(item) for item in ("cut", [1.0, 2.0])]
     for call in calls:
-        with suppress(ValueError, TypeError):
+        with suppress(ValueError, TypeError, KeyError):
             call()
 
 

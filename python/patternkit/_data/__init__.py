@@ -3,6 +3,7 @@
 from .alignment import (
     has_own_integer_labels,
     looks_like_bounds,
+    plain_labels,
     require_aligned,
     require_same_column_order,
 )
@@ -23,10 +24,11 @@ from .containers import (
 from .errors import ROW, RowError, RowTypeError, RowValueError, renumbered, rows_from
 from .floats import Floats
 from .frames import frame_columns
+from .geometries import Geometries, as_geometries, as_lat_lon, import_shapely
 from .ids import Filter, Ids, as_filter, as_ids, look_up
 from .keys import BlockNumbers
 from .labels import as_groups, as_label_array, as_targets, as_weights, encode_labels
-from .numbers import as_array, as_floats, as_matrix
+from .numbers import as_array, as_floats, as_matrix, non_finite_error
 from .parts import as_sliceable, may_be_made_text, unless_made_text
 from .rows import (
     as_indexable,
@@ -61,6 +63,7 @@ __all__ = [
     "ColumnType",
     "Filter",
     "Floats",
+    "Geometries",
     "Ids",
     "Layout",
     "RowError",
@@ -73,6 +76,7 @@ __all__ = [
     "as_filter",
     "as_flag",
     "as_floats",
+    "as_geometries",
     "as_groups",
     "as_ids",
     "as_indexable",
@@ -80,6 +84,7 @@ __all__ = [
     "as_items",
     "as_jobs",
     "as_label_array",
+    "as_lat_lon",
     "as_layout",
     "as_long_series",
     "as_matrix",
@@ -102,6 +107,7 @@ __all__ = [
     "frame_columns",
     "has_own_integer_labels",
     "has_rows",
+    "import_shapely",
     "is_column",
     "is_frame",
     "is_missing",
@@ -115,6 +121,8 @@ __all__ = [
     "look_up",
     "looks_like_bounds",
     "may_be_made_text",
+    "non_finite_error",
+    "plain_labels",
     "plain_string",
     "read_column",
     "renumbered",

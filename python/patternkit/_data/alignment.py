@@ -51,11 +51,20 @@ def has_own_integer_labels(X: Any) -> bool:
 def require_same_column_order(
     first: list[Any] | None, second: list[Any] | None, names: tuple[str, str]
 ) -> None:
-    if first and second and first != second and set(first) == set(second):
+    if not first or not second or first == second:
+        return
+    own, other = plain_labels(first) or [], plain_labels(second) or []
+    if own != other and set(own) == set(other):
         raise ValueError(
             f"{names[0]} and {names[1]} have the same columns in different orders; "
             f"select them from {names[0]} as {second}"
         )
+
+
+def plain_labels(names: list[Any] | None) -> list[Any] | None:
+    """Column names as a file can hold them: any but a number becomes text."""
+    plain = int | float | np.integer
+    return names and [name if isinstance(name, plain) else str(name) for name in names]
 
 
 def looks_like_bounds(X: Any) -> bool:

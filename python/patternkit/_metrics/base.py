@@ -1,14 +1,14 @@
 """What matrices, indexes and estimators need from a metric, whatever its kind of pattern."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._data import is_one_item
+from .._data import Ids, is_one_item
 
 MetricLike: TypeAlias = str | Callable[..., float]
 Patterns = TypeVar("Patterns", bound=Sized)
@@ -69,6 +69,30 @@ class Metric(ABC, Generic[Patterns]):
 
     @abstractmethod
     def restore(self, stored: Mapping[str, Any]) -> Patterns: ...
+
+    @abstractmethod
+    def take(self, patterns: Patterns, rows: Ids) -> Patterns:
+        """A copy of some rows."""
+
+    @abstractmethod
+    def concatenate(self, parts: Sequence[Patterns]) -> Patterns:
+        """Comparable collections end to end. None of them is empty."""
+
+    def read_one(self, item: Any, name: str, role: Role) -> Patterns:
+        """One pattern, as a collection."""
+        return self.read([item], name, role, 1)
+
+    def undoer(self) -> Callable[[], None]:
+        """A function that makes the metric forget whatever reading adds to it from now on."""
+        return lambda: None
+
+    def trimmed(self, patterns: Patterns) -> tuple[Self, Patterns]:
+        """The metric without what it remembers of other patterns, and these as it reads them."""
+        return self, patterns
+
+    def is_one_query(self, X: Any, stored: Patterns) -> bool:
+        """`is_one_item`, for queries that will be compared with `stored`."""
+        return self.is_one_item(X)
 
     def is_one_item(self, X: Any) -> bool:
         """Whether a query is one pattern rather than a collection."""

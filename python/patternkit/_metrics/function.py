@@ -1,6 +1,6 @@
 """A Python callable as a metric, on vectors or on patterns of any other kind."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._data import Floats, as_floats, as_items, is_one_item
+from .._data import Floats, Ids, as_floats, as_items, is_one_item
 from .._native import Scan
 from .base import Metric, Purpose, Role
 
@@ -44,6 +44,12 @@ class FunctionMetric(Metric[Items]):
     def bind(self, targets: Items, purpose: Purpose, n_jobs: int | None) -> Callable[[Items], Scan]:
         function = partial(self.function, **self.params) if self.params else self.function
         return lambda queries: Scan.callable(function, _in_blocks(queries), _in_blocks(targets))
+
+    def take(self, patterns: Items, rows: Ids) -> Items:
+        return [patterns[row] for row in rows] if isinstance(patterns, list) else patterns[rows]
+
+    def concatenate(self, parts: Sequence[Items]) -> Items:
+        return [item for part in parts for item in part]
 
     def export(self, patterns: Items) -> dict[str, Any]:
         return {"items": patterns}

@@ -1,7 +1,7 @@
 """Reads time series, and averages them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _native
 from .._data import (
     Floats,
+    Ids,
     Layout,
     RowError,
     SeriesSet,
@@ -79,6 +80,17 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
     ) -> None:
         if first and second:
             require_same_channels(first.steps, second.steps, names)
+
+    def take(self, patterns: SeriesSet, rows: Ids) -> SeriesSet:
+        starts = patterns.offsets[rows].astype(np.int64)
+        lengths = patterns.offsets[rows + 1].astype(np.int64) - starts
+        offsets = np.append(0, lengths.cumsum())
+        steps = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
+        return SeriesSet(patterns.steps.take(steps, axis=0), offsets.astype(np.uintp))
+
+    def concatenate(self, parts: Sequence[SeriesSet]) -> SeriesSet:
+        offsets = np.concatenate([[0], *(part.lengths for part in parts)]).cumsum()
+        return SeriesSet(np.concatenate([part.steps for part in parts]), offsets.astype(np.uintp))
 
     def export(self, patterns: SeriesSet) -> dict[str, Any]:
         return {"steps": patterns.steps, "offsets": patterns.offsets}

@@ -1,16 +1,16 @@
 """Reads strings, and sequences of tokens."""
 
 import sys
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import ROW, RowValueError, is_one_string, string_source
-from .._native import EditCosts, Strings, fold_strings
+from .._data import ROW, Ids, RowValueError, is_one_string, string_source
+from .._native import EditCosts, Strings, fold_strings, pick_strings
 from .base import Role
 from .registered import RegisteredMetric
 
@@ -85,6 +85,33 @@ class StringMetric(RegisteredMetric[Strings]):
                 name,
                 row,
             )
+
+    def take(self, patterns: Strings, rows: Ids) -> Strings:
+        return pick_strings([patterns], rows)
+
+    def concatenate(self, parts: Sequence[Strings]) -> Strings:
+        return pick_strings(parts, None)
+
+    def undoer(self) -> Callable[[], None]:
+        known = len(self.vocabulary)
+
+        def undo() -> None:
+            while len(self.vocabulary) > known:
+                self.vocabulary.popitem()
+
+        return undo
+
+    def trimmed(self, patterns: Strings) -> tuple[Self, Strings]:
+        # Another thread may be adding tokens, which the patterns then do not hold.
+        if not (tokens := list(self.vocabulary)):
+            return self, patterns
+        symbols = patterns.symbols()
+        is_token = symbols >= _FIRST_TOKEN
+        used, places = np.unique(symbols[is_token] - _FIRST_TOKEN, return_inverse=True)
+        symbols[is_token] = places + _FIRST_TOKEN
+        vocabulary = {tokens[old]: new for new, old in enumerate(used.tolist(), _FIRST_TOKEN)}
+        renumbered = Strings.from_arrays(symbols, patterns.lengths(), patterns.are_bytes)
+        return replace(self, vocabulary=vocabulary), renumbered
 
     def export(self, patterns: Strings) -> dict[str, Any]:
         symbols, lengths = patterns.symbols(), patterns.lengths()

@@ -19,6 +19,7 @@ from .._data import (
     concatenate_rows,
     feature_names,
     is_sparse,
+    plain_labels,
     require_same_column_order,
 )
 from .._native import Scan
@@ -141,7 +142,7 @@ class VectorMetric(RegisteredMetric[VectorSet]):
         return replace(alike[0], rows=concatenate_rows(*(part.rows for part in alike)))
 
     def export(self, patterns: VectorSet) -> dict[str, Any]:
-        rows, stored = patterns.rows, {"columns": patterns.columns}
+        rows, stored = patterns.rows, {"columns": plain_labels(patterns.columns)}
         if patterns.form == "sparse":
             return stored | {"sparse": [rows.data, rows.indices, rows.indptr], "shape": rows.shape}
         return stored | {"matrix": rows} | ({"bits": patterns.bits} if patterns.bits else {})

@@ -9,22 +9,15 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from .._data import Floats, as_integer, as_jobs, as_matrix
+from .._index import Dataset, KDTree, ScanIndex, build_index
 from .._learning.estimator import Classifier, atomic
 from .._learning.held_out import HeldOut, Request
-from .._metrics import MetricLike, resolve
-from .._metrics.series import SeriesMetric
-from .._metrics.vectors import VectorMetric
+from .._metrics import MetricLike
 from .._native import Scan
 from .._results import Neighbors
-from .._runtime import Search, nearest
-from ..series import SeriesIndex
-from ..spatial import KDTree, ScanIndex
+from .._runtime import nearest
 from ._leave_one_out import nearest_others
 
-#: On Gaussian data, a tree beats a scan up to this many features, given this many patterns for
-#: each corner of the space.
-_MAX_TREE_FEATURES = 10
-_PATTERNS_PER_CORNER = 8
 #: Up to this many classes for each neighbour, a table of all totals is the fastest tally.
 _DENSE_CLASSES_PER_NEIGHBOR = 8
 
@@ -103,16 +96,9 @@ class KNeighborsClassifier(Classifier):
         """The index of `X`, unless precomputed, and its number of patterns and any features."""
         params, n_jobs = self.metric_params or {}, as_jobs(self.n_jobs)
         if self.metric != "precomputed":
-            metric = resolve(self.metric, params, X)
-            patterns = metric.read(X, "X", "stored", n_jobs)
-            metric.require_present(patterns, "X")
-            metric, shape = metric.settle({"X": patterns}), metric.shape(patterns)
-            if isinstance(metric, VectorMetric) and _suits_a_tree(metric, *shape):
-                return KDTree._of(metric, patterns, n_jobs), shape
-            kind = SeriesIndex if isinstance(metric, SeriesMetric) else ScanIndex
-            scan = kind.__new__(kind)
-            scan._build(metric, patterns, n_jobs)
-            return scan, shape
+            data = Dataset.read(X, self.metric, params, n_jobs)
+            data.metric.require_present(data.patterns, "X")
+            return build_index(data, n_jobs=n_jobs), data.metric.shape(data.patterns)
         if params:
             raise ValueError("precomputed distances take no metric_params")
         shape = _as_distances(X).shape
@@ -124,25 +110,27 @@ class KNeighborsClassifier(Classifier):
         """The distances and training rows of the nearest neighbours of each pattern."""
         check_is_fitted(self)
         k = as_integer(self.n_neighbors if n_neighbors is None else n_neighbors, "n_neighbors", 1)
-        scan, count = self._scan(X)
+        queries, n_jobs = self._read_queries(X), as_jobs(self.n_jobs)
         if k > self.n_samples_fit_:
             raise ValueError(
                 f"n_neighbors={k} is more than the {self.n_samples_fit_} training patterns "
                 f"(n_samples_fit = {self.n_samples_fit_}); lower it"
             )
-        return nearest(scan, count, k, math.inf, as_jobs(self.n_jobs), progress=False)
+        if self._index is None:
+            return nearest(Scan.precomputed(queries), len(queries), k, math.inf, n_jobs, False)
+        return self._index.query(queries, k, n_jobs=n_jobs)
 
-    def _scan(self, X: Any) -> tuple[Search, int]:
+    def _read_queries(self, X: Any) -> Any:
         self._require_same_names(X)
         if self._index is None:
             distances = _as_distances(X)
             self._require_same_features(distances.shape)
-            return Scan.precomputed(distances), len(distances)
-        metric = self._index._metric
+            return distances
+        metric = self._index.metric
         queries = metric.read(X, "X", "query", as_jobs(self.n_jobs))
         metric.require_present(queries, "X")
         self._require_same_features(metric.shape(queries))
-        return self._index._scan_patterns(queries), len(queries)
+        return Dataset(metric, queries)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes for each pattern."""
@@ -187,11 +175,6 @@ class KNeighborsClassifier(Classifier):
     def _require_known_weights(self) -> None:
         if self.weights not in ("uniform", "distance"):
             raise ValueError(f'weights must be "uniform" or "distance", not {self.weights!r}')
-
-
-def _suits_a_tree(metric: VectorMetric, patterns: int, features: int) -> bool:
-    is_dense = features <= _MAX_TREE_FEATURES and patterns >> features >= _PATTERNS_PER_CORNER
-    return is_dense and metric.has_box_bound
 
 
 def _cells(labels: NDArray[np.int64], classes: int) -> NDArray[np.int64]:

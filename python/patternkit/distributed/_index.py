@@ -27,12 +27,12 @@ from .._data import (
     renumbered,
     require_same_column_order,
 )
+from .._index import MutableIndex, as_radii, padded, without_own
 from .._metrics import MetricLike
-from .._native import as_cutoff
+from .._native import admit_ids
 from .._results import Matches, Neighbors, Pairs
 from .._runtime import allocate_neighbors
-from ..spatial import KDTree, RTree
-from ..strings._index import _unique
+from ..spatial import RTree
 from . import _merge, _shard
 from ._parts import Parts, bundles, is_lazy
 from ._tasks import as_client, combined, count_threads, keep, later, run
@@ -100,6 +100,8 @@ class ShardedIndex:
         state = settled_state(self._class, parts, params, client)
         parts = parts.spread(count_threads(client)) if count is None else parts.split(count)
         self._bounds, self._has_ids = parts.bounds, ids is not None
+        #: The caller's id of each row.
+        self._ids: Any = None
         self._rows = keep(
             client, bundles(parts, columns | ({} if ids is None else {"ids": ids}), client)
         )
@@ -107,6 +109,7 @@ class ShardedIndex:
         self._shards = keep(
             client, [later(_shard.build, *at, kind, params, state) for at in starts]
         )
+        self._width = len(self)
         self._require_one_collection(kind, params, state)
 
     def _require_one_collection(self, kind: Any, params: dict[str, Any], state: Any) -> None:
@@ -124,7 +127,8 @@ class ShardedIndex:
                 _shard.build({"X": concatenate_rows(*items)}, 0, kind, params, state)
         if self._has_ids:
             ids = run(self._client, [later(_shard.ids_of, rows) for rows in self._rows])
-            _unique(np.concatenate(ids))
+            self._ids = np.concatenate(ids)
+            self._width = admit_ids(self._ids, len(self), 0, None)
 
     def __len__(self) -> int:
         return self._bounds[-1]
@@ -154,32 +158,46 @@ class ShardedIndex:
         X: Any = None,
         k: int = 1,
         *,
-        max_distance: float | None = None,
+        max_distance: Any = None,
         allowed: Any = None,
         **options: Any,
     ) -> Neighbors:
         """The `k` nearest items of each query that lie within `max_distance`, inclusive."""
         k = as_integer(k, "k", 1)
-        as_cutoff(max_distance, "max_distance")
-        each = [
-            {"k": min(k, max(stop - start, 1)), "max_distance": max_distance}
-            for start, stop in pairwise(self._bounds)
-        ]
-        if allowed is not None:
-            for own, share in zip(each, self._shares_of(allowed), strict=True):
-                own["allowed"] = share
-        return _merge.padded(self._ask("query", X, options, each, k), k)
+        options |= {"max_distance": max_distance, "allowed": allowed}
+        return padded(self._ask("query", X, options, k), k).with_own_ids(self._has_ids)
 
-    def _shares_of(self, allowed: Any) -> list[Any]:
+    def query_self(
+        self, k: int = 1, *, max_distance: Any = None, progress: bool = False, **options: Any
+    ) -> Neighbors:
+        """The `k` nearest other items of each item, in order of id."""
+        k = as_integer(k, "k", 1) + 1
+        cutoff, radii = as_radii(max_distance, "max_distance", len(self))
+        ids = self._ids if self._has_ids else np.arange(len(self), dtype=np.int64)
+        order = ids.argsort(kind="stable")
+        limits = np.full(len(self), cutoff) if radii is None else radii[order.argsort()]
+        runs = [
+            (later(_shard.without_ids, rows, max_distance=limits[start:stop]), start)
+            for rows, (start, stop) in zip(self._rows, pairwise(self._bounds), strict=True)
+        ]
+        distances, found = padded(self._answer("query", runs, len(self), options, k, progress), k)
+        nearest = Neighbors(distances[order], found[order])
+        return without_own(nearest, ids[order]).with_own_ids(self._has_ids)
+
+    def _filter(self, allowed: Any) -> Any:
+        rows = None if issubclass(self._class, MutableIndex) else len(self)
+        chosen: Any = as_filter(allowed, rows, has_own_ids=self._has_ids)
+        return np.flatnonzero(chosen) if chosen.dtype == np.uint8 else np.unique(chosen)
+
+    def _shares_of(self, allowed: Any) -> list[dict[str, Any]]:
         """The filter of each shard, in its own ids."""
-        chosen: Any = as_filter(allowed, len(self) if issubclass(self._class, KDTree) else None)
-        chosen = chosen.view(bool) if chosen.dtype == np.uint8 else np.unique(chosen)
         spans = list(pairwise(self._bounds))
+        if allowed is None:
+            return [{} for _ in spans]
+        chosen = self._filter(allowed)
         if self._has_ids:
-            return [chosen] * len(spans)
-        if chosen.dtype == bool:
-            return [chosen[start:stop] for start, stop in spans]
-        return [chosen[slice(*chosen.searchsorted(span))] - span[0] for span in spans]
+            return [{"allowed": np.intersect1d(chosen, self._ids[slice(*span)])} for span in spans]
+        return [{"allowed": chosen[slice(*chosen.searchsorted(span))] - span[0]} for span in spans]
 
     def iter_nearest(self, x: Any = None, **coordinates: Any) -> Iterator[tuple[float, int]]:
         """Yield (distance, id) for every item, nearest to one query first, in growing batches."""
@@ -199,12 +217,12 @@ class ShardedIndex:
 
     def query_radius(self, X: Any = None, r: Any = None, **options: Any) -> Matches:
         """Every item within `r` of each query, inclusive. One query gives one row."""
-        found: Matches = self._ask("query_radius", X, options | {"r": as_radius(r)})
+        found: Matches = self._ask("query_radius", X, options | {"r": r})
         return found
 
     def count_radius(self, X: Any = None, r: Any = None, **options: Any) -> Any:
         """How many matches `query_radius` has for each query. One query gives an int."""
-        return self._ask("count_radius", X, options | {"r": as_radius(r)})
+        return self._ask("count_radius", X, options | {"r": r})
 
     def query_box(self, boxes: Any = None, predicate: str | None = None, **options: Any) -> Matches:
         """The items that intersect each box, lie within it, or contain it, in order of id."""
@@ -217,11 +235,16 @@ class ShardedIndex:
         options |= {} if predicate is None else {"predicate": predicate}
         return self._ask("count_box", boxes, options)
 
-    def query_pairs(self, r: float, *, n_jobs: int | None = None, progress: bool = False) -> Pairs:
+    def query_pairs(
+        self, r: float, *, allowed: Any = None, n_jobs: int | None = None, progress: bool = False
+    ) -> Pairs:
         """Every pair of indexed items within `r` of each other, inclusive, in any two shards."""
-        r, n_jobs = as_radius(r), as_jobs(n_jobs)
-        tasks = [later(_shard.pairs_within, shard, r, n_jobs) for shard in self._shards]
-        tasks += self._between(self, combinations(range(self.n_shards), 2), r, n_jobs, True)
+        options = {"r": as_radius(r), "n_jobs": as_jobs(n_jobs)}
+        each = [options | share for share in self._shares_of(allowed)]
+        tasks = [later(_shard.pairs_within, *own) for own in zip(self._shards, each, strict=True)]
+        ids = self._ids if self._has_ids else np.arange(len(self))
+        mask = None if allowed is None else np.isin(ids, self._filter(allowed))
+        tasks += self._between(self, combinations(range(self.n_shards), 2), each, mask, True)
         return self._gather_pairs(tasks, progress)
 
     def join(
@@ -239,34 +262,39 @@ class ShardedIndex:
         if other.dim != self.dim:
             raise ValueError(f"other has {other.dim} dimensions, but this tree has {self.dim}")
         places = product(range(self.n_shards), range(other.n_shards))
-        tasks = self._between(other, places, as_radius(r), as_jobs(n_jobs), False)
+        each = [{"r": as_radius(r), "n_jobs": as_jobs(n_jobs)}] * other.n_shards
+        tasks = self._between(other, places, each, None, False)
         return self._gather_pairs(tasks, progress)
 
     def _between(
-        self, other: "ShardedIndex", places: Any, r: float, n_jobs: int | None, is_one_index: bool
+        self, other: "ShardedIndex", places: Any, each: list[Any], mask: Any, is_one_index: bool
     ) -> list[Delayed]:
-        sides = ((self._rows[a], self._bounds[a], other._shards[b]) for a, b in places)
-        return [later(_shard.pairs_between, *each, r, n_jobs, is_one_index) for each in sides]
+        tasks = []
+        for a, b in places:
+            start, stop = self._bounds[a : a + 2]
+            side = self._rows[a], start, None if mask is None else mask[start:stop]
+            tasks.append(
+                later(_shard.pairs_between, *side, other._shards[b], each[b], is_one_index)
+            )
+        return tasks
 
     def _gather_pairs(self, tasks: list[Delayed], progress: bool) -> Pairs:
-        pairs: Pairs = run(self._client, [combined(_merge.merge_pairs, tasks)], progress)[0]
+        pairs: Pairs = run(self._client, [combined(_merge.across_shards, tasks)], progress)[0]
         return pairs
 
     def _require_method(self, method: str) -> None:
         if not hasattr(self._class, method):
             raise AttributeError(f"a {self._class.__name__} has no {method}, sharded or not")
 
-    def _ask(
-        self,
-        method: str,
-        X: Any,
-        options: dict[str, Any],
-        each: list[dict[str, Any]] | None = None,
-        k: int = 0,
-    ) -> Any:
-        """Put the queries to every shard, with the `options` of all and those of `each`."""
+    def _ask(self, method: str, X: Any, options: dict[str, Any], k: int = 0) -> Any:
+        """Put the queries to every shard."""
         self._require_method(method)
         progress, queries = options.pop("progress", False), _take_columns(X, options)
+        for name in {"r", "max_distance"} & options.keys():
+            if is_lazy(options[name]) or np.ndim(options[name]):
+                queries[name] = options.pop(name)
+            else:
+                as_radii(options[name], name, 0)
         runs: Any = [(queries, None)]
         if lead := next((name for name in queries if is_lazy(queries[name])), None):
             options |= {
@@ -279,9 +307,20 @@ class ShardedIndex:
         else:
             first = next(iter(queries.values()))
             count = 1 if is_one_item(X) or not np.iterable(first) else length_hint(first)
+        found = self._answer(method, runs, count, options, k, progress)
+        return found.with_width(self._width) if isinstance(found, Matches) else found
+
+    def _answer(
+        self, method: str, runs: Any, count: int, options: dict[str, Any], k: int, progress: bool
+    ) -> Any:
+        """`runs` holds the queries in pieces, each with its first row."""
+        each = self._shares_of(options.pop("allowed", None))
+        if k:
+            for own, (start, stop) in zip(each, pairwise(self._bounds), strict=True):
+                own["k"] = min(k, max(stop - start, 1))
         # Neighbours that cannot fit here are refused before any worker tries to find them.
         allocate_neighbors((count, k))
-        shards = list(zip(self._shards, each or [{}] * self.n_shards, strict=True))
+        shards = list(zip(self._shards, each, strict=True))
         tasks = [
             combined(
                 _merge.across_shards,
@@ -293,8 +332,7 @@ class ShardedIndex:
             )
             for rows in runs
         ]
-        results = run(self._client, tasks, progress)
-        return results[0] if len(results) == 1 else _merge.across_queries(*results)
+        return _merge.across_queries(*run(self._client, tasks, progress))
 
 
 def _take_columns(X: Any, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from distributed import Client
 
 from .. import strings
 from .._data import as_integer, rows_from
+from .._index import ranked, rows_of
 from ..strings import Joined
-from ._merge import merging_order
 from ._parts import Parts
 from ._tasks import as_client, combined, count_threads, later, run
 
@@ -109,7 +109,6 @@ def _stacked(results: Any) -> Joined:
 
 def _merge(*results: Joined, keep: str) -> Joined:
     left, right, distances = _stacked(results)
-    order = merging_order(left, distances, right)
-    if keep == "best":
-        order = order[np.diff(left[order], prepend=-1) != 0]
-    return Joined(left[order], right[order], distances[order])
+    first, stop = (left.min(), left.max() + 1) if len(left) else (0, 0)
+    found = ranked(left - first, right, distances, stop - first, 1 if keep == "best" else None)
+    return Joined(rows_of(found) + first, found.indices, found.distances)

@@ -16,10 +16,10 @@ from .._data import (
     rows_from,
     slice_rows,
 )
+from .._index import Dataset, merge_pairs, rows_of
 from .._metrics import from_state
 from .._native import NO_MATCH
 from .._results import Matches, Neighbors, Pairs
-from ._merge import merge_pairs, rows_of
 
 #: Arguments by name, each with a row for each item: X, or lat and lon, and perhaps ids.
 Rows = Mapping[str, Any]
@@ -49,8 +49,9 @@ def build(rows: Rows, start: int, kind: Any, params: dict[str, Any], settled: An
         if settled is None:
             index = call(kind, rows, **params)
         else:
-            metric, n_jobs, index = from_state(*settled), params.get("n_jobs"), kind.__new__(kind)
-            index._build(metric, metric.read(rows["X"], "X", "stored", n_jobs), n_jobs)
+            own = {name: params[name] for name in ("boxsize", "n_jobs") if name in params}
+            data = Dataset.read(rows["X"], from_state(*settled), {}, own.get("n_jobs"))
+            index = call(kind, {**rows, "X": data}, **own)
     nbytes = getattr(index, "nbytes", None) or sizeof(dict(rows))
     return Shard(index, 0 if "ids" in rows else start, nbytes)
 
@@ -85,22 +86,29 @@ def answer(shard: Shard, queries: Rows, start: int | None, method: str, options:
     return found
 
 
-def pairs_within(shard: Shard, r: float, n_jobs: int | None) -> Pairs:
-    first, second, distances = shard.index.query_pairs(r, n_jobs=n_jobs)
+def pairs_within(shard: Shard, options: dict[str, Any]) -> Pairs:
+    first, second, distances = shard.index.query_pairs(**options)
     return Pairs(first + shard.offset, second + shard.offset, distances)
 
 
 def pairs_between(
-    rows: Rows, start: int, shard: Shard, r: float, n_jobs: int | None, is_one_index: bool
+    rows: Rows, start: int, is_allowed: Any, shard: Shard, options: Any, is_one_index: bool
 ) -> Pairs:
-    """The pairs of some rows, whose first is `start`, with the items of another shard."""
-    queries = {name: column for name, column in rows.items() if name != "ids"}
-    found = answer(shard, queries, None, "query_radius", {"r": r, "n_jobs": n_jobs})
-    first = ids_of(rows)[rows_of(found)] if "ids" in rows else rows_of(found) + start
-    second = found.indices
+    """The pairs of some rows, whose first is `start`, with the items of another shard.
+
+    `is_allowed` is a mask of the rows, or None.
+    """
+    found = answer(shard, without_ids(rows), None, "query_radius", options)
+    own = rows_of(found)
+    kept = slice(None) if is_allowed is None else is_allowed[own]
+    first, second = (ids_of(rows)[own] if "ids" in rows else own + start)[kept], found.indices[kept]
     if is_one_index:
         first, second = np.minimum(first, second), np.maximum(first, second)
-    return merge_pairs(Pairs(first, second, found.distances))
+    return merge_pairs([Pairs(first, second, found.distances[kept])])
+
+
+def without_ids(rows: Rows, **more: Any) -> Rows:
+    return {name: column for name, column in rows.items() if name != "ids"} | more
 
 
 def dim_of(shard: Shard) -> int:

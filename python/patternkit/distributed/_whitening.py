@@ -11,8 +11,8 @@ from typing import Any
 from distributed import Client
 
 from .._data import as_jobs, rows_from
+from .._index import KDTree, ScanIndex
 from .._metrics import LEARNING_ROWS, Metric, RegisteredMetric, resolve, to_state
-from ..spatial import KDTree, ScanIndex
 from ._parts import Parts
 from ._tasks import later, run
 
@@ -35,7 +35,9 @@ def settled_state(kind: type, parts: Parts, params: Mapping[str, Any], client: C
     if "metric" not in params or not issubclass(kind, ScanIndex | KDTree):
         return None
     as_jobs(params.get("n_jobs"))
-    own = {name: value for name, value in params.items() if name not in ("metric", "n_jobs")}
+    own = {
+        name: value for name, value in params.items() if name not in ("metric", "n_jobs", "boxsize")
+    }
     metric = resolve(params["metric"], own)
     return None if metric.is_settled else to_state(settled(metric, {"X": parts}, client))
 

@@ -61,7 +61,7 @@ def kd_cells(tree: KDTree, *, ax: Axes | None = None) -> Axes:
         root, *_, leaves = (boxes.reshape(-1, 4) for boxes in tree._tree.levels() * 2)
         cuts = list(_cuts(leaves, root[0], 0))
         widths = [max(2.6 * 0.75**depth, 0.3) for _, depth in cuts]
-        _draw_items(ax, tree._points())
+        _draw_items(ax, tree._tree.items()[1])
         ax.add_collection(LineCollection([cut for cut, _ in cuts], linewidths=widths, color="C0"))
         ax.add_collection(_rectangles(root, fc="none", ec="C0", lw=1))
         _fit_view(ax)

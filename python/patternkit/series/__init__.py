@@ -1,9 +1,9 @@
 """Time series under DTW and other elastic distances. For matrices, see `patternkit.distance`."""
 
+from .._index import SeriesIndex
 from ._barycenter import barycenter
 from ._edits import erp, lcss, msm, twe
 from ._find import find
-from ._index import SeriesIndex
 from ._pair import WarpingPath, dtw, dtw_path, elastic_path
 from ._resample import resample
 from ._tune import BandErrors, tune_band

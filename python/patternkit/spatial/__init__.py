@@ -1,11 +1,11 @@
 """Indexes for nearest-neighbour, radius, pair and box search."""
 
+from .._index import KDTree, ScanIndex, build_index
 from ._geo import GeoIndex
-from ._kdtree import KDTree
 from ._rtree import RTree
-from ._scan import ScanIndex
 
-__all__ = ["GeoIndex", "KDTree", "RTree", "ScanIndex"]
+__all__ = ["GeoIndex", "KDTree", "RTree", "ScanIndex", "build_index"]
 
 # Pickles name the public path, so that private modules are free to move.
-GeoIndex.__module__ = KDTree.__module__ = RTree.__module__ = ScanIndex.__module__ = __name__
+for _name in __all__:
+    globals()[_name].__module__ = __name__

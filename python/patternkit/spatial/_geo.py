@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from .._data import ROW, RowValueError, as_filter, as_floats, as_ids, as_integer, as_jobs, as_radius
-from .._native import SpatialIndex
+from .._data import require_aligned
+from .._index import MutableTree, Radius, Rows, Space
 from .._results import Matches, Neighbors
-from ._tree import ChangeableTree, Rows, Rule
+from .._versions import State
+from ._places import as_boxes, as_places
+
+_SPHERE: Space = 2, None, None
+#: The tree holds each place as a unit vector, before its latitude and longitude.
+_VECTOR_AXES = 3
 
 
-class GeoIndex(ChangeableTree):
+class GeoIndex(MutableTree):
     """A changeable index of places, given in degrees, with distances in metres.
 
     Distances follow great circles on a sphere of radius 6,371,008.8 m, so they are right at the
@@ -22,6 +26,8 @@ class GeoIndex(ChangeableTree):
 
     Parameters
     ----------
+    points : GeoSeries or shapely points, optional
+        In place of `lat` and `lon`, here and in every method. Their x is the longitude.
     lat, lon : sequences of numbers
     ids : integers, optional
         A unique id in [0, ``NO_MATCH``) for each place. By default, row numbers.
@@ -35,161 +41,293 @@ class GeoIndex(ChangeableTree):
     array([271000., 529000.])
     """
 
-    def __init__(self, *, lat: Any, lon: Any, ids: Any = None, n_jobs: int | None = None) -> None:
-        self._build(lat, lon, ids, 0, n_jobs)
+    __slots__ = ()
 
-    def _build(self, lat: Any, lon: Any, ids: Any, next_id: int, n_jobs: int | None) -> None:
-        rows, self._n_jobs = _as_places(lat, lon), as_jobs(n_jobs)
+    def __init__(
+        self,
+        points: Any = None,
+        *,
+        lat: ArrayLike | None = None,
+        lon: ArrayLike | None = None,
+        ids: ArrayLike | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        rows = as_places(points, lat, lon)
         if rows.is_single:
             raise ValueError("lat and lon must be sequences; write lat=[...], lon=[...]")
-        given = None if ids is None else as_ids(ids)
-        self._tree = SpatialIndex(rows.matrix, 2, None, given, next_id, self._n_jobs)
+        require_aligned(points=points, lat=lat, ids=ids)
+        self._plant(rows.matrix, _SPHERE, ids, n_jobs)
 
     def query(
         self,
-        *,
-        lat: Any,
-        lon: Any,
+        X: Any = None,
         k: int = 1,
-        max_distance: float | None = None,
+        *,
+        lat: ArrayLike | None = None,
+        lon: ArrayLike | None = None,
+        max_distance: Radius | None = None,
         allowed: Any = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Neighbors:
-        """The `k` nearest places to each query that lie within `max_distance` metres, inclusive.
+        """The `k` nearest places to each query.
 
-        For one query, the result has no leading axis. Unfilled places hold ``inf`` and
-        ``NO_MATCH``. `allowed` limits the search to some places: it is a boolean mask indexed by
-        id, or a collection of ids.
+        Parameters
+        ----------
+        X, lat, lon
+            The queries: points, or else their degrees.
+        k, max_distance, allowed, n_jobs, progress
+            As for `KDTree.query`, with distances in metres.
+
+        Returns
+        -------
+        Neighbors
+
+        Examples
+        --------
+        >>> places = GeoIndex(lat=[52.52, 48.86], lon=[13.40, 2.35])
+        >>> places.query(lat=50.85, lon=4.35).indices
+        array([1])
         """
-        is_plain = allowed is None and n_jobs is None and not progress
+        is_plain = X is None and allowed is None and n_jobs is None and not progress
         if is_plain and (found := self._tree.nearest_one((lat, lon), False, k, max_distance)):
-            return tuple.__new__(Neighbors, found)
-        mask = as_filter(allowed, None)
-        return self._nearest(self._read(lat, lon), k, max_distance, mask, n_jobs, progress)
+            nearest = tuple.__new__(Neighbors, found)
+            return nearest.with_own_ids() if self._has_own_ids else nearest
+        rows = self._places(X, lat, lon)
+        return super().query(
+            rows, k, max_distance=max_distance, allowed=allowed, n_jobs=n_jobs, progress=progress
+        )
 
-    def iter_nearest(self, *, lat: float, lon: float) -> Iterator[tuple[float, int]]:
-        """Yield (metres, id) for every place, nearest first, as `RTree.iter_nearest` does."""
-        rows = self._read(lat, lon)
+    def iter_nearest(
+        self, x: Any = None, *, lat: float | None = None, lon: float | None = None
+    ) -> Iterator[tuple[float, int]]:
+        """Yield every place, nearest first, as `RTree.iter_nearest` does.
+
+        Parameters
+        ----------
+        x, lat, lon
+            One point, or else its degrees.
+
+        Returns
+        -------
+        iterator of (metres, id)
+
+        Examples
+        --------
+        >>> places = GeoIndex(lat=[52.52, 48.86], lon=[13.40, 2.35])
+        >>> [id for _, id in places.iter_nearest(lat=50.85, lon=4.35)]
+        [1, 0]
+        """
+        rows = self._places(x, lat, lon)
         if not rows.is_single:
             raise ValueError("lat and lon must be one number each")
         return self._tree.cursor(rows.matrix)
 
     def query_radius(
-        self, *, lat: Any, lon: Any, r: float, n_jobs: int | None = None, progress: bool = False
+        self,
+        X: Any = None,
+        r: Any = None,
+        *,
+        lat: ArrayLike | None = None,
+        lon: ArrayLike | None = None,
+        allowed: Any = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
     ) -> Matches:
-        """Every place within `r` metres of each query, inclusive. One query gives one row."""
-        is_plain = n_jobs is None and not progress
-        if is_plain and (found := self._tree.select_one((lat, lon), False, None, as_radius(r))):
-            return tuple.__new__(Matches, found)
-        return self._select(self._read(lat, lon), self._near(r), n_jobs, progress)
+        """Every place within `r` metres of each query, inclusive.
+
+        Parameters
+        ----------
+        X, lat, lon, allowed, n_jobs, progress
+            As for `query`.
+        r : float or array-like
+            One radius, or one for each query.
+
+        Returns
+        -------
+        Matches
+
+        Examples
+        --------
+        >>> places = GeoIndex(lat=[52.52, 48.86], lon=[13.40, 2.35])
+        >>> places.query_radius(lat=50.85, lon=4.35, r=300_000).indices
+        array([1])
+        """
+        is_plain = X is None and allowed is None and n_jobs is None and not progress
+        if (
+            is_plain
+            and r is not None
+            and (found := self._tree.select_one((lat, lon), False, None, r))
+        ):
+            return tuple.__new__(Matches, found[0]).with_width(found[1])
+        rows = self._places(X, lat, lon, r)
+        return super().query_radius(rows, r, allowed=allowed, n_jobs=n_jobs, progress=progress)
 
     def count_radius(
-        self, *, lat: Any, lon: Any, r: float, n_jobs: int | None = None, progress: bool = False
+        self,
+        X: Any = None,
+        r: Any = None,
+        *,
+        lat: ArrayLike | None = None,
+        lon: ArrayLike | None = None,
+        allowed: Any = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
     ) -> Any:
-        """How many matches `query_radius` has for each query. One query gives an int."""
-        return self._count(self._read(lat, lon), self._near(r), n_jobs, progress)
+        """How many matches `query_radius` has for each query.
+
+        Parameters
+        ----------
+        X, r, lat, lon, allowed, n_jobs, progress
+            As for `query_radius`.
+
+        Returns
+        -------
+        ndarray of int64, or an int for one query
+
+        Examples
+        --------
+        >>> places = GeoIndex(lat=[52.52, 48.86], lon=[13.40, 2.35])
+        >>> places.count_radius(lat=50.85, lon=4.35, r=700_000)
+        2
+        """
+        rows = self._places(X, lat, lon, r)
+        return super().count_radius(rows, r, allowed=allowed, n_jobs=n_jobs, progress=progress)
 
     def query_box(
         self,
         *,
-        south: Any,
-        west: Any,
-        north: Any,
-        east: Any,
+        south: ArrayLike,
+        west: ArrayLike,
+        north: ArrayLike,
+        east: ArrayLike,
+        allowed: Any = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Matches:
         """The places in each closed box, in order of id.
 
-        A box runs eastwards from `west` to `east`, so ``west > east`` crosses the antimeridian.
-        One that reaches a pole holds the places at that pole, whatever their longitudes.
+        Parameters
+        ----------
+        south, west, north, east : float or array-like
+            A box runs eastwards from `west` to `east`, so ``west > east`` crosses the antimeridian.
+            One that reaches a pole holds the places at that pole, whatever their longitudes.
+        allowed, n_jobs, progress
+            As for `query`.
+
+        Returns
+        -------
+        Matches
+
+        Examples
+        --------
+        >>> places = GeoIndex(lat=[52.52, 48.86], lon=[13.40, 2.35])
+        >>> places.query_box(south=47, west=6, north=55, east=15).indices
+        array([0])
         """
-        boxes = _as_boxes(south, west, north, east)
-        return self._select(boxes, Rule(self._tree, "intersects"), n_jobs, progress)
+        boxes = as_boxes(south, west, north, east)
+        return self._in_boxes(boxes, "intersects", allowed, n_jobs, progress)
 
     def count_box(
         self,
         *,
-        south: Any,
-        west: Any,
-        north: Any,
-        east: Any,
+        south: ArrayLike,
+        west: ArrayLike,
+        north: ArrayLike,
+        east: ArrayLike,
+        allowed: Any = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Any:
-        """How many matches `query_box` has for each box. One box gives an int."""
-        boxes = _as_boxes(south, west, north, east)
-        return self._count(boxes, Rule(self._tree, "intersects"), n_jobs, progress)
+        """How many matches `query_box` has for each box.
 
-    def insert(self, *, lat: Any, lon: Any, ids: Any = None) -> Any:
-        """Add one place or many, and return the id or ids.
+        Parameters
+        ----------
+        south, west, north, east, allowed, n_jobs, progress
+            As for `query_box`.
 
-        By default, ids count up from above the largest that the index has ever held.
+        Returns
+        -------
+        ndarray of int64, or an int for one box
+
+        Examples
+        --------
+        >>> places = GeoIndex(lat=[52.52, 48.86], lon=[13.40, 2.35])
+        >>> places.count_box(south=47, west=0, north=55, east=15)
+        2
         """
-        chosen = self._tree.insert_one((lat, lon), ids)
-        return self._insert(_as_places(lat, lon), ids) if chosen is None else chosen
+        boxes = as_boxes(south, west, north, east)
+        return self._count_in_boxes(boxes, "intersects", allowed, n_jobs, progress)
 
-    def update(self, ids: Any, *, lat: Any, lon: Any) -> None:
-        """Move one id or many. An unknown id raises KeyError."""
-        if self._tree.update_one(ids, (lat, lon)) is None:
-            self._update(ids, _as_places(lat, lon))
+    def insert(
+        self,
+        items: Any = None,
+        ids: ArrayLike | None = None,
+        *,
+        lat: ArrayLike | None = None,
+        lon: ArrayLike | None = None,
+    ) -> Any:
+        """Add one place or many.
 
-    def _read(self, lat: Any, lon: Any) -> Rows:
-        row = self._tree.read_one((lat, lon), False)
-        return _as_places(lat, lon) if row is None else Rows(row, True)
+        Parameters
+        ----------
+        items, lat, lon
+            Points, or else their degrees.
+        ids : integers, optional
+            By default they count up from above the largest that the index has ever held.
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        lat, lon = np.transpose(state["rows"])
-        next_id = as_integer(state["next_id"], "next_id", 0)
-        self._build(lat, lon, state["ids"], next_id, state["n_jobs"])
+        Returns
+        -------
+        ndarray of int64, or an int for one place
 
+        Examples
+        --------
+        >>> places = GeoIndex(lat=[52.52, 48.86], lon=[13.40, 2.35])
+        >>> places.insert(lat=50.85, lon=4.35)
+        2
+        """
+        if items is not None or (chosen := self._tree.insert_one((lat, lon), ids)) is None:
+            require_aligned(items=items, lat=lat, ids=ids)
+            return super().insert(as_places(items, lat, lon), ids)
+        self._has_own_ids |= ids is not None
+        return chosen
 
-def _as_places(lat: Any, lon: Any) -> Rows:
-    lat, lon = _as_latitudes(lat, "lat", "lon"), _as_degrees(lon, "lon")
-    if lat.shape != lon.shape:
-        raise ValueError(f"lat has shape {lat.shape}, but lon has shape {lon.shape}")
-    return Rows(np.column_stack([lat, lon]), lat.ndim == 0)
+    def update(
+        self,
+        ids: ArrayLike,
+        items: Any = None,
+        *,
+        lat: ArrayLike | None = None,
+        lon: ArrayLike | None = None,
+    ) -> None:
+        """Move one id or many.
 
+        Parameters
+        ----------
+        ids : integers
+            An unknown id raises KeyError.
+        items, lat, lon
+            Points, or else their degrees.
 
-def _as_boxes(south: Any, west: Any, north: Any, east: Any) -> Rows:
-    """An edge that is one number serves every box."""
-    edges = [
-        _as_latitudes(south, "south", "west"),
-        _as_degrees(west, "west"),
-        _as_latitudes(north, "north", "east"),
-        _as_degrees(east, "east"),
-    ]
-    lengths = {len(edge) for edge in edges if edge.ndim}
-    if len(lengths) > 1:
-        raise ValueError(f"south, west, north and east differ in length: {sorted(lengths)}")
-    boxes = np.column_stack(np.broadcast_arrays(*edges))
-    if (is_inverted := boxes[:, 0] > boxes[:, 2]).any():
-        raise RowValueError(
-            f"south is above north in row {ROW}; exchange them", "south", is_inverted.argmax()
-        )
-    return Rows(boxes, not lengths)
+        Examples
+        --------
+        >>> places = GeoIndex(lat=[52.52, 48.86], lon=[13.40, 2.35])
+        >>> places.update(0, lat=50.85, lon=4.35)
+        """
+        if items is not None or self._tree.update_one(ids, (lat, lon)) is None:
+            require_aligned(ids=ids, items=items, lat=lat)
+            super().update(ids, as_places(items, lat, lon))
 
+    def _places(self, X: Any, lat: Any, lon: Any, r: Any = None) -> Rows:
+        if X is None and (row := self._tree.read_one((lat, lon), False)) is not None:
+            return Rows(row, True)
+        require_aligned(X=X, lat=lat, r=r)
+        return as_places(X, lat, lon)
 
-def _as_degrees(values: Any, name: str) -> NDArray[np.floating[Any]]:
-    degrees = as_floats(values, name)
-    if degrees.ndim > 1:
-        raise ValueError(f"{name} must be one number or 1-D, but has shape {degrees.shape}")
-    if not (is_finite := np.isfinite(degrees)).all():
-        raise RowValueError(
-            f"{name} has NaN, a missing or an infinite value in row {ROW}; drop or replace it",
-            name,
-            is_finite.argmin(),
-        )
-    return degrees
+    def _read(self, X: Any, name: str) -> Rows:
+        return as_places(X, None, None)
 
-
-def _as_latitudes(values: Any, name: str, partner: str) -> NDArray[np.floating[Any]]:
-    degrees = _as_degrees(values, name)
-    if degrees.min(initial=0) < -90 or degrees.max(initial=0) > 90:
-        row = (np.abs(degrees) > 90).argmax()
-        raise ValueError(
-            f"{name} is a latitude, between -90 and 90 degrees, but is {degrees.flat[row]} in row "
-            f"{row}; are {name} and {partner} swapped?"
-        )
-    return degrees
+    def _restore(self, state: State, is_mapped: bool) -> None:
+        if "rows" in state:
+            as_places(None, *state["rows"].T)
+        self._reopen(state, _SPHERE, _VECTOR_AXES)

@@ -1,15 +1,26 @@
 """Exact search among points and boxes that come, go and move."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from .._data import Floats, as_ids, as_integer, as_jobs, as_matrix, column_names
-from .._native import Metric, SpatialIndex
+from .._data import (
+    Floats,
+    as_integer,
+    as_jobs,
+    as_matrix,
+    as_radius,
+    column_names,
+    looks_like_bounds,
+    require_aligned,
+)
+from .._index import CartesianTree, MutableTree, Rows, Space
+from .._native import Metric
 from .._results import Pairs
-from ._cartesian import CartesianTree
-from ._tree import ChangeableTree
+from .._runtime import drive
+from .._versions import State
 
 #: An empty tree allocates a page, of 256 bytes for each dimension.
 _MAX_DIM = 1 << 20
@@ -17,7 +28,7 @@ _MAX_DIM = 1 << 20
 _EUCLIDEAN = Metric("vectors", "euclidean", {}, False)
 
 
-class RTree(CartesianTree, ChangeableTree):
+class RTree(CartesianTree, MutableTree):
     """A changeable index of points and boxes, under Euclidean distance.
 
     Wherever it takes items or queries, a row of `dim` numbers is a point, and a row of ``2 * dim``
@@ -30,7 +41,8 @@ class RTree(CartesianTree, ChangeableTree):
     points : array-like of shape (points, dim), optional
         The first content. For boxes, see `from_boxes`.
     dim : int, optional
-        The number of coordinates of a point. It is needed if there are no `points`.
+        The number of coordinates of a point. It is needed if there are no `points`, or if they
+        look like boxes.
     ids : integers, optional
         A unique id in [0, ``NO_MATCH``) for each point. By default, row numbers.
     n_jobs : int, optional
@@ -46,83 +58,151 @@ class RTree(CartesianTree, ChangeableTree):
     Neighbors(distances=array([1.        , 5.83095189]), indices=array([2, 1]))
     """
 
+    __slots__ = ("_may_be_boxes",)
     _takes_boxes = True
+    #: Whether every row that was given as a point would also be a box of half the dimensions.
+    _may_be_boxes: bool
 
     def __init__(
         self,
-        points: Any = None,
+        points: ArrayLike | None = None,
         *,
         dim: int | None = None,
-        ids: Any = None,
+        ids: ArrayLike | None = None,
         n_jobs: int | None = None,
     ) -> None:
-        n_jobs = as_jobs(n_jobs)
-        rows = as_matrix([] if points is None else points, "points", n_jobs=n_jobs)
+        if dim is None and looks_like_bounds(points):
+            raise _boxes_as_points("points has the columns of boxes")
+        rows = as_matrix([] if points is None else points, "points", n_jobs=as_jobs(n_jobs))
         if dim is None and not rows.shape[1]:
             raise ValueError("an RTree without points needs dim, as in RTree(dim=2)")
-        self._build(rows, rows.shape[1] if dim is None else dim, ids, 0, n_jobs)
-        self._columns = column_names(points)
+        self._build(points, rows, rows.shape[1] if dim is None else dim, ids, n_jobs)
+        self._may_be_boxes = dim is None and _are_upright(rows)
 
     @classmethod
-    def from_boxes(cls, boxes: Any, ids: Any = None, *, n_jobs: int | None = None) -> Self:
-        """Load boxes, each a row ``(min0, min1, ..., max0, max1, ...)``."""
-        n_jobs = as_jobs(n_jobs)
-        rows = as_matrix(boxes, "boxes", n_jobs=n_jobs)
+    def from_boxes(
+        cls, boxes: ArrayLike, ids: ArrayLike | None = None, *, n_jobs: int | None = None
+    ) -> Self:
+        """A tree of boxes.
+
+        Parameters
+        ----------
+        boxes : array-like of shape (boxes, 2 * dim)
+            Each row is ``(min0, min1, ..., max0, max1, ...)``, like the ``bounds`` of a GeoSeries.
+        ids, n_jobs
+            As for `RTree`.
+
+        Returns
+        -------
+        RTree
+
+        Examples
+        --------
+        >>> RTree.from_boxes([[0, 0, 2, 2], [5, 5, 6, 6]]).query_box([1, 1, 3, 3]).indices
+        array([0])
+        """
+        rows = as_matrix(boxes, "boxes", n_jobs=as_jobs(n_jobs))
         if rows.shape[1] % 2 or not rows.shape[1]:
             raise ValueError(
                 "boxes must have a minimum and a maximum for each dimension in each row, but has "
                 f"shape {rows.shape}; for an empty tree, write RTree(dim=...)"
             )
         tree = cls.__new__(cls)
-        tree._build(rows, rows.shape[1] // 2, ids, 0, n_jobs)
-        tree._columns = column_names(boxes)
+        tree._build(boxes, rows, rows.shape[1] // 2, ids, n_jobs)
         return tree
 
-    def _build(self, rows: Floats, dim: int, ids: Any, next_id: int, n_jobs: int | None) -> None:
-        dim = as_integer(dim, "dim", 1)
-        if dim > _MAX_DIM:
-            raise ValueError(f"dim must be at most {_MAX_DIM:,}, not {dim:,}")
+    def _build(self, given: Any, rows: Floats, dim: int, ids: Any, n_jobs: int | None) -> None:
+        require_aligned(points=given, ids=ids)
+        space = _space(dim)
         if rows.shape[1] not in (0, dim, 2 * dim):
             raise ValueError(f"points has {rows.shape[1]} features, but dim is {dim}")
-        rows = rows if len(rows) else np.empty((0, dim))
-        given = None if ids is None else as_ids(ids)
-        self._tree = SpatialIndex(rows, dim, _EUCLIDEAN, given, next_id, n_jobs)
-        self._n_jobs = n_jobs
-
-    def insert(self, items: Any, ids: Any = None) -> Any:
-        """Add one item or many, and return the id or ids.
-
-        By default, ids count up from above the largest that the tree has ever held.
-        """
-        chosen = self._tree.insert_one(items, ids)
-        return self._insert(self._read(items, "items"), ids) if chosen is None else chosen
-
-    def update(self, ids: Any, items: Any) -> None:
-        """Give one id or many a new point or box. An unknown id raises KeyError."""
-        if self._tree.update_one(ids, items) is None:
-            self._update(ids, self._read(items, "items"))
+        self._plant(rows if len(rows) else np.empty((0, dim)), space, ids, n_jobs)
+        self._columns, self._may_be_boxes = column_names(given), False
 
     def join(
         self, other: "RTree", r: float = 0.0, *, n_jobs: int | None = None, progress: bool = False
     ) -> Pairs:
         """Every pair of an item of this tree and one of `other` within `r`; at 0, that intersect.
 
-        `first` holds this tree's ids and `second` the other's, so either may be the larger.
+        Parameters
+        ----------
+        other : RTree
+        r : float
+        n_jobs, progress
+            As for `query`.
+
+        Returns
+        -------
+        Pairs
+            `first` holds this tree's ids and `second` the other's, so either may be the larger.
+
+        Examples
+        --------
+        >>> RTree([[1, 1], [9, 9]]).join(RTree.from_boxes([[8, 8, 9, 9]]))
+        Pairs(first=array([1]), second=array([0]), distances=array([0.]))
         """
         if not isinstance(other, RTree):
             raise TypeError(f"other must be an RTree, not {type(other).__name__}")
+        radius = as_radius(r)
+        if (self._may_be_boxes or other._may_be_boxes) and (not radius or other.dim != self.dim):
+            raise _boxes_as_points("the points of a tree look like boxes")
         if other.dim != self.dim:
             raise ValueError(f"other has {other.dim} dimensions, but this tree has {self.dim}")
-        return self._pairs(other._tree, r, n_jobs, progress)
+        driver = partial(self._tree.join, other._tree)
+        return Pairs(*drive(driver, radius, self._jobs(n_jobs), progress))
 
     def levels(self) -> list[NDArray[np.float64]]:
-        """The bounding box of every node: an array of boxes for each level, from the root down."""
+        """The bounding box of every node.
+
+        Returns
+        -------
+        list of arrays of shape (nodes, 2 * dim)
+            One for each level, from the root down.
+
+        Examples
+        --------
+        >>> RTree([[0, 5], [3, 1]]).levels()
+        [array([[0., 1., 3., 5.]])]
+        """
         return [boxes.reshape(-1, 2 * self.dim) for boxes in self._tree.levels()]
 
-    def _export(self) -> dict[str, Any]:
-        return super()._export() | {"dim": self.dim, "columns": self._columns}
+    @property
+    def _takes_points(self) -> bool:
+        return not self._may_be_boxes
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        rows, next_id = as_matrix(state["rows"], "rows"), as_integer(state["next_id"], "next_id", 0)
-        self._build(rows, state["dim"], state["ids"], next_id, as_jobs(state["n_jobs"]))
-        self._columns = state["columns"]
+    def _read_boxes(self, boxes: Any) -> Rows:
+        rows = super()._read_boxes(boxes)
+        if self._may_be_boxes and len(rows.matrix) and rows.matrix.shape[1] == self.dim:
+            raise _boxes_as_points("the points of this tree look like boxes")
+        return rows
+
+    def _export(self) -> State:
+        return super()._export() | {"may_be_boxes": self._may_be_boxes}
+
+    def _restore(self, state: State, is_mapped: bool) -> None:
+        self._reopen(state, _space(state["dim"]))
+        self._columns, self._may_be_boxes = state["columns"], bool(state.get("may_be_boxes"))
+
+
+def _space(dim: int) -> Space:
+    if (dim := as_integer(dim, "dim", 1)) > _MAX_DIM:
+        raise ValueError(f"dim must be at most {_MAX_DIM:,}, not {dim:,}")
+    return dim, _EUCLIDEAN, None
+
+
+def _are_upright(rows: Floats) -> bool:
+    """Whether the rows could all be boxes in the plane or in space. A few usually settle it."""
+    half = rows.shape[1] // 2
+    parts = rows[:64], rows
+    return (
+        rows.shape[1] in (4, 6)
+        and len(rows) > 0
+        and all((p[:, :half] <= p[:, half:]).all() for p in parts)
+    )
+
+
+def _boxes_as_points(reason: str) -> ValueError:
+    return ValueError(
+        f"{reason}. If they are boxes, build the tree with RTree.from_boxes; if they are points, "
+        "pass dim="
+    )

@@ -1,12 +1,13 @@
 """Matching strings and sequences by edit distance. For matrices, see `patternkit.distance`."""
 
+from .._index import StringIndex
+
 # Exported directly: a Python wrapper would take longer than a short pair does.
 from .._native import levenshtein, similarity
 from ._align import Alignment, Edit, align
 from ._barcodes import BarcodeCalls, assign_barcodes
 from ._deduplicate import Clusters, deduplicate
 from ._find import StrandHits, find
-from ._index import StringIndex
 from ._join import Joined, join
 
 __all__ = [

@@ -7,10 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .._index import ScanIndex, StringIndex
 from .._native import NO_MATCH
 from ..distance import paired
-from ..spatial._scan import ScanIndex
-from ._index import StringIndex
 
 Rows: TypeAlias = NDArray[np.int64]
 Found: TypeAlias = tuple[Rows, Rows, NDArray[Any]]

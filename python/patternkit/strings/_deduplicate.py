@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data import BlockNumbers, as_jobs
+from .._index import StringIndex
 from .._metrics import resolve
 from ._blocked import Matcher, Rows, Side
-from ._index import StringIndex
 from ._records import folded_costs, read_column, threshold
 
 _SMALL_BLOCK = 100

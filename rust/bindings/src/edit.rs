@@ -1,6 +1,6 @@
 //! Indexed strings, as the targets of a scan.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1};
 use patternkit_core::strings::{self, MAX_STRINGS, Search};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use crate::costs::EditCosts;
 use crate::runtime::detached;
 use crate::scan::{Found, Settings};
+use crate::search::{Array, Ids, pairs_found};
 use crate::strings::Strings;
 
 /// One state of a `StringIndex`. A change makes another.
@@ -28,28 +29,21 @@ impl IndexedStrings {
         self.index.count()
     }
 
-    /// The first of `ids` that is present, or else that is absent.
-    fn first(&self, ids: PyReadonlyArray1<usize>, is_present: bool) -> PyResult<Option<usize>> {
-        Ok(ids.as_slice()?.iter().copied().find(|&id| self.index.contains(id) == is_present))
+    fn holds<'py>(&self, ids: Ids<'py>) -> PyResult<Array<'py, bool>> {
+        let held = as_positions(&ids)?.iter().map(|&id| self.index.contains(id));
+        Ok(PyArray1::from_iter(ids.py(), held))
     }
 
     /// The index without `removed`, and then with one of `strings` for each of `ids`.
     fn changed(
         &self,
         py: Python<'_>,
-        removed: PyReadonlyArray1<usize>,
+        removed: Ids,
         strings: &Strings,
-        ids: PyReadonlyArray1<usize>,
+        ids: Ids,
         n_jobs: Option<isize>,
     ) -> PyResult<Self> {
-        let (removed, ids) = (removed.as_slice()?, ids.as_slice()?);
-        if ids.len() != strings.strings.count() {
-            return Err(PyValueError::new_err(format!(
-                "there are {} strings but {} ids",
-                strings.strings.count(),
-                ids.len()
-            )));
-        }
+        let (removed, ids) = (as_positions(&removed)?, as_positions(&ids)?);
         if self.index.count() + ids.len() > MAX_STRINGS + removed.len() {
             return Err(PyValueError::new_err(format!(
                 "an index holds at most {MAX_STRINGS} strings"
@@ -61,14 +55,17 @@ impl IndexedStrings {
         Ok(Self { index, costs: self.costs.clone_ref(py) })
     }
 
-    /// Every string and its id, in order of id.
+    /// Every string and its id, in order of id; or only those of some ascending ids.
     fn content<'py>(
         &self,
         py: Python<'py>,
+        only: Option<Ids>,
         are_bytes: Option<bool>,
-    ) -> (Strings, Bound<'py, PyArray1<usize>>) {
-        let (strings, ids) = py.detach(|| self.index.content());
-        (Strings { strings, are_bytes }, ids.into_pyarray(py))
+    ) -> PyResult<(Strings, Array<'py, i64>)> {
+        let only = only.as_ref().map(as_positions).transpose()?;
+        let (strings, ids) = detached(py, Some(1), None, |run| self.index.content(only, run))?;
+        let ids: Vec<_> = ids.into_iter().map(|id| id as i64).collect();
+        Ok((Strings { strings, are_bytes }, ids.into_pyarray(py)))
     }
 
     fn pairs<'py>(&self, py: Python<'py>, settings: Settings) -> PyResult<Found<'py>> {
@@ -76,11 +73,7 @@ impl IndexedStrings {
         let found = detached(py, n_jobs, progress.as_ref(), |run| {
             self.index.pairs_within(&self.costs.get().costs, radius, run)
         })?;
-        Ok((
-            found.first.into_pyarray(py),
-            found.second.into_pyarray(py),
-            found.distances.into_pyarray(py),
-        ))
+        Ok(pairs_found(py, found))
     }
 }
 
@@ -88,4 +81,9 @@ impl IndexedStrings {
     pub fn scan<'a>(&'a self, queries: &'a Strings) -> Search<'a> {
         self.index.search(&queries.strings, &self.costs.get().costs)
     }
+}
+
+/// A negative id becomes one that no index holds.
+fn as_positions<'a>(ids: &'a Ids) -> PyResult<&'a [usize]> {
+    Ok(bytemuck::cast_slice(ids.as_slice()?))
 }

@@ -17,6 +17,7 @@ mod products;
 mod rows;
 mod runtime;
 mod scan;
+mod search;
 mod sequences;
 mod series;
 mod series_arrays;
@@ -50,6 +51,10 @@ pub mod _native {
             simd_level, simd_levels,
         },
         scan::Scan,
+        search::{
+            admit_ids, drop_own, order_pairs, pick_strings, rank_matches, require_held_ids,
+            scan_count, scan_nearest, scan_within,
+        },
         sequences::{
             SequenceReader, align_sequences, call_barcodes, find_hits, search_sites, site_cigars,
         },

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use patternkit_core::error::{Error, Result};
+use patternkit_core::error::{Error, IdError, Result};
 use patternkit_core::runtime::{self, Run, memory, simd};
-use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyKeyError, PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
 
@@ -35,6 +35,8 @@ pub fn detached<R: Send>(
 pub fn to_python(error: Error) -> PyErr {
     match error {
         Error::Overflow { query, .. } => crate::rows::from_core("X", query, &error),
+        Error::Id(IdError::Unknown(_)) => PyKeyError::new_err(error.to_string()),
+        Error::Id(_) => PyValueError::new_err(error.to_string()),
         Error::TooManyMatches { .. } | Error::OutOfMemory { .. } => {
             PyMemoryError::new_err(error.to_string())
         }

@@ -1,13 +1,15 @@
 //! A tree with its geometry: building it, and reading back what it holds.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use patternkit_core::data::{Matrix, Values};
-use patternkit_core::runtime::Run;
+use patternkit_core::error;
+use patternkit_core::runtime::{Checkpoint, Run, memory};
+use patternkit_core::search::ids;
 
 use crate::edit::Directory;
 use crate::error::{Error, Result};
-use crate::geometry::{Frame, Geometry, sphere};
+use crate::geometry::{Frame, Geometry};
 use crate::tree::{Cloud, Tree};
 
 /// Rows are numbered and counted in 32 bits.
@@ -17,7 +19,7 @@ pub struct Index {
     pub(crate) tree: Tree,
     pub(crate) geometry: Arc<Geometry>,
     /// Made when it is first needed, so that an index that never changes does not pay for it.
-    pub(crate) directory: Option<Directory>,
+    pub(crate) directory: OnceLock<Directory>,
     /// Above every id that the index has ever held.
     pub(crate) next_id: i64,
     /// The number of changes so far.
@@ -34,35 +36,51 @@ pub struct Items {
 }
 
 impl Items {
+    pub(crate) fn with_capacity(len: usize, columns: usize) -> error::Result<Self> {
+        let (ids, values) = (memory::with_capacity(len)?, memory::with_capacity(len * columns)?);
+        Ok(Self { ids, values, columns })
+    }
+
     pub fn matrix(&self) -> Matrix<'_> {
         Matrix { values: Values::F64(&self.values), rows: self.ids.len(), columns: self.columns }
     }
 }
 
 impl Index {
-    /// Rows are finite points or boxes. Ids default to row numbers, and new ones start no lower
-    /// than `next_id`.
+    /// Rows are finite points or boxes. Ids default to row numbers.
     pub fn new(
         mut geometry: Geometry,
         rows: &Matrix,
         ids: Option<&[i64]>,
-        next_id: i64,
         run: &Run,
     ) -> Result<Self> {
         geometry.require_suited(rows)?;
-        let mut above_ids = rows.rows as i64;
-        if let Some(ids) = ids {
-            geometry.require_changeable()?;
-            above_ids = crate::edit::require_new_ids(ids, rows.rows, run)?;
+        let next_id = ids::admit(ids, rows.rows, 0, |_| Ok(None), run)?;
+        if let Some(whitening) = geometry.whitening_mut() {
+            whitening.centre_on(rows);
         }
-        geometry.adopt(rows);
-        let (tree, error) = geometry.pack(rows, ids, run)?;
-        geometry.survey(&tree, error);
-        Ok(Self::of(tree, geometry.into(), next_id.max(above_ids)))
+        let (tree, errors) = geometry.pack(rows, ids, run)?;
+        if let Some(whitening) = geometry.whitening_mut() {
+            whitening.record(&errors);
+        }
+        Ok(Self::of(tree, geometry.into(), next_id))
+    }
+
+    /// Makes the ids that it chooses start no lower than `next_id`.
+    pub fn skip_ids_below(&mut self, next_id: i64) {
+        self.next_id = self.next_id.max(next_id);
+    }
+
+    pub(crate) fn directory(&self, checkpoint: &mut Checkpoint) -> error::Result<&Directory> {
+        match self.directory.get() {
+            Some(directory) => Ok(directory),
+            None => Directory::of(&self.tree, checkpoint)
+                .map(|made| self.directory.get_or_init(|| made)),
+        }
     }
 
     pub(crate) fn of(tree: Tree, geometry: Arc<Geometry>, next_id: i64) -> Self {
-        Self { tree, geometry, directory: None, next_id, version: 0, buffer: Vec::new() }
+        Self { tree, geometry, directory: OnceLock::new(), next_id, version: 0, buffer: Vec::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -79,37 +97,25 @@ impl Index {
 
     /// The memory in use.
     pub fn bytes(&self) -> usize {
-        let originals = match &self.geometry.frame {
-            Frame::Whitened(whitening) => size_of_val(&whitening.points[..]),
-            _ => 0,
-        };
-        let directory = self.directory.as_ref().map_or(0, Directory::bytes);
-        self.tree.leaves.bytes() + self.tree.branches.bytes() + directory + originals
+        let directory = self.directory.get().map_or(0, Directory::bytes);
+        self.tree.leaves.bytes() + self.tree.branches.bytes() + directory
     }
 
     /// Everything in the index, a leaf at a time.
     pub fn items(&self, run: &Run) -> Result<Items> {
         let (leaves, dim) = (&self.tree.leaves, self.geometry.dim);
         let columns = if leaves.holds_points() { dim } else { 2 * dim };
-        let mut ids = Vec::with_capacity(self.len());
-        let mut values = Vec::with_capacity(self.len() * columns);
+        let (mut items, first) = (Items::with_capacity(self.len(), columns)?, self.tree.dim - dim);
         run.alone(|checkpoint| {
-            for leaf in (0..leaves.count()).map(|leaf| leaves.page(leaf)) {
-                ids.extend(leaf.links());
-                for (lane, &id) in leaf.links().iter().enumerate() {
-                    match &self.geometry.frame {
-                        Frame::Unchanged => values.extend(leaf.entry(lane).take(columns)),
-                        Frame::Sphere => {
-                            values.extend(leaf.entry(lane).skip(sphere::LATITUDE).take(2))
-                        }
-                        Frame::Whitened(whitening) => values.extend(whitening.point(id)),
-                    }
+            (0..leaves.count()).map(|leaf| leaves.page(leaf)).try_for_each(|leaf| {
+                items.ids.extend(leaf.links());
+                for lane in 0..leaf.len {
+                    items.values.extend(leaf.entry(lane).skip(first).take(columns));
                 }
-                checkpoint.spend(100 * columns)?;
-            }
-            Ok(())
+                checkpoint.spend(100 * columns)
+            })
         })?;
-        Ok(Items { ids, values, columns })
+        Ok(items)
     }
 
     /// For each level from the root down, the boxes of its pages end to end.
@@ -124,38 +130,41 @@ impl Index {
 }
 
 impl Geometry {
-    /// The tree of some rows, and a bound on the error of its coordinates.
+    /// The tree of some rows, and bounds on the errors of its coordinates.
     pub(crate) fn pack(
         &self,
         rows: &Matrix,
         ids: Option<&[i64]>,
         run: &Run,
-    ) -> Result<(Tree, f64)> {
-        let embedded = self.embed_all(rows, run)?;
-        let matrix = embedded.as_ref().map_or(*rows, |(values, _)| Matrix {
+    ) -> Result<(Tree, Vec<f64>)> {
+        let (embedded, errors) = self.embed_all(rows, run)?;
+        let matrix = embedded.as_ref().map_or(*rows, |values| Matrix {
             values: Values::F64(values),
             rows: rows.rows,
             columns: self.tree_dim(),
         });
         let cloud = Cloud { matrix, high_column: rows.columns - self.dim, scales: &self.scales };
-        Ok((Tree::pack(cloud, ids, run)?, embedded.as_ref().map_or(0.0, |&(_, error)| error)))
+        Ok((Tree::pack(cloud, ids, run)?, errors))
     }
 
     /// Accepts points, and boxes where the geometry has them.
     pub(crate) fn require_suited(&self, rows: &Matrix) -> Result<()> {
+        self.require_rows(rows, self.takes_boxes())
+    }
+
+    pub(crate) fn require_rows(&self, rows: &Matrix, may_be_boxes: bool) -> Result<()> {
         if rows.rows > MAX_ROWS {
             Err(Error::TooManyRows)
         } else if rows.columns == self.dim {
             Ok(())
-        } else if rows.columns == 2 * self.dim && self.takes_boxes() {
-            require_upright(rows)
-        } else {
+        } else if rows.columns != 2 * self.dim || !may_be_boxes {
             Err(Error::Width(rows.columns))
+        } else if let Frame::Sphere = self.frame {
+            // A box whose west is beyond its east crosses the antimeridian.
+            Ok(())
+        } else {
+            require_upright(rows)
         }
-    }
-
-    pub(crate) fn require_changeable(&self) -> Result<()> {
-        if let Frame::Whitened(_) = self.frame { Err(Error::Frozen) } else { Ok(()) }
     }
 }
 

@@ -2,31 +2,69 @@
 //!
 //! Methods that end in `_one` take a single item, and return None to leave it to the general method.
 
-mod convert;
 mod cursor;
 mod shared;
 mod single;
+mod stored;
 
-use convert::{Array, Filter, Ids, as_found, as_selection};
 pub use cursor::SpatialCursor;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadwriteArrayDyn};
 use patternkit_core::data::Matrix;
 use patternkit_core::runtime::Run;
-use patternkit_core::search::Pairs;
-use patternkit_spatial::{Geometry, Index, Nearest, Selection};
+use patternkit_core::search::Scope;
+use patternkit_spatial::{Geometry, Index, Predicate};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 pub use shared::note_fork;
-use shared::{Shared, released};
-use single::{LoneRow, single_integer};
+use shared::{Shared, refusal, released};
+use single::{SingleRow, single_integer};
+use stored::Arrays;
 
 use crate::arrays::FloatArray;
 use crate::metric::Metric;
 use crate::runtime::as_cutoff;
 use crate::scan::{Found, Settings};
+use crate::search::{Array, Ids, Limits, matches_found, pairs_found};
 
 /// A larger `k` goes the general way, which checks that the result fits in memory.
-const MAX_LONE_K: i64 = 1 << 12;
+const MAX_SINGLE_K: i64 = 1 << 12;
+
+/// The dimension, the metric and any periods. Without a metric, rows are (latitude, longitude).
+#[derive(FromPyObject)]
+struct Space<'py>(usize, Option<Bound<'py, Metric>>, Option<Vec<f64>>);
+
+impl Space<'_> {
+    fn geometry(self) -> PyResult<Geometry> {
+        let Self(dim, metric, periods) = self;
+        let geometry = match metric {
+            None => Geometry::sphere(),
+            Some(metric) => {
+                metric.get().metric.formula(dim).and_then(|own| Geometry::new(own, dim))
+            }
+        };
+        let geometry = match periods {
+            None => geometry,
+            Some(periods) => geometry.and_then(|geometry| geometry.periodic(periods)),
+        };
+        geometry.filter(|_| dim > 0).ok_or_else(|| {
+            PyValueError::new_err("the metric does not suit a tree of this dimension")
+        })
+    }
+}
+
+fn as_predicate(name: Option<&str>) -> PyResult<Option<Predicate>> {
+    Ok(match name {
+        None => None,
+        Some("intersects") => Some(Predicate::Intersects),
+        Some("within") => Some(Predicate::Within),
+        Some("contains") => Some(Predicate::Contains),
+        Some(other) => {
+            return Err(PyValueError::new_err(format!(
+                r#"predicate must be "intersects", "within" or "contains", not {other:?}"#
+            )));
+        }
+    })
+}
 
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct SpatialIndex {
@@ -38,30 +76,39 @@ pub struct SpatialIndex {
 
 #[pymethods]
 impl SpatialIndex {
-    /// `metric` is as for `VectorTargets`. Without one, rows are (latitude, longitude).
     #[new]
     fn new(
         py: Python<'_>,
         rows: FloatArray,
-        dim: usize,
-        metric: Option<&Metric>,
+        space: Space,
         ids: Option<Ids>,
         next_id: i64,
         n_jobs: Option<isize>,
     ) -> PyResult<Self> {
-        let is_sphere = metric.is_none();
-        let geometry = match metric {
-            None => Geometry::sphere(),
-            Some(metric) => metric.metric.formula(dim).and_then(|own| Geometry::new(own, dim)),
-        };
-        let geometry = geometry.filter(|_| dim > 0).ok_or_else(|| {
-            PyValueError::new_err("the metric does not suit a tree of this dimension")
-        })?;
+        let (dim, is_sphere, geometry) = (space.0, space.1.is_none(), space.geometry()?);
         let ids = ids.as_ref().map(Ids::as_slice).transpose()?;
-        let index = rows.view(py, |rows| {
-            released(py, n_jobs, None, |run| Index::new(geometry, &rows, ids, next_id, run))
+        let mut index = rows.view(py, |rows| {
+            released(py, n_jobs, None, |run| Index::new(geometry, &rows, ids, run))
         })?;
+        index.skip_ids_below(next_id);
         Ok(Self { index: Shared::new(index), dim, is_sphere })
+    }
+
+    /// A tree that reads the arrays where they are. Nothing may change them afterwards.
+    #[staticmethod]
+    fn open(space: Space, arrays: Arrays) -> PyResult<Self> {
+        let (dim, is_sphere, geometry) = (space.0, space.1.is_none(), space.geometry()?);
+        let index = Index::open(geometry, arrays.lent()?).map_err(refusal)?;
+        Ok(Self { index: Shared::new(index), dim, is_sphere })
+    }
+
+    /// A copy of everything that `open` needs.
+    fn arrays<'py>(&self, py: Python<'py>) -> PyResult<Arrays<'py>> {
+        Arrays::of(py, self.index.read(py, Some(1), None, Index::stored)?)
+    }
+
+    fn next_id(&self, py: Python<'_>) -> PyResult<i64> {
+        self.index.peek(py, Index::next_id)
     }
 
     fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
@@ -72,20 +119,18 @@ impl SpatialIndex {
         self.index.peek(py, Index::bytes)
     }
 
-    fn fault(&self, py: Python<'_>) -> PyResult<Option<&'static str>> {
-        self.index.read(py, Some(1), None, |index, _| Ok(index.fault()))
+    fn verify(&self, py: Python<'_>) -> PyResult<()> {
+        self.index.read(py, Some(1), None, Index::verify)
     }
 
-    /// The ids, their rows, and the next id to be chosen.
+    /// The ids and their rows, in any order.
     fn items<'py>(
         &self,
         py: Python<'py>,
-    ) -> PyResult<(Array<'py, i64>, Bound<'py, PyArray2<f64>>, i64)> {
-        let (items, next_id) = self
-            .index
-            .read(py, Some(1), None, |index, run| Ok((index.items(run)?, index.next_id())))?;
+    ) -> PyResult<(Array<'py, i64>, Bound<'py, PyArray2<f64>>)> {
+        let items = self.index.read(py, Some(1), None, Index::items)?;
         let rows = items.values.into_pyarray(py).reshape([items.ids.len(), items.columns])?;
-        Ok((items.ids.into_pyarray(py), rows, next_id))
+        Ok((items.ids.into_pyarray(py), rows))
     }
 
     fn levels<'py>(&self, py: Python<'py>) -> PyResult<Vec<Array<'py, f64>>> {
@@ -96,20 +141,15 @@ impl SpatialIndex {
     fn nearest(
         &self,
         queries: FloatArray,
-        filter: Option<Filter>,
+        limits: Limits,
         k: usize,
         mut distances: PyReadwriteArrayDyn<f64>,
         mut ids: PyReadwriteArrayDyn<i64>,
         settings: Settings,
     ) -> PyResult<()> {
-        let (py, Settings(cutoff, n_jobs, progress)) = (ids.py(), settings);
-        let allowed = filter.as_ref().map(Filter::allowed).transpose()?;
-        let goal = Nearest { k, cutoff, allowed: allowed.as_ref() };
-        let (distances, ids) = (distances.as_slice_mut()?, ids.as_slice_mut()?);
-        queries.view(py, |queries| {
-            self.index.read(py, n_jobs, progress.as_ref(), |index, run| {
-                index.nearest(&queries, goal, distances, ids, run)
-            })
+        let (py, distances, ids) = (ids.py(), distances.as_slice_mut()?, ids.as_slice_mut()?);
+        self.search(py, queries, limits, settings, |index, queries, scope, run| {
+            index.nearest(queries, k, scope, distances, ids, run)
         })
     }
 
@@ -120,13 +160,13 @@ impl SpatialIndex {
         k: &Bound<'py, PyAny>,
         max_distance: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Option<(Array<'py, f64>, Array<'py, i64>)>> {
-        let k = single_integer(k).filter(|k| (1..=MAX_LONE_K).contains(k));
+        let k = single_integer(k).filter(|k| (1..=MAX_SINGLE_K).contains(k));
         let Some((row, k)) = self.single(query, takes_boxes).zip(k) else { return Ok(None) };
         let (py, k) = (query.py(), k as usize);
-        let goal = Nearest { k, cutoff: as_cutoff(max_distance, "max_distance")?, allowed: None };
+        let Ok(cutoff) = as_cutoff(max_distance, "max_distance") else { return Ok(None) };
         let (mut distances, mut ids) = (vec![0.0; k], vec![0; k]);
         self.index.read(py, Some(1), None, |index, run| {
-            index.nearest(&row.matrix(), goal, &mut distances, &mut ids, run)
+            index.nearest(&row.matrix(), k, cutoff.into(), &mut distances, &mut ids, run)
         })?;
         Ok(Some((PyArray1::from_slice(py, &distances), PyArray1::from_slice(py, &ids))))
     }
@@ -137,8 +177,9 @@ impl SpatialIndex {
         item: &Bound<'py, PyAny>,
         takes_boxes: bool,
     ) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
-        let as_array =
-            |row: LoneRow| PyArray1::from_slice(item.py(), row.values()).reshape([1, row.columns]);
+        let as_array = |row: SingleRow| {
+            PyArray1::from_slice(item.py(), row.values()).reshape([1, row.columns])
+        };
         self.single(item, takes_boxes).map(as_array).transpose()
     }
 
@@ -147,63 +188,80 @@ impl SpatialIndex {
         &self,
         py: Python<'py>,
         queries: FloatArray,
+        limits: Limits,
         predicate: Option<&str>,
         settings: Settings,
     ) -> PyResult<Found<'py>> {
-        Ok(as_found(py, self.search(py, queries, predicate, settings, Index::select)?))
+        let predicate = as_predicate(predicate)?;
+        let found = self.search(py, queries, limits, settings, |index, queries, scope, run| {
+            index.select(queries, scope, predicate, run)
+        });
+        Ok(matches_found(py, found?))
     }
 
+    /// The matches, and the next id to be chosen.
     fn select_one<'py>(
         &self,
         query: &Bound<'py, PyAny>,
         takes_boxes: bool,
         predicate: Option<&str>,
-        radius: f64,
-    ) -> PyResult<Option<Found<'py>>> {
+        radius: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Option<(Found<'py>, i64)>> {
         let is_suited =
-            |row: &LoneRow| takes_boxes || predicate.is_none() || row.columns > self.dim;
+            |row: &SingleRow| takes_boxes || predicate.is_none() || row.columns > self.dim;
         let row = self.single(query, takes_boxes || predicate.is_some()).filter(is_suited);
-        let Some(row) = row else { return Ok(None) };
-        let (py, selection) = (query.py(), as_selection(predicate, radius)?);
-        let found = self
-            .index
-            .read(py, Some(1), None, |index, run| index.select(&row.matrix(), selection, run))?;
-        Ok(Some(as_found(py, found)))
+        let Some((row, radius)) = row.zip(as_cutoff(radius, "r").ok()) else { return Ok(None) };
+        let (py, predicate) = (query.py(), as_predicate(predicate)?);
+        let (found, next_id) = self.index.read(py, Some(1), None, |index, run| {
+            Ok((index.select(&row.matrix(), radius.into(), predicate, run)?, index.next_id()))
+        })?;
+        Ok(Some((matches_found(py, found), next_id)))
     }
 
     fn count<'py>(
         &self,
         py: Python<'py>,
         queries: FloatArray,
+        limits: Limits,
         predicate: Option<&str>,
         settings: Settings,
     ) -> PyResult<Array<'py, i64>> {
-        Ok(self.search(py, queries, predicate, settings, Index::count)?.into_pyarray(py))
+        let predicate = as_predicate(predicate)?;
+        let counts = self.search(py, queries, limits, settings, |index, queries, scope, run| {
+            index.count(queries, scope, predicate, run)
+        });
+        Ok(counts?.into_pyarray(py))
     }
 
-    /// Pairs of this index's items, or of one of them and one of `other`'s.
     fn pairs<'py>(
         &self,
         py: Python<'py>,
-        other: Option<&Self>,
+        limits: Limits,
         settings: Settings,
     ) -> PyResult<Found<'py>> {
         let Settings(radius, n_jobs, progress) = settings;
+        let pairs = limits.apply(|scope| {
+            self.index.read(py, n_jobs, progress.as_ref(), |index, run| {
+                index.pairs(Scope { radius, ..scope }, run)
+            })
+        });
+        Ok(pairs_found(py, pairs?))
+    }
+
+    /// Pairs of one of this index's items and one of `other`'s.
+    fn join<'py>(&self, py: Python<'py>, other: &Self, settings: Settings) -> PyResult<Found<'py>> {
+        let Settings(radius, n_jobs, progress) = settings;
         let progress = progress.as_ref();
-        let Pairs { first, second, distances } = match other {
-            None => self.index.read(py, n_jobs, progress, |index, run| index.pairs(radius, run)),
-            Some(other) if std::ptr::eq(self, other) => {
-                self.index.read(py, n_jobs, progress, |index, run| {
-                    index.join(&index.items(run)?, radius, run)
-                })
-            }
-            Some(other) => {
-                // One lock at a time, so that joins in opposite directions cannot deadlock.
-                let items = self.index.read(py, n_jobs, None, |index, run| index.items(run))?;
-                other.index.read(py, n_jobs, progress, |index, run| index.join(&items, radius, run))
-            }
-        }?;
-        Ok((first.into_pyarray(py), second.into_pyarray(py), distances.into_pyarray(py)))
+        let pairs = if std::ptr::eq(self, other) {
+            self.index.read(py, n_jobs, progress, |index, run| {
+                index.join(&index.items(run)?, radius, run)
+            })
+        } else {
+            // One lock at a time, so that joins in opposite directions cannot deadlock.
+            let items = self.index.read(py, n_jobs, None, Index::items)?;
+            other.index.read(py, n_jobs, progress, |index, run| index.join(&items, radius, run))
+        };
+        Ok(pairs_found(py, pairs?))
     }
 
     fn cursor(this: Py<Self>, py: Python<'_>, query: FloatArray) -> PyResult<SpatialCursor> {
@@ -275,8 +333,8 @@ impl SpatialIndex {
 }
 
 impl SpatialIndex {
-    fn single(&self, item: &Bound<'_, PyAny>, takes_boxes: bool) -> Option<LoneRow> {
-        LoneRow::read(item).filter(|row| match row.values() {
+    fn single(&self, item: &Bound<'_, PyAny>, takes_boxes: bool) -> Option<SingleRow> {
+        SingleRow::read(item).filter(|row| match row.values() {
             &[latitude, _] if self.is_sphere => latitude.abs() <= 90.0,
             _ if self.is_sphere => false,
             _ => row.columns == self.dim || (takes_boxes && row.columns == 2 * self.dim),
@@ -287,14 +345,15 @@ impl SpatialIndex {
         &self,
         py: Python<'_>,
         queries: FloatArray,
-        predicate: Option<&str>,
+        limits: Limits,
         Settings(radius, n_jobs, progress): Settings,
-        driver: fn(&Index, &Matrix, Selection, &Run) -> patternkit_spatial::Result<R>,
+        driver: impl FnOnce(&Index, &Matrix, Scope, &Run) -> patternkit_spatial::Result<R> + Send,
     ) -> PyResult<R> {
-        let selection = as_selection(predicate, radius)?;
-        queries.view(py, |queries| {
-            self.index.read(py, n_jobs, progress.as_ref(), |index, run| {
-                driver(index, &queries, selection, run)
+        limits.apply(|scope| {
+            queries.view(py, |queries| {
+                self.index.read(py, n_jobs, progress.as_ref(), |index, run| {
+                    driver(index, &queries, Scope { radius, ..scope }, run)
+                })
             })
         })
     }

@@ -8,7 +8,7 @@ use std::sync::{PoisonError, RwLock, TryLockError};
 
 use patternkit_core::runtime::Run;
 use patternkit_spatial::{Error, Index, Result};
-use pyo3::exceptions::{PyKeyError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::runtime::{detached, to_python};
@@ -142,10 +142,9 @@ fn stranded() -> PyErr {
     )
 }
 
-fn refusal(error: Error) -> PyErr {
+pub fn refusal(error: Error) -> PyErr {
     match error {
         Error::Search(error) => to_python(error),
-        Error::UnknownId(_) => PyKeyError::new_err(error.to_string()),
         Error::InvertedBox { row, .. } => crate::rows::from_core("boxes", row, &error),
         _ => PyValueError::new_err(error.to_string()),
     }

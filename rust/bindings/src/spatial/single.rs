@@ -8,12 +8,12 @@ use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
 
 const MAX_COLUMNS: usize = 12;
 
-pub struct LoneRow {
+pub struct SingleRow {
     values: [f64; MAX_COLUMNS],
     pub columns: usize,
 }
 
-impl LoneRow {
+impl SingleRow {
     /// A short tuple, list or float64 array of finite numbers.
     pub fn read(item: &Bound<'_, PyAny>) -> Option<Self> {
         let mut row = Self { values: [0.0; MAX_COLUMNS], columns: 0 };

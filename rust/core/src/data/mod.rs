@@ -2,7 +2,6 @@
 
 mod aligned;
 mod bits;
-mod huge;
 mod matrix;
 mod patterns;
 mod series;
@@ -11,7 +10,6 @@ pub(crate) mod strings;
 
 pub use aligned::Lines;
 pub use bits::{BitRows, Bits};
-pub use huge::HugeArray;
 pub use matrix::{Matrix, Values};
 pub use patterns::{OwnedPatterns, Patterns};
 pub use series::Series;

@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 const BYTES_BETWEEN_CHECKS: usize = 16 << 20;
 /// Left free for the requests between two checks, and for small allocations, which cannot fail.
 const HEADROOM: usize = 2 * BYTES_BETWEEN_CHECKS;
+/// Counting smaller requests would make threads contend for the counter.
+const MIN_COUNTED_BYTES: usize = 1 << 12;
 
 static UNCHECKED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
@@ -41,8 +43,26 @@ pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
 
 /// Like `vec![value; len]`, which leaves the pages of zeros untouched until they are used.
 pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
-    require(len.saturating_mul(size_of::<T>()))?;
+    let bytes = len.saturating_mul(size_of::<T>());
+    if bytes >= MIN_COUNTED_BYTES {
+        require(bytes)?;
+    }
     Ok(vec![value; len])
+}
+
+/// A large array of zeros that is cheap to fill and to visit at random: many systems grant huge
+/// pages only on request. Its memory is untouched, so the threads that fill it share the faults.
+pub fn huge_zeroed<T: Clone + Default>(len: usize) -> Result<Vec<T>> {
+    let values = filled(T::default(), len)?;
+    #[cfg(target_os = "linux")]
+    if size_of_val(&values[..]) >= 4 << 20 {
+        // Advice for part of a mapping would split it, and growing the array would then copy it.
+        let before = values.as_ptr().addr() % 4096;
+        let first = values.as_ptr().cast::<u8>().wrapping_sub(before).cast_mut().cast();
+        // SAFETY: this advice changes no content. If the system refuses it, nothing is lost.
+        unsafe { libc::madvise(first, before + size_of_val(&values[..]), libc::MADV_HUGEPAGE) };
+    }
+    Ok(values)
 }
 
 pub fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
@@ -73,8 +93,7 @@ pub fn push<T>(values: &mut Vec<T>, item: T) -> Result<()> {
 #[cold]
 fn grow_to<T>(values: &mut Vec<T>, capacity: usize) -> Result<()> {
     let bytes = (capacity - values.capacity().min(capacity)).saturating_mul(size_of::<T>());
-    // Counting small requests would make threads contend for the counter.
-    if bytes >= 1 << 12 {
+    if bytes >= MIN_COUNTED_BYTES {
         require(bytes)?;
     }
     values.try_reserve_exact(capacity - values.len()).map_err(|_| Error::OutOfMemory { bytes })

@@ -1,21 +1,29 @@
 //! Runs a scan tile by tile and delivers each query's matches, in the order of the queries.
 //!
 //! Only the matches of unfinished tiles are held, never a block of the distance matrix.
+//!
+//! Kernels know nothing of allowed ids, and may skip a pair that is not among the nearest of all.
+//! So they are asked for some spare neighbours. If a query turns out to have more forbidden targets
+//! within its limit than that, it is measured again with no such licence.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Mutex;
 
 use fearless_simd::dispatch;
 
-use super::collector::{Collector, Match};
+use super::order::merge_runs;
 use super::tiling::Tiling;
+use super::{Collector, Match, Scope, sort_in_steps};
 use crate::error::{Error, Result};
 use crate::kernels::rank::covering;
-use crate::kernels::{Scan, Segment, Sink};
-use crate::runtime::{Run, simd};
+use crate::kernels::{Scan, Segment, Sink, Tile};
+use crate::runtime::{Checkpoint, Run, memory, simd};
 
 /// A tile reports its matches to the meter in batches of this size.
 pub const METER_BATCH: usize = 1 << 12;
+/// With `k` more, the spare neighbours that a search among allowed ids first asks for.
+const SPARE_NEIGHBORS: usize = 12;
 
 /// Hears of a batch of matches, and of how many queries have been begun. It may end the search.
 pub type Meter<'a> = &'a (dyn Fn(usize, usize) -> Result<()> + Sync);
@@ -24,7 +32,7 @@ pub type Meter<'a> = &'a (dyn Fn(usize, usize) -> Result<()> + Sync);
 pub struct Goal<'a> {
     /// The most matches to keep for a query. With 0, matches are only metered.
     pub k: usize,
-    pub radius: f64,
+    pub scope: Scope<'a>,
     pub meter: Meter<'a>,
 }
 
@@ -33,12 +41,11 @@ pub fn collect(
     tiling: &Tiling,
     goal: Goal,
     run: &Run,
-    deliver: &mut (dyn FnMut(usize, &[Match]) + Send),
+    deliver: &mut (dyn FnMut(usize, &[Match]) -> Result<()> + Send),
 ) -> Result<()> {
     let shares = tiling.shares().len();
     if shares == 0 {
-        (0..tiling.plan.queries).for_each(|query| deliver(query, &[]));
-        return Ok(());
+        return (0..tiling.plan.queries).try_for_each(|query| deliver(query, &[]));
     }
     let queue = Mutex::new(Queue {
         finished: BTreeMap::new(),
@@ -48,27 +55,64 @@ pub fn collect(
         k: goal.k,
         deliver,
     });
-    let tasks =
-        tiling.chunks().flat_map(|chunk| tiling.shares().map(move |share| (chunk.clone(), share)));
-    run.each(
-        tiling.threads,
-        tiling.task_count(),
-        tasks.enumerate(),
-        |(task, (chunk, share)), checkpoint| {
-            let collectors = vec![Collector::new(goal.k, goal.radius); chunk.len()];
-            let mut sink =
-                Collectors { collectors, first_query: chunk.start, tiling, goal, unmetered: 0 };
-            if let Some(tile) = tiling.tile(chunk, share) {
-                scan.measure(tile, &mut sink, checkpoint)?;
-            }
-            let sorted = sink.collectors.into_iter().map(|collector| {
-                let matches = collector.into_sorted();
-                checkpoint.spend(matches.len() * 100).map(|()| matches)
-            });
-            let matches = sorted.collect::<Result<_>>()?;
-            queue.lock().map_err(|_| Error::Stopped)?.submit(task, matches)
-        },
-    )
+    let tasks = tiling.tasks().enumerate();
+    run.each(tiling.threads, tiling.task_count(), tasks, |(task, (chunk, share)), checkpoint| {
+        let collectors = match tiling.tile(chunk.clone(), share) {
+            Some(tile) => search_tile(scan, tiling, goal, tile, checkpoint)?,
+            None => vec![Collector::new(0, 0.0); chunk.len()],
+        };
+        let sorted = collectors.into_iter().map(|collector| {
+            let mut matches = collector.into_unsorted();
+            sort_in_steps(&mut matches, checkpoint).map(|()| matches)
+        });
+        let matches = sorted.collect::<Result<_>>()?;
+        queue.lock().map_err(|_| Error::Stopped)?.submit(task, matches, checkpoint)
+    })
+}
+
+fn search_tile(
+    scan: &dyn Scan,
+    tiling: &Tiling,
+    goal: Goal,
+    tile: Tile,
+    checkpoint: &mut Checkpoint,
+) -> Result<Vec<Collector>> {
+    let mut attempt = |queries: Range<usize>, spare: usize| {
+        let each =
+            |k| queries.clone().map(move |query| Collector::new(k, goal.scope.radius_of(query)));
+        let keeps = if goal.k == 0 { usize::MAX } else { goal.k.saturating_add(spare) };
+        let is_bounded = keeps < usize::MAX;
+        if is_bounded {
+            // Growing lists, and a kernel's own, take a few times the size of the matches.
+            memory::require(queries.len() * keeps.min(tile.targets.len()) * 48)?;
+        }
+        let mut sink = Collectors {
+            collectors: each(goal.k).collect(),
+            forbidden: if is_bounded && spare > 0 { each(spare + 1).collect() } else { Vec::new() },
+            keeps,
+            first_query: queries.start,
+            tiling,
+            goal,
+            unmetered: 0,
+        };
+        scan.measure(Tile { queries, targets: tile.targets.clone() }, &mut sink, checkpoint)?;
+        Ok::<_, Error>((sink.collectors, sink.forbidden))
+    };
+    let spare = goal.scope.allowed.map_or(0, |_| goal.k.saturating_add(SPARE_NEIGHBORS));
+    let (mut collectors, forbidden) = attempt(tile.queries.clone(), spare)?;
+    let is_crowded: Vec<_> = (forbidden.iter().zip(&collectors))
+        .map(|(forbidden, own)| forbidden.is_full() && forbidden.limit() <= own.limit())
+        .collect();
+    let mut first = 0;
+    for alike in is_crowded.chunk_by(|a, b| a == b) {
+        if alike[0] {
+            let start = tile.queries.start + first;
+            let (mut again, _) = attempt(start..start + alike.len(), usize::MAX)?;
+            collectors[first..][..alike.len()].swap_with_slice(&mut again);
+        }
+        first += alike.len();
+    }
+    Ok(collectors)
 }
 
 /// Holds the results of tasks that finish ahead of their turn.
@@ -78,11 +122,16 @@ struct Queue<'a> {
     next_query: usize,
     shares: usize,
     k: usize,
-    deliver: &'a mut (dyn FnMut(usize, &[Match]) + Send),
+    deliver: &'a mut (dyn FnMut(usize, &[Match]) -> Result<()> + Send),
 }
 
 impl Queue<'_> {
-    fn submit(&mut self, task: usize, matches: Vec<Vec<Match>>) -> Result<()> {
+    fn submit(
+        &mut self,
+        task: usize,
+        matches: Vec<Vec<Match>>,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
         self.finished.insert(task, matches);
         while self.finished.range(..self.next_task + self.shares).count() == self.shares {
             let mut parts: Vec<_> = (0..self.shares)
@@ -92,14 +141,13 @@ impl Queue<'_> {
             while let Some(mut matches) = parts[0].next() {
                 if self.shares > 1 {
                     matches.extend(parts[1..].iter_mut().filter_map(Iterator::next).flatten());
-                    // The stable sort merges runs that are already in order.
-                    matches.sort();
+                    merge_runs(&mut matches, checkpoint)?;
                     matches.truncate(self.k);
                 }
                 if let Some(last) = matches.last().filter(|last| last.distance == f64::INFINITY) {
                     return Err(Error::Overflow { query: self.next_query, target: last.id });
                 }
-                (self.deliver)(self.next_query, &matches);
+                (self.deliver)(self.next_query, &matches)?;
                 self.next_query += 1;
             }
         }
@@ -109,6 +157,9 @@ impl Queue<'_> {
 
 struct Collectors<'a> {
     collectors: Vec<Collector>,
+    /// For each query, the nearest targets that are not allowed. Empty if they do not matter.
+    forbidden: Vec<Collector>,
+    keeps: usize,
     first_query: usize,
     tiling: &'a Tiling,
     goal: Goal<'a>,
@@ -128,6 +179,7 @@ impl Collectors<'_> {
         const RUN: usize = 32;
         let own = query - self.first_query;
         if self.collectors[own].is_empty()
+            && self.goal.scope.allowed.is_none()
             && let Some(enough) = covering(distances, self.goal.k)
         {
             self.collectors[own].restrict(enough.into());
@@ -160,7 +212,7 @@ impl Sink for Collectors<'_> {
     }
 
     fn keeps(&self) -> Option<usize> {
-        Some(if self.goal.k == 0 { usize::MAX } else { self.goal.k })
+        Some(self.keeps)
     }
 
     fn first_wanted(&self, query: usize) -> usize {
@@ -179,7 +231,14 @@ impl Sink for Collectors<'_> {
         if distance > self.limit(query) || target < self.first_wanted(query) {
             return Ok(());
         }
-        self.collectors[query - self.first_query].offer(distance, target);
+        let own = query - self.first_query;
+        if !self.goal.scope.allows(target as i64) {
+            if let Some(forbidden) = self.forbidden.get_mut(own) {
+                forbidden.offer(distance, target);
+            }
+            return Ok(());
+        }
+        self.collectors[own].offer(distance, target);
         self.unmetered += 1;
         if self.unmetered == METER_BATCH {
             self.unmetered = 0;

@@ -1,46 +1,10 @@
-//! Keeps the best matches of one query. The tie rule of every search lives here.
+//! Keeps the best matches of one query.
 
-use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
+use super::Match;
+
 const FIRST_CAPACITY: usize = 16;
-
-/// Matches are ordered by distance, then by id.
-#[derive(Clone, Copy)]
-pub struct Match {
-    pub distance: f64,
-    pub id: usize,
-}
-
-impl Ord for Match {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.key().cmp(&other.key())
-    }
-}
-
-impl Match {
-    /// One integer in the order of the matches, which sorts without branches.
-    #[inline]
-    fn key(&self) -> i128 {
-        let bits = self.distance.to_bits() as i64;
-        i128::from(if bits < 0 { bits ^ i64::MAX } else { bits }) << 64 | self.id as i128
-    }
-}
-
-impl PartialOrd for Match {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Match {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Match {}
 
 /// The `k` first matches among those within a radius.
 #[derive(Clone)]
@@ -77,6 +41,11 @@ impl Collector {
         self.listed.is_empty() && self.worst_on_top.is_empty()
     }
 
+    /// Whether it holds `k` matches.
+    pub fn is_full(&self) -> bool {
+        !self.worst_on_top.is_empty()
+    }
+
     /// Lowers the limit to a distance that `k` matches are known to be within.
     #[inline]
     pub fn restrict(&mut self, distance: f64) {
@@ -106,9 +75,12 @@ impl Collector {
         }
     }
 
+    pub fn into_unsorted(self) -> Vec<Match> {
+        if self.listed.is_empty() { self.worst_on_top.into_vec() } else { self.listed }
+    }
+
     pub fn into_sorted(self) -> Vec<Match> {
-        let mut matches =
-            if self.listed.is_empty() { self.worst_on_top.into_vec() } else { self.listed };
+        let mut matches = self.into_unsorted();
         matches.sort_unstable();
         matches
     }

@@ -1,14 +1,28 @@
-//! Drivers that turn any [`Scan`](crate::kernels::Scan) into a matrix or a search result.
+//! Drivers that turn any [`Scan`](crate::kernels::Scan) into a matrix or a search result, and the
+//! rules that every index shares: the order of matches, and what an id may be.
 
 mod collect;
 mod collector;
+mod count;
+pub mod ids;
 mod matrix;
+mod merge;
 mod nearest;
+mod order;
+mod pairs;
+mod scope;
+#[cfg(test)]
+mod tests;
 mod tiling;
 mod within;
 
 pub use collect::{METER_BATCH, Meter};
-pub use collector::{Collector, Match};
+pub use collector::Collector;
+pub use count::count;
 pub use matrix::{Cell, Layout, fill};
+pub use merge::{drop_own, ranked};
 pub use nearest::{NO_MATCH, nearest};
-pub use within::{Matches, Pairs, pairs_within, within, within_memory};
+pub use order::{Match, sort_in_steps};
+pub use pairs::{Pair, Pairs};
+pub use scope::{Allowed, Scope};
+pub use within::{Matches, pairs_within, within, within_memory};

@@ -1,5 +1,6 @@
 //! The `k` nearest targets of each query.
 
+use super::Scope;
 use super::collect::{Goal, collect};
 use super::tiling::Tiling;
 use crate::error::Result;
@@ -10,21 +11,22 @@ use crate::runtime::Run;
 pub const NO_MATCH: i64 = i64::MAX;
 
 /// Fills `distances` and `ids`, which have `k` places for each query. `k` is at least 1.
-pub fn nearest(
+pub fn nearest<'a>(
     scan: &dyn Scan,
     k: usize,
-    cutoff: f64,
+    scope: impl Into<Scope<'a>>,
     distances: &mut [f64],
     ids: &mut [i64],
     run: &Run,
 ) -> Result<()> {
     let tiling = Tiling::new(scan.plan(), false, run);
-    let goal = Goal { k, radius: cutoff, meter: &|_, _| Ok(()) };
+    let goal = Goal { k, scope: scope.into(), meter: &|_, _| Ok(()) };
     collect(scan, &tiling, goal, run, &mut |query, matches| {
         for place in 0..k {
             let found = matches.get(place).map(|found| (found.distance, found.id as i64));
             (distances[query * k + place], ids[query * k + place]) =
                 found.unwrap_or((f64::INFINITY, NO_MATCH));
         }
+        Ok(())
     })
 }

@@ -62,6 +62,11 @@ impl Tiling {
         blocks(0..self.plan.targets, self.share)
     }
 
+    /// Each chunk of queries with each share of the targets.
+    pub fn tasks(&self) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+        self.chunks().flat_map(|chunk| self.shares().map(move |share| (chunk.clone(), share)))
+    }
+
     pub fn task_count(&self) -> usize {
         self.chunks().len() * self.shares().len()
     }

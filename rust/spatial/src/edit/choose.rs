@@ -18,7 +18,7 @@ pub fn choose_child(page: Page, starts: &[f64], ends: &[f64]) -> usize {
     dispatch!(simd::level(), simd => {
         let zero = f64x8::splat(simd, 0.0);
         let (mut growths, mut sizes) = ([zero; 2], [zero; 2]);
-        let sides = page.lows.iter().zip(page.highs).zip(starts.iter().zip(ends));
+        let sides = page.doubles().lows.iter().zip(page.doubles().highs).zip(starts.iter().zip(ends));
         for ((lows, highs), (&start, &end)) in sides {
             let (lows, highs) = (load(simd, lows), load(simd, highs));
             for half in 0..2 {
@@ -56,7 +56,7 @@ fn added_overlap<S: Simd>(simd: S, page: Page, lane: usize, starts: &[f64], ends
     let zero = f64x8::splat(simd, 0.0);
     let [mut before, mut after] = [[f64x8::splat(simd, 1.0); 2]; 2];
     for ((lows, highs), (&start, &end)) in
-        page.lows.iter().zip(page.highs).zip(starts.iter().zip(ends))
+        page.doubles().lows.iter().zip(page.doubles().highs).zip(starts.iter().zip(ends))
     {
         let (low, high) = (lows[lane], highs[lane]);
         let (lows, highs) = (load(simd, lows), load(simd, highs));

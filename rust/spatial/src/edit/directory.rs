@@ -4,10 +4,10 @@
 //! the table. Removal shifts entries back and leaves no tombstones, so turnover never grows it.
 //! Source: Knuth, The Art of Computer Programming, volume 3, section 6.4.
 
-use patternkit_core::error::Result;
-use patternkit_core::runtime::{Checkpoint, simd};
+use patternkit_core::error::{IdError, Result};
+use patternkit_core::runtime::{Checkpoint, memory, simd};
 
-use crate::tree::{Pages, Tree, zeroed};
+use crate::tree::{Pages, Tree};
 
 /// No entry is 0, because no hash is.
 const VACANT: u64 = 0;
@@ -28,16 +28,43 @@ fn entry(id: i64, leaf: usize) -> u64 {
 
 impl Directory {
     pub fn of(tree: &Tree, checkpoint: &mut Checkpoint) -> Result<Self> {
-        let mut directory = Self::with_room(tree.len);
+        let mut directory = Self::with_room(tree.len)?;
         for leaf in 0..tree.leaves.count() {
-            tree.leaves.page(leaf).links().iter().for_each(|&id| directory.insert(id, leaf));
+            tree.leaves.page(leaf).links().for_each(|id| directory.prefetch(id));
+            for id in tree.leaves.page(leaf).links() {
+                // Only a damaged file repeats an id, but filing its copies would take for ever.
+                if directory.find(id, &tree.leaves).is_some_and(|(other, lane)| {
+                    other != leaf
+                        || tree.leaves.page(leaf).links().skip(lane + 1).any(|own| own == id)
+                }) {
+                    return Err(IdError::Repeated(id).into());
+                }
+                directory.insert(id, leaf);
+            }
             checkpoint.spend(1000)?;
         }
         Ok(directory)
     }
 
-    fn with_room(len: usize) -> Self {
-        Self { slots: zeroed(2 * len + 16), len: 0 }
+    fn with_room(len: usize) -> Result<Self> {
+        Ok(Self { slots: memory::huge_zeroed(2 * len + 16)?, len: 0 })
+    }
+
+    /// Makes room for `additional` ids, which must be done before they are inserted.
+    pub fn reserve(&mut self, additional: usize, checkpoint: &mut Checkpoint) -> Result<()> {
+        if !self.has_room(additional) {
+            let mut larger = Self::with_room(self.len + additional.max(self.len / 4))?;
+            for &entry in self.slots.iter().filter(|&&entry| entry != VACANT) {
+                larger.put(entry);
+                checkpoint.spend(20)?;
+            }
+            *self = larger;
+        }
+        Ok(())
+    }
+
+    pub fn has_room(&self, additional: usize) -> bool {
+        4 * (self.len + additional) < 3 * self.slots.len()
     }
 
     pub fn len(&self) -> usize {
@@ -60,7 +87,7 @@ impl Directory {
         if let Some(leaf) = self.look_ahead(ids) {
             tree.leaves.prefetch(leaf);
             simd::prefetch(&tree.leaves.parents[leaf]);
-            simd::prefetch(&tree.leaves.least[leaf]);
+            simd::prefetch(&tree.leaves.columns.least[leaf]);
             if let Some(leaf) = self.likely_leaves(ids[LOOKAHEAD]).next() {
                 tree.branches.prefetch(tree.leaves.parents[leaf] as usize);
             }
@@ -89,13 +116,6 @@ impl Directory {
     }
 
     pub fn insert(&mut self, id: i64, leaf: usize) {
-        if 4 * self.len >= 3 * self.slots.len() {
-            let old = std::mem::replace(self, Self::with_room(self.len + self.len / 4));
-            old.slots
-                .into_iter()
-                .filter(|&entry| entry != VACANT)
-                .for_each(|entry| self.put(entry));
-        }
         self.put(entry(id, leaf));
     }
 

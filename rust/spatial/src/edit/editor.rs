@@ -8,7 +8,7 @@
 use super::choose::choose_child;
 use super::directory::Directory;
 use super::split::{MIN_FILL, split};
-use crate::tree::{FANOUT, Page, Tree};
+use crate::tree::{Corners, FANOUT, Tree};
 
 pub struct Editor<'a> {
     pub tree: &'a mut Tree,
@@ -58,7 +58,7 @@ impl Editor<'_> {
         let (mut page, (starts, ends)) = (leaf, bounds.split_at(self.tree.dim));
         for level in 0..self.tree.height {
             let (parent, lane) = self.seat(level, page);
-            let Page { lows, highs, .. } = self.tree.branches.page(parent);
+            let Corners { lows, highs } = self.tree.branches.page(parent).doubles();
             let covers = |axis: usize| {
                 (lows[axis][lane] <= starts[axis]) & (ends[axis] <= highs[axis][lane])
             };
@@ -98,10 +98,10 @@ impl Editor<'_> {
                     (lows[lane], highs[lane]) = (lows[lane].min(start), highs[lane].max(end));
                 }
             }
-            tree.branches.least[page] = tree.branches.least[page].min(least);
-            page = tree.branches.links(page)[lane] as usize;
+            tree.branches.columns.least[page] = tree.branches.columns.least[page].min(least);
+            page = tree.branches.links(page).get(lane) as usize;
         }
-        let own = &mut tree.level_mut(level).least[page];
+        let own = &mut tree.level_mut(level).columns.least[page];
         *own = least.min(*own);
         self.add(level, page, bounds, link);
     }
@@ -133,7 +133,7 @@ impl Editor<'_> {
     fn divide(&mut self, level: usize, page: usize, bounds: &[f64], link: i64) -> usize {
         let full = self.tree.level(level).page(page);
         let links: [i64; FANOUT + 1] =
-            std::array::from_fn(|lane| *full.links.get(lane).unwrap_or(&link));
+            std::array::from_fn(|lane| if lane < FANOUT { full.link(lane) } else { link });
         let mut boxes = Vec::with_capacity(links.len() * bounds.len());
         (0..FANOUT).for_each(|lane| boxes.extend(full.entry(lane)));
         boxes.extend(bounds);
@@ -173,7 +173,7 @@ impl Editor<'_> {
         let mut bounds = Vec::new();
         for (level, page) in dissolved.into_iter().rev() {
             for lane in 0..self.tree.level(level).page(page).len {
-                let link = self.tree.level(level).links(page)[lane];
+                let link = self.tree.level(level).links(page).get(lane);
                 bounds.clear();
                 bounds.extend(self.tree.level(level).page(page).entry(lane));
                 if level == 0 {
@@ -184,9 +184,8 @@ impl Editor<'_> {
             self.tree.level_mut(level).release(page);
         }
         let tree = &mut *self.tree;
-        while tree.height > 0
-            && let &[only] = tree.branches.page(tree.root).links()
-        {
+        while tree.height > 0 && tree.branches.page(tree.root).len == 1 {
+            let only = tree.branches.links(tree.root).get(0);
             tree.branches.release(tree.root);
             (tree.root, tree.height) = (only as usize, tree.height - 1);
         }

@@ -12,8 +12,9 @@ mod verify;
 pub use directory::Directory;
 use editor::Editor;
 use patternkit_core::data::Matrix;
-use patternkit_core::runtime::Run;
-use patternkit_core::search::NO_MATCH;
+use patternkit_core::error;
+use patternkit_core::runtime::{Run, memory};
+use patternkit_core::search::ids;
 use rustc_hash::FxHashSet;
 
 use crate::error::{Error, Result};
@@ -24,11 +25,14 @@ const PACKED_PER_CHANGE: usize = 8;
 const MIN_REPACKED_BATCH: usize = 256;
 /// Changes to more coordinates than this would keep Ctrl-C waiting.
 const MAX_COORDINATES_IN_PLACE: usize = 1 << 17;
+/// Enough new pages for one change to split every page on its path, several times over.
+const SPARE_PAGES: usize = 32;
 
 impl Index {
     /// Whether a change of one item, of this many numbers, is sure to be brief.
     pub fn is_quick_to_change(&self, columns: usize) -> bool {
-        self.directory.is_some()
+        self.tree.is_editable()
+            && self.directory.get().is_some_and(|directory| directory.has_room(1))
             && (columns <= self.geometry.dim || !self.tree.leaves.holds_points())
     }
 
@@ -39,29 +43,25 @@ impl Index {
             return Err(Error::TooManyRows);
         }
         let first = self.next_id;
-        let above_ids = match ids {
-            Some(ids) => require_new_ids(ids, rows.rows, run)?,
-            None => first.checked_add(rows.rows as i64).ok_or(Error::OutOfIds)?,
-        };
-        if let Some(id) = self.find_id(ids.unwrap_or_default(), true, run)? {
-            return Err(Error::TakenId(id));
-        }
+        let next_id = ids::admit(ids, rows.rows, first, |ids| self.find_id(ids, true, run), run)?;
         let id_of = |row: usize| ids.map_or_else(|| first + row as i64, |ids| ids[row]);
         if self.is_repacked_by(rows.rows) {
             self.repack(&[], Some((rows, &id_of)), run)?;
         } else {
+            self.prepare(rows.rows, rows.columns, next_id, run)?;
             self.each_row(rows, |editor, row, bounds| editor.insert(bounds, id_of(row)));
         }
-        self.next_id = first.max(above_ids);
+        self.next_id = next_id;
         Ok(first)
     }
 
     pub fn delete(&mut self, ids: &[i64], run: &Run) -> Result<()> {
-        self.require_present(ids, run)?;
+        ids::require_held(ids, ids.len(), self.find_id(ids, false, run)?, run)?;
         if self.is_repacked_by(ids.len()) {
             return self.repack(ids, None, run);
         }
-        if let Some(directory) = &mut self.directory {
+        self.prepare(ids.len(), 0, 0, run)?;
+        if let Some(directory) = self.directory.get_mut() {
             let mut editor = Editor { tree: &mut self.tree, directory };
             for (row, &id) in ids.iter().enumerate() {
                 editor.anticipate(&ids[row..]);
@@ -74,11 +74,11 @@ impl Index {
 
     pub fn update(&mut self, ids: &[i64], rows: &Matrix, run: &Run) -> Result<()> {
         self.geometry.require_suited(rows)?;
-        require_count(ids, rows.rows)?;
-        self.require_present(ids, run)?;
+        ids::require_held(ids, rows.rows, self.find_id(ids, false, run)?, run)?;
         if self.is_repacked_by(ids.len()) {
             return self.repack(ids, Some((rows, &|row| ids[row])), run);
         }
+        self.prepare(rows.rows, rows.columns, 0, run)?;
         self.each_row(rows, |editor, row, bounds| {
             editor.anticipate(&ids[row..]);
             editor.update(ids[row], bounds);
@@ -86,22 +86,32 @@ impl Index {
         Ok(())
     }
 
-    fn require_present(&mut self, ids: &[i64], run: &Run) -> Result<()> {
-        match self.find_id(ids, false, run)? {
-            Some(id) => Err(Error::UnknownId(id)),
-            None => require_unique(ids, run),
-        }
+    /// Does everything that can fail before some changes in place, to rows of `columns` numbers.
+    fn prepare(&mut self, changes: usize, columns: usize, next_id: i64, run: &Run) -> Result<()> {
+        self.verify_if_loaded(run)?;
+        Ok(run.alone(|checkpoint| {
+            self.directory(checkpoint)?;
+            if !self.tree.is_editable() {
+                self.tree.make_editable(checkpoint)?;
+            }
+            if changes > 0 && columns > self.geometry.dim && self.tree.leaves.holds_points() {
+                self.tree.leaves.allow_boxes(checkpoint)?;
+            }
+            self.tree.leaves.allow_links_below(next_id)?;
+            self.tree.leaves.reserve(changes + SPARE_PAGES)?;
+            self.tree.branches.reserve(changes / 4 + SPARE_PAGES)?;
+            let added = if next_id == 0 { 0 } else { changes };
+            self.directory
+                .get_mut()
+                .map_or(Ok(()), |directory| directory.reserve(added, checkpoint))
+        })?)
     }
 
-    /// The first of `ids` that is present, or the first that is absent. It makes the directory.
-    fn find_id(&mut self, ids: &[i64], is_present: bool, run: &Run) -> Result<Option<i64>> {
-        self.geometry.require_changeable()?;
+    /// The first of `ids` that is present, or the first that is absent.
+    fn find_id(&self, ids: &[i64], is_present: bool, run: &Run) -> error::Result<Option<i64>> {
         let leaves = &self.tree.leaves;
-        Ok(run.alone(|checkpoint| {
-            let directory = match &mut self.directory {
-                Some(directory) => directory,
-                none => none.insert(Directory::of(&self.tree, checkpoint)?),
-            };
+        run.alone(|checkpoint| {
+            let directory = self.directory(checkpoint)?;
             for (row, &id) in ids.iter().enumerate() {
                 if let Some(leaf) = directory.look_ahead(&ids[row..]) {
                     leaves.prefetch_links(leaf);
@@ -112,7 +122,7 @@ impl Index {
                 checkpoint.spend(200)?;
             }
             Ok(None)
-        })?)
+        })
     }
 
     fn is_repacked_by(&self, changes: usize) -> bool {
@@ -122,10 +132,7 @@ impl Index {
     }
 
     fn each_row(&mut self, rows: &Matrix, change: impl Fn(&mut Editor, usize, &[f64])) {
-        let Some(directory) = &mut self.directory else { return };
-        if rows.rows > 0 && rows.columns > self.geometry.dim && self.tree.leaves.holds_points() {
-            self.tree.leaves.widen();
-        }
+        let Some(directory) = self.directory.get_mut() else { return };
         self.buffer.resize(rows.columns + 2 * self.tree.dim, 0.0);
         let (given, bounds) = self.buffer.split_at_mut(rows.columns);
         let mut editor = Editor { tree: &mut self.tree, directory };
@@ -143,9 +150,14 @@ impl Index {
         added: Option<(&Matrix, &dyn Fn(usize) -> i64)>,
         run: &Run,
     ) -> Result<()> {
+        self.verify_if_loaded(run)?;
         let old = self.items(run)?;
         let columns = added.map_or(0, |(rows, _)| rows.columns).max(old.columns);
-        let mut new = Items { ids: Vec::new(), values: Vec::new(), columns };
+        let mut new = Items::with_capacity(
+            self.len() - removed.len() + added.map_or(0, |(rows, _)| rows.rows),
+            columns,
+        )?;
+        memory::require(24 * removed.len())?;
         run.alone(|checkpoint| {
             let mut is_removed = FxHashSet::default();
             for chunk in removed.chunks(1 << 12) {
@@ -167,34 +179,8 @@ impl Index {
         })?;
         drop(old);
         self.tree = self.geometry.pack(&new.matrix(), Some(&new.ids), run)?.0;
-        self.directory = None;
+        self.directory.take();
         self.version += 1;
         Ok(())
     }
-}
-
-/// Checks the ids of `items` new items, and returns the number above them all.
-pub fn require_new_ids(ids: &[i64], items: usize, run: &Run) -> Result<i64> {
-    require_count(ids, items)?;
-    if let Some(&id) = ids.iter().find(|id| !(0..NO_MATCH).contains(id)) {
-        return Err(Error::IdOutOfRange(id));
-    }
-    require_unique(ids, run)?;
-    Ok(ids.iter().max().map_or(0, |largest| largest + 1))
-}
-
-fn require_count(ids: &[i64], items: usize) -> Result<()> {
-    if ids.len() == items { Ok(()) } else { Err(Error::IdCount { ids: ids.len(), items }) }
-}
-
-fn require_unique(ids: &[i64], run: &Run) -> Result<()> {
-    if ids.is_sorted_by(|a, b| a < b) {
-        return Ok(());
-    }
-    let mut sorted = ids.to_vec();
-    run.alone(|checkpoint| crate::search::sort_in_steps(&mut sorted, checkpoint))?;
-    sorted
-        .windows(2)
-        .find(|pair| pair[0] == pair[1])
-        .map_or(Ok(()), |pair| Err(Error::RepeatedId(pair[0])))
 }

@@ -1,16 +1,22 @@
-//! Walks a tree and checks everything that searches and edits rely on. Only tests call it.
+//! Checks everything that changes rely on: before the first change to a loaded tree, and in tests.
+
+use patternkit_core::runtime::{Checkpoint, Run};
 
 use super::split::MIN_FILL;
+use crate::error::{Error, Result};
 use crate::index::Index;
 
+fn require(holds: bool, fault: &'static str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Damaged(fault)) }
+}
+
 impl Index {
-    /// The first invariant that does not hold.
-    pub fn fault(&self) -> Option<&'static str> {
-        self.verify().err()
+    pub(super) fn verify_if_loaded(&self, run: &Run) -> Result<()> {
+        if self.tree.leaves.columns.lens.is_lent() { self.verify(run) } else { Ok(()) }
     }
 
-    fn verify(&self) -> Result<(), &'static str> {
-        let require = |holds: bool, fault| if holds { Ok(()) } else { Err(fault) };
+    /// Fails with the first invariant that does not hold.
+    pub fn verify(&self, run: &Run) -> Result<()> {
         let tree = &self.tree;
         let mut levels = tree.pages_by_level();
         levels.reverse();
@@ -18,34 +24,45 @@ impl Index {
             let lens = pages.iter().map(|&page| tree.level(level).page(page).len);
             // Packing leaves the remainder of each level in one page.
             require(lens.filter(|&len| len < MIN_FILL).count() <= 1, "pages are underfull")?;
-            for &number in pages {
-                let page = tree.level(level).page(number);
-                let least = page.links().iter().map(|&link| tree.least_behind(level, link)).min();
-                if level < tree.height {
-                    require(least == Some(tree.level(level).least[number]), "a least id is wrong")?;
-                } else {
-                    require(level == 0 || page.len > 1, "the root has one child")?;
-                }
-                for (lane, &link) in page.links().iter().enumerate() {
-                    if level > 0 {
-                        let (below, child) = (tree.level(level - 1), link as usize);
-                        require(below.parents[child] as usize == number, "a parent is wrong")?;
-                        require(
-                            page.entry(lane).eq(below.page(child).bounds()),
-                            "a box is not tight",
-                        )?;
-                    } else if let Some(directory) = &self.directory {
-                        let seat = directory.find(link, &tree.leaves);
-                        require(seat == Some((number, lane)), "the directory misplaces an id")?;
-                    }
-                }
-            }
+            run.alone(|checkpoint| {
+                Ok(pages.iter().try_for_each(|&page| self.verify_page(level, page, checkpoint)))
+            })??;
         }
         let items: usize = levels[0].iter().map(|&leaf| tree.leaves.page(leaf).len).sum();
         require(items == tree.len, "the length is wrong")?;
-        let listed = self.directory.as_ref().map_or(items, |directory| directory.len());
+        let listed = self.directory.get().map_or(items, |directory| directory.len());
         require(listed == items, "the directory lists an id that is gone")?;
-        let in_use = [&tree.leaves, &tree.branches].map(|pages| pages.count() - pages.free_count());
-        require(in_use == [levels[0].len(), levels[1..].concat().len()], "a page is lost or shared")
+        let in_use = [&tree.leaves, &tree.branches].map(|pages| pages.count() - pages.free.len());
+        let is_all_used = in_use == [levels[0].len(), levels[1..].concat().len()];
+        require(is_all_used || !tree.is_editable(), "a page is lost or shared")
+    }
+
+    fn verify_page(&self, level: usize, number: usize, checkpoint: &mut Checkpoint) -> Result<()> {
+        let (tree, page) = (&self.tree, self.tree.level(level).page(number));
+        let least = page.links().map(|link| tree.least_behind(level, link)).min();
+        if level < tree.height {
+            require(least == Some(tree.level(level).columns.least[number]), "a least id is wrong")?;
+        } else {
+            require(level == 0 || page.len > 1, "the root has one child")?;
+        }
+        for (lane, link) in page.links().enumerate() {
+            if level > 0 {
+                let (below, child) = (tree.level(level - 1), link as usize);
+                let parent = below.parents.get(child).map_or(number, |&parent| parent as usize);
+                require(parent == number, "a parent is wrong")?;
+                require(page.entry(lane).eq(below.page(child).bounds()), "a box is not tight")?;
+                continue;
+            }
+            require((0..self.next_id).contains(&link), "an id is out of range")?;
+            let is_box =
+                |(low, high): (f64, f64)| f64::MIN <= low && low <= high && high <= f64::MAX;
+            let is_sound = (0..tree.dim).all(|axis| is_box(page.side(axis, lane)));
+            require(is_sound, "an item is not a finite point or box")?;
+            if let Some(directory) = self.directory.get() {
+                let seat = directory.find(link, &tree.leaves);
+                require(seat == Some((number, lane)), "the directory misplaces an id")?;
+            }
+        }
+        Ok(checkpoint.spend(500 * tree.dim)?)
     }
 }

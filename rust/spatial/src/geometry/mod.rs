@@ -5,19 +5,20 @@
 //! Every geometry promises that of two sums that differ by one part in 2¹⁶, the larger belongs to
 //! the larger distance, provided that it is above the probe's `floor`.
 
+pub mod periodic;
 mod probe;
 pub mod sphere;
 mod sums;
 mod whitening;
 
-use patternkit_core::data::Matrix;
-use patternkit_core::error::Result;
-use patternkit_core::kernels::vector::{Additive, Metric, Space, Term};
-use patternkit_core::runtime::Run;
-pub use probe::Probe;
-use whitening::Whitening;
+use std::sync::Mutex;
 
-use crate::tree::Tree;
+use patternkit_core::data::Matrix;
+use patternkit_core::error::{Error, Result};
+use patternkit_core::kernels::vector::{Additive, Metric, Space, Term};
+use patternkit_core::runtime::{Run, memory};
+pub use probe::Probe;
+use whitening::{SHELLS, Whitening, shell_of};
 
 /// Beyond these orders, powers are too inexact to prune with.
 const PRUNABLE_ORDERS: std::ops::RangeInclusive<f64> = 1e-3..=1e4;
@@ -28,19 +29,24 @@ pub struct Geometry {
     pub(crate) dim: usize,
     space: Space,
     additive: Additive,
-    /// One for each axis. `None` for the plain sum of squares.
-    weights: Option<Vec<f64>>,
+    /// One for each axis.
+    weights: Vec<f64>,
+    /// Whether a sum is the plain sum of squares.
+    is_plain: bool,
     /// How much a unit counts on each axis that distances depend on.
     pub(crate) scales: Vec<f64>,
     floor: f64,
     pub(crate) frame: Frame,
 }
 
-/// How the caller's coordinates become the tree's.
-pub(crate) enum Frame {
+/// How the caller's coordinates become the tree's. Where they change, the caller's follow the new
+/// ones as further coordinates, which are bounded but never split.
+pub enum Frame {
     Unchanged,
     Whitened(Whitening),
     Sphere,
+    /// The period of each axis.
+    Periodic(Vec<f64>),
 }
 
 impl Geometry {
@@ -73,7 +79,8 @@ impl Geometry {
             dim,
             additive,
             scales: weights.iter().map(scale).collect(),
-            weights: (!is_plain).then_some(weights),
+            weights,
+            is_plain,
             floor,
             frame,
             space: Space::without_targets(metric, dim),
@@ -86,8 +93,21 @@ impl Geometry {
         Some(Self { dim: 2, floor: sphere::FLOOR, frame: Frame::Sphere, ..chords })
     }
 
+    /// The same geometry in a space that wraps round. `None` if it cannot.
+    pub fn periodic(self, periods: Vec<f64>) -> Option<Self> {
+        let suits = periods.len() == self.dim && periods.iter().all(|&period| period > 0.0);
+        (suits && matches!(self.frame, Frame::Unchanged)).then_some(Self {
+            frame: Frame::Periodic(periods),
+            is_plain: false,
+            ..self
+        })
+    }
+
     pub(crate) fn tree_dim(&self) -> usize {
-        if let Frame::Sphere = self.frame { sphere::DIM } else { self.dim }
+        match self.frame {
+            Frame::Unchanged | Frame::Periodic(_) => self.dim,
+            Frame::Whitened(_) | Frame::Sphere => self.scales.len() + self.dim,
+        }
     }
 
     pub(crate) fn takes_boxes(&self) -> bool {
@@ -109,45 +129,81 @@ impl Geometry {
         match &self.frame {
             Frame::Unchanged => into.iter_mut().zip(point).for_each(|(own, &value)| *own = value),
             Frame::Sphere => into.copy_from_slice(&sphere::embed(point[0], point[1])),
-            Frame::Whitened(whitening) => return whitening.embed(point, into),
+            Frame::Periodic(periods) => (into.iter_mut().zip(point).zip(periods))
+                .for_each(|((own, &value), &period)| *own = periodic::wrap(value, period)),
+            Frame::Whitened(whitening) => {
+                let (image, original) = into.split_at_mut(self.dim);
+                original.copy_from_slice(point);
+                return whitening.embed(point, image);
+            }
         }
         0.0
     }
 
-    /// The rows in the tree's coordinates, if those differ, and the largest error among them.
-    pub(crate) fn embed_all(&self, points: &Matrix, run: &Run) -> Result<Option<(Vec<f64>, f64)>> {
-        if let Frame::Unchanged = self.frame {
-            return Ok(None);
+    fn is_embedded(&self, points: &Matrix) -> bool {
+        match &self.frame {
+            Frame::Periodic(periods) => (0..points.rows).all(|row| {
+                let mut axes = periods.iter().enumerate();
+                axes.all(|(axis, &period)| periodic::is_wrapped(points.get(row, axis), period))
+            }),
+            frame => matches!(frame, Frame::Unchanged),
         }
-        let width = self.tree_dim();
-        let mut values = crate::tree::zeroed(points.rows * width);
-        let mut errors = vec![0.0_f64; points.rows.div_ceil(TASK_ROWS)];
-        let tasks = values.chunks_mut(TASK_ROWS * width).zip(&mut errors).enumerate();
+    }
+
+    /// The rows in the tree's coordinates, if those differ, and the largest error in each shell.
+    pub(crate) fn embed_all(
+        &self,
+        points: &Matrix,
+        run: &Run,
+    ) -> Result<(Option<Vec<f64>>, Vec<f64>)> {
+        if self.is_embedded(points) {
+            return Ok((None, Vec::new()));
+        }
+        let (width, errors) = (self.tree_dim(), Mutex::new(vec![0.0_f64; SHELLS]));
+        let mut values = memory::huge_zeroed(points.rows * width)?;
+        let tasks = values.chunks_mut(TASK_ROWS * width).enumerate();
         let cycles = 4 * width * width;
         let threads = run.threads_for((points.rows * cycles) as f64);
-        run.each(threads, tasks.len(), tasks, |(task, (values, error)), checkpoint| {
-            let mut point = Vec::new();
+        run.each(threads, tasks.len(), tasks, |(task, values), checkpoint| {
+            let (mut point, mut own) = (Vec::new(), vec![0.0_f64; SHELLS]);
             for (row, into) in (task * TASK_ROWS..).zip(values.chunks_mut(width)) {
                 points.read(row..row + 1, &mut point);
-                *error = error.max(self.embed_point(&point, into));
+                let error = self.embed_point(&point, into);
+                if error > 0.0 {
+                    let largest = &mut own[shell_of(&into[..self.dim])];
+                    *largest = largest.max(error);
+                }
                 checkpoint.spend(cycles)?;
             }
+            let mut errors = errors.lock().map_err(|_| Error::Stopped)?;
+            errors.iter_mut().zip(own).for_each(|(all, own)| *all = all.max(own));
             Ok(())
         })?;
-        Ok(Some((values, errors.into_iter().fold(0.0, f64::max))))
+        Ok((Some(values), errors.into_inner().map_err(|_| Error::Stopped)?))
     }
 
-    /// Learns what it needs of the points before they are embedded.
-    pub(crate) fn adopt(&mut self, points: &Matrix) {
-        if let Frame::Whitened(whitening) = &mut self.frame {
-            whitening.adopt(points);
+    pub(crate) fn whitening_mut(&mut self) -> Option<&mut Whitening> {
+        if let Frame::Whitened(whitening) = &mut self.frame { Some(whitening) } else { None }
+    }
+
+    /// What it has learnt from the points, as plain numbers.
+    pub(crate) fn calibration(&self) -> Vec<f64> {
+        match &self.frame {
+            Frame::Whitened(whitening) => [&whitening.centre[..], &whitening.errors].concat(),
+            _ => Vec::new(),
         }
     }
 
-    /// Learns what it needs of the finished tree, whose points are off by at most `error`.
-    pub(crate) fn survey(&mut self, tree: &Tree, error: f64) {
-        if let Frame::Whitened(whitening) = &mut self.frame {
-            whitening.survey(tree, error);
+    /// Takes back a calibration. Returns whether it had the right length.
+    pub(crate) fn calibrate(&mut self, mut numbers: Vec<f64>) -> bool {
+        let dim = self.dim;
+        match self.whitening_mut() {
+            Some(whitening) if numbers.len() == dim + SHELLS => {
+                whitening.errors = numbers.split_off(dim);
+                whitening.centre = numbers;
+                true
+            }
+            whitening => whitening.is_none() && numbers.is_empty(),
         }
     }
 

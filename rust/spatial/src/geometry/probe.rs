@@ -5,15 +5,15 @@ use patternkit_core::error::{Error, Result};
 use patternkit_core::kernels::vector::Buffers;
 use patternkit_core::search::Match;
 
-use super::{Frame, Geometry, sphere};
-use crate::tree::{Page, Tree, key};
+use super::{Frame, Geometry, periodic, sphere};
+use crate::tree::{Page, key};
 
 /// In keys, this is more than one part in 2¹⁶, even after a lane's number replaces the last bits.
 const MARGIN: i32 = 64;
 
 pub struct Probe {
     /// Which of the queries it is.
-    number: usize,
+    pub number: usize,
     /// The query as it was given.
     row: Vec<f64>,
     /// The query as a box of the tree.
@@ -47,7 +47,9 @@ impl Probe {
         self.is_point = queries.columns == geometry.dim;
         let error = geometry.embed(&self.row, &mut self.bounds);
         self.floor = key(match &geometry.frame {
-            Frame::Whitened(whitening) => whitening.floor(error).max(geometry.floor),
+            Frame::Whitened(whitening) => {
+                whitening.floor(self.corners().0, error).max(geometry.floor)
+            }
             _ => geometry.floor,
         });
     }
@@ -85,69 +87,50 @@ impl Probe {
     #[inline(always)]
     pub fn distance(&mut self, geometry: &Geometry, leaf: Page, lane: usize, sum: f64) -> f64 {
         match &geometry.frame {
-            Frame::Unchanged if geometry.additive.is_in_range(sum) => {
+            Frame::Unchanged | Frame::Periodic(_) if geometry.additive.is_in_range(sum) => {
                 geometry.additive.distance(sum)
             }
-            Frame::Unchanged => self.distance_out_of_range(geometry, leaf, lane),
             Frame::Sphere => sphere::metres_between(sum, &self.bounds, leaf.entry(lane)),
-            Frame::Whitened(whitening) => geometry.space.distance(
-                &self.row,
-                whitening.point(leaf.links[lane]),
-                &mut self.buffers,
-            ),
+            _ => self.measure_afresh(geometry, leaf, lane),
         }
     }
 
-    /// Measures between the closest points of the two boxes.
+    /// Measures between the closest points of the query and an entry, without the sum.
     #[inline(never)]
-    fn distance_out_of_range(&mut self, geometry: &Geometry, page: Page, lane: usize) -> f64 {
-        let (starts, ends) = self.bounds.split_at(self.axes);
-        let meets = |axis: usize| {
-            page.lows[axis][lane] <= ends[axis] && page.highs[axis][lane] >= starts[axis]
-        };
-        if (0..self.axes).all(meets) {
-            return 0.0;
-        }
+    fn measure_afresh(&mut self, geometry: &Geometry, page: Page, lane: usize) -> f64 {
         let [own, other] = &mut self.closest;
         own.clear();
         other.clear();
         for axis in 0..self.axes {
-            other.push(starts[axis].max(page.lows[axis][lane]).min(page.highs[axis][lane]));
-            own.push(other[axis].max(starts[axis]).min(ends[axis]));
+            let (start, end) = (self.bounds[axis], self.bounds[self.bounds.len() / 2 + axis]);
+            let (low, high) = page.side(axis, lane);
+            let (ours, theirs) = match &geometry.frame {
+                Frame::Whitened(_) => (self.row[axis], page.side(self.axes + axis, lane).0),
+                Frame::Periodic(periods) => (0.0, periodic::gap(start, low, periods[axis])),
+                _ => {
+                    let theirs = start.max(low).min(high);
+                    (theirs.max(start).min(end), theirs)
+                }
+            };
+            own.push(ours);
+            other.push(theirs);
         }
-        geometry.space.distance(own, other, &mut self.buffers)
+        if own == other { 0.0 } else { geometry.space.distance(own, other, &mut self.buffers) }
     }
 
-    /// A distance that nothing behind an entry of a branch at `level` is nearer than. It is exact
+    /// A distance that nothing behind an entry of a branch is nearer than. It is exact
     /// for a heap of duplicates, of which a search then opens only those with the first ids.
-    pub fn bound(
-        &mut self,
-        geometry: &Geometry,
-        tree: &Tree,
-        level: usize,
-        page: Page,
-        lane: usize,
-        sum: f64,
-    ) -> f64 {
-        let (additive, link) = (geometry.additive, page.links[lane]);
-        let is_one_point =
-            || (0..self.axes).all(|axis| page.lows[axis][lane] == page.highs[axis][lane]);
+    pub fn bound(&mut self, geometry: &Geometry, page: Page, lane: usize, sum: f64) -> f64 {
+        let additive = geometry.additive;
+        // Distinct points may be whitened to one, so there the originals decide.
+        let first = if let Frame::Whitened(_) = geometry.frame { self.axes } else { 0 };
+        let mut sides = (first..first + self.axes).map(|axis| page.side(axis, lane));
         let lowered = sum.min(f64::MAX) * (1.0 - 1.0 / f64::from(1 << 14));
         let is_sure = sum > 0.0 && key(lowered) > self.floor;
         match &geometry.frame {
-            Frame::Whitened(whitening) if whitening.is_one_point(level - 1, link as usize) => {
-                let point = whitening.point(tree.least_behind(level, link));
-                geometry.space.distance(&self.row, point, &mut self.buffers)
-            }
-            Frame::Unchanged | Frame::Sphere if is_one_point() => {
-                self.distance(geometry, page, lane, sum)
-            }
+            _ if sides.all(|(low, high)| low == high) => self.distance(geometry, page, lane, sum),
             _ if !is_sure => 0.0,
-            Frame::Unchanged
-                if additive.is_monotone() && geometry.weights.is_none() && sum < 1e300 =>
-            {
-                additive.distance(sum)
-            }
+            Frame::Unchanged if geometry.is_plain && sum < 1e300 => additive.distance(sum),
             Frame::Sphere => sphere::metres(lowered),
             _ => additive.distance(lowered),
         }

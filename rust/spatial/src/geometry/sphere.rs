@@ -9,9 +9,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 const RADIUS: f64 = 6_371_008.8;
 
 pub const AXES: usize = 3;
-pub const LATITUDE: usize = 3;
-pub const LONGITUDE: usize = 4;
-pub const DIM: usize = 5;
+const DIM: usize = 5;
 /// Smaller sums may have lost terms to underflow.
 pub const FLOOR: f64 = 1e-280;
 

@@ -1,86 +1,91 @@
 //! Limits a search to some ids.
 //!
-//! A search normally passes over the others as it meets them. When few ids are allowed and there
-//! are many queries, it is cheaper to pack those few into a tree of their own.
+//! A search normally passes over the other ids as it meets them. That is slow when few are allowed,
+//! or when they all lie far from the queries, and it is then cheaper to pack them into a tree of
+//! their own. Which holds is measured, by answering a few of the queries the plain way.
 
+use patternkit_core::data::Matrix;
 use patternkit_core::error::Result;
 use patternkit_core::runtime::Run;
-use rustc_hash::FxHashSet;
+use patternkit_core::search::{Allowed, Scope};
 
-use super::Nearest;
-use crate::geometry::Frame;
+use super::nearest::Finder;
+use crate::geometry::Probe;
 use crate::index::{Index, Items};
-use crate::tree::{Cloud, Tree};
+use crate::tree::{Cloud, FANOUT, Tree};
 
-/// Fewer queries never repay a pass over every item.
-const MIN_QUERIES: usize = 16;
-/// Packing an item costs about as much as passing over this many.
-const PASSED_PER_PACKED: usize = 16;
-
-pub enum Allowed<'a> {
-    /// A byte for each id from 0, which is not zero if the id is allowed.
-    Mask(&'a [u8]),
-    Ids(FxHashSet<i64>),
-}
-
-impl Allowed<'_> {
-    #[inline]
-    pub(super) fn contains(&self, id: i64) -> bool {
-        match self {
-            Self::Mask(mask) => mask.get(id as usize).is_some_and(|&byte| byte != 0),
-            Self::Ids(ids) => ids.contains(&id),
-        }
-    }
-
-    fn count(&self) -> usize {
-        match self {
-            Self::Mask(mask) => mask.iter().filter(|&&byte| byte != 0).count(),
-            Self::Ids(ids) => ids.len(),
-        }
-    }
-}
+const SAMPLED_QUERIES: usize = 16;
+/// Packing an item costs about as much as opening this many pages.
+const PAGES_PER_PACKED_ITEM: usize = 2;
+/// Looking an id up costs less than a pass over the leaves if they hold this many for each.
+const ITEMS_PER_LOOKUP: usize = 64;
 
 impl Index {
-    /// An index of only the allowed items, if making one is the faster way to answer the queries.
-    pub(super) fn narrowed(
+    /// An index of only the allowed items, if making one is the faster way to find neighbours.
+    pub(super) fn narrowed_for(
         &self,
-        goal: Nearest,
-        queries: usize,
+        queries: &Matrix,
+        k: usize,
+        scope: Scope,
         run: &Run,
     ) -> Result<Option<Self>> {
-        // What a whitened geometry knows of its tree would not hold for another.
-        let is_possible =
-            queries >= MIN_QUERIES && !matches!(self.geometry.frame, Frame::Whitened(_));
-        let Some(allowed) = goal.allowed.filter(|_| is_possible) else { return Ok(None) };
+        let Some(allowed) = scope.allowed else { return Ok(None) };
         let count = allowed.count();
-        let passed = queries.saturating_mul(goal.k).saturating_mul(self.len() / (count + 1));
-        if passed < self.len() + count * PASSED_PER_PACKED {
-            return Ok(None);
-        }
-        let Tree { leaves, dim, .. } = &self.tree;
-        let columns = if leaves.holds_points() { *dim } else { 2 * dim };
-        let mut kept = Items { ids: Vec::new(), values: Vec::new(), columns };
-        run.alone(|checkpoint| {
-            for leaf in (0..leaves.count()).map(|leaf| leaves.page(leaf)) {
-                for (lane, &id) in
-                    leaf.links().iter().enumerate().filter(|(_, id)| allowed.contains(**id))
-                {
-                    kept.ids.push(id);
-                    kept.values.extend(leaf.entry(lane).take(columns));
+        let gathering = if self.looks_up(count) { count } else { self.tree.leaves.count() };
+        let budget = gathering + count.min(self.len()) * PAGES_PER_PACKED_ITEM;
+        // Even if the allowed items are spread evenly, a query opens this many leaves.
+        let least = k.saturating_mul(self.len() / FANOUT) / (count + 1);
+        let mut pays = least.saturating_mul(queries.rows) > budget;
+        if !pays && queries.rows > SAMPLED_QUERIES {
+            let (mut finder, mut probe) = (Finder::default(), Probe::new(&self.geometry));
+            let stride = queries.rows / SAMPLED_QUERIES;
+            pays = run.alone(|checkpoint| {
+                for query in (0..SAMPLED_QUERIES).map(|sample| sample * stride) {
+                    probe.aim(&self.geometry, queries, query);
+                    finder.find(self, &mut probe, k, scope, checkpoint)?;
+                    if finder.pages_opened * stride > 2 * budget {
+                        return Ok(true);
+                    }
                 }
-                checkpoint.spend(100 * columns)?;
+                Ok(false)
+            })?;
+        }
+        pays.then(|| self.narrowed(allowed, run)).transpose()
+    }
+
+    fn looks_up(&self, count: usize) -> bool {
+        count < self.len() / ITEMS_PER_LOOKUP
+    }
+
+    pub(super) fn narrowed(&self, allowed: &Allowed, run: &Run) -> Result<Self> {
+        let (leaves, count) = (&self.tree.leaves, allowed.count().min(self.len()));
+        let mut kept = Items::with_capacity(count, leaves.depth())?;
+        run.alone(|checkpoint| {
+            let mut keep = |leaf: usize, lane: usize| {
+                kept.ids.push(leaves.page(leaf).link(lane));
+                kept.values.extend(leaves.page(leaf).entry(lane).take(leaves.depth()));
+            };
+            if self.looks_up(count) {
+                let directory = self.directory(checkpoint)?;
+                return allowed.ids().try_for_each(|id| {
+                    directory.find(id, leaves).inspect(|&(leaf, lane)| keep(leaf, lane));
+                    checkpoint.spend(300)
+                });
             }
-            Ok(())
+            (0..leaves.count()).try_for_each(|leaf| {
+                let links = leaves.page(leaf).links().enumerate();
+                links
+                    .filter(|&(_, id)| allowed.contains(id))
+                    .for_each(|(lane, _)| keep(leaf, lane));
+                checkpoint.spend(100 * leaves.depth())
+            })
         })?;
         let cloud = Cloud {
             matrix: kept.matrix(),
-            high_column: columns - dim,
+            high_column: kept.columns - self.tree.dim,
             scales: &self.geometry.scales,
         };
-        Ok(Some(Self::of(
-            Tree::pack(cloud, Some(&kept.ids), run)?,
-            self.geometry.clone(),
-            self.next_id,
-        )))
+        let tree = Tree::pack(cloud, Some(&kept.ids), run)?;
+        Ok(Self::of(tree, self.geometry.clone(), self.next_id))
     }
 }

@@ -4,10 +4,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use patternkit_core::data::Matrix;
 use patternkit_core::error;
-use patternkit_core::runtime::{Checkpoint, Run, simd};
-use patternkit_core::search::NO_MATCH;
+use patternkit_core::runtime::{Checkpoint, Run, memory, simd};
+use patternkit_core::search::{NO_MATCH, Scope};
 
-use super::Nearest;
 use super::nearest::Finder;
 use crate::error::Result;
 use crate::geometry::Probe;
@@ -39,7 +38,9 @@ impl<'a> Batch<'a> {
         run: &Run,
     ) -> error::Result<Self> {
         let dim = index.geometry.dim;
-        let order = if queries.rows >= MIN_SORTED_QUERIES && index.len() >= MIN_ITEMS_FOR_SORTING {
+        let order = if queries.rows >= MIN_SORTED_QUERIES.max(cell)
+            && index.len() >= MIN_ITEMS_FOR_SORTING
+        {
             let scales = &index.geometry.scales[..dim];
             kd_order(
                 Cloud { matrix: *queries, high_column: queries.columns - dim, scales },
@@ -47,7 +48,7 @@ impl<'a> Batch<'a> {
                 run,
             )?
         } else {
-            (0..queries.rows as u32).collect()
+            memory::collect(0..queries.rows as u32)?
         };
         let items_seen = (index.len() + 1).min((40 + matches.min(index.len())) << dim.min(24));
         let threads = run.threads_for(queries.rows as f64 * (200 + items_seen * dim) as f64);
@@ -88,22 +89,24 @@ impl Index {
     pub fn nearest(
         &self,
         queries: &Matrix,
-        goal: Nearest,
+        k: usize,
+        scope: Scope,
         distances: &mut [f64],
         ids: &mut [i64],
         run: &Run,
     ) -> Result<()> {
         self.geometry.require_suited(queries)?;
-        if let Some(narrowed) = self.narrowed(goal, queries.rows, run)? {
+        if let Some(narrowed) = self.narrowed_for(queries, k, scope, run)? {
             return narrowed.nearest(
                 queries,
-                Nearest { allowed: None, ..goal },
+                k,
+                Scope { allowed: None, ..scope },
                 distances,
                 ids,
                 run,
             );
         }
-        let (batch, k) = (Batch::new(self, queries, goal.k, FANOUT, run)?, goal.k);
+        let batch = Batch::new(self, queries, k, FANOUT, run)?;
         let (distances, ids) = (shared(distances), shared(ids));
         batch.run(run, |task, (), checkpoint| {
             let (mut finder, mut probe) = (Finder::default(), Probe::new(&self.geometry));
@@ -115,7 +118,7 @@ impl Index {
                     .flat_map(|row| [&row[0], &row[k - 1]])
                     .for_each(|cell| simd::prefetch(cell));
                 probe.aim(&self.geometry, queries, query);
-                let matches = finder.find(self, &mut probe, goal, checkpoint)?;
+                let matches = finder.find(self, &mut probe, k, scope, checkpoint)?;
                 probe.require_finite(matches.last())?;
                 for (place, (distance, id)) in distances.iter().zip(ids).enumerate() {
                     let found = matches.get(place);

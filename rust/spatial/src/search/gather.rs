@@ -4,52 +4,79 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use patternkit_core::data::Matrix;
 use patternkit_core::error;
-use patternkit_core::runtime::Run;
-use patternkit_core::search::{METER_BATCH, Match, Matches, Meter, Pairs, within_memory};
+use patternkit_core::runtime::{Checkpoint, Run, memory};
+use patternkit_core::search::{METER_BATCH, Matches, Meter, Pairs, Scope, within_memory};
 
+use super::Predicate;
 use super::batch::{Batch, shared};
 use super::select::{Found, GROUP, Selection, Selector};
-use crate::error::{Error, Result};
-use crate::geometry::Frame;
-use crate::index::{Index, Items, MAX_ROWS};
-use crate::tree::zeroed;
+use crate::error::Result;
+use crate::index::{Index, Items};
 
 /// A guess, which decides only how many threads to use.
 const TYPICAL_MATCHES: usize = 50;
 
-/// A sweep fetches its pages ahead, so its queries need only be roughly in order.
+/// A descent fetches its pages ahead, so its queries need only be roughly in order.
 const QUERIES_PER_CELL: usize = 128;
 
 /// What one task found, and how much of it belongs to each of its queries.
 #[derive(Default)]
-struct Share {
+struct Share<T> {
     counts: Vec<usize>,
-    found: Found,
+    found: T,
 }
 
 impl Index {
-    pub fn count(&self, queries: &Matrix, selection: Selection, run: &Run) -> Result<Vec<i64>> {
-        let batch = self.batch(queries, selection, run)?;
-        let shares = self.search(&batch, selection, false, &|_, _| Ok(()), run)?;
-        Ok(counts_by_query(&batch, &shares))
+    /// How many matches `select` has for each query.
+    pub fn count(
+        &self,
+        queries: &Matrix,
+        scope: Scope,
+        predicate: Option<Predicate>,
+        run: &Run,
+    ) -> Result<Vec<i64>> {
+        let (batch, selection) = self.batch(queries, scope, predicate, run)?;
+        let count =
+            |selector: &mut Selector, member, _, (): &mut (), checkpoint: &mut Checkpoint| {
+                selector.select(member, None, checkpoint)
+            };
+        let shares = self.search(&batch, selection, &|_, _| Ok(()), run, count)?;
+        Ok(counts_by_query(&batch, &shares)?)
     }
 
-    pub fn select(&self, queries: &Matrix, selection: Selection, run: &Run) -> Result<Matches> {
-        let batch = self.batch(queries, selection, run)?;
+    /// The items in the scope of each query, or else in a relation to its box.
+    pub fn select(
+        &self,
+        queries: &Matrix,
+        scope: Scope,
+        predicate: Option<Predicate>,
+        run: &Run,
+    ) -> Result<Matches> {
+        let (batch, selection) = self.batch(queries, scope, predicate, run)?;
         let mut shares = within_memory(queries.rows, |keeps, meter| {
-            self.search(&batch, selection, keeps, meter, run)
+            self.search(
+                &batch,
+                selection,
+                meter,
+                run,
+                |selector, member, _, found: &mut Found, checkpoint| {
+                    selector.select(member, keeps.then_some(found), checkpoint)
+                },
+            )
         })?;
-        let mut indptr = counts_by_query(&batch, &shares);
+        let mut indptr = counts_by_query(&batch, &shares)?;
         indptr.push(0);
         let total =
             indptr.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start))
                 as usize;
         if queries.rows == 1 {
-            let Found { ids, mut distances } = shares.swap_remove(0).found;
-            distances.resize(total, 0.0);
-            return Ok(Matches { indptr, ids: ids.into_vec(), distances });
+            let Found { ids, distances } = shares.swap_remove(0).found;
+            let distances =
+                if predicate.is_some() { memory::filled(0.0, total)? } else { distances };
+            return Ok(Matches { indptr, ids: ids.into_vec()?, distances });
         }
-        let (mut ids, mut distances) = (zeroed(total), zeroed(total));
+        memory::require(16 * total)?;
+        let (mut ids, mut distances) = (memory::huge_zeroed(total)?, memory::huge_zeroed(total)?);
         let (id_cells, distance_cells) = (shared(&mut ids), shared(&mut distances));
         let tasks = batch.order.chunks(batch.task_len).zip(shares);
         let threads = run.threads_for((4 * total + 20 * queries.rows) as f64);
@@ -70,88 +97,80 @@ impl Index {
         Ok(Matches { indptr, ids, distances })
     }
 
-    /// Each pair of the index's own items within a radius, once.
-    pub fn pairs(&self, radius: f64, run: &Run) -> Result<Pairs> {
-        self.pair_up(&self.items(run)?, radius, |first, second| first < second, run)
+    /// Each pair of the index's own allowed items within a radius, once.
+    pub fn pairs(&self, scope: Scope, run: &Run) -> Result<Pairs> {
+        match scope.allowed {
+            Some(allowed) => self.narrowed(allowed, run)?.pairs(scope.radius.into(), run),
+            None => self.pair_up(&self.items(run)?, scope.radius, true, run),
+        }
     }
 
     /// Each pair of one of `others`, which comes first, and an item within a radius of it.
     pub fn join(&self, others: &Items, radius: f64, run: &Run) -> Result<Pairs> {
-        self.pair_up(others, radius, |_, _| true, run)
+        self.pair_up(others, radius, false, run)
     }
 
-    fn pair_up(
-        &self,
-        firsts: &Items,
-        radius: f64,
-        is_wanted: fn(i64, i64) -> bool,
-        run: &Run,
-    ) -> Result<Pairs> {
-        let (queries, selection) = (firsts.matrix(), Selection::Radius(radius));
-        let batch = self.batch(&queries, selection, run)?;
+    fn pair_up(&self, firsts: &Items, radius: f64, are_own: bool, run: &Run) -> Result<Pairs> {
+        let (queries, selection) =
+            (firsts.matrix(), Selection { scope: radius.into(), predicate: None });
+        self.geometry.require_suited(&queries)?;
+        // Items come leaf by leaf, so they need no sorting.
+        let batch = Batch::new(self, &queries, TYPICAL_MATCHES, usize::MAX, run)?;
         let shares = within_memory(queries.rows, |keeps, meter| {
-            self.search(&batch, selection, keeps, meter, run)
-        });
-        let shares = shares.map_err(|error| match error {
-            error::Error::Overflow { query, target } => {
-                error::Error::Overflow { query: firsts.ids[query] as usize, target }
-            }
-            other => other,
+            self.search(
+                &batch,
+                selection,
+                meter,
+                run,
+                |selector, member, query, pairs, checkpoint| {
+                    let first = firsts.ids[query];
+                    let least_id = if are_own { first.saturating_add(1) } else { i64::MIN };
+                    selector.pair_up(member, (first, least_id), keeps.then_some(pairs), checkpoint)
+                },
+            )
         })?;
-        let mut pairs = Vec::new();
-        run.alone(|checkpoint| {
-            for (task, Share { counts, found }) in batch.order.chunks(batch.task_len).zip(shares) {
-                let mut matches = found.ids.into_vec().into_iter().zip(found.distances);
-                for (&query, count) in task.iter().zip(counts) {
-                    let first = firsts.ids[query as usize];
-                    for (second, distance) in matches.by_ref().take(count) {
-                        if is_wanted(first, second) {
-                            pairs.push((Match { distance, id: first as usize }, second as usize));
-                        }
-                    }
-                    checkpoint.spend(10 * count)?;
-                }
-            }
-            Ok(())
-        })?;
-        Ok(Pairs::sorted(pairs, run)?)
+        Ok(Pairs::ordered(shares.into_iter().map(|share| share.found).collect(), run)?)
     }
 
     fn batch<'a>(
         &self,
         queries: &'a Matrix<'a>,
-        selection: Selection,
+        scope: Scope<'a>,
+        predicate: Option<Predicate>,
         run: &Run,
-    ) -> Result<Batch<'a>> {
-        match (selection, &self.geometry.frame) {
-            (Selection::Box(_), Frame::Whitened(_)) => return Err(Error::Frozen),
-            (Selection::Box(_), Frame::Sphere)
-                if queries.columns == 4 && queries.rows <= MAX_ROWS => {}
-            _ => self.geometry.require_suited(queries)?,
-        }
-        Ok(Batch::new(self, queries, TYPICAL_MATCHES, QUERIES_PER_CELL, run)?)
+    ) -> Result<(Batch<'a>, Selection<'a>)> {
+        self.geometry.require_rows(queries, predicate.is_some() || self.geometry.takes_boxes())?;
+        let batch = Batch::new(self, queries, TYPICAL_MATCHES, QUERIES_PER_CELL, run)?;
+        Ok((batch, Selection { scope, predicate }))
     }
 
-    /// Counts the matches of every query, and stores them too if it `keeps`.
-    fn search(
+    /// Takes the queries down the tree in groups. `answer` is given a query's place in its group
+    /// and its row, and returns its number of matches.
+    fn search<T: Default + Send>(
         &self,
         batch: &Batch,
         selection: Selection,
-        keeps: bool,
         meter: Meter,
         run: &Run,
-    ) -> error::Result<Vec<Share>> {
+        answer: impl Fn(&mut Selector, usize, usize, &mut T, &mut Checkpoint) -> error::Result<usize>
+        + Sync,
+    ) -> error::Result<Vec<Share<T>>> {
         let begun = AtomicUsize::new(0);
-        batch.run(run, |task, share: &mut Share, checkpoint| {
+        batch.run(run, |task, share: &mut Share<T>, checkpoint| {
             let mut selector = Selector::new(self, batch.queries, selection);
             let (mut matches, mut queries) = (0, 0);
             share.counts.reserve(task.len());
             for group in task.chunks(GROUP) {
                 selector.begin(group, checkpoint)?;
                 batch.prefetch(task, share.counts.len() + GROUP, GROUP);
-                for member in 0..group.len() {
-                    let count =
-                        selector.select(member, keeps.then_some(&mut share.found), checkpoint)?;
+                for (member, &query) in group.iter().enumerate() {
+                    let count = answer(
+                        &mut selector,
+                        member,
+                        query as usize,
+                        &mut share.found,
+                        checkpoint,
+                    )?;
                     share.counts.push(count);
                     (matches, queries) = (matches + count, queries + 1);
                     if matches >= METER_BATCH || share.counts.len() == task.len() {
@@ -165,10 +184,12 @@ impl Index {
     }
 }
 
-fn counts_by_query(batch: &Batch, shares: &[Share]) -> Vec<i64> {
-    let mut counts = vec![0; batch.order.len()];
+fn counts_by_query<T>(batch: &Batch, shares: &[Share<T>]) -> error::Result<Vec<i64>> {
+    // One more place, so that the counts can become the starts of rows where they are.
+    let mut counts = memory::filled(0, batch.order.len() + 1)?;
+    counts.pop();
     for (&query, &count) in batch.order.iter().zip(shares.iter().flat_map(|share| &share.counts)) {
         counts[query as usize] = count as i64;
     }
-    counts
+    Ok(counts)
 }

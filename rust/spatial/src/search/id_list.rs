@@ -8,12 +8,12 @@
 
 use std::ops::Range;
 
-use fearless_simd::{i32x8, i64x4, mask32x8, prelude::*, u8x32};
+use fearless_simd::{i32x8, mask32x8, prelude::*, u8x32};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Checkpoint;
+use patternkit_core::runtime::{Checkpoint, memory};
+use patternkit_core::search::sort_in_steps;
 
-use super::sort::sort_in_steps;
-use crate::tree::{FANOUT, each_lane};
+use crate::tree::{FANOUT, Links, each_lane};
 
 const STEP: usize = 8;
 /// A comparison sort is about as fast beyond this, and can be interrupted.
@@ -42,16 +42,14 @@ impl Narrow {
 
     /// Adds the links of the lanes whose bits are set.
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, links: &[i64; FANOUT], lanes: u64) {
+    pub fn add<S: Simd>(&mut self, simd: S, links: &[i32; FANOUT], lanes: u64) {
         if self.room.len() < self.len + FANOUT + STEP {
             self.room.resize(self.len + GROWTH, 0);
         }
         let (room, mut added) = (&mut self.room[self.len..][..FANOUT], 0);
         for half in 0..2 {
             let (links, lanes) = (&links[half * STEP..], lanes >> (half * STEP) & 0xFF);
-            let narrow = i64x4::from_slice(simd, &links[..4])
-                .narrow(i64x4::from_slice(simd, &links[4..STEP]));
-            narrow
+            i32x8::from_slice(simd, &links[..STEP])
                 .compress(mask32x8::from_bitmask(simd, lanes))
                 .store_slice(&mut room[added..][..STEP]);
             added += lanes.count_ones() as usize;
@@ -68,14 +66,17 @@ pub struct IdList {
 }
 
 impl IdList {
-    /// Adds the ids of the lanes whose bits are set. No id in the list reaches `ceiling`.
+    /// Adds the ids of the lanes whose bits are set.
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, ids: &[i64; FANOUT], lanes: u64, ceiling: i64) {
-        if ceiling <= i32::MAX.into() {
-            self.narrow.add(simd, ids, lanes);
+    pub fn add<S: Simd>(&mut self, simd: S, ids: Links, lanes: u64) -> Result<()> {
+        if ids.upper.is_none() {
+            memory::reserve(&mut self.narrow.room, GROWTH)?;
+            self.narrow.add(simd, ids.low, lanes);
         } else {
-            self.wide.extend(each_lane(lanes).map(|lane| ids[lane]));
+            memory::reserve(&mut self.wide, FANOUT)?;
+            self.wide.extend(each_lane(lanes).map(|lane| ids.get(lane)));
         }
+        Ok(())
     }
 
     /// Sorts the last `count` ids.
@@ -112,9 +113,10 @@ impl IdList {
         }
     }
 
-    pub fn into_vec(mut self) -> Vec<i64> {
+    pub fn into_vec(mut self) -> Result<Vec<i64>> {
+        memory::reserve(&mut self.wide, self.narrow.len)?;
         self.wide.extend(self.narrow.as_slice().iter().map(|&id| i64::from(id)));
-        self.wide
+        Ok(self.wide)
     }
 }
 

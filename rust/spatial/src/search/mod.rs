@@ -1,28 +1,16 @@
-//! Queries. `nearest`, `frontier` and `select` answer one; `batch` and `gather` drive many.
+//! Queries. `nearest`, `browse` and `select` answer one; `batch` and `gather` drive many.
 
-mod agenda;
 mod allowed;
 mod batch;
-mod frontier;
+mod branch_queue;
+mod browse;
 mod gather;
+mod group_descent;
 mod id_list;
 mod nearest;
 mod region;
 mod select;
 mod sort;
-mod sweep;
 
-pub use allowed::Allowed;
-pub use frontier::Cursor;
+pub use browse::Cursor;
 pub use region::Predicate;
-pub use select::Selection;
-pub use sort::sort_in_steps;
-
-/// What a search for neighbours looks for.
-#[derive(Clone, Copy)]
-pub struct Nearest<'a> {
-    /// At least 1.
-    pub k: usize,
-    pub cutoff: f64,
-    pub allowed: Option<&'a Allowed<'a>>,
-}

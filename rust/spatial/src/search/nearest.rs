@@ -5,16 +5,15 @@
 //! and remembers the leaves that held candidates. Reference distances are worked out at the end,
 //! for the few that still qualify.
 //! Source: Hjaltason and Samet (1999), best-first search.
-//! Cost: O(log n + k) pages in few dimensions. Heaps of ties go to the `Frontier`, which knows ids.
+//! Cost: O(log n + k) pages in few dimensions. Heaps of ties go to the `Browser`, which knows ids.
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Checkpoint, simd};
-use patternkit_core::search::Match;
+use patternkit_core::runtime::{Checkpoint, memory, simd};
+use patternkit_core::search::{Match, Scope};
 
-use super::Nearest;
-use super::agenda::Agenda;
-use super::frontier::Frontier;
+use super::branch_queue::BranchQueue;
+use super::browse::Browser;
 use super::sort::sort_matches;
 use crate::geometry::Probe;
 use crate::index::Index;
@@ -42,11 +41,13 @@ enum Outcome {
 /// The working memory of a search, which serves one query after another.
 #[derive(Default)]
 pub struct Finder {
-    agenda: Agenda,
+    waiting: BranchQueue,
     visits: Vec<Visit>,
     /// The keys of candidates, when `k` is too large to keep the best in one vector.
     pool: Vec<i32>,
     matches: Vec<Match>,
+    /// Roughly, by all searches so far.
+    pub pages_opened: usize,
 }
 
 impl Finder {
@@ -55,12 +56,14 @@ impl Finder {
         &mut self,
         index: &Index,
         probe: &mut Probe,
-        goal: Nearest,
+        k: usize,
+        scope: Scope,
         checkpoint: &mut Checkpoint,
     ) -> Result<&[Match]> {
         self.matches.clear();
+        let cutoff = scope.radius_of(probe.number);
         let undecided = dispatch!(simd::level(), simd => {
-            let limit = match self.descend(simd, index, probe, goal, checkpoint)? {
+            let limit = match self.descend(simd, index, probe, k, scope, checkpoint)? {
                 Outcome::Listed(limit) => limit,
                 Outcome::Undecided(limit) => return Ok(Some(limit)),
             };
@@ -69,27 +72,26 @@ impl Finder {
                 let qualifying = Keys::load_array(simd, visit.keys).simd_le(limit);
                 for lane in each_lane(qualifying.to_bitmask()) {
                     let distance = probe.distance(&index.geometry, leaf, lane, visit.sums[lane]);
-                    if distance <= goal.cutoff {
-                        self.matches.push(Match { distance, id: leaf.links[lane] as usize });
+                    if distance <= cutoff {
+                        memory::push(&mut self.matches, Match { distance, id: leaf.link(lane) as usize })?;
                     }
                 }
             }
-            if self.matches.len() / 2 > goal.k {
-                self.matches.select_nth_unstable(goal.k);
-                self.matches.truncate(goal.k);
+            if self.matches.len() / 2 > k {
+                self.matches.select_nth_unstable(k);
+                self.matches.truncate(k);
             }
             sort_matches(simd, &mut self.matches, checkpoint).map(|()| None)
         })?;
         if let Some(limit) = undecided {
-            let mut frontier = Frontier::new(index, limit);
-            while self.matches.len() < goal.k
-                && let Some(next) =
-                    frontier.next(index, probe, goal.cutoff, goal.allowed, checkpoint)?
+            let mut browser = Browser::new(index, limit);
+            while self.matches.len() < k
+                && let Some(next) = browser.next(index, probe, scope, checkpoint)?
             {
-                self.matches.push(next);
+                memory::push(&mut self.matches, next)?;
             }
         }
-        self.matches.truncate(goal.k);
+        self.matches.truncate(k);
         Ok(&self.matches)
     }
 
@@ -100,15 +102,16 @@ impl Finder {
         simd: S,
         index: &Index,
         probe: &Probe,
-        goal: Nearest,
+        k: usize,
+        scope: Scope,
         checkpoint: &mut Checkpoint,
     ) -> Result<Outcome> {
         let Index { tree, geometry, .. } = index;
-        self.agenda.clear();
+        self.waiting.clear();
         self.visits.clear();
         self.pool.clear();
         let mut best = Keys::splat(simd, ABSENT);
-        let mut limit = probe.reach(key(geometry.sum_at(goal.cutoff)));
+        let mut limit = probe.reach(key(geometry.sum_at(scope.radius_of(probe.number))));
         let mut next_count = LEAVES_BEFORE_COUNTING;
         let (mut page, mut level) = (tree.root, tree.height);
         loop {
@@ -117,21 +120,21 @@ impl Finder {
                 let children =
                     numbered(simd, keys(simd, geometry.sums(simd, probe, branch), branch.len));
                 let nearest = children.reduce_min();
-                if nearest > limit || !self.agenda.would_lead(nearest) {
-                    self.agenda.add(children, page, level, limit);
+                if nearest > limit || !self.waiting.would_lead(nearest) {
+                    self.waiting.add(children, page, level, limit);
                     break;
                 }
-                self.agenda.add(without(simd, children, nearest), page, level, limit);
-                (page, level) = (branch.links[lane_of(nearest)] as usize, level - 1);
+                self.waiting.add(without(simd, children, nearest), page, level, limit);
+                (page, level) = (branch.links.low[lane_of(nearest)] as usize, level - 1);
             }
             if level == 0 {
                 let leaf = tree.leaves.page(page);
                 let sums = geometry.sums(simd, probe, leaf);
                 let mut items = keys(simd, sums, leaf.len);
-                if let Some(allowed) = goal.allowed {
+                if let Some(allowed) = scope.allowed {
                     for lane in each_lane(items.simd_le(limit).to_bitmask()) {
                         items[lane] =
-                            if allowed.contains(leaf.links[lane]) { items[lane] } else { ABSENT };
+                            if allowed.contains(leaf.link(lane)) { items[lane] } else { ABSENT };
                     }
                 }
                 let nearest = items.reduce_min();
@@ -140,25 +143,23 @@ impl Finder {
                 }
                 if nearest <= limit {
                     tree.leaves.prefetch_links(page);
-                    self.visits.push(Visit { sums: store(sums), keys: items.to_array(), page });
-                    let kth = if goal.k == 1 {
-                        nearest
-                    } else {
-                        self.rank(&mut best, items, limit, goal.k)
-                    };
+                    let visit = Visit { sums: store(sums), keys: items.to_array(), page };
+                    memory::push(&mut self.visits, visit)?;
+                    let kth = if k == 1 { nearest } else { self.rank(&mut best, items, limit, k) };
                     limit = limit.min(probe.reach(kth));
                     if self.visits.len() == next_count {
                         next_count *= 2;
                         if self.candidates(limit)
-                            > goal.k.saturating_mul(2).saturating_add(TOLERATED_TIES)
+                            > k.saturating_mul(2).saturating_add(TOLERATED_TIES)
                         {
                             return Ok(Outcome::Undecided(limit));
                         }
                     }
                 }
             }
+            self.pages_opened += 1;
             checkpoint.spend(30 * tree.axes)?;
-            match self.agenda.take(simd, &tree.branches, limit) {
+            match self.waiting.take(simd, &tree.branches, limit) {
                 Some(next) => (page, level) = next,
                 None => return Ok(Outcome::Listed(limit)),
             }

@@ -2,8 +2,8 @@
 
 use fearless_simd::{mask64x8, prelude::*};
 
-use crate::geometry::sphere;
-use crate::tree::{Page, Row, load};
+use crate::geometry::{Frame, periodic, sphere};
+use crate::tree::{Corners, FANOUT, Page, Real, load, with_corners};
 
 /// How an item must relate to a query's box. All boxes are closed.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,36 +23,77 @@ impl Predicate {
     }
 }
 
-/// The low and high corner of a query's box.
+/// The low and high corner of a query's box, in the caller's coordinates.
 #[derive(Clone, Copy)]
 pub struct Region<'a> {
     pub starts: &'a [f64],
     pub ends: &'a [f64],
-    pub is_on_sphere: bool,
+    pub frame: &'a Frame,
 }
 
 impl Region<'_> {
     /// A bit for each entry that is selected.
     #[inline(always)]
     pub fn selects<S: Simd>(self, simd: S, page: Page, predicate: Predicate) -> u64 {
-        let (Self { starts, ends, .. }, Page { lows, highs, .. }) = (self, page);
+        let Self { starts, ends, .. } = self;
         page.occupied()
-            & match predicate {
-                _ if self.is_on_sphere => Sector::new(starts, ends).meets(simd, page),
-                Predicate::Intersects => straddle(simd, lows, ends, highs, starts),
-                Predicate::Within => straddle(simd, highs, ends, lows, starts),
-                Predicate::Contains => straddle(simd, lows, starts, highs, ends),
+            & with_corners!(page, Corners { lows, highs } => {
+                // The caller's coordinates come last.
+                let first = lows.len() - starts.len();
+                let (lows, highs) = (&lows[first..], &highs[first..]);
+                match (self.frame, predicate) {
+                    (Frame::Sphere, _) => self.on_sphere(simd, Corners { lows, highs }),
+                    // A periodic tree holds points, which contain only a box that is a point.
+                    (Frame::Periodic(_), Predicate::Contains) if starts != ends => 0,
+                    (Frame::Periodic(periods), _) => self.wrapped(simd, Corners { lows, highs }, periods),
+                    (_, Predicate::Intersects) => straddle(simd, lows, ends, highs, starts),
+                    (_, Predicate::Within) => straddle(simd, highs, ends, lows, starts),
+                    (_, Predicate::Contains) => straddle(simd, lows, starts, highs, ends),
+                }
+            })
+    }
+
+    #[inline(always)]
+    fn wrapped<S: Simd, T: Real>(self, simd: S, page: Corners<T>, periods: &[f64]) -> u64 {
+        let mut lanes = u64::MAX;
+        for (axis, &period) in periods.iter().enumerate() {
+            let (start, end) = (self.starts[axis], self.ends[axis]);
+            if end - start < period || period == f64::INFINITY {
+                let ends = [start, end].map(|value| periodic::wrap(value, period));
+                lanes &= overlap_round(simd, page, axis, ends);
             }
+        }
+        lanes
+    }
+
+    /// The box lies between two parallels, and runs eastwards from one meridian to another.
+    #[inline(always)]
+    fn on_sphere<S: Simd, T: Real>(self, simd: S, page: Corners<T>) -> u64 {
+        let (latitude, longitude) = (0, 1);
+        let (south, north) = (self.starts[latitude], self.ends[latitude]);
+        let (west, east) = (self.starts[longitude], self.ends[longitude]);
+        let mut meridians = if east - west >= 360.0 {
+            u64::MAX
+        } else {
+            overlap_round(simd, page, longitude, [west, east].map(sphere::wrap))
+        };
+        // Every meridian passes through the poles.
+        for pole in [south, north] {
+            if pole.abs() == 90.0 {
+                meridians |= overlap(simd, page, latitude, [pole, pole]);
+            }
+        }
+        meridians & overlap(simd, page, latitude, [south, north])
     }
 }
 
 /// The lanes in which, on every axis, `below` is at most `ceilings` and `above` at least `floors`.
 #[inline(always)]
-fn straddle<S: Simd>(
+fn straddle<S: Simd, T: Real>(
     simd: S,
-    below: &[Row],
+    below: &[[T; FANOUT]],
     ceilings: &[f64],
-    above: &[Row],
+    above: &[[T; FANOUT]],
     floors: &[f64],
 ) -> u64 {
     let mut holds = [mask64x8::splat(simd, true); 2];
@@ -67,45 +108,27 @@ fn straddle<S: Simd>(
     holds[0].to_bitmask() | holds[1].to_bitmask() << 8
 }
 
-/// The part of the sphere between two parallels, eastwards from one meridian to another.
-struct Sector {
-    south: f64,
-    west: f64,
-    north: f64,
-    east: f64,
-}
-
-impl Sector {
-    fn new(starts: &[f64], ends: &[f64]) -> Self {
-        let goes_round = ends[1] - starts[1] >= 360.0;
-        let (west, east) = if goes_round {
-            (-180.0, 180.0)
-        } else {
-            (sphere::wrap(starts[1]), sphere::wrap(ends[1]))
-        };
-        Self { south: starts[0], west, north: ends[0], east }
-    }
-
-    #[inline(always)]
-    fn meets<S: Simd>(&self, simd: S, page: Page) -> u64 {
-        let (latitude, longitude) = (sphere::LATITUDE, sphere::LONGITUDE);
-        let mut meridians = if self.west <= self.east {
-            overlap(simd, page, longitude, self.west, self.east)
-        } else {
-            overlap(simd, page, longitude, self.west, 180.0)
-                | overlap(simd, page, longitude, -180.0, self.east)
-        };
-        // Every meridian passes through the poles.
-        for pole in [self.south, self.north] {
-            if pole.abs() == 90.0 {
-                meridians |= overlap(simd, page, latitude, pole, pole);
-            }
-        }
-        meridians & overlap(simd, page, latitude, self.south, self.north)
-    }
-}
-
 #[inline(always)]
-fn overlap<S: Simd>(simd: S, page: Page, axis: usize, start: f64, end: f64) -> u64 {
+fn overlap<S: Simd, T: Real>(
+    simd: S,
+    page: Corners<T>,
+    axis: usize,
+    [start, end]: [f64; 2],
+) -> u64 {
     straddle(simd, &page.lows[axis..], &[end], &page.highs[axis..], &[start])
+}
+
+/// Like `overlap`, on a circle: an interval that ends before it starts crosses the seam.
+#[inline(always)]
+fn overlap_round<S: Simd, T: Real>(
+    simd: S,
+    page: Corners<T>,
+    axis: usize,
+    [start, end]: [f64; 2],
+) -> u64 {
+    if start <= end {
+        return overlap(simd, page, axis, [start, end]);
+    }
+    overlap(simd, page, axis, [start, f64::INFINITY])
+        | overlap(simd, page, axis, [f64::NEG_INFINITY, end])
 }

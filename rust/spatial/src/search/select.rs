@@ -2,23 +2,24 @@
 
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::data::Matrix;
-use patternkit_core::error::Result;
-use patternkit_core::runtime::{Checkpoint, simd};
-use patternkit_core::search::Match;
+use patternkit_core::error::{Error, Result};
+use patternkit_core::runtime::{Checkpoint, memory, simd};
+use patternkit_core::search::{Match, Pair, Scope};
 
+use super::group_descent::GroupDescent;
 use super::id_list::IdList;
 use super::region::{Predicate, Region};
 use super::sort::sort_matches;
-use super::sweep::Sweep;
-use crate::geometry::{Frame, Probe};
+use crate::geometry::Probe;
 use crate::index::Index;
-use crate::tree::{FANOUT, each_lane, key, keys, store};
+use crate::tree::{FANOUT, Keys, Links, each_lane, key, keys, store};
 
+/// The matches of a query are the items in its scope, or else those in a relation to its box.
+/// On the sphere, a box is (south, west, north, east), and holds the places that intersect it.
 #[derive(Clone, Copy)]
-pub enum Selection {
-    Radius(f64),
-    /// On the sphere, a box is (south, west, north, east), and holds the places that intersect it.
-    Box(Predicate),
+pub struct Selection<'a> {
+    pub scope: Scope<'a>,
+    pub predicate: Option<Predicate>,
 }
 
 /// The matches of some queries, end to end. Those of a box have no distances.
@@ -35,53 +36,57 @@ pub const GROUP: usize = FANOUT;
 pub struct Selector<'a> {
     index: &'a Index,
     queries: &'a Matrix<'a>,
-    selection: Selection,
-    /// For a radius, the key of its sum and a probe for each member of the group.
-    edge: i32,
+    selection: Selection<'a>,
+    /// For each member of the group, the key of the sum at its radius, and a probe.
+    edges: [i32; GROUP],
     probes: Vec<Probe>,
     /// For boxes, those of the group end to end.
     boxes: Vec<f64>,
-    sweep: Sweep,
+    descent: GroupDescent,
     matches: Vec<Match>,
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(index: &'a Index, queries: &'a Matrix<'a>, selection: Selection) -> Self {
+    pub fn new(index: &'a Index, queries: &'a Matrix<'a>, selection: Selection<'a>) -> Self {
         Self {
             index,
             queries,
             selection,
-            edge: match selection {
-                Selection::Radius(radius) => key(index.geometry.sum_at(radius)),
-                Selection::Box(_) => 0,
-            },
+            edges: [0; GROUP],
             probes: Vec::new(),
             boxes: Vec::new(),
-            sweep: Sweep::default(),
+            descent: GroupDescent::default(),
             matches: Vec::new(),
         }
     }
 
     /// Takes up a group of queries, each of which must then be given to `select` in turn.
     pub fn begin(&mut self, group: &[u32], checkpoint: &mut Checkpoint) -> Result<()> {
-        let Self { index, queries, edge, probes, boxes, sweep, .. } = self;
+        let Self { index, queries, edges, probes, boxes, descent, .. } = self;
         let Index { tree, geometry, .. } = index;
-        match self.selection {
-            Selection::Radius(_) => {
+        let Selection { scope, predicate } = self.selection;
+        match predicate {
+            None => {
                 probes.resize_with(group.len(), || Probe::new(geometry));
-                for (probe, &query) in probes.iter_mut().zip(group) {
+                let mut last = (f64::NAN, 0);
+                for ((probe, edge), &query) in probes.iter_mut().zip(&mut *edges).zip(group) {
+                    let radius = scope.radius_of(query as usize);
+                    if radius != last.0 {
+                        last = (radius, key(geometry.sum_at(radius)));
+                    }
+                    *edge = last.1;
                     probe.aim(geometry, queries, query as usize);
                 }
                 dispatch!(simd::level(), simd => {
-                    sweep.descend(simd, tree, group.len(), checkpoint,
+                    descent.descend(simd, tree, group.len(), checkpoint,
                     #[inline(always)] |member, page, _| {
                         let probe = &probes[member];
                         let keys = keys(simd, geometry.sums(simd, probe, page), page.len);
-                        keys.simd_le(probe.reach(*edge)).to_bitmask()
+                        keys.simd_le(probe.reach(edges[member])).to_bitmask()
                     })
                 })
             }
-            Selection::Box(predicate) => {
+            Some(predicate) => {
                 boxes.clear();
                 for &query in group {
                     boxes.extend(
@@ -89,7 +94,7 @@ impl<'a> Selector<'a> {
                     );
                 }
                 dispatch!(simd::level(), simd => {
-                    sweep.descend(simd, tree, group.len(), checkpoint,
+                    descent.descend(simd, tree, group.len(), checkpoint,
                     #[inline(always)] |member, page, level| {
                         let region = region(index, boxes, queries.columns, member);
                         region.selects(simd, page, predicate.at(level))
@@ -106,51 +111,79 @@ impl<'a> Selector<'a> {
         found: Option<&mut Found>,
         checkpoint: &mut Checkpoint,
     ) -> Result<usize> {
-        match self.selection {
-            Selection::Radius(radius) => self.near(member, radius, found, checkpoint),
-            Selection::Box(_) => self.in_box(member, found, checkpoint),
+        if self.selection.predicate.is_some() {
+            return self.in_box(member, found, checkpoint);
         }
+        let count = self.near(member, found.is_some(), i64::MIN, checkpoint)?;
+        if let Some(Found { ids, distances }) = found {
+            let matches = &mut self.matches;
+            dispatch!(simd::level(), simd => sort_matches(simd, matches, checkpoint))?;
+            self.probes[member].require_finite(matches.last())?;
+            memory::reserve(&mut ids.wide, count)?;
+            memory::reserve(distances, count)?;
+            ids.wide.extend(matches.iter().map(|each| each.id as i64));
+            distances.extend(matches.iter().map(|each| each.distance));
+        }
+        Ok(count)
     }
 
+    /// Like `select`, for a member whose own id is `first`, and for ids from `least_id` on.
+    pub fn pair_up(
+        &mut self,
+        member: usize,
+        (first, least_id): (i64, i64),
+        pairs: Option<&mut Vec<Pair>>,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<usize> {
+        let count = self.near(member, pairs.is_some(), least_id, checkpoint)?;
+        if let Some(pairs) = pairs {
+            memory::reserve(pairs, count)?;
+            for &Match { distance, id } in &self.matches {
+                if distance == f64::INFINITY {
+                    return Err(Error::Overflow { query: first as usize, target: id });
+                }
+                pairs.push(Pair::new(distance, first, id as i64));
+            }
+        }
+        Ok(count)
+    }
+
+    /// Counts the matches within a member's radius. If it `keeps`, it lists them, in any order.
     fn near(
         &mut self,
         member: usize,
-        radius: f64,
-        found: Option<&mut Found>,
+        keeps: bool,
+        least_id: i64,
         checkpoint: &mut Checkpoint,
     ) -> Result<usize> {
-        let Self { index: Index { tree, geometry, .. }, sweep, matches, .. } = self;
-        let probe = &mut self.probes[member];
+        let Self { index: Index { tree, geometry, .. }, descent, matches, .. } = self;
+        let (probe, scope) = (&mut self.probes[member], self.selection.scope);
         // A count needs no distance for what is surely inside.
-        let sure = if found.is_none() { probe.surely_short_of(self.edge) } else { 0 };
-        let mut count = 0;
+        let sure = if keeps { 0 } else { probe.surely_short_of(self.edges[member]) };
+        let (radius, mut count) = (scope.radius_of(probe.number), 0);
         matches.clear();
         dispatch!(simd::level(), simd => {
-            while let Some((leaf, marks)) = sweep.next_leaf(member) {
+            while let Some((leaf, marks)) = descent.next_leaf(member) {
                 if marks == 0 {
                     continue;
                 }
                 let leaf = tree.leaves.page(leaf);
+                let marks = wanted(simd, leaf.links, marks, scope, least_id);
                 let sums = geometry.sums(simd, probe, leaf);
                 let (keys, sums) = (keys(simd, sums, leaf.len), store(sums));
-                let inside = (keys.simd_ge(0) & keys.simd_lt(sure)).to_bitmask();
+                let inside = marks & (keys.simd_ge(0) & keys.simd_lt(sure)).to_bitmask();
                 count += inside.count_ones() as usize;
+                memory::reserve(matches, FANOUT)?;
                 for lane in each_lane(marks & !inside) {
                     let distance = probe.distance(geometry, leaf, lane, sums[lane]);
                     if distance <= radius {
-                        matches.push(Match { distance, id: leaf.links[lane] as usize });
+                        matches.push(Match { distance, id: leaf.link(lane) as usize });
                     }
                 }
                 checkpoint.spend(100 * tree.axes)?;
             }
-            if found.is_some() { sort_matches(simd, matches, checkpoint) } else { Ok(()) }
-        })?;
-        if let Some(found) = found {
-            probe.require_finite(matches.last())?;
-            found.ids.wide.extend(matches.iter().map(|each| each.id as i64));
-            found.distances.extend(matches.iter().map(|each| each.distance));
-        }
-        Ok(count + matches.len())
+            Ok(count + matches.len())
+        })
     }
 
     fn in_box(
@@ -159,13 +192,15 @@ impl<'a> Selector<'a> {
         mut found: Option<&mut Found>,
         checkpoint: &mut Checkpoint,
     ) -> Result<usize> {
-        let Self { index, sweep, .. } = self;
+        let Self { index, descent, .. } = self;
         let mut count = 0;
         dispatch!(simd::level(), simd => {
-            while let Some((leaf, marks)) = sweep.next_leaf(member) {
+            while let Some((leaf, marks)) = descent.next_leaf(member) {
+                let ids = index.tree.leaves.links(leaf);
+                let marks = wanted(simd, ids, marks, self.selection.scope, i64::MIN);
                 count += marks.count_ones() as usize;
                 if let Some(found) = &mut found {
-                    found.ids.add(simd, index.tree.leaves.links(leaf), marks, index.next_id);
+                    found.ids.add(simd, ids, marks)?;
                 }
             }
             checkpoint.spend(30 * count)?;
@@ -175,10 +210,24 @@ impl<'a> Selector<'a> {
     }
 }
 
+/// Those of some lanes whose ids are allowed, and no less than `least_id`.
+#[inline(always)]
+fn wanted<S: Simd>(simd: S, ids: Links, mut lanes: u64, scope: Scope, least_id: i64) -> u64 {
+    if ids.upper.is_none() && least_id > 0 {
+        lanes &= Keys::load_array(simd, *ids.low).simd_gt((least_id - 1) as i32).to_bitmask();
+    }
+    if scope.allowed.is_some() || (ids.upper.is_some() && least_id > 0) {
+        for lane in each_lane(lanes) {
+            let is_wanted = ids.get(lane) >= least_id && scope.allows(ids.get(lane));
+            lanes ^= u64::from(!is_wanted) << lane;
+        }
+    }
+    lanes
+}
+
 /// One of some rows of `columns` numbers. A point is a box with no extent.
 #[inline(always)]
-fn region<'a>(index: &Index, rows: &'a [f64], columns: usize, row: usize) -> Region<'a> {
+fn region<'a>(index: &'a Index, rows: &'a [f64], columns: usize, row: usize) -> Region<'a> {
     let (row, dim) = (&rows[row * columns..][..columns], index.geometry.dim);
-    let is_on_sphere = matches!(index.geometry.frame, Frame::Sphere);
-    Region { starts: &row[..dim], ends: &row[columns - dim..], is_on_sphere }
+    Region { starts: &row[..dim], ends: &row[columns - dim..], frame: &index.geometry.frame }
 }

@@ -6,13 +6,11 @@
 use fearless_simd::prelude::*;
 use patternkit_core::error::Result;
 use patternkit_core::runtime::Checkpoint;
-use patternkit_core::search::Match;
+use patternkit_core::search::{Match, sort_in_steps};
 
 use crate::tree::{ABSENT, FANOUT, Keys, key};
 
 const SHORT: usize = 4 * FANOUT;
-/// Sorting this many takes a small part of the time that Ctrl-C may wait.
-const UNINTERRUPTED: usize = 1 << 18;
 
 #[inline(always)]
 pub fn sort_matches<S: Simd>(
@@ -49,16 +47,4 @@ fn place<S: Simd, const N: usize>(simd: S, matches: &mut [Match]) -> bool {
         (taken, are_distinct) = (taken | 1 << place, are_distinct & (place == rank));
     }
     are_distinct
-}
-
-#[inline(never)]
-pub fn sort_in_steps<T: Ord>(items: &mut [T], checkpoint: &mut Checkpoint) -> Result<()> {
-    checkpoint.spend(20 * items.len())?;
-    if items.len() <= UNINTERRUPTED {
-        items.sort_unstable();
-        return Ok(());
-    }
-    let (before, _, after) = items.select_nth_unstable(items.len() / 2);
-    sort_in_steps(before, checkpoint)?;
-    sort_in_steps(after, checkpoint)
 }

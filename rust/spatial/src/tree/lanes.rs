@@ -3,7 +3,7 @@
 //! A key is the upper half of a non-negative float64. Keys are ordered as their numbers are, over
 //! the whole range of float64, and twice as many fit in a vector.
 
-use fearless_simd::{f64x8, i32x16, prelude::*};
+use fearless_simd::{f32x16, f64x8, i32x16, prelude::*};
 
 pub const FANOUT: usize = 16;
 /// The key of a lane that holds nothing. It is above the key of infinity.
@@ -17,9 +17,28 @@ pub type Keys<S> = i32x16<S>;
 const LANES: [i32; FANOUT] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 const LANE_BITS: i32 = FANOUT as i32 - 1;
 
+/// A coordinate as it is stored.
+pub trait Real: Copy {
+    fn widened<S: Simd>(simd: S, row: &[Self; FANOUT]) -> Wide<S>;
+}
+
+impl Real for f64 {
+    #[inline(always)]
+    fn widened<S: Simd>(simd: S, row: &Row) -> Wide<S> {
+        [f64x8::from_slice(simd, &row[..8]), f64x8::from_slice(simd, &row[8..])]
+    }
+}
+
+impl Real for f32 {
+    #[inline(always)]
+    fn widened<S: Simd>(simd: S, row: &[f32; FANOUT]) -> Wide<S> {
+        f32x16::from_slice(simd, row).widen().into()
+    }
+}
+
 #[inline(always)]
-pub fn load<S: Simd>(simd: S, row: &Row) -> Wide<S> {
-    [f64x8::from_slice(simd, &row[..8]), f64x8::from_slice(simd, &row[8..])]
+pub fn load<S: Simd, T: Real>(simd: S, row: &[T; FANOUT]) -> Wide<S> {
+    T::widened(simd, row)
 }
 
 #[inline(always)]

@@ -1,20 +1,25 @@
 //! A balanced tree of bounding boxes, sixteen to a page, in flat arrays.
 
+mod buffer;
 mod lanes;
 mod median;
-mod memory;
 mod order;
 mod pack;
+mod page;
 mod pages;
 
+pub use buffer::Buffer;
 use fearless_simd::dispatch;
 pub use lanes::{
-    ABSENT, FANOUT, Keys, Row, Wide, each_lane, key, keys, lane_of, load, numbered, store, without,
+    ABSENT, FANOUT, Keys, Real, Row, Wide, each_lane, key, keys, lane_of, load, numbered, store,
+    without,
 };
-pub use memory::zeroed;
 pub use order::{Cloud, kd_order, prefetch_row};
-pub use pages::{Page, Pages};
-use patternkit_core::runtime::simd;
+pub(crate) use page::with_corners;
+pub use page::{Boxes, Corners, Links, Page};
+pub use pages::{Columns, Coordinates, Pages};
+use patternkit_core::error::Result;
+use patternkit_core::runtime::{Checkpoint, memory, simd};
 
 /// Level 0 holds the leaves, whose links are ids. Above it, links are the numbers of pages.
 pub struct Tree {
@@ -45,22 +50,22 @@ impl Tree {
         let mut levels = vec![vec![self.root]];
         for above in 0..self.height {
             let links = levels[above].iter().flat_map(|&page| self.branches.page(page).links());
-            levels.push(links.map(|&link| link as usize).collect());
+            levels.push(links.map(|link| link as usize).collect());
         }
         levels
     }
 
     /// Works out again the least id beneath a page. Returns whether it changed.
     pub fn renew_least(&mut self, level: usize, page: usize) -> bool {
-        let links = self.level(level).page(page).links().iter();
-        let least = links.map(|&link| self.least_behind(level, link)).min().unwrap_or(i64::MAX);
-        std::mem::replace(&mut self.level_mut(level).least[page], least) != least
+        let links = self.level(level).page(page).links();
+        let least = links.map(|link| self.least_behind(level, link)).min().unwrap_or(i64::MAX);
+        std::mem::replace(&mut self.level_mut(level).columns.least[page], least) != least
     }
 
     /// The least id that a link of this level leads to.
     #[inline]
     pub fn least_behind(&self, level: usize, link: i64) -> i64 {
-        if level == 0 { link } else { self.level(level - 1).least[link as usize] }
+        if level == 0 { link } else { self.level(level - 1).columns.least[link as usize] }
     }
 
     /// Makes a lane of `parent` the tightest box round a page. Returns whether it changed.
@@ -79,6 +84,38 @@ impl Tree {
     pub fn attach(&mut self, level: usize, page: usize, parent: usize) {
         let lane = self.branches.push_link(parent, page as i64);
         self.refit(level, page, parent, lane);
-        self.level_mut(level).parents[page] = parent as u32;
+        if let Some(own) = self.level_mut(level).parents.get_mut(page) {
+            *own = parent as u32;
+        }
+    }
+
+    pub fn is_editable(&self) -> bool {
+        !self.leaves.parents.is_empty()
+    }
+
+    /// Gives the tree arrays of its own in double precision, and links from each page to its parent.
+    pub fn make_editable(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        for pages in [&mut self.leaves, &mut self.branches] {
+            if pages.is_single() || pages.columns.lens.is_lent() {
+                *pages = pages.copied(false, checkpoint)?;
+            }
+        }
+        const UNUSED: u32 = u32::MAX;
+        let unused = |pages: &Pages| memory::filled(UNUSED, pages.count());
+        let mut parents = [unused(&self.leaves)?, unused(&self.branches)?];
+        parents[self.height.min(1)][self.root] = 0;
+        for (pages, level) in self.pages_by_level().into_iter().zip((0..self.height).rev()) {
+            for page in pages {
+                let children = self.branches.page(page).links();
+                children.for_each(|child| parents[level.min(1)][child as usize] = page as u32);
+            }
+        }
+        for (pages, parents) in [&mut self.leaves, &mut self.branches].into_iter().zip(parents) {
+            let free = (0..).zip(&parents).filter(|(_, parent)| **parent == UNUSED);
+            pages.free = free.map(|(page, _)| page).collect();
+            pages.free.clone().into_iter().for_each(|page| pages.clear(page as usize));
+            pages.parents = parents;
+        }
+        Ok(())
     }
 }

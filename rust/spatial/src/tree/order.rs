@@ -14,11 +14,11 @@ use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::data::{Matrix, Values};
 use patternkit_core::error::{Error, Result};
 use patternkit_core::kernels::blocks;
+use patternkit_core::runtime::memory::huge_zeroed;
 use patternkit_core::runtime::{Checkpoint, Run, simd};
 
 use super::lanes::FANOUT;
 use super::median::{self, STEP, floats};
-use super::memory::zeroed;
 
 /// The widest axis is judged from about this many vectors of keys.
 const SAMPLED_VECTORS: usize = 32;
@@ -67,7 +67,7 @@ pub fn kd_order(cloud: Cloud, cell: usize, run: &Run) -> Result<Vec<u32>> {
         return Ok((0..len as u32).collect());
     }
     let threads = run.threads_for((len * (axes + 1) * 20) as f64);
-    let (mut rows, mut keys) = (zeroed(len), zeroed(len * axes));
+    let (mut rows, mut keys) = (huge_zeroed(len)?, huge_zeroed(len * axes)?);
     let mut whole = Part { cloud, rows: &mut rows, columns: keys.chunks_mut(len).collect() };
 
     let piece_len = (KEYS_PER_TASK / axes).max(ROWS_PER_BLOCK);
@@ -91,7 +91,7 @@ pub fn kd_order(cloud: Cloud, cell: usize, run: &Run) -> Result<Vec<u32>> {
         run.each(threads, parts.len(), parts.into_iter(), |mut part, checkpoint| {
             let len = part.rows.len();
             let mut scratch =
-                Scratch { work: zeroed(median::work_len(len)), marks: Vec::new(), cell };
+                Scratch { work: huge_zeroed(median::work_len(len))?, marks: Vec::new(), cell };
             if len <= small {
                 return part.order(0..len, &mut scratch, checkpoint);
             }

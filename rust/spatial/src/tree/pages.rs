@@ -3,67 +3,94 @@
 //! A page is one row for each coordinate of its entries' low corners, then the same for their high
 //! corners. Pages of points have no second part. Outside a page, a box is `[lows..., highs...]`.
 
-use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
-use patternkit_core::runtime::simd;
+use patternkit_core::error::Result;
+use patternkit_core::runtime::{Checkpoint, memory, simd};
 
-use super::lanes::{FANOUT, Row, each_lane, load};
-use super::memory::zeroed;
+use super::buffer::Buffer;
+use super::lanes::{FANOUT, Row};
+use super::page::{Boxes, Corners, LOW_BITS, Links, Page};
 
 const LINE_BYTES: usize = 64;
-const LINE: usize = LINE_BYTES / size_of::<f64>();
-
 /// The hardware sees for itself that a longer page is being read through.
-const PREFETCHED_ROWS: usize = 6;
+const PREFETCHED_LINES: usize = 12;
+
+/// Float32 data stays float32 until the tree is changed. Searches widen it, which is exact.
+pub enum Coordinates {
+    Single(Buffer<f32>),
+    Double(Buffer<f64>),
+}
+
+/// What a file holds of some pages.
+pub struct Columns {
+    pub coordinates: Coordinates,
+    pub links: Buffer<i32>,
+    /// The upper bits of each link. It is empty if no link has any.
+    pub upper_links: Buffer<u32>,
+    pub lens: Buffer<u8>,
+    /// The least id beneath each page, which lets a search skip the later of many ties.
+    pub least: Buffer<i64>,
+}
 
 pub struct Pages {
     dim: usize,
     /// The number of rows in a page.
     depth: usize,
-    /// Rows begin at `start`, on a cache line.
-    storage: Vec<f64>,
-    start: usize,
-    links: Vec<i64>,
-    lens: Vec<u8>,
+    pub columns: Columns,
+    /// Only changes need these two, so they are empty until the first.
     pub parents: Vec<u32>,
-    /// The least id beneath each page, which lets a search skip the later of many ties.
-    pub least: Vec<i64>,
-    free: Vec<u32>,
+    pub free: Vec<u32>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Page<'a> {
-    pub lows: &'a [Row],
-    pub highs: &'a [Row],
-    pub links: &'a [i64; FANOUT],
-    pub len: usize,
-    pub holds_points: bool,
+impl Coordinates {
+    pub fn zeroed(len: usize, is_single: bool) -> Result<Self> {
+        Ok(if is_single {
+            Self::Single(Buffer::zeroed(len)?)
+        } else {
+            Self::Double(Buffer::zeroed(len)?)
+        })
+    }
+
+    /// Where the numbers start, how many they are, and the size of each.
+    #[inline(always)]
+    fn span(&self) -> (*const u8, usize, usize) {
+        match self {
+            Self::Single(values) => (values.as_ptr().cast(), values.len(), size_of::<f32>()),
+            Self::Double(values) => (values.as_ptr().cast(), values.len(), size_of::<f64>()),
+        }
+    }
 }
 
 impl Pages {
-    /// `count` empty pages.
-    pub fn new(dim: usize, holds_points: bool, count: usize) -> Self {
-        let depth = if holds_points { dim } else { 2 * dim };
-        let storage = zeroed(count * depth * FANOUT + LINE);
-        Self {
-            dim,
-            depth,
-            start: aligned_start(&storage),
-            storage,
-            links: zeroed(count * FANOUT),
-            lens: vec![0; count],
-            parents: vec![0; count],
-            least: vec![i64::MAX; count],
-            free: Vec::new(),
-        }
+    /// `count` empty pages of `depth` rows.
+    pub fn new(dim: usize, depth: usize, count: usize, is_single: bool) -> Result<Self> {
+        let columns = Columns {
+            coordinates: Coordinates::zeroed(count * depth * FANOUT, is_single)?,
+            links: Buffer::zeroed(count * FANOUT)?,
+            upper_links: Buffer::zeroed(0)?,
+            lens: Buffer::zeroed(count)?,
+            least: Buffer::zeroed(count)?,
+        };
+        Ok(Self { dim, depth, columns, parents: Vec::new(), free: Vec::new() })
+    }
+
+    /// `None` unless the lengths of the arrays agree, and no page is overfull.
+    pub fn of(dim: usize, depth: usize, columns: Columns) -> Option<Self> {
+        let Columns { coordinates, links, upper_links, lens, least } = &columns;
+        let agree = Some(coordinates.span().1) == depth.checked_mul(links.len())
+            && links.len() == lens.len() * FANOUT
+            && [0, links.len()].contains(&upper_links.len())
+            && least.len() == lens.len()
+            && lens.iter().copied().max().unwrap_or(0) <= FANOUT as u8;
+        agree.then(|| Self { dim, depth, columns, parents: Vec::new(), free: Vec::new() })
     }
 
     /// The number of pages, counting those that are free and so empty.
     pub fn count(&self) -> usize {
-        self.lens.len()
+        self.columns.lens.len()
     }
 
-    pub fn free_count(&self) -> usize {
-        self.free.len()
+    pub fn depth(&self) -> usize {
+        self.depth
     }
 
     #[inline(always)]
@@ -72,60 +99,133 @@ impl Pages {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.storage[..])
-            + size_of_val(&self.links[..])
-            + size_of_val(&self.lens[..])
+        let Columns { coordinates, links, upper_links, lens, least } = &self.columns;
+        let (_, numbers, size) = coordinates.span();
+        numbers * size
+            + size_of_val(&links[..])
+            + size_of_val(&upper_links[..])
+            + size_of_val(&lens[..])
+            + size_of_val(&least[..])
             + size_of_val(&self.parents[..])
-            + size_of_val(&self.least[..])
     }
 
     #[inline(always)]
     pub fn page(&self, page: usize) -> Page<'_> {
-        let size = self.depth * FANOUT;
-        let rows = self.storage[self.start + page * size..][..size].as_chunks().0;
         Page {
-            lows: &rows[..self.dim],
-            highs: &rows[self.depth - self.dim..],
+            boxes: match &self.columns.coordinates {
+                Coordinates::Single(values) => Boxes::Single(self.corners(values, page)),
+                Coordinates::Double(values) => Boxes::Double(self.corners(values, page)),
+            },
             links: self.links(page),
-            len: self.lens[page].into(),
+            len: self.columns.lens[page].into(),
             holds_points: self.holds_points(),
         }
+    }
+
+    #[inline(always)]
+    fn corners<'a, T>(&self, values: &'a [T], page: usize) -> Corners<'a, T> {
+        let rows = &values.as_chunks().0[page * self.depth..][..self.depth];
+        Corners { lows: &rows[..self.dim], highs: &rows[self.depth - self.dim..] }
+    }
+
+    #[inline(always)]
+    pub fn links(&self, page: usize) -> Links<'_> {
+        let Columns { links, upper_links, .. } = &self.columns;
+        Links { low: &links.as_chunks().0[page], upper: upper_links.as_chunks().0.get(page) }
     }
 
     /// Starts to fetch a page from memory.
     #[inline(always)]
     pub fn prefetch(&self, page: usize) {
-        let first = self.storage.as_ptr().wrapping_add(self.start + page * self.depth * FANOUT);
-        for row in 0..self.depth.min(PREFETCHED_ROWS) {
-            simd::prefetch(first.wrapping_add(row * FANOUT));
-            simd::prefetch(first.wrapping_add(row * FANOUT + LINE));
+        let (first, _, size) = self.columns.coordinates.span();
+        let bytes = self.depth * FANOUT * size;
+        for line in 0..(bytes / LINE_BYTES).min(PREFETCHED_LINES) {
+            simd::prefetch(first.wrapping_add(page * bytes + line * LINE_BYTES));
         }
         self.prefetch_links(page);
     }
 
     #[inline(always)]
     pub fn prefetch_links(&self, page: usize) {
-        simd::prefetch(self.links.as_ptr().wrapping_add(page * FANOUT));
-        simd::prefetch(self.links.as_ptr().wrapping_add(page * FANOUT + LINE));
-        simd::prefetch(self.links.as_ptr().wrapping_add(page * FANOUT + FANOUT - 1));
+        simd::prefetch(self.columns.links.as_ptr().wrapping_add(page * FANOUT));
     }
 
-    #[inline(always)]
-    pub fn links(&self, page: usize) -> &[i64; FANOUT] {
-        &self.links.as_chunks().0[page]
+    /// An owned copy, in either precision, with zeros where entries used to be.
+    pub fn copied(&self, is_single: bool, checkpoint: &mut Checkpoint) -> Result<Self> {
+        let Columns { coordinates, links, upper_links, lens, least } = &self.columns;
+        let mut columns = Columns {
+            coordinates: match (coordinates, is_single) {
+                (Coordinates::Single(own), true) => Coordinates::Single(own.copied(checkpoint)?),
+                (Coordinates::Double(own), false) => Coordinates::Double(own.copied(checkpoint)?),
+                (Coordinates::Single(own), false) => {
+                    Coordinates::Double(Buffer::converted(own, f64::from, checkpoint)?)
+                }
+                (Coordinates::Double(own), true) => {
+                    Coordinates::Single(Buffer::converted(own, |value| value as f32, checkpoint)?)
+                }
+            },
+            links: links.copied(checkpoint)?,
+            upper_links: upper_links.copied(checkpoint)?,
+            lens: lens.copied(checkpoint)?,
+            least: least.copied(checkpoint)?,
+        };
+        for (page, len) in lens.iter().map(|&len| usize::from(len)).enumerate() {
+            if len < FANOUT {
+                match &mut columns.coordinates {
+                    Coordinates::Single(values) => blank(values, page, self.depth, len),
+                    Coordinates::Double(values) => blank(values, page, self.depth, len),
+                }
+                blank(&mut columns.links, page, 1, len);
+                blank(&mut columns.upper_links, page, 1, len);
+                checkpoint.spend(50 * self.depth)?;
+            }
+        }
+        Ok(Self { columns, parents: Vec::new(), free: Vec::new(), ..*self })
+    }
+
+    pub fn is_single(&self) -> bool {
+        matches!(self.columns.coordinates, Coordinates::Single(_))
+    }
+}
+
+/// Zeroes the lanes from `len` on, in a page of `depth` rows.
+fn blank<T: Copy + Default>(values: &mut [T], page: usize, depth: usize, len: usize) {
+    let rows = values.as_chunks_mut::<FANOUT>().0.iter_mut().skip(page * depth).take(depth);
+    rows.for_each(|row| row[len..].fill(T::default()));
+}
+
+/// Changes, which need pages that are owned and in double precision.
+impl Pages {
+    #[inline]
+    fn doubles(&mut self) -> &mut Buffer<f64> {
+        match &mut self.columns.coordinates {
+            Coordinates::Double(values) => values,
+            Coordinates::Single(_) => unreachable!("a tree is widened before it changes"),
+        }
     }
 
     #[inline]
     pub fn rows_mut(&mut self, page: usize) -> &mut [Row] {
-        let size = self.depth * FANOUT;
-        self.storage[self.start + page * size..][..size].as_chunks_mut().0
+        let depth = self.depth;
+        &mut self.doubles().as_chunks_mut().0[page * depth..][..depth]
     }
 
-    /// The rows, links and lengths of all pages, for filling them in parallel.
-    pub fn content_mut(&mut self) -> (&mut [Row], &mut [i64], &mut [u8]) {
-        let rows =
-            &mut self.storage[self.start..].as_chunks_mut().0[..self.depth * self.lens.len()];
-        (rows, &mut self.links, &mut self.lens)
+    /// Makes room for some more pages, so that a change does not run out of memory half done.
+    pub fn reserve(&mut self, pages: usize) -> Result<()> {
+        if self.parents.capacity() - self.parents.len() >= pages {
+            return Ok(());
+        }
+        let (depth, pages) = (self.depth, pages.max(self.count() / 2));
+        self.doubles().reserve(pages * depth * FANOUT)?;
+        let Columns { links, upper_links, lens, least, .. } = &mut self.columns;
+        links.reserve(pages * FANOUT)?;
+        upper_links.reserve(if upper_links.is_empty() { 0 } else { pages * FANOUT })?;
+        lens.reserve(pages)?;
+        least.reserve(pages)?;
+        let mut parents = memory::with_capacity(self.parents.len() + pages)?;
+        parents.append(&mut self.parents);
+        self.parents = parents;
+        Ok(())
     }
 
     /// An empty page.
@@ -133,36 +233,43 @@ impl Pages {
         if let Some(page) = self.free.pop() {
             return page as usize;
         }
-        let (size, count) = (self.depth * FANOUT, self.count());
-        self.storage.resize((count + 1) * size + LINE, 0.0);
-        let start = aligned_start(&self.storage);
-        if start != self.start {
-            self.storage.copy_within(self.start..self.start + count * size, start);
-            self.start = start;
-        }
-        self.links.extend([0; FANOUT]);
-        self.lens.push(0);
+        let depth = self.depth;
+        self.doubles().grow(depth * FANOUT);
+        let Columns { links, upper_links, lens, least, .. } = &mut self.columns;
+        links.grow(FANOUT);
+        upper_links.grow(FANOUT.min(upper_links.len()));
+        lens.grow(1);
+        least.grow(1);
         self.parents.push(0);
-        self.least.push(i64::MAX);
-        count
+        self.count() - 1
     }
 
     pub fn clear(&mut self, page: usize) {
-        self.lens[page] = 0;
+        self.columns.lens[page] = 0;
     }
 
     pub fn release(&mut self, page: usize) {
         self.clear(page);
+        self.columns.least[page] = 0;
         self.free.push(page as u32);
     }
 
     /// Adds an entry whose box is yet to be set, and returns its lane.
     #[inline]
     pub fn push_link(&mut self, page: usize, link: i64) -> usize {
-        let lane = usize::from(self.lens[page]);
-        self.links[page * FANOUT + lane] = link;
-        self.lens[page] += 1;
+        let lane = usize::from(self.columns.lens[page]);
+        self.set_link(page, lane, link);
+        self.columns.lens[page] += 1;
         lane
+    }
+
+    #[inline]
+    fn set_link(&mut self, page: usize, lane: usize, link: i64) {
+        let (low, upper) = split_link(link);
+        self.columns.links[page * FANOUT + lane] = low;
+        if let Some(own) = self.columns.upper_links.get_mut(page * FANOUT + lane) {
+            *own = upper;
+        }
     }
 
     #[inline]
@@ -180,81 +287,39 @@ impl Pages {
 
     /// Removes an entry. The last one takes its lane.
     pub fn remove(&mut self, page: usize, lane: usize) {
-        self.lens[page] -= 1;
-        let last = usize::from(self.lens[page]);
-        self.links[page * FANOUT + lane] = self.links[page * FANOUT + last];
+        self.columns.lens[page] -= 1;
+        let last = usize::from(self.columns.lens[page]);
+        self.set_link(page, lane, self.links(page).get(last));
         self.rows_mut(page).iter_mut().for_each(|row| row[lane] = row[last]);
     }
 
-    /// Turns pages of points into pages of boxes.
-    pub fn widen(&mut self) {
-        let mut wide = Self::new(self.dim, false, self.count());
-        for page in 0..self.count() {
-            for corner in wide.rows_mut(page).chunks_mut(self.dim) {
-                corner.copy_from_slice(self.page(page).lows);
-            }
+    /// Whether links may be anything below `ceiling`.
+    pub fn takes_links_below(&self, ceiling: i64) -> bool {
+        ceiling <= i32::MAX.into() || !self.columns.upper_links.is_empty()
+    }
+
+    pub fn allow_links_below(&mut self, ceiling: i64) -> Result<()> {
+        if !self.takes_links_below(ceiling) {
+            self.columns.upper_links = Buffer::zeroed(self.count() * FANOUT)?;
         }
-        (self.storage, self.start, self.depth) = (wide.storage, wide.start, wide.depth);
+        Ok(())
+    }
+
+    /// Turns pages of points into pages of boxes.
+    pub fn allow_boxes(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        let size = self.dim * FANOUT;
+        let mut boxes = Buffer::zeroed(2 * self.count() * size)?;
+        for (page, points) in boxes.chunks_mut(2 * size).zip(self.doubles().chunks(size)) {
+            page.chunks_mut(size).for_each(|corner| corner.copy_from_slice(points));
+            checkpoint.spend(8 * size)?;
+        }
+        (self.columns.coordinates, self.depth) = (Coordinates::Double(boxes), 2 * self.dim);
+        self.parents.shrink_to_fit();
+        Ok(())
     }
 }
 
-fn aligned_start(storage: &[f64]) -> usize {
-    storage.as_ptr().addr().wrapping_neg() % LINE_BYTES / size_of::<f64>()
-}
-
-impl<'a> Page<'a> {
-    #[inline(always)]
-    pub fn links(self) -> &'a [i64] {
-        &self.links[..self.len]
-    }
-
-    /// A bit for each lane in use.
-    #[inline(always)]
-    pub fn occupied(self) -> u64 {
-        (1 << self.len) - 1
-    }
-
-    /// The lanes in use, as masks for the two halves of a row.
-    #[inline(always)]
-    pub fn used<S: Simd>(self, simd: S) -> [mask64x8<S>; 2] {
-        [
-            mask64x8::from_bitmask(simd, self.occupied()),
-            mask64x8::from_bitmask(simd, self.occupied() >> 8),
-        ]
-    }
-
-    #[inline(always)]
-    pub fn lane_of(self, link: i64) -> Option<usize> {
-        // Looking at every lane is faster than a loop whose end cannot be predicted.
-        let bits =
-            (0..FANOUT).fold(0, |bits, lane| bits | u64::from(self.links[lane] == link) << lane);
-        each_lane(bits & self.occupied()).next()
-    }
-
-    /// The box of one entry.
-    #[inline]
-    pub fn entry(self, lane: usize) -> impl Iterator<Item = f64> + use<'a> {
-        self.lows.iter().chain(self.highs).map(move |row| row[lane])
-    }
-
-    /// The least and greatest coordinate on an axis.
-    #[inline(always)]
-    pub fn extent<S: Simd>(self, simd: S, axis: usize) -> (f64, f64) {
-        let used = self.used(simd);
-        let (lows, highs) = (load(simd, &self.lows[axis]), load(simd, &self.highs[axis]));
-        let far = f64x8::splat(simd, f64::INFINITY);
-        let low = used[0].select(lows[0], far).min(used[1].select(lows[1], far));
-        let high = used[0].select(highs[0], -far).max(used[1].select(highs[1], -far));
-        (low.reduce_min(), high.reduce_max())
-    }
-
-    /// The tightest box round all entries.
-    pub fn bounds(self) -> Vec<f64> {
-        let dim = self.lows.len();
-        let mut bounds = vec![0.0; 2 * dim];
-        dispatch!(simd::level(), simd => for axis in 0..dim {
-            (bounds[axis], bounds[dim + axis]) = self.extent(simd, axis);
-        });
-        bounds
-    }
+#[inline(always)]
+pub fn split_link(link: i64) -> (i32, u32) {
+    ((link & i64::from(i32::MAX)) as i32, (link >> LOW_BITS) as u32)
 }

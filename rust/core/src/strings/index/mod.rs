@@ -20,7 +20,8 @@ use segment::{Item, Segment};
 
 use crate::data::Strings;
 use crate::error::Result;
-use crate::runtime::Run;
+use crate::runtime::{Run, memory};
+use crate::search::sort_in_steps;
 
 /// The members of a segment are numbered in 32 bits.
 pub const MAX_STRINGS: usize = 2_000_000_000;
@@ -79,13 +80,30 @@ impl StringIndex {
         })
     }
 
-    /// Every string and its id, in order of id.
-    pub fn content(&self) -> (Strings, Vec<usize>) {
-        let mut items: Vec<_> = self.parts.iter().flat_map(Part::items).collect();
-        items.sort_unstable_by_key(|item| item.id);
-        let mut strings = Strings::default();
-        items.iter().for_each(|item| strings.push_from(item.strings, item.row));
-        (strings, items.iter().map(|item| item.id).collect())
+    /// Every string and its id, in order of id; or only those of some ascending ids.
+    pub fn content(&self, only: Option<&[usize]>, run: &Run) -> Result<(Strings, Vec<usize>)> {
+        let mut seats = memory::with_capacity(only.map_or(self.count(), <[usize]>::len))?;
+        run.alone(|checkpoint| {
+            match only {
+                Some(ids) => seats.extend(ids.iter().filter_map(|&id| {
+                    let (part, member) = self.locate(id)?;
+                    Some((id, part as u32, self.parts[part].segment.slot_of(member) as u32))
+                })),
+                None => (0..).zip(&self.parts).for_each(|(number, part)| {
+                    seats.extend(part.items().map(|item| (item.id, number, item.row as u32)));
+                }),
+            }
+            sort_in_steps(&mut seats, checkpoint)?;
+            let slots = |part: u32| &self.parts[part as usize].segment.slots;
+            let lens = seats.iter().map(|&(_, part, row)| slots(part).len_of(row as usize));
+            memory::require(lens.map(|len| 32 + 2 * len.unwrap_or(0)).sum())?;
+            let mut strings = Strings::default();
+            for &(_, part, row) in &seats {
+                strings.push_from(slots(part), row as usize);
+                checkpoint.spend(200)?;
+            }
+            Ok((strings, memory::collect(seats.iter().map(|seat| seat.0))?))
+        })
     }
 
     /// The index without `removed`, and then with `strings` under `ids`, which must then be new.

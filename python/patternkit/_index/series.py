@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from .._data import as_jobs
-from .._metrics import SeriesMetric
-from ..spatial import ScanIndex
+from numpy.typing import ArrayLike
+
+from .dataset import Dataset
+from .scan import MutableScanIndex
 
 
-class SeriesIndex(ScanIndex):
+class SeriesIndex(MutableScanIndex):
     """Exact top-k, radius and pair search under dynamic time warping.
 
     Lower bounds rule out most series, and change no answer. Results are ordered by (distance, id),
@@ -19,6 +20,8 @@ class SeriesIndex(ScanIndex):
     series : array-like of shape (count, time) or (count, time, channels), or a list of series
         In a list, the lengths may differ.
     metric : "dtw", "msm", "twe", "erp" or "lcss"
+    ids : integers, optional
+        Unique, and in [0, ``NO_MATCH``). By default, the row numbers.
     n_jobs : int, optional
         The number of threads, for building and for any query that names none.
     **params
@@ -36,8 +39,9 @@ class SeriesIndex(ScanIndex):
         series: Any,
         *,
         metric: str = "dtw",
+        ids: ArrayLike | None = None,
         n_jobs: int | None = None,
         **params: Any,
     ) -> None:
-        measured, n_jobs = SeriesMetric.checked(metric, params), as_jobs(n_jobs)
-        self._build(measured, measured.read(series, "series", "stored", n_jobs), n_jobs)
+        data = Dataset.read(series, metric, params, n_jobs, "series", kind="series")
+        self._start(data, ids, n_jobs)

@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use crate::tree::{ABSENT, FANOUT, Keys, Pages, lane_of, without};
 
 /// A branch that has been opened, and the numbered keys of the children yet to visit.
-struct Stop {
+struct OpenBranch {
     keys: [i32; FANOUT],
     page: u32,
     level: u32,
@@ -16,15 +16,15 @@ struct Stop {
 
 /// The branches that still have children to visit, by the key of the nearest such child.
 #[derive(Default)]
-pub struct Agenda {
-    stops: Vec<Stop>,
-    /// A numbered key in the upper half, and the number of its stop in the lower.
+pub struct BranchQueue {
+    opened: Vec<OpenBranch>,
+    /// A numbered key in the upper half, and the number of its branch in the lower.
     queue: BinaryHeap<Reverse<i64>>,
 }
 
-impl Agenda {
+impl BranchQueue {
     pub fn clear(&mut self) {
-        self.stops.clear();
+        self.opened.clear();
         self.queue.clear();
     }
 
@@ -43,8 +43,8 @@ impl Agenda {
     pub fn add<S: Simd>(&mut self, children: Keys<S>, page: usize, level: usize, limit: i32) {
         let nearest = children.reduce_min();
         if nearest <= limit {
-            self.queue.push(Reverse(i64::from(nearest) << 32 | self.stops.len() as i64));
-            self.stops.push(Stop {
+            self.queue.push(Reverse(i64::from(nearest) << 32 | self.opened.len() as i64));
+            self.opened.push(OpenBranch {
                 keys: children.to_array(),
                 page: page as u32,
                 level: level as u32,
@@ -63,10 +63,13 @@ impl Agenda {
         let taken = Some(self.first_key()).filter(|&first| first <= limit)?;
         let mut first = self.queue.peek_mut()?;
         let number = first.0 as u32;
-        let stop = &mut self.stops[number as usize];
-        let rest = without(simd, Keys::load_array(simd, stop.keys), taken);
-        stop.keys = rest.to_array();
+        let branch = &mut self.opened[number as usize];
+        let rest = without(simd, Keys::load_array(simd, branch.keys), taken);
+        branch.keys = rest.to_array();
         first.0 = i64::from(rest.reduce_min()) << 32 | i64::from(number);
-        Some((branches.links(stop.page as usize)[lane_of(taken)] as usize, stop.level as usize - 1))
+        Some((
+            branches.links(branch.page as usize).low[lane_of(taken)] as usize,
+            branch.level as usize - 1,
+        ))
     }
 }

@@ -12,9 +12,8 @@ use fearless_simd::dispatch;
 use patternkit_core::data::Matrix;
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Checkpoint, simd};
-use patternkit_core::search::Match;
+use patternkit_core::search::{Match, Scope};
 
-use super::Allowed;
 use crate::geometry::Probe;
 use crate::index::Index;
 use crate::tree::{ABSENT, key, store};
@@ -22,13 +21,13 @@ use crate::tree::{ABSENT, key, store};
 /// An item, or the level and number of a page.
 type Waiting = (Match, Option<(u8, u32)>);
 
-pub struct Frontier {
+pub struct Browser {
     queue: BinaryHeap<Reverse<Waiting>>,
     /// Entries whose keys are above this are of no interest.
     limit: i32,
 }
 
-impl Frontier {
+impl Browser {
     pub fn new(Index { tree, .. }: &Index, limit: i32) -> Self {
         let root = (tree.height as u8, tree.root as u32);
         Self { queue: [Reverse((Match { distance: 0.0, id: 0 }, Some(root)))].into(), limit }
@@ -38,8 +37,7 @@ impl Frontier {
         &mut self,
         index: &Index,
         probe: &mut Probe,
-        cutoff: f64,
-        allowed: Option<&Allowed>,
+        scope: Scope,
         checkpoint: &mut Checkpoint,
     ) -> Result<Option<Match>> {
         let Index { tree, geometry, .. } = index;
@@ -53,18 +51,18 @@ impl Frontier {
             };
             let page = tree.level(level).page(page);
             let sums = dispatch!(simd::level(), simd => store(geometry.sums(simd, probe, page)));
-            for (lane, &link) in page.links().iter().enumerate() {
+            for (lane, link) in page.links().enumerate() {
                 let (distance, below) = if key(sums[lane]) > self.limit {
                     continue;
                 } else if level > 0 {
-                    let bound = probe.bound(geometry, tree, level, page, lane, sums[lane]);
+                    let bound = probe.bound(geometry, page, lane, sums[lane]);
                     (bound, Some((level as u8 - 1, link as u32)))
-                } else if allowed.is_none_or(|allowed| allowed.contains(link)) {
+                } else if scope.allows(link) {
                     (probe.distance(geometry, page, lane, sums[lane]), None)
                 } else {
                     continue;
                 };
-                if distance <= cutoff {
+                if distance <= scope.radius_of(probe.number) {
                     let id = tree.least_behind(level, link) as usize;
                     self.queue.push(Reverse((Match { distance, id }, below)));
                 }
@@ -77,7 +75,7 @@ impl Frontier {
 /// changes to the index: it then goes on with whatever comes after the last item that it gave.
 pub struct Cursor {
     probe: Probe,
-    frontier: Frontier,
+    browser: Browser,
     version: u64,
     last: Option<Match>,
 }
@@ -88,21 +86,16 @@ impl Cursor {
         index.geometry.require_suited(query)?;
         let mut probe = Probe::new(&index.geometry);
         probe.aim(&index.geometry, query, 0);
-        Ok(Self {
-            probe,
-            frontier: Frontier::new(index, ABSENT),
-            version: index.version,
-            last: None,
-        })
+        Ok(Self { probe, browser: Browser::new(index, ABSENT), version: index.version, last: None })
     }
 
     /// `index` is the one that the cursor was made for.
     pub fn next(&mut self, index: &Index, checkpoint: &mut Checkpoint) -> Result<Option<Match>> {
         if self.version != index.version {
-            (self.frontier, self.version) = (Frontier::new(index, ABSENT), index.version);
+            (self.browser, self.version) = (Browser::new(index, ABSENT), index.version);
         }
         while let Some(next) =
-            self.frontier.next(index, &mut self.probe, f64::INFINITY, None, checkpoint)?
+            self.browser.next(index, &mut self.probe, f64::INFINITY.into(), checkpoint)?
         {
             self.probe.require_finite(Some(&next))?;
             if Some(next) > self.last {

@@ -5,7 +5,7 @@
 
 use fearless_simd::prelude::*;
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Checkpoint;
+use patternkit_core::runtime::{Checkpoint, memory};
 
 use super::id_list::Narrow;
 use crate::tree::{FANOUT, Page, Pages, Tree};
@@ -21,7 +21,7 @@ struct Wanted {
 }
 
 #[derive(Default)]
-pub struct Sweep {
+pub struct GroupDescent {
     wanted: Wanted,
     above: Wanted,
     /// For each wanted page, a bit for each entry that passed the last test.
@@ -30,7 +30,7 @@ pub struct Sweep {
     taken: usize,
 }
 
-impl Sweep {
+impl GroupDescent {
     /// `test` gives a bit for each entry of a page, at a level, that may match a member.
     #[inline(always)]
     pub fn descend<S: Simd>(
@@ -43,7 +43,7 @@ impl Sweep {
     ) -> Result<()> {
         self.taken = 0;
         self.wanted.pages.clear();
-        self.wanted.pages.add(simd, &[tree.root as i64; FANOUT], (1 << members) - 1);
+        self.wanted.pages.add(simd, &[tree.root as i32; FANOUT], (1 << members) - 1);
         self.wanted.members.clear();
         self.wanted.members.extend(0..members as u8);
         for level in (0..=tree.height).rev() {
@@ -61,25 +61,30 @@ impl Sweep {
                 checkpoint.spend(30 * tree.axes)?;
             }
             if level > 0 {
-                self.follow_marks(simd, pages);
+                self.follow_marks(simd, pages)?;
             }
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn follow_marks<S: Simd>(&mut self, simd: S, branches: &Pages) {
+    fn follow_marks<S: Simd>(&mut self, simd: S, branches: &Pages) -> Result<()> {
         let Self { wanted, above, marks, .. } = self;
         std::mem::swap(wanted, above);
         wanted.pages.clear();
         let total: usize = marks.iter().map(|mark| mark.count_ones() as usize).sum();
+        if total > wanted.members.capacity() {
+            // Pages, members and marks, with room to grow.
+            memory::require(16 * total)?;
+        }
         wanted.members.resize(total + FANOUT, 0);
         for ((&page, &member), &mark) in
             above.pages.as_slice().iter().zip(&above.members).zip(&*marks)
         {
             wanted.members[wanted.pages.as_slice().len()..][..FANOUT].fill(member);
-            wanted.pages.add(simd, branches.links(page as usize), mark.into());
+            wanted.pages.add(simd, branches.links(page as usize).low, mark.into());
         }
+        Ok(())
     }
 
     /// The number and marks of a member's next leaf. Members must take all their leaves in turn.
