@@ -18,6 +18,7 @@ from .._data import (
     as_matrix,
     as_one_series,
     as_series_set,
+    is_one_series,
     laid_out,
 )
 from .base import Role
@@ -53,14 +54,17 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
     def convert(self, X: Any, name: str, role: Role, n_jobs: int | None) -> SeriesSet:
         return as_series_set(X, name, copy=role == "stored", n_jobs=n_jobs, layout=self.layout)
 
-    def read_one(self, series: ArrayLike, name: str) -> SeriesSet:
+    def is_one_query(self, X: Any, stored: SeriesSet) -> bool:
+        return is_one_series(X, stored.steps.shape[1] if stored else 1, self.layout)
+
+    def read_one(self, series: ArrayLike, name: str, role: Role = "operand") -> SeriesSet:
         """Like `read`, for an argument that is one series."""
         one = as_one_series(series, name, self.layout)
         try:
             self.native.check(one.arrays, name)
         except RowError as error:
             raise ValueError(str(error).removeprefix("row 0 of ")) from None
-        return one
+        return SeriesSet(one.steps.copy(), one.offsets) if role == "stored" else one
 
     def written(self, steps: Floats) -> Floats:
         """One series in the form that this metric reads."""
