@@ -8,7 +8,7 @@ from .._data import Ids
 from .._native import NO_MATCH, drop_own, order_pairs, rank_matches
 from .._results import Matches, Neighbors, Pairs
 from .._runtime import allocate_neighbors
-from .search import Reals
+from .search import Found, Reals
 
 
 def ranked(
@@ -20,9 +20,13 @@ def ranked(
     n_jobs: int | None = None,
 ) -> Matches:
     """Matches in any order, as rows in the order of (distance, id), with at most `k` in each."""
-    columns = np.ascontiguousarray(rows, np.int64), np.ascontiguousarray(ids, np.int64)
-    reals = np.ascontiguousarray(distances, np.float64)
-    return Matches(*rank_matches((*columns, reals), n_rows, k, n_jobs))
+    return Matches(*rank_matches(_as_native(rows, ids, distances), n_rows, k, n_jobs))
+
+
+def _as_native(first: Ids, second: Ids, distances: Reals) -> Found:
+    """Arrays that have crossed a network may be unaligned."""
+    first, second = np.require(first, np.int64, "CA"), np.require(second, np.int64, "CA")
+    return first, second, np.require(distances, np.float64, "CA")
 
 
 def rows_of(matches: Matches) -> Ids:
@@ -50,8 +54,7 @@ def merge_neighbors(parts: Sequence[Neighbors], k: int, n_jobs: int | None = Non
 
 def merge_pairs(parts: Sequence[Pairs], n_jobs: int | None = None) -> Pairs:
     """Pairs in any order, in the order of (distance, first, second)."""
-    dtypes = np.int64, np.int64, np.float64
-    return Pairs(*order_pairs([tuple(map(np.ascontiguousarray, p, dtypes)) for p in parts], n_jobs))
+    return Pairs(*order_pairs([_as_native(*part) for part in parts], n_jobs))
 
 
 def padded(found: Neighbors, k: int) -> Neighbors:
@@ -68,6 +71,6 @@ def padded(found: Neighbors, k: int) -> Neighbors:
 def without_own(found: Neighbors, own: Ids) -> Neighbors:
     """One place fewer in each row: that of its `own` id, or else the last. It uses up `found`."""
     count, k = len(own), found.indices.shape[1] - 1
-    distances, ids = found.distances.ravel(), found.indices.ravel()
+    distances, ids = (np.require(each, requirements="CAW").ravel() for each in found)
     drop_own(own, k, distances, ids)
     return Neighbors(distances[: count * k].reshape(count, k), ids[: count * k].reshape(count, k))

@@ -5,7 +5,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Id(#[from] IdError),
+    Id(IdError),
     #[error("the computation was stopped")]
     Stopped,
     #[error(

@@ -4,7 +4,7 @@
 //! the table. Removal shifts entries back and leaves no tombstones, so turnover never grows it.
 //! Source: Knuth, The Art of Computer Programming, volume 3, section 6.4.
 
-use patternkit_core::error::{IdError, Result};
+use patternkit_core::error::{Error, IdError, Result};
 use patternkit_core::runtime::{Checkpoint, memory, simd};
 
 use crate::tree::{Pages, Tree};
@@ -37,7 +37,7 @@ impl Directory {
                     other != leaf
                         || tree.leaves.page(leaf).links().skip(lane + 1).any(|own| own == id)
                 }) {
-                    return Err(IdError::Repeated(id).into());
+                    return Err(Error::Id(IdError::Repeated(id)));
                 }
                 directory.insert(id, leaf);
             }
