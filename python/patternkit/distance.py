@@ -33,7 +33,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._data import as_jobs
+from ._data import as_jobs, column_names, require_same_column_order
 from ._metrics import Metric, MetricLike, resolve
 from ._native import as_cutoff, small_matrix
 from ._runtime import as_output, drive, matrix
@@ -202,4 +202,7 @@ def _read(
             chosen.require_present(patterns[name], name)
     if "B" in patterns:
         chosen.require_comparable(patterns["A"], patterns["B"], ("A", "B"))
+        if chosen.kind == "objects":
+            named = column_names(collections["A"]), column_names(collections["B"])
+            require_same_column_order(*named, ("A", "B"))
     return chosen.settle(patterns, n_jobs), list(patterns.values())

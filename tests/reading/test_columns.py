@@ -22,6 +22,8 @@ from patternkit._data import (
     encode_labels,
     read_column,
 )
+from patternkit.distance import cdist, pdist
+from patternkit.series import dtw, find
 from patternkit.strings import join
 
 LARGE = [2**60, 2**60 + 1, None]
@@ -174,3 +176,19 @@ def test_labels_weights_and_groups_come_in_any_container(make):
     assert (classes.tolist(), positions.tolist()) == (["a", "b"], [1, 0, 1])
     assert as_groups(make([9, 4, 9]), 3).tolist() == [0, 1, 0]
     assert as_weights(make([1, 0, 2]), "w", 3).tolist() == [1, 0, 2]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        dtw,
+        find,
+        lambda a, b: cdist([a], [b], "dtw"),
+        lambda a, b: pdist([a, b], "dtw"),
+        lambda a, b: cdist(a, b, lambda x, y: abs(x - y).sum()),
+    ],
+)
+def test_channels_or_features_in_another_order_are_refused(call, rng):
+    frame = pd.DataFrame(rng.random((9, 2)), columns=["x", "y"])
+    with pytest.raises(ValueError, match="different orders"):
+        call(frame, frame[["y", "x"]])

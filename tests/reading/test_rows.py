@@ -61,6 +61,13 @@ def test_a_frame_is_built_by_position_in_the_callers_library(holder, library):
     assert as_items(frame_columns(frame)["rank"], "rank") == [0, 1, 2, 3]
 
 
+def test_rows_can_be_taken_from_the_views_that_polars_exports():
+    names = pl.Series(["a", "b", None])
+    table = pa.table(pl.DataFrame({"text": names, "coded": names.cast(pl.Categorical)}))
+    part = take_rows(pa.concat_tables([table, table]), [5, 1])
+    assert as_items(part, "X") == [[None, None], ["b", "b"]]
+
+
 @pytest.mark.parametrize("make", [pd.Series, pl.Series, pa.array])
 def test_a_null_does_not_round_its_neighbours(make):
     assert as_items(take_or_null(make([2**60 + 1]), [0, -1]), "ids")[0] == 2**60 + 1

@@ -25,6 +25,7 @@ from patternkit import (
     spatial,
     strings,
 )
+from patternkit._data import is_column, take_rows
 from tests.support.answers import parts
 from tests.support.samples import plain, reach, sample
 
@@ -151,7 +152,8 @@ def labelled(call, X, y):
 
 
 def reversed_too(call, X, y):
-    return call(X, X[::-1])
+    # Arrow cannot reverse every type of column by itself.
+    return call(X, take_rows(X, range(len(X))[::-1]) if is_column(X) else X[::-1])
 
 
 def head_in_whole(call, X, y):

@@ -48,6 +48,7 @@ from .series import (
     as_one_series,
     as_piece,
     as_series_set,
+    channel_names,
     is_one_series,
     laid_out,
 )
@@ -99,6 +100,7 @@ __all__ = [
     "as_targets",
     "as_weights",
     "build_frame",
+    "channel_names",
     "column_names",
     "concatenate_rows",
     "count_rows",

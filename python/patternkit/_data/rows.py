@@ -125,9 +125,12 @@ def without_views(X: Any) -> Any:
     if origin(X).library != "pyarrow":
         return X
     arrow = sys.modules["pyarrow"]
-    plain = {arrow.string_view(): arrow.large_string(), arrow.binary_view(): arrow.large_binary()}
-    if origin(X).form == "column":
-        return X.cast(plain[X.type]) if X.type in list(plain) else X
-    if not any(kind in list(plain) for kind in X.schema.types):
+    if origin(X).form == "frame":
+        if not any("_view" in str(kind) for kind in X.schema.types):
+            return X
+        return arrow.Table.from_arrays(list(map(without_views, X.columns)), names=X.column_names)
+    is_coded = arrow.types.is_dictionary(X.type)
+    plain = {"string_view": arrow.large_string(), "binary_view": arrow.large_binary()}
+    if (kind := plain.get(str(X.type.value_type if is_coded else X.type))) is None:
         return X
-    return arrow.Table.from_arrays(list(map(without_views, X.columns)), names=X.column_names)
+    return X.cast(arrow.dictionary(X.type.index_type, kind) if is_coded else kind)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._native import first_non_finite
 from .alignment import require_same_column_order
 from .collections import as_items, is_one_item
-from .containers import column_names, is_column, is_frame, is_masked, shape_of
+from .containers import column_names, is_column, is_masked, shape_of
 from .errors import ROW, RowTypeError, RowValueError
 from .floats import Floats
 from .frames import read_cells, read_nested
@@ -30,6 +30,8 @@ class SeriesSet:
 
     steps: Floats
     offsets: NDArray[np.uintp]
+    #: The columns of the dataframes that were read, if they were channels.
+    channel_names: list[Any] | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -58,6 +60,10 @@ def laid_out(steps: NDArray[Any], layout: Layout | None) -> NDArray[Any]:
     return np.ascontiguousarray(steps.swapaxes(-1, -2)) if layout == "channels_first" else steps
 
 
+def channel_names(series: Any, layout: Layout | None) -> list[Any] | None:
+    return None if layout == "channels_first" else column_names(series)
+
+
 def is_one_series(X: Any, channels: int, layout: Layout | None = None) -> bool:
     """Whether a query is one series, where stored ones have this many channels."""
     shape = _leading_shape(X)
@@ -71,7 +77,7 @@ def is_one_series(X: Any, channels: int, layout: Layout | None = None) -> bool:
 def as_one_series(series: Any, name: str, layout: Layout | None) -> SeriesSet:
     steps = _as_steps(series, name, layout)
     _require_clear_layout(len(steps), steps.shape[1], name, layout)
-    found = SeriesSet(steps, np.array((0, len(steps)), np.uintp))
+    found = SeriesSet(steps, np.array((0, len(steps)), np.uintp), channel_names(series, layout))
     if first_non_finite(steps, None, 1):
         found = _without_padding(found)
         if position := first_non_finite(found.steps, None, 1):
@@ -155,15 +161,14 @@ def _from_list(given: list[Any], name: str, layout: Layout | None) -> SeriesSet:
                 name,
                 row,
             )
-    if is_frame(given[0]) and layout != "channels_first":
-        first = column_names(given[0])
+    if first := channel_names(given[0], layout):
         for item in given:
             require_same_column_order(
                 column_names(item), first, (f"a series of {name}", "the first")
             )
     lengths = list(map(len, items))
     _require_clear_layout(max(lengths), channels, name, layout)
-    return SeriesSet(np.concatenate(items), np.array([0, *accumulate(lengths)], np.uintp))
+    return SeriesSet(np.concatenate(items), np.array([0, *accumulate(lengths)], np.uintp), first)
 
 
 def _each_as_steps(given: list[Any], name: str, layout: Layout | None) -> list[Floats]:
@@ -212,7 +217,9 @@ def _without_padding(series: SeriesSet) -> SeriesSet:
     is_present = ~np.isnan(series.steps).all(axis=1)
     lasts = np.maximum(np.maximum.reduceat(rows * is_present, starts), starts)
     offsets = np.append(0, np.cumsum(lasts - starts + 1)).astype(np.uintp)
-    return SeriesSet(series.steps[rows <= lasts.repeat(series.lengths)], offsets)
+    return SeriesSet(
+        series.steps[rows <= lasts.repeat(series.lengths)], offsets, series.channel_names
+    )
 
 
 def _describe_gap(value: Any, name: str, time: int, channel: int) -> str:

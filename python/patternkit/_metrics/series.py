@@ -20,6 +20,7 @@ from .._data import (
     as_series_set,
     is_one_series,
     laid_out,
+    require_same_column_order,
 )
 from .base import Role
 from .registered import RegisteredMetric
@@ -84,6 +85,7 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
     ) -> None:
         if first and second:
             require_same_channels(first.steps, second.steps, names)
+            require_same_column_order(first.channel_names, second.channel_names, names)
 
     def take(self, patterns: SeriesSet, rows: Ids) -> SeriesSet:
         starts = patterns.offsets[rows].astype(np.int64)

@@ -5,7 +5,17 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._data import Floats, Layout, as_flag, as_integer, as_jobs, as_long_series, as_piece
+from .._data import (
+    Floats,
+    Layout,
+    as_flag,
+    as_integer,
+    as_jobs,
+    as_long_series,
+    as_piece,
+    channel_names,
+    require_same_column_order,
+)
 from .._metrics import Cost, SeriesMetric, require_same_channels
 from .._native import WindowFinder, as_cutoff, find_spans
 from .._results import Hits
@@ -95,6 +105,8 @@ def find(
     steps = as_long_series(series, "series", layout or "channels_last")
     if len(steps):
         require_same_channels(pattern, steps, ("query", "series"))
+        named = channel_names(query, layout), channel_names(series, layout)
+        require_same_column_order(*named, ("query", "series"))
     wanted = _ALL if k is None else min(as_integer(k, "k", 1), len(steps) + 1)
 
     def search(settings: Settings) -> Any:

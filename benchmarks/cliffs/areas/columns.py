@@ -1,0 +1,48 @@
+"""Reading columns: each layout of strings, each width of letter, and frames long and wide."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from benchmarks import texts
+from benchmarks.cliffs.cell import Cell, Race
+from patternkit.distance import cdist
+
+COLUMNS: dict[str, Callable[[list[str]], Any]] = {
+    "views": pl.Series,
+    "offsets": partial(pd.Series, dtype="string[pyarrow]"),
+    "dictionary": partial(pl.Series, dtype=pl.Categorical),
+    "chunks": lambda cells: pl.concat(
+        [pl.Series(cells[start : start + 50]) for start in range(0, len(cells), 50)], rechunk=False
+    ),
+}
+ALPHABETS = {"ascii": "abcdef", "latin": "abcdéü", "greek": "αβγδεζ", "cjk": "中文字典汉语"}
+
+
+def strings(column: str, alphabet: str, length: int) -> Race:
+    cells = texts.codes(100_000, length=length, alphabet=ALPHABETS[alphabet])
+    held = COLUMNS[column](cells)
+    call = partial(cdist, B=[""], metric="levenshtein")
+    return Race(partial(call, held), {"a list": partial(call, cells)})
+
+
+def frame(make: Callable[[Any], Any], width: int) -> Race:
+    X = np.random.default_rng(0).random((2_000_000 // width, width))
+    held, call = make(X), partial(cdist, B=X[:1])
+    return Race(partial(call, held), {"NumPy's copy": lambda: call(held.to_numpy().copy("C"))})
+
+
+CELLS = [
+    # A view holds 12 bytes, and the short decoder 32.
+    *(
+        Cell(f"{column}-{alphabet}", partial(strings, column, alphabet), (12, 13, 32, 33))
+        for column, alphabet in [(c, "ascii") for c in COLUMNS]
+        + [("views", a) for a in ALPHABETS][1:]
+    ),
+    Cell("pandas-width", partial(frame, pd.DataFrame), (2, 64, 1_900, 2_000), growth=0),
+    Cell("polars-width", partial(frame, pl.DataFrame), (2, 64, 2_000), growth=0),
+]
