@@ -90,7 +90,10 @@ def _use(index):
     # Each may be refused for a reason of its own, such as a distance that overflows.
     calls = [lambda: index.query_pairs(1), lambda: index.query(lat=1, lon=1, k=3)]
     calls += [lambda item=item: index.query(item, 3) for item in ("cat", [1.0, 2.0])]
-    calls += [lambda: index.query_self(2, allowed=[3]), lambda: index.query_pairs(1, allowed=[3, 4])]
+    calls += [
+        lambda: index.query_self(2, allowed=[3]),
+        lambda: index.query_pairs(1, allowed=[3, 4]),
+    ]
     if hasattr(index, "query_box"):
         calls += [lambda: index.query_box([0, 0, 1, 1]), lambda: list(index.iter_nearest([1, 1]))]
     if hasattr(index, "insert"):

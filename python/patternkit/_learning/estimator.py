@@ -19,6 +19,7 @@ from .._data import (
     as_jobs,
     as_matrix,
     as_weights,
+    column_names,
     encode_labels,
     feature_names,
     is_frame,
@@ -123,12 +124,13 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
     def _as_vectors(self, X: Any) -> Any:
         if self._takes_sparse and is_sparse(X):
             return as_csr(X, "X")
-        matrix = as_floats(X, "X")
+        n_jobs = as_jobs(getattr(self, "n_jobs", None))
+        if not self._takes_missing:
+            return as_matrix(X, "X", n_jobs=n_jobs)
+        matrix = as_floats(X, "X", n_jobs=n_jobs)
         try:
-            return as_matrix(matrix, "X", n_jobs=as_jobs(getattr(self, "n_jobs", None)))
+            return as_matrix(matrix, "X", n_jobs=n_jobs)
         except ValueError:
-            if not self._takes_missing:
-                raise
             as_matrix(np.where(np.isnan(matrix), 0, matrix), "X")
             return matrix
 
@@ -140,6 +142,8 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
         if len(shape) == 2:
             validate_data(self, X, skip_check_array=True, ensure_2d=False)
             self.n_features_in_: int = shape[1]
+            # scikit-learn keeps neither names that are not text, nor those of an Arrow batch.
+            self._names_in_ = column_names(X)
 
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_")]:
@@ -150,7 +154,9 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
         if hasattr(self, "n_features_in_"):
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
             # scikit-learn does not know every kind of dataframe, nor the labels of one row.
-            fitted = list(getattr(self, "feature_names_in_", ()))
+            fitted = getattr(self, "_names_in_", None) or list(
+                getattr(self, "feature_names_in_", ())
+            )
             require_same_column_order(feature_names(X), fitted, ("X", "the training data"))
 
     def _require_same_features(self, shape: tuple[int, ...]) -> None:
