@@ -122,4 +122,4 @@ def test_very_many_classes_need_no_matrix():
     labels = np.arange(200_000)
     found = confusion(labels, labels - labels % 2)
     assert found.balanced_accuracy == 0.5
-    assert len(str(found).splitlines()) < 50
+    assert len(str(found).splitlines()) < 65

@@ -80,14 +80,17 @@ def results():
 
 def test_pickles_of_this_release_and_the_first_open():
     stored = pickle.loads(path_of("0.1-evaluation").read_bytes())
-    assert str(pickle.loads(pickle.dumps(results()))) == str(results()) == str(stored)
+    assert str(pickle.loads(pickle.dumps(results()))) == str(results())
+    # The first format did not record a curve's baseline.
+    assert str(stored) == str(results()).replace("\n\nThe baseline is 50.0%.", "")
+    assert stored[0].report.score_interval == stored[0].report.interval
     assert stored[0].report.votes.sum() == 15
     assert b"patternkit.evaluation._" not in pickle.dumps(results())
 
 
 def test_a_pickle_from_a_later_release_says_so():
     with pytest.raises(ValueError, match="upgrade patternkit"):
-        distance_curve(X).__setstate__({"format": 2})
+        distance_curve(X).__setstate__({"format": 3})
 
 
 if __name__ == "__main__" and not path_of("0.1-evaluation").exists():

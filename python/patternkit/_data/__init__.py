@@ -21,6 +21,7 @@ from .containers import (
     row_labels,
     shape_of,
 )
+from .copies import number_copies
 from .errors import ROW, RowError, RowTypeError, RowValueError, renumbered, rows_from
 from .floats import Floats
 from .frames import frame_columns
@@ -125,6 +126,7 @@ __all__ = [
     "may_be_made_text",
     "non_finite_error",
     "plain_labels",
+    "number_copies",
     "plain_string",
     "read_column",
     "renumbered",

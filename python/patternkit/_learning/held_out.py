@@ -9,11 +9,10 @@ caller refits for the rest, and the whole then equals refitting, ties included.
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import issparse as is_sparse
 from sklearn.base import clone
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
 
-from .._data import as_floats
+from .._data import as_floats, is_sparse
 from .arrays import Array
 from .scalers import split_scaler
 

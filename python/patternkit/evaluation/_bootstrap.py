@@ -7,15 +7,18 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from .._data import as_flag, as_integer, encode_labels
+from .._data import as_flag, as_groups, as_integer, count_rows, encode_labels, require_aligned
 from .._learning.arrays import Array, rows_by_class
-from ._sample import as_groups, count_rows
 
 
 class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
     """Train on n patterns drawn with replacement, and test on those that were not drawn.
 
     Given `groups`, it draws whole groups. A draw that leaves nothing out is made again.
+
+    It serves as `cv` wherever scikit-learn scores each split by itself: `cross_val_score`,
+    `cross_validate`, searches and selectors. It does not where every pattern must be tested exactly
+    once: `cross_val_predict`, stacking, or calibration with ``ensemble=False``.
 
     Parameters
     ----------
@@ -44,10 +47,44 @@ class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
         self.random_state = random_state
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of replicates.
+
+        Parameters
+        ----------
+        X, y, groups
+            Ignored.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> Bootstrap(50).get_n_splits()
+        50
+        """
         return self.n_splits
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
-        """Yield the rows of each replicate, and the rows that it omits, both in order."""
+        """Yield the rows of each replicate, and the rows that it omits, both in order.
+
+        Parameters
+        ----------
+        X : collection of patterns
+        y : array-like, optional
+            The labels, for `stratify`.
+        groups : array-like, optional
+
+        Returns
+        -------
+        iterator of (train, test)
+
+        Examples
+        --------
+        >>> [len(train) for train, test in Bootstrap(2).split(range(6))]
+        [6, 6]
+        """
+        require_aligned(X=X, y=y, groups=groups)
         rows, random = np.arange(count_rows(X)), check_random_state(self.random_state)
         units = rows if groups is None else as_groups(groups, len(rows))
         if len(rows) < 2:

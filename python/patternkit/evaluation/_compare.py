@@ -1,29 +1,34 @@
 """Several classifiers on the same splits, and one final test of the best."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Unpack
 
 import numpy as np
 
-from ._display import Block, Result, frame, inert, percent, span
+from .._data import require_aligned
+from .._text import figure, inert, percent, span
+from ._display import Block, Result, frame, in_sentence
+from ._drawing import draw_up, estimate_of
 from ._evaluate import Options, study_of
 from ._plan import Plan, Split, as_rows, as_size, checked_split
-from ._report import Report, draw_up
-from ._sample import is_pairwise, require_classifier
-from ._significance import PairTest, holm, paired_test
+from ._report import Report
+from ._sample import Sample, is_pairwise
+from ._scoring import loss
+from ._significance import PairTest, holm, paired_score_test, paired_test
 from ._study import Study
 from ._tally import Tally
-from ._trials import Trial
+from ._trials import Trial, fit_and_test
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Result):
-    """Classifiers ranked by accuracy on shared splits, with a test of every pair."""
+    """Classifiers ranked by their score on shared splits, with a test of every pair."""
 
-    #: By name, from the most accurate down. A tie keeps the order in which they were given.
+    #: By name, from the best down. A tie keeps the order in which they were given.
     reports: dict[Any, Report]
     #: By pair of names, in either order.
     tests: dict[tuple[Any, Any], PairTest]
@@ -31,23 +36,45 @@ class Comparison(Result):
 
     @property
     def best(self) -> Any:
-        """The name of the most accurate. Having been picked for it, its figure is too hopeful."""
+        """The name of the first. Having been picked for it, its figure is too hopeful."""
         return next(iter(self.reports))
 
     @property
     def contenders(self) -> list[Any]:
         """The best, and those that the tests do not show to be worse at the level of confidence."""
-        limit = 1 - self.reports[self.best].confidence
+        best = self.reports[self.best]
+        limit, sign = 1 - best.confidence, 1 if best.greater_is_better else -1
         verdicts = {name: self._against_best(name) for name in self.reports}
-        return [name for name, (gain, p) in verdicts.items() if gain >= 0 or p >= limit]
+        return [name for name, (gain, p) in verdicts.items() if sign * gain >= 0 or p >= limit]
 
     def to_frame(self) -> Any:
-        """The ranking as a pandas dataframe, with each classifier tested against the best."""
+        """The ranking as a table, with each classifier's score tested against the best's.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `low` and `high` are the ends of the interval of `score`.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_wine
+        >>> from patternkit.classifiers import NaiveBayes
+        >>> compare({"naive": NaiveBayes()}, *load_wine(return_X_y=True)).to_frame().shape
+        (1, 7)
+        """
         rows = [
-            (name, report.accuracy, *report.interval, *self._against_best(name))
-            for name, report in self.reports.items()
+            (
+                name,
+                r.accuracy,
+                *r.score_interval,
+                *self._against_best(name),
+                r.score,
+                r.balanced_accuracy,
+            )
+            for name, r in self.reports.items()
         ]
         headings = ["name", "accuracy", "low", "high", "difference", "adjusted_p_value"]
+        headings += ["score", "balanced_accuracy"]
         return frame(dict(zip(headings, zip(*rows, strict=True), strict=True)), "name")
 
     def _against_best(self, name: Any) -> tuple[float, float]:
@@ -55,21 +82,40 @@ class Comparison(Result):
         return (0.0, np.nan) if test is None else (test.difference, test.adjusted_p_value)
 
     def _blocks(self) -> list[Block]:
-        level = f"{100 * self.reports[self.best].confidence:g}% interval"
-        table = [["classifier", "accuracy", level, "difference", "p"]]
+        best = self.reports[self.best]
+        scoring = best.scoring
+        others = [name for name in ("accuracy", "balanced_accuracy") if name != scoring]
+        title = in_sentence(best.score_name)
+        table = [["classifier", title, best._level(), "difference", "p"]]
+        table[0] += [name.replace("_", " ") for name in others]
         for name, report in self.reports.items():
             difference, p = self._against_best(name)
-            shown = "<0.001" if p < 0.001 else f"{p:.3f}"
-            verdict = ["", ""] if np.isnan(p) else [f"{difference:+.1%}", shown]
-            table.append([inert(name), percent(report.accuracy), span(report.interval), *verdict])
-        if not self.tests:
-            return [table]
-        pairs = len(self.tests) // 2
-        adjusted = f", adjusted by Holm's method for {pairs} pairs" if pairs > 1 else ""
-        note = f"p is against the best, by {self.test_name}{adjusted}."
-        if self.reports[self.best].out_of_bag_error is not None:
-            note += "\nDifferences and tests are of the out-of-bag part, which may rank otherwise."
-        return [table, note]
+            gap = f"{difference:+.1%}" if len(others) == 1 else f"{difference:+.3f}"
+            tested = ["", ""] if np.isnan(p) else [gap, "<0.001" if p < 0.001 else f"{p:.3f}"]
+            own = figure(report.score, scoring), span(report.score_interval, scoring)
+            table.append(
+                [inert(name), *own, *tested, *(percent(getattr(report, m)) for m in others)]
+            )
+        return [table, "\n".join(self._notes())]
+
+    def _notes(self) -> list[str]:
+        best, pairs = self.reports[self.best], len(self.tests) // 2
+        notes = [f"{best._baseline()}."]
+        if best.scoring != "accuracy":
+            notes.append(
+                f"{best.score_name} has a baseline of {figure(best.baseline_score, best.scoring)}."
+            )
+        if said := best._verdict():
+            notes.append(f"The best, {inert(self.best)}, is {said}.")
+        notes += best._cautions()
+        if pairs:
+            adjusted = f", adjusted by Holm's method for {pairs} pairs" if pairs > 1 else ""
+            notes.append(f"p is against the best, by {self.test_name}{adjusted}.")
+        if pairs and best.out_of_bag_error is not None:
+            notes.append(
+                "Differences and tests are of the out-of-bag part, which may rank otherwise."
+            )
+        return notes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -93,9 +139,20 @@ def compare(
 ) -> Comparison:
     """Evaluate classifiers on the same splits, rank them, and test every pair.
 
-    The options are those of `evaluate`. One split is judged by McNemar's test. More are judged by a
-    t-test that allows for their overlapping training sets. Holm's method then allows for the
-    number of pairs. ".632" and ".632+" are tested on their out-of-bag part.
+    The accuracies of one split are judged by McNemar's test, and other scores by a t-test that
+    allows for the splits' overlapping training sets. Holm's method then allows for the number of
+    pairs. ".632" and ".632+" are tested on their out-of-bag part.
+
+    Parameters
+    ----------
+    estimators : dict
+        Classifiers or pipelines, by name.
+    X, y, **options
+        As in `evaluate`. The ranking is by `scoring`.
+
+    Returns
+    -------
+    Comparison
 
     Examples
     --------
@@ -114,8 +171,20 @@ def select_and_test(
 ) -> FinalTest:
     """Set patterns aside, `compare` classifiers on the rest, and test only the best, once.
 
-    `test` is the share or number of patterns (or groups) to set aside, or their rows, or a mask.
-    The options are those of `evaluate`, and apply to the comparison.
+    Parameters
+    ----------
+    estimators : dict
+        Classifiers or pipelines, by name.
+    X, y, **options
+        As in `evaluate`. They apply to the comparison, and the final test keeps their `scoring`,
+        `groups` and any time order that `cv` declares.
+    test : float, int or array-like
+        The share or number of patterns (or groups) to set aside, or their rows, or a mask. In time
+        order, a share or number takes the last.
+
+    Returns
+    -------
+    FinalTest
 
     Examples
     --------
@@ -127,15 +196,17 @@ def select_and_test(
     ('Bayes', 45)
     """
     study = _study(estimators, X, y, options)
+    tallies = _tallies(estimators, study)
+    require_aligned(X=X, y=y, test=test)
     kinds = {is_pairwise(estimator) for estimator in estimators.values()}
     if len(kinds) > 1:
         raise ValueError("either all the estimators must be precomputed, or none")
     development, held_out = _set_aside(test, study)
     part = study.sample.part(development, is_pairwise=kinds.pop())
     comparison = _compare(estimators, replace(study, sample=part))
-    best = estimators[comparison.best]
-    outcome = study.run_here(Trial(0, best, development, held_out, keeps_model=True))
-    tally = Tally(study.sample)
+    best, tally = estimators[comparison.best], tallies[comparison.best]
+    trial = Trial(0, best, development, held_out, keeps_model=True, response=tally.response)
+    outcome = fit_and_test(trial, study.data)
     tally.add(outcome._replace(model=None))
     return FinalTest(comparison, outcome.model, draw_up(tally, "holdout", study.confidence))
 
@@ -148,18 +219,27 @@ def _study(estimators: Mapping[Any, Any], X: Any, y: Any, options: Options) -> S
     study = study_of(X, y, options)
     if study.plan.method == "resubstitution":
         raise ValueError('"resubstitution" rewards overfitting, so it cannot rank; use "kfold"')
-    for name, estimator in estimators.items():
-        require_classifier(estimator, f"estimators[{name!r}]", study.sample.X)
     return study
 
 
+def _tallies(estimators: Mapping[Any, Any], study: Study) -> dict[Any, Tally]:
+    return {
+        name: study.tally_for(each, f"estimators[{name!r}]") for name, each in estimators.items()
+    }
+
+
 def _compare(estimators: Mapping[Any, Any], study: Study) -> Comparison:
-    tallies = dict(zip(estimators, study.tallies(list(estimators.values())), strict=True))
+    tallies, method = _tallies(estimators, study), study.plan.method
+    study.fill(list(estimators.values()), list(tallies.values()))
     reports = {name: study.report(estimators[name], tally) for name, tally in tallies.items()}
-    # Rounded, so that equal accuracies tie in whatever order they were summed.
-    ranking = sorted(reports, key=lambda name: -round(reports[name].accuracy, 12))
+    losses = {name: loss(r.score, r.greater_is_better) for name, r in reports.items()}
+    ranking = sorted(reports, key=lambda name: losses[name])
     pairs, tests = list(combinations(ranking, 2)), {}
-    results = [paired_test(tallies[a], tallies[b], study.plan.method) for a, b in pairs]
+    if study.data.measure:
+        estimates = {name: estimate_of(tally, method) for name, tally in tallies.items()}
+        results = [paired_score_test(estimates[a], estimates[b]) for a, b in pairs]
+    else:
+        results = [paired_test(tallies[a], tallies[b], method) for a, b in pairs]
     adjusted = holm(np.array([test.p_value for _, test in results])).tolist()
     for (a, b), (_, test), p in zip(pairs, results, adjusted, strict=True):
         tests[a, b] = test._replace(adjusted_p_value=p)
@@ -174,6 +254,17 @@ def _set_aside(test: Any, study: Study) -> Split:
         rest = np.delete(np.arange(len(study.sample)), rows)
         return checked_split(rest, rows, study.sample, "test")
     size = as_size(test, "test")
+    if study.data.gap is not None:
+        return _last_rows(size, study.data.gap, study.sample)
     plan = Plan.of("holdout", study.plan.stratify, study.plan.random_state, test_size=size)
     development, held_out = next(plan.splits(study.sample))
     return np.sort(development), np.sort(held_out)
+
+
+def _last_rows(size: float, gap: int, sample: Sample) -> Split:
+    """The last patterns, or the groups that begin last, and what comes wholly before them."""
+    units = np.arange(len(sample)) if sample.groups is None else sample.groups
+    total = int(units.max()) + 1
+    # Groups are numbered in order of their first rows.
+    is_test = units >= total - (size if isinstance(size, Integral) else math.ceil(size * total))
+    return checked_split(np.arange(is_test.argmax() - gap), is_test, sample, "test")

@@ -35,6 +35,17 @@ class DistanceCurve(Result):
         return ratio
 
     def to_frame(self) -> Any:
+        """The curve as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+
+        Examples
+        --------
+        >>> list(distance_curve(dimensions=[2]).to_frame())
+        ['nearest', 'farthest', 'ratio']
+        """
         names = ["dimensions", "nearest", "farthest", "ratio"]
         return frame({name: getattr(self, name) for name in names}, "dimensions")
 
@@ -56,7 +67,22 @@ def distance_curve(
     """How the nearest and the farthest pattern draw together as dimensions are added.
 
     Up to 200 random rows of `X` are measured against all the others, in the first so many columns.
-    Without `X`, the patterns are 1,000 uniform points of the unit cube.
+
+    Parameters
+    ----------
+    X : array-like of shape (patterns, features), optional
+        By default, 1,000 uniform points of the unit cube.
+    dimensions : list of int, optional
+        By default eight, from one to all.
+    metric, **params
+        A metric of vectors, as in `distance.cdist`.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    DistanceCurve
 
     Examples
     --------

@@ -1,15 +1,18 @@
 """The confusion matrix, and the measures that are read from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._learning.arguments import as_real
 from .._learning.arrays import Array
+from .._learning.codebook import as_list, read_predictions
 from .._runtime import allocate
-from ._display import Block, Result, amount, frame, inert, percent, span
-from ._labels import as_list, read_predictions
+from .._text import amount, inert, percent, span
+from ._display import Block, Result, frame
 from ._uncertainty import Interval, wilson
 
 _REASONS = {
@@ -18,6 +21,8 @@ _REASONS = {
     "precision": "this class was never predicted",
 }
 _MOST_ROWS_SHOWN, _MOST_COLUMNS_SHOWN, _MOST_REASONS_SHOWN = 30, 12, 5
+_MOST_CONFUSIONS_SHOWN = 10
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -84,6 +89,20 @@ class Confusion(Result):
         return float(np.nanmean(self.sensitivity))
 
     @property
+    def baseline(self) -> float:
+        """The accuracy of always predicting the commonest of the classes that were tested."""
+        return float(self.support.max() / self.support.sum())
+
+    @property
+    def confusions(self) -> list[tuple[Any, Any, float]]:
+        """The true class, predicted class and count of each kind of error, the commonest first."""
+        truth, predicted, counts = self._cells
+        errors = np.flatnonzero((truth != predicted) & (counts > 0))
+        order = errors[np.argsort(-counts[errors], kind="stable")]
+        names = (as_list(self.classes[side[order]]) for side in (truth, predicted))
+        return list(zip(*names, counts[order].tolist(), strict=True))
+
+    @property
     def undefined(self) -> dict[tuple[str, Any], str]:
         """For each (measure, class) that is NaN, the reason."""
         return {
@@ -93,7 +112,17 @@ class Confusion(Result):
         }
 
     def to_frame(self) -> Any:
-        """The measures of each class, as a pandas dataframe."""
+        """The measures of each class, as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+
+        Examples
+        --------
+        >>> confusion(["a", "b", "b"], ["a", "a", "b"]).to_frame().sensitivity.tolist()
+        [1.0, 0.5]
+        """
         measures = {name: getattr(self, name) for name in ["support", *_REASONS]}
         return frame({"class": self.classes, **measures}, "class")
 
@@ -103,12 +132,24 @@ class Confusion(Result):
     def _hits(self) -> Array:
         return self._totals(self._cells[0], self._cells[0] == self._cells[1])
 
+    def _level(self) -> str:
+        return f"{100 * self.confidence:g}% interval"
+
+    def _verdict(self) -> str:
+        return verdict(self.accuracy, self.interval, self.baseline, True)
+
+    def _baseline(self) -> str:
+        commonest = inert(self.classes[self.support.argmax()])
+        return f"Majority baseline {percent(self.baseline)} (always {commonest})"
+
     def _headline(self) -> str:
-        level = f"{100 * self.confidence:g}% interval"
-        return (
-            f"Accuracy {percent(self.accuracy)} ({level} {span(self.interval)})\n"
-            f"Error {percent(self.error)} ({span(self.error_interval)})"
-        )
+        lines = [
+            f"Accuracy {percent(self.accuracy)} ({self._level()} {span(self.interval)})",
+            f"Error {percent(self.error)} ({span(self.error_interval)})",
+            f"Balanced accuracy {percent(self.balanced_accuracy)}",
+            self._baseline(),
+        ]
+        return "\n".join([*lines, f"This is {said}."] if (said := self._verdict()) else lines)
 
     def _blocks(self) -> list[Block]:
         names = [inert(label) for label in as_list(self.classes[:_MOST_ROWS_SHOWN])]
@@ -116,10 +157,27 @@ class Confusion(Result):
         if len(self.classes) <= _MOST_COLUMNS_SHOWN:
             rows = ([name, *map(amount, row)] for name, row in zip(names, self.matrix, strict=True))
             blocks.append([["true \\ predicted", *names], *rows])
+        else:
+            blocks += self._commonest_confusions()
         measures = zip(names, self.support, *(getattr(self, m) for m in _REASONS), strict=False)
         rows = ([name, amount(count), *map(percent, shares)] for name, count, *shares in measures)
         blocks.append([["class", "support", *_REASONS], *rows])
         return [*blocks, notes] if (notes := self._notes()) else blocks
+
+    def _commonest_confusions(self) -> list[Block]:
+        errors = self.confusions
+        note = (
+            f"The matrix of {len(self.classes):,} classes is too wide to print; it is in .matrix."
+        )
+        if not errors:
+            return [note]
+        support = dict(zip(as_list(self.classes), self.support, strict=True))
+        rows = [
+            [inert(truth), inert(said), amount(count), percent(count / support[truth])]
+            for truth, said, count in errors[:_MOST_CONFUSIONS_SHOWN]
+        ]
+        note += f"\nThe commonest confusions ({len(rows)} of the {len(errors):,} in .confusions):"
+        return [note, [["true", "predicted", "count", "of its class"], *rows]]
 
     def _notes(self) -> str:
         undefined = list(self.undefined.items())
@@ -134,10 +192,30 @@ class Confusion(Result):
         return "\n".join(notes)
 
 
-def confusion(y_true: Any, y_pred: Any, *, confidence: float = 0.95) -> Confusion:
+def verdict(score: float, ends: Sequence[float], baseline: float, greater_is_better: bool) -> str:
+    """What must be said of a score beside its baseline, if anything."""
+    sign = 1 if greater_is_better else -1
+    if sign * (score - baseline) <= _ROUNDING:
+        return "not better than the baseline"
+    if min(sign * (end - baseline) for end in ends) <= 0:
+        return "not significantly better than the baseline"
+    return ""
+
+
+def confusion(y_true: ArrayLike, y_pred: ArrayLike, *, confidence: float = 0.95) -> Confusion:
     """Measure predictions against the truth.
 
     The interval is Wilson's, which takes the patterns to be independent and new to the classifier.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like
+    confidence : float
+        The level of the interval.
+
+    Returns
+    -------
+    Confusion
 
     Examples
     --------

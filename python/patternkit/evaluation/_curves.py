@@ -1,4 +1,4 @@
-"""Accuracy against the number of patterns or of features."""
+"""A score against the number of patterns or of features."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -8,14 +8,16 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, check_random_state
+from sklearn.utils import check_random_state
 
-from .._data import as_integer, as_items
+from .._data import as_integer, as_items, shape_of, take_columns
 from .._learning.arrays import Array
-from ._display import Block, Result, frame, percent, span
+from .._text import figure, span
+from ._display import Block, Result, frame, in_sentence
+from ._drawing import draw_up
 from ._evaluate import Options, study_of
-from ._report import draw_up
-from ._sample import is_pairwise, require_classifier
+from ._sample import is_pairwise
+from ._scoring import loss
 from ._study import Study
 from ._trials import Trial
 
@@ -26,41 +28,78 @@ _LEAST_DEFAULT_SIZE = 10
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Curve(Result):
-    """Held-out accuracy with its interval, and training accuracy, at each of `sizes`."""
+    """The held-out score with its interval, and the training score, at each of `sizes`."""
 
     #: What `sizes` counts: "training patterns" or "features".
     unit: str
     sizes: Array
-    accuracy: Array
+    #: These four are as in a `Report`.
+    scoring: str
+    score_name: str
+    greater_is_better: bool
+    baseline_score: float
+    score: Array
     low: Array
     high: Array
+    training_score: Array
+    accuracy: Array
     training_accuracy: Array
 
     @property
     def peak(self) -> int:
-        """The least size at which the held-out accuracy is highest."""
-        return int(self.sizes[self.accuracy.round(12).argmax()])
+        """The least size at which the held-out score is best."""
+        return int(
+            self.sizes[np.argmin([loss(each, self.greater_is_better) for each in self.score])]
+        )
 
     def to_frame(self) -> Any:
+        """The curve as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each size. `low` and `high` are the ends of the score's interval.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_wine
+        >>> from patternkit.classifiers import NaiveBayes
+        >>> learning_curve(NaiveBayes(), *load_wine(return_X_y=True), [20, 99]).to_frame().shape
+        (2, 4)
+        """
         names = ["accuracy", "low", "high", "training_accuracy"]
+        names += ["score", "training_score"] * (self.scoring != "accuracy")
         return frame({self.unit: self.sizes, **{n: getattr(self, n) for n in names}}, self.unit)
 
     def _blocks(self) -> list[Block]:
-        points = zip(
-            self.sizes, self.accuracy, self.low, self.high, self.training_accuracy, strict=True
+        scoring, least = self.scoring, self.baseline_score
+        points = zip(self.sizes, self.score, self.low, self.high, self.training_score, strict=True)
+        rows = (
+            [str(size), figure(score, scoring), span(ends, scoring), figure(seen, scoring)]
+            for size, score, *ends, seen in points
         )
-        rows = ([str(n), percent(a), span(ends), percent(seen)] for n, a, *ends, seen in points)
-        return [[[self.unit, "accuracy", "interval", "in training"], *rows]]
+        table = [[self.unit, in_sentence(self.score_name), "interval", "in training"], *rows]
+        return [table] if np.isnan(least) else [table, f"The baseline is {figure(least, scoring)}."]
 
 
 def learning_curve(
     estimator: Any, X: Any, y: Any, sizes: Any = None, **options: Unpack[Options]
 ) -> Curve:
-    """Accuracy against the number of training patterns.
+    """The score against the number of training patterns.
 
     In every split, each size takes a random part of the training set that contains the smaller
-    ones and keeps the classes' proportions. By default there are eight sizes, from a tenth of the
-    training set to all of it. The options are those of `evaluate`.
+    ones and keeps the classes' proportions.
+
+    Parameters
+    ----------
+    estimator, X, y, **options
+        As in `evaluate`.
+    sizes : list of int, optional
+        By default eight, from a tenth of the training set to all of it.
+
+    Returns
+    -------
+    Curve
 
     Examples
     --------
@@ -83,7 +122,7 @@ def learning_curve(
             for entrant, count in enumerate(counts):
                 yield Trial(entrant, estimator, np.sort(rows[:count]), test, resubstitutes=True)
 
-    return _curve("training patterns", counts, trials(), study)
+    return _curve("training patterns", counts, trials(), study, estimator)
 
 
 def feature_curve(
@@ -95,12 +134,22 @@ def feature_curve(
     reducer: Callable[[int], Any] | None = None,
     **options: Unpack[Options],
 ) -> Curve:
-    """Accuracy against the number of features. With few patterns it peaks, and then falls.
+    """The score against the number of features. With few patterns it peaks, and then falls.
 
-    ``reducer(count)`` makes a transformer that keeps so many features, as ``PCA`` and
-    ``SequentialSelector`` do. It is fitted within each split. Without one, the first columns of `X`
-    are used. The options are those of `evaluate`; in `params`, a name that starts with
-    ``reducer__`` is for the reducer.
+    Parameters
+    ----------
+    estimator, X, y, **options
+        As in `evaluate`. In `params`, a name that starts with ``reducer__`` is for the reducer.
+    counts : list of int, optional
+        By default eight, from one feature to all.
+    reducer : callable, optional
+        ``reducer(count)`` makes a transformer that keeps so many features, as ``PCA`` and
+        ``SequentialSelector`` do. It is fitted within each split. Without one, the first columns of
+        `X` are used.
+
+    Returns
+    -------
+    Curve
 
     Examples
     --------
@@ -132,12 +181,12 @@ def feature_curve(
         for split in study.plan.splits(study.sample)
         for entrant, model in enumerate(models)
     )
-    return _curve("features", chosen, trials, study)
+    return _curve("features", chosen, trials, study, estimator)
 
 
 def _study(estimator: Any, X: Any, y: Any, options: Options) -> Study:
     study = study_of(X, y, options)
-    require_classifier(estimator, "estimator", study.sample.X)
+    study.tally_for(estimator)
     if study.plan.method in ("resubstitution", ".632", ".632+"):
         raise ValueError(f'a curve needs held-out patterns alone, not "{study.plan.method}"')
     if study.keeps_models:
@@ -151,12 +200,15 @@ def _with_least_training(study: Study) -> tuple[Study, int]:
     return replace(study, plan=plan), min(len(train) for train, _ in plan.splits(study.sample))
 
 
-def _curve(unit: str, sizes: Array, trials: Iterator[Trial], study: Study) -> Curve:
-    points: list[Any] = []
-    for tally in study.tally(trials, len(sizes)):
-        report = draw_up(tally, study.plan.method, study.confidence)
-        points.append([report.accuracy, *report.interval, np.mean(tally.training_scores)])
-    return Curve(unit, sizes, *np.transpose(points))
+def _curve(unit: str, sizes: Array, trials: Iterator[Trial], study: Study, estimator: Any) -> Curve:
+    tallies, points = [study.tally_for(estimator) for _ in sizes], list[Any]()
+    study.run(trials, tallies)
+    for tally in tallies:
+        r = draw_up(tally, study.plan.method, study.confidence)
+        accuracy, score = np.mean(tally.training, axis=0)
+        points.append([r.score, *r.score_interval, score, r.accuracy, accuracy])
+    measure = r.scoring, r.score_name, r.greater_is_better, r.baseline_score
+    return Curve(unit, sizes, *measure, *np.transpose(points))
 
 
 def as_counts(given: Any, name: str, least: int, most: float, limit: str) -> Array:
@@ -192,7 +244,7 @@ def _by_step(params: dict[str, Any]) -> dict[str, Any]:
 def _count_columns(X: Any) -> int:
     if isinstance(X, Mapping):
         return len(X)
-    shape = getattr(X, "shape", None) or np.array(X, object).shape
+    shape = shape_of(X) or np.array(X, object).shape
     if len(shape) != 2:
         raise ValueError("X must be a table of features; other patterns need counts and a reducer")
     return int(shape[1])
@@ -210,4 +262,4 @@ class _FirstColumns(BaseEstimator):  # type: ignore[misc]
             return dict(list(X.items())[: self.count])
         if isinstance(X, list):
             return [row[: self.count] for row in X]
-        return _safe_indexing(X, list(range(self.count)), axis=1)
+        return take_columns(X, np.arange(self.count))

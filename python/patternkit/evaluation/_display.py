@@ -2,15 +2,37 @@
 
 import html
 import math
-from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from ..strings._align import _width as width
+import numpy as np
+
+from .._text import width
+from .._versions import Format, State
 
 #: A paragraph, or a table whose first row and first column are headings.
 Block: TypeAlias = str | list[list[str]]
 
-_FORMAT = 1
+
+def _with_scoring(state: State) -> State:
+    """Format 1 measured only accuracy, and did not look for copies or for unseen classes."""
+    old, new = state["fields"], dict[str, Any]()
+    if "accuracy" in old:
+        new = {"scoring": "accuracy", "score": old["accuracy"], "greater_is_better": True}
+        new["score_name"] = "Accuracy"
+    if "fold_scores" in old:
+        truth, _, counts = old["_cells"]
+        new["baseline_score"] = float(np.bincount(truth, counts).max() / counts.sum())
+        new |= {"score_interval": old["interval"], "unseen_classes": old["classes"][:0]}
+        new |= dict.fromkeys(["copied_share", "score_without_copies", "unseen_share"], math.nan)
+        new["_held_out"] = None
+    elif "training_accuracy" in old:
+        new |= {"training_score": old["training_accuracy"], "baseline_score": math.nan}
+    else:
+        new = {}
+    return {"fields": old | new}
+
+
+_FORMAT = Format(_with_scoring)
 
 
 class Result:
@@ -28,37 +50,15 @@ class Result:
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"format": _FORMAT, "fields": dict(vars(self))}
+        return _FORMAT.stamped({"fields": dict(vars(self))})
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["format"] > _FORMAT:
-            raise ValueError(
-                f"this {type(self).__name__} was stored by a later patternkit; upgrade patternkit"
-            )
-        vars(self).update(state["fields"])
+    def __setstate__(self, state: State) -> None:
+        vars(self).update(_FORMAT.upgraded(state, f"this {type(self).__name__}")["fields"])
 
 
-def inert(label: Any) -> str:
-    """A label on one line, without control characters that a terminal would obey."""
-    return "".join(
-        c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(label)
-    )
-
-
-def percent(share: float) -> str:
-    """Only a perfect score prints as 100%, and only none as 0%."""
-    if math.isnan(share):
-        return "NaN"
-    digits = next((d for d in range(1, 9) if 0 < round(100 * share, d) < 100), 1)
-    return f"{share:.{digits}%}"
-
-
-def span(ends: Sequence[float]) -> str:
-    return " to ".join(map(percent, ends))
-
-
-def amount(count: float) -> str:
-    return f"{count:.1f}".removesuffix(".0")
+def in_sentence(title: str) -> str:
+    """Without its capital, unless it starts with an abbreviation."""
+    return title[0].lower() + title[1:] if title[1:2].islower() else title
 
 
 def frame(columns: dict[str, Any], index: str) -> Any:

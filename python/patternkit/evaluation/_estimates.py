@@ -1,19 +1,28 @@
 """The .632 and .632+ estimates of error (Efron, 1983; Efron and Tibshirani, 1997)."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._learning.arguments import as_real
 from .._learning.arrays import Array
-from ._labels import read_predictions
+from .._learning.codebook import read_predictions
 
 
 def error_632(apparent: float, out_of_bag: float, no_information: float | None = None) -> float:
     """The .632 estimate of error or, given the no-information rate, the .632+ estimate.
 
-    `apparent` is the error of a model on all of its own training patterns. `out_of_bag` is the mean
-    over patterns of each one's error in the bootstrap replicates that omit it.
+    Parameters
+    ----------
+    apparent : float
+        The error of a model on all of its own training patterns.
+    out_of_bag : float
+        The mean over patterns of each one's error in the bootstrap replicates that omit it.
+    no_information : float, optional
+        The result of `no_information_rate`.
+
+    Returns
+    -------
+    float
 
     Examples
     --------
@@ -22,19 +31,30 @@ def error_632(apparent: float, out_of_bag: float, no_information: float | None =
     """
     apparent = as_real(apparent, "apparent", "[0, 1]")
     out_of_bag = as_real(out_of_bag, "out_of_bag", "[0, 1]")
+    if no_information is not None:
+        no_information = as_real(no_information, "no_information", "[0, 1]")
+    return blend(apparent, out_of_bag, no_information)
+
+
+def blend(apparent: float, out_of_bag: float, worst: float | None) -> float:
+    """`error_632`, for a loss on any scale."""
     plain = 0.368 * apparent + 0.632 * out_of_bag
-    if no_information is None:
-        return plain
-    worst = as_real(no_information, "no_information", "[0, 1]")
-    excess = min(out_of_bag, worst) - apparent
-    if excess <= 0:
+    if worst is None or not (excess := min(out_of_bag, worst) - apparent) > 0:
         return plain
     overfitting = excess / (worst - apparent)
     return plain + excess * 0.368 * 0.632 * overfitting / (1 - 0.368 * overfitting)
 
 
-def no_information_rate(y_true: Any, y_pred: Any) -> float:
+def no_information_rate(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     """The error that these predictions would have if they were unrelated to the labels.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like
+
+    Returns
+    -------
+    float
 
     Examples
     --------

@@ -1,17 +1,21 @@
 """One call from an estimator and its data to a report."""
 
-from collections.abc import Mapping
-from typing import Any, TypedDict
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias, TypedDict
+
+from numpy.typing import ArrayLike
 
 from ._plan import Method
 from ._report import Report
-from ._sample import require_classifier
 from ._study import Study
+
+Scoring: TypeAlias = str | Callable[[Any, Any, Any], float] | ArrayLike | None
 
 
 class Options(TypedDict, total=False):
     """The options of `evaluate`, for the functions that pass them on."""
 
+    scoring: Scoring
     method: Method
     cv: Any
     repeats: int | None
@@ -31,6 +35,7 @@ def evaluate(
     X: Any,
     y: Any,
     *,
+    scoring: Scoring = "accuracy",
     method: Method = "kfold",
     cv: Any = None,
     repeats: int | None = None,
@@ -55,16 +60,23 @@ def evaluate(
         Any that follows scikit-learn's protocol. It is not changed.
     X, y
         Patterns in any form that the estimator takes, and their labels.
+    scoring : str, scorer or array-like
+        The measure: "accuracy", "balanced_accuracy", "f1", "matthews", "roc_auc",
+        "average_precision" or "log_loss"; any scorer of scikit-learn, or its name; or a matrix of
+        costs, with a row for each true class and a column for each predicted one, in sorted order.
     method : str
         "resubstitution", "holdout", "subsampling", "kfold", "loo", "bootstrap", ".632" or ".632+".
     cv : int, splitter or (train, test) pairs, optional
         The number of shuffled folds, by default 5, or splits to use in place of the method's own.
+        Splits that always test after they train, as `TimeSeriesSplit`'s do, declare a time order,
+        which searches and selectors within the estimator then keep too.
     repeats : int, optional
         By default 1 for "kfold", 30 for "subsampling" and 200 for the bootstraps.
     test_size : float or int, optional
         For "holdout" and "subsampling": a share, by default 0.25, or a count of patterns or groups.
     groups : array-like, optional
-        Patterns of one group, such as one patient's, are never on both sides of a split.
+        Patterns of one group, such as one patient's, are never on both sides of a split, here
+        or in a search or selector within the estimator.
     stratify : bool
         Keep the classes' proportions in every split. With `groups`, only "kfold" can.
     params : dict, optional
@@ -79,6 +91,10 @@ def evaluate(
         short work is done in this process and long work on every core.
     progress : bool
 
+    Returns
+    -------
+    Report
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris
@@ -88,8 +104,9 @@ def evaluate(
     (0.98, [[50, 0, 0], [0, 48, 2], [0, 1, 49]])
     """
     study = Study.of(X, y, locals())
-    require_classifier(estimator, "estimator", study.sample.X)
-    return study.report(estimator, *study.tallies([estimator]))
+    tally = study.tally_for(estimator)
+    study.fill([estimator], [tally])
+    return study.report(estimator, tally)
 
 
 def study_of(X: Any, y: Any, options: Options) -> Study:

@@ -1,6 +1,9 @@
 """Turns a method and its options into scikit-learn's splits."""
 
+import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Literal, Self, TypeAlias, get_args
@@ -9,9 +12,10 @@ import numpy as np
 from sklearn import model_selection
 from sklearn.utils import check_random_state
 
-from .._data import as_flag, as_integer
+from .._data import as_array, as_flag, as_integer
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
+from .._learning.folds import grouped_folds
 from ._bootstrap import Bootstrap
 from ._sample import Sample
 
@@ -30,13 +34,6 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "loo": {},
     **{method: {"repeats": 200} for method in BOOTSTRAPS},
 }
-# By whether classes are balanced, and whether there are groups.
-_FOLDERS = {
-    (False, False): model_selection.KFold,
-    (False, True): model_selection.GroupKFold,
-    (True, False): model_selection.StratifiedKFold,
-    (True, True): model_selection.StratifiedGroupKFold,
-}
 
 
 @dataclass(frozen=True)
@@ -53,6 +50,8 @@ class Plan:
     def of(cls, method: str, stratify: bool, random_state: Any, **options: Any) -> Self:
         method = as_choice(method, "method", get_args(Method))
         given = {name: value for name, value in options.items() if value is not None}
+        if isinstance(given.get("cv"), Iterator):
+            given["cv"] = list(given["cv"])
         defaults, context = _DEFAULTS[method], f'method="{method}"'
         if defaults and not isinstance(given.get("cv", 0), Real | str):
             defaults, context = {"cv": None}, "a splitter or splits in cv"
@@ -84,13 +83,30 @@ class Plan:
             yield np.arange(len(sample)), np.arange(len(sample))
         elif self.has_given_splits:
             yield from self._given_splits(sample)
+        elif self.method == "kfold" and self.stratify and sample.groups is not None:
+            random = check_random_state(self.random_state)
+            for _ in range(self.repeats):
+                yield from grouped_folds(sample.labels, sample.groups, self.cv, random)
         else:
             splitter, random = self._splitter(sample), check_random_state(self.random_state)
             for _ in range(self.repeats if self.method == "kfold" else 1):
                 splitter.random_state = random
-                splits = splitter.split(sample.labels, sample.labels, sample.groups)
-                # With few groups, a stratified fold can come out empty.
-                yield from (split for split in splits if len(split[1]))
+                yield from splitter.split(sample.labels, sample.labels, sample.groups)
+
+    def gap_in_time(self, sample: Sample) -> int | None:
+        """If the user's splits, two or more, all test after they train: the least gap, in rows."""
+        if not self.has_given_splits:
+            return None
+        gaps = []
+        # A copy leaves a splitter's random state alone. Faulty splits are reported when they are
+        # used.
+        plan = replace(self, cv=deepcopy(self.cv)) if _draws_at_random(self.cv) else self
+        with suppress(TypeError, ValueError), warnings.catch_warnings(action="ignore"):
+            for train, test in plan._given_splits(sample):
+                gaps.append(int(test.min() - train.max()) - 1)
+                if gaps[-1] < 0:
+                    return None
+        return min(gaps) if len(gaps) > 1 else None
 
     def count(self, sample: Sample) -> int | None:
         """How many splits there will be, if that is known."""
@@ -112,7 +128,10 @@ class Plan:
                     f"cv={self.cv} is more than the {counts.max()} patterns of the largest class; "
                     'lower it, or pass stratify=False or method="loo"'
                 )
-            return _FOLDERS[self.stratify, is_grouped](self.cv, shuffle=True)
+            if self.stratify:
+                return model_selection.StratifiedKFold(self.cv, shuffle=True)
+            kind = model_selection.GroupKFold if is_grouped else model_selection.KFold
+            return kind(self.cv, shuffle=True)
         if is_grouped:
             return model_selection.GroupShuffleSplit(self.repeats, test_size=self.test_size)
         if not self.stratify:
@@ -127,7 +146,9 @@ class Plan:
     def _given_splits(self, sample: Sample) -> Iterator[Split]:
         splits, number = self.cv, 0
         if hasattr(splits, "split"):
-            splits = splits.split(sample.X, sample.y, sample.groups)
+            # That one warns of groups. They are still checked below.
+            is_timed = isinstance(splits, model_selection.TimeSeriesSplit)
+            splits = splits.split(sample.X, sample.y, None if is_timed else sample.groups)
         if not isinstance(splits, Iterable):
             raise TypeError(
                 f"cv must be an integer, a splitter or (train, test) pairs, not {splits!r}"
@@ -142,6 +163,10 @@ class Plan:
             yield checked_split(train, test, sample, f"split {number} of cv")
         if number == 0:
             raise ValueError("cv gave no splits; a generator can be used only once")
+
+
+def _draws_at_random(splitter: Any) -> bool:
+    return getattr(splitter, "random_state", None) is not None
 
 
 def checked_split(train: Any, test: Any, sample: Sample, name: str) -> Split:
@@ -164,7 +189,7 @@ def as_size(size: Any, name: str) -> float:
 
 
 def as_rows(rows: Any, count: int, name: str) -> Array:
-    chosen = np.asarray(rows)
+    chosen = as_array(rows, name)
     if chosen.dtype == bool and chosen.shape == (count,):
         chosen = np.flatnonzero(chosen)
     if chosen.size == 0:

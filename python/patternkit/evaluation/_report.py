@@ -1,6 +1,5 @@
-"""The report of one estimator, drawn up from the tally of its splits."""
+"""The report of one estimator."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._learning.arrays import Array
-from ._confusion import Confusion, count_cells
-from ._display import percent
-from ._estimates import chance_error, error_632
-from ._plan import BOOTSTRAPS
-from ._tally import Tally
-from ._uncertainty import Interval, accuracy_interval, overlap_variance, wilson
+from .._learning.codebook import as_list
+from .._text import figure, inert, percent, span
+from ._confusion import Confusion, verdict
+from ._measures import Tests, by_threshold, positive
+from ._uncertainty import Interval
 
-_ROUNDING = 1e-9
+_MOST_CLASSES_NAMED = 5
 _TITLES = {
     "resubstitution": "Resubstitution",
     "holdout": "Holdout",
@@ -37,7 +35,21 @@ class Report(Confusion):
     """
 
     method: str
-    #: The accuracy on each split's test set, and that set's size.
+    #: The measure that was asked for, as `scoring` names it and as it is printed.
+    scoring: str
+    score_name: str
+    #: Its value, and that of the best classifier that ignores the features.
+    score: float
+    score_interval: Interval
+    baseline_score: float
+    greater_is_better: bool
+    #: The share of the tests that had a copy in training, and the score of the others.
+    copied_share: float
+    score_without_copies: float
+    #: The share of the tests whose class was absent from training, and those classes.
+    unseen_share: float
+    unseen_classes: Array
+    #: The score on each split's test set, and that set's size.
     fold_scores: Array
     fold_sizes: Array
     #: The rows that were tested, in order.
@@ -51,6 +63,8 @@ class Report(Confusion):
     estimators: list[Any]
     #: The number of patterns, and the row, class and count of each entry of `votes`.
     _votes: tuple[int, Array, Array, Array]
+    #: If the measure needed scores: the true class, weight and scores of each test.
+    _held_out: tuple[Array, Array, Array] | None
 
     @property
     def votes(self) -> csr_array:
@@ -58,73 +72,105 @@ class Report(Confusion):
         patterns, rows, labels, counts = self._votes
         return csr_array((counts, (rows, labels)), shape=(patterns, len(self.classes)))
 
+    def roc_curve(self, label: Any = None) -> tuple[Array, Array]:
+        """The ROC curve of one class against the rest, from the held-out scores of all splits.
+
+        Parameters
+        ----------
+        label : optional
+            The positive class. Of two, by default the label 1 or else the second.
+
+        Returns
+        -------
+        false_positive_rates, sensitivities : ndarray
+
+        Examples
+        --------
+        >>> from patternkit.classifiers import NaiveBayes
+        >>> from patternkit.evaluation import evaluate
+        >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
+        >>> report = evaluate(NaiveBayes(), X, y, cv=3, scoring="roc_auc")
+        >>> false_alarms, hits = report.roc_curve()
+        >>> float(hits[false_alarms == 0].max())
+        1.0
+        """
+        own, others = self._flagged(label)
+        return np.append(0, others / others[-1]), np.append(0, own / own[-1])
+
+    def precision_recall_curve(self, label: Any = None) -> tuple[Array, Array]:
+        """The precision and recall of one class at each held-out score, from the highest down.
+
+        Parameters
+        ----------
+        label : optional
+            The positive class. Of two, by default the label 1 or else the second.
+
+        Returns
+        -------
+        precisions, recalls : ndarray
+
+        Examples
+        --------
+        >>> from patternkit.classifiers import NaiveBayes
+        >>> from patternkit.evaluation import evaluate
+        >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
+        >>> report = evaluate(NaiveBayes(), X, y, cv=3, scoring="average_precision")
+        >>> [float(each[-1]) for each in report.precision_recall_curve()]
+        [0.5, 1.0]
+        """
+        own, others = self._flagged(label)
+        return own / (own + others), own / own[-1]
+
+    def _flagged(self, label: Any) -> tuple[Array, Array]:
+        """The weight of the class's tests, and of the others, at or above each distinct score."""
+        if self._held_out is None:
+            raise ValueError('this report holds no scores; evaluate with scoring="roc_auc"')
+        truth, weights, scores = self._held_out
+        classes = as_list(self.classes[: scores.shape[1]])
+        if label not in classes and not (label is None and len(classes) == 2):
+            raise ValueError(f"label must be one of the {len(classes)} classes, not {label!r}")
+        place = positive(self.classes) if label is None else classes.index(label)
+        own, others, _ = by_threshold(Tests(truth, truth, truth, weights, scores), place)
+        if not (own.any() and others.any()):
+            raise ValueError(f"a curve needs tests both of {classes[place]!r} and of other classes")
+        return own.cumsum(), others.cumsum()
+
+    def _verdict(self) -> str:
+        ends = self.score_interval if self.method != "resubstitution" else [self.score] * 2
+        return verdict(self.score, ends, self.baseline_score, self.greater_is_better)
+
+    def _cautions(self) -> list[str]:
+        """What makes the score mean something other than it seems to."""
+        lines = []
+        if self.copied_share > 0:
+            line = f"{percent(self.copied_share)} of the tests have a copy in training."
+            if self.copied_share < 1:
+                rest = figure(self.score_without_copies, self.scoring)
+                lines.append(f"{line} {self.score_name} without them: {rest}.")
+            else:
+                lines.append(f"{line} Drop the copies, or give each set of them a group.")
+        if self.unseen_share > 0:
+            names = list(map(inert, as_list(self.unseen_classes[:_MOST_CLASSES_NAMED])))
+            names += ["..."] * (len(self.unseen_classes) > _MOST_CLASSES_NAMED)
+            lines.append(
+                f"{percent(self.unseen_share)} of the tests are of a class that was absent from "
+                f"training, and so must fail: {', '.join(names)}."
+            )
+        return lines
+
     def _headline(self) -> str:
         splits = f" in {len(self.fold_scores):,} splits" if len(self.fold_scores) > 1 else ""
         lines = [f"{_TITLES[self.method]}: {len(self.rows):,} patterns tested{splits}"]
-        lines.append(super()._headline())
+        if self.scoring != "accuracy":
+            value, least = (
+                figure(each, self.scoring) for each in (self.score, self.baseline_score)
+            )
+            ends = f"{self._level()} {span(self.score_interval, self.scoring)}"
+            lines.append(f"{self.score_name} {value} ({ends}), against a baseline of {least}")
+        lines += [super()._headline(), *self._cautions()]
         if self.method == "resubstitution":
             lines.append("These are the training patterns, so this is only an upper bound.")
         if self.apparent_error is not None and self.out_of_bag_error is not None:
             apparent, unseen = percent(self.apparent_error), percent(self.out_of_bag_error)
             lines.append(f"It blends an apparent error of {apparent} with {unseen} out of bag.")
         return "\n".join(lines)
-
-
-def row_weights(tally: Tally, method: str) -> tuple[Array, Array]:
-    """How much of each pattern was right, and how much it counts: on average 1, if tested."""
-    hits, tests = tally.by_row()
-    # Efron averages each pattern over the replicates that omit it. Other methods pool all tests.
-    scales = tests.clip(1) if method in BOOTSTRAPS else tests.sum() / np.count_nonzero(tests)
-    return hits / scales, tests / scales
-
-
-def draw_up(tally: Tally, method: str, confidence: float, apparent: Array | None = None) -> Report:
-    """`apparent` holds what a model of all the patterns predicts for them, if `method` needs it."""
-    sample, votes, classes = tally.sample, tally.votes(), tally.book.classes
-    scores, sizes = np.array(tally.scores), np.array(tally.sizes)
-    hits, weights = row_weights(tally, method)
-    accuracy = min(float(hits.sum() / weights.sum()), 1.0)
-    truth, predicted = sample.labels[votes.rows], votes.labels
-    shares = votes.counts * weights[votes.rows] / np.bincount(votes.rows, votes.counts)[votes.rows]
-    apparent_error = out_of_bag_error = None
-    if method == "resubstitution":
-        interval = Interval(0.0, wilson(accuracy, len(sample), confidence).high)
-    else:
-        overlap = overlap_variance(scores, sizes, len(sample))
-        evidence = hits, weights, sample.groups, overlap, confidence
-        interval = accuracy_interval(accuracy, *evidence)
-    if apparent is not None:
-        apparent_error, out_of_bag_error = float(np.mean(apparent != sample.labels)), 1 - accuracy
-        chance = chance_error(sample.labels, apparent) if method == ".632+" else None
-        accuracy = 1 - error_632(apparent_error, out_of_bag_error, chance)
-        # A blend can be far too hopeful, so the interval still covers the out-of-bag one.
-        blended = accuracy_interval(accuracy, *evidence)
-        interval = Interval(min(interval.low, blended.low), max(interval.high, blended.high))
-        seen = _apparent_share(1 - accuracy, apparent_error, out_of_bag_error)
-        truth, predicted = np.append(truth, sample.labels), np.append(predicted, apparent)
-        shares = np.append(shares * (1 - seen), np.full(len(sample), seen * weights.mean()))
-    rows, commonest = votes.commonest()
-    return Report(
-        classes=classes,
-        accuracy=accuracy,
-        interval=interval,
-        confidence=confidence,
-        _cells=count_cells(truth, predicted, shares, len(classes)),
-        method=method,
-        fold_scores=scores,
-        fold_sizes=sizes,
-        rows=rows,
-        predictions=classes[commonest],
-        apparent_error=apparent_error,
-        out_of_bag_error=out_of_bag_error,
-        estimators=tally.models,
-        _votes=(len(sample), *votes),
-    )
-
-
-def _apparent_share(blend: float, apparent: float, out_of_bag: float) -> float:
-    """The weight of the apparent error in a blend, so that the matrices can be blended alike."""
-    if math.isclose(apparent, out_of_bag, abs_tol=_ROUNDING):
-        return 0.368
-    share = (out_of_bag - blend) / (out_of_bag - apparent)
-    return share if share > _ROUNDING else 0.0

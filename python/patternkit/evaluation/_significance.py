@@ -1,26 +1,30 @@
 """Whether two classifiers differ by more than chance.
 
-Sources: McNemar (1947); Nadeau and Bengio (2003) for resampling; Durkalski and others (2003) for
-groups; Holm (1979) for many comparisons.
+Sources: McNemar (1947); Nadeau and Bengio (2003) for resampling; Obuchowski (1998) for groups,
+whose gains are summed and not averaged, as accuracy counts every pattern alike;
+Holm (1979) for many comparisons.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import bdtr, stdtr
 
 from .._learning.arrays import Array
-from ._labels import read_predictions
-from ._report import row_weights
+from .._learning.codebook import read_predictions
+from ._drawing import row_weights
+from ._measures import NEEDS_MODEL
+from ._scoring import Estimate
 from ._tally import Tally
 from ._uncertainty import by_unit, overlap_variance
 
 
 class PairTest(NamedTuple):
-    """A two-sided test of whether two classifiers are equally accurate."""
+    """A two-sided test of whether two classifiers score alike."""
 
-    #: The held-out accuracy of the first less that of the second.
+    #: The held-out score of the first less that of the second.
     difference: float
     standard_error: float
     p_value: float
@@ -28,8 +32,18 @@ class PairTest(NamedTuple):
     adjusted_p_value: float
 
 
-def mcnemar(y_true: Any, first: Any, second: Any) -> PairTest:
+def mcnemar(y_true: ArrayLike, first: ArrayLike, second: ArrayLike) -> PairTest:
     """McNemar's exact test, for two classifiers' predictions on the same new patterns.
+
+    Parameters
+    ----------
+    y_true : array-like
+    first, second : array-like
+        The labels that each classifier predicted.
+
+    Returns
+    -------
+    PairTest
 
     Examples
     --------
@@ -42,7 +56,7 @@ def mcnemar(y_true: Any, first: Any, second: Any) -> PairTest:
 
 
 def paired_test(first: Tally, second: Tally, method: str) -> tuple[str, PairTest]:
-    """The name and the result of the test that suits two tallies of the same splits."""
+    """The name and the result of the test that suits two accuracies on the same splits."""
     (hits, weights), sample = row_weights(first, method), first.sample
     gains, splits = hits - row_weights(second, method)[0], len(first.scores)
     if splits == 1 and sample.groups is None:
@@ -56,6 +70,21 @@ def paired_test(first: Tally, second: Tally, method: str) -> tuple[str, PairTest
     freedom = (min(splits, units) if splits > 1 else units) - 1
     p = float(2 * stdtr(freedom, -abs(difference) / error)) if error and freedom else 1.0
     name = "the corrected resampled t-test" if splits > 1 else "McNemar's test for groups"
+    return name, PairTest(difference, error, p, p)
+
+
+def paired_score_test(first: Estimate, second: Estimate) -> tuple[str, PairTest]:
+    """The same, for any other measure."""
+    difference, splits, tests = first.value - second.value, len(first.sizes), first.tests
+    units = first.groups or round(tests.weights.sum())
+    # The influences are measured from the difference found. Under the hypothesis of none, they
+    # would be measured from 0, which matters when a rare class has few patterns.
+    from_zero = 2 * difference**2 / min(first.measure.trials(tests), units)
+    error = math.sqrt(first.variance(second) + from_zero)
+    freedom = (min(splits, units) if splits > 1 else units) - 1
+    is_testable = error > 0 and freedom and (splits > 1 or tests.response != NEEDS_MODEL)
+    p = float(2 * stdtr(freedom, -abs(difference) / error)) if is_testable else 1.0
+    name = "the corrected resampled t-test" if splits > 1 else "a paired t-test"
     return name, PairTest(difference, error, p, p)
 
 

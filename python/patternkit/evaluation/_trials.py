@@ -1,5 +1,6 @@
 """Fits and tests an estimator on each split, here or through joblib."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -9,9 +10,12 @@ from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.base import clone
 
 from .._learning.arrays import Array
+from .._learning.codebook import Codebook
 from .._learning.workers import workers
 from .._native import default_threads
-from ._sample import Sample, is_pairwise, take, take_params
+from ._inner import inner_folds
+from ._measures import NEEDS_MODEL, Measure
+from ._sample import is_pairwise, take, take_params
 
 # Starting processes takes about a second, so less work than this is done sooner without them.
 _WORTH_PROCESSES = 2.0
@@ -25,6 +29,10 @@ class Data(NamedTuple):
     X: Any
     y: Array
     params: dict[str, Any]
+    groups: Array | None
+    #: If the rows are in time order, how many must lie between training and test.
+    gap: int | None
+    measure: Measure | None
 
 
 class Trial(NamedTuple):
@@ -36,21 +44,29 @@ class Trial(NamedTuple):
     keeps_model: bool = False
     #: Whether to classify the training patterns too.
     resubstitutes: bool = False
+    #: The method whose scores the measure needs.
+    response: str | None = None
 
 
 class Outcome(NamedTuple):
     entrant: int
+    train: Array
     test: Array
     predictions: Array
-    model: Any
-    training_accuracy: float
+    #: A column for each class of the sample, if the measure needs them.
+    scores: Array | None
+    #: What the measure says of the fitted model, if it needs that. Otherwise NaN.
+    model_score: float
+    model: Any = None
+    #: The same for the training patterns, if that was asked for.
+    training: "Outcome | None" = None
 
 
 def run_trials(
-    trials: Iterable[Trial], sample: Sample, count: int | None, n_jobs: int | None, progress: bool
+    trials: Iterable[Trial], data: Data, count: int | None, n_jobs: int | None, progress: bool
 ) -> Iterable[Outcome]:
     """The outcomes in order, each as soon as it is ready. `count` is their number, if known."""
-    outcomes = _outcomes(iter(trials), sample, count, n_jobs)
+    outcomes = _outcomes(iter(trials), data, count, n_jobs)
     if not progress:
         return outcomes
     from tqdm import tqdm
@@ -59,10 +75,9 @@ def run_trials(
 
 
 def _outcomes(
-    trials: Iterator[Trial], sample: Sample, count: int | None, n_jobs: int | None
+    trials: Iterator[Trial], data: Data, count: int | None, n_jobs: int | None
 ) -> Iterator[Outcome]:
     backend, configured = get_active_backend()
-    data = Data(sample.X, sample.y, sample.params)
     if n_jobs is None and configured is None and isinstance(backend, LokyBackend):
         return _here_while_short(trials, data, count)
     return _through_joblib(trials, data, n_jobs)
@@ -72,7 +87,7 @@ def _here_while_short(trials: Iterator[Trial], data: Data, count: int | None) ->
     """Run trials in this process, until their pace shows that the rest are worth processes."""
     start, used = time.perf_counter(), time.process_time()
     for done, trial in enumerate(trials, 1):
-        yield fit_and_test(trial, *data)
+        yield fit_and_test(trial, data)
         spent, left = time.perf_counter() - start, done if count is None else count - done
         if spent > _SETTLING_SECONDS and left > 1 and spent * left / done > _WORTH_PROCESSES:
             cores = default_threads()
@@ -87,28 +102,63 @@ def _here_while_short(trials: Iterator[Trial], data: Data, count: int | None) ->
 def _through_joblib(
     trials: Iterator[Trial], data: Data, n_jobs: int | None, backend: Any = None
 ) -> Iterator[Outcome]:
-    with workers(fit_and_test, tuple(data), n_jobs, backend) as pool:
+    with workers(_fit_and_test_spread, tuple(data), n_jobs, backend) as pool:
         yield from pool.run(trials)
 
 
-def fit_and_test(trial: Trial, X: Any, y: Array, params: dict[str, Any]) -> Outcome:
-    model, train, test = clone(trial.estimator), trial.train, trial.test
+def _fit_and_test_spread(trial: Trial, *fields: Any) -> Outcome:
+    return fit_and_test(trial, Data(*fields))
+
+
+def fit_and_test(trial: Trial, data: Data) -> Outcome:
+    model, train, y = clone(trial.estimator), trial.train, data.y
     columns = train if is_pairwise(model) else None
+    groups = None if data.groups is None else data.groups[train]
+
+    def tested(rows: Array) -> Outcome:
+        X, measure, score, scores = take(data.X, rows, columns), data.measure, math.nan, None
+        predictions = _one_for_each(model, np.asarray(model.predict(X)), len(rows))
+        if measure and trial.response not in (None, NEEDS_MODEL):
+            scores = _by_class(model, str(trial.response), X, measure.classes)
+        if measure and measure.needs_fits:
+            has_every_class = len(np.unique(y[rows])) == len(measure.classes)
+            if has_every_class or trial.response == NEEDS_MODEL:
+                score = measure.on_split(model, X, y[rows])
+        return Outcome(trial.entrant, train, rows, predictions, scores, score)
+
     try:
-        model.fit(take(X, train, columns), y[train], **take_params(params, train, len(y)))
-        predictions = np.asarray(model.predict(take(X, test, columns)))
-        seen = model.predict(take(X, train, columns)) if trial.resubstitutes else None
+        with inner_folds(model, groups, data.gap) as routed:
+            params = routed | take_params(data.params, train, len(y))
+            model.fit(take(data.X, train, columns), y[train], **params)
+        outcome, seen = tested(trial.test), tested(train) if trial.resubstitutes else None
     except Exception as error:
         error.add_note(
             f"{type(model).__name__} was being trained on {len(train)} of the {len(y)} patterns "
-            f"and tested on {len(test)}. Any row number above counts within those."
+            f"and tested on {len(trial.test)}. Any row number above counts within those."
         )
+        if lacking := np.setdiff1d(y, y[train]).tolist():
+            error.add_note(f"No training pattern was of class {lacking[0]!r}.")
         raise
-    if predictions.shape not in [(len(test),), (len(test), 1)]:
+    return outcome._replace(model=model if trial.keeps_model else None, training=seen)
+
+
+def _one_for_each(model: Any, predictions: Array, count: int) -> Array:
+    if predictions.shape not in [(count,), (count, 1)]:
         raise ValueError(
-            f"{type(model).__name__} must predict one label for each of {len(test)} patterns, but "
+            f"{type(model).__name__} must predict one label for each of {count} patterns, but "
             f"gave shape {predictions.shape}"
         )
-    accuracy = np.nan if seen is None else float(np.mean(np.ravel(seen) == y[train]))
-    kept = model if trial.keeps_model else None
-    return Outcome(trial.entrant, test, predictions.ravel(), kept, accuracy)
+    return predictions.ravel()
+
+
+def _by_class(model: Any, response: str, X: Any, classes: Array) -> Array:
+    """A class that the model never saw has the lowest score that there can be."""
+    given = np.asarray(getattr(model, response)(X), np.float64)
+    given = np.column_stack([-given, given]) if given.ndim == 1 else given
+    places = Codebook(classes).encode(np.asarray(model.classes_), "classes_")
+    if given.shape[1:] != places.shape or np.isnan(given).any():
+        raise ValueError(f"{response} must give a number for each of the {len(places)} classes")
+    lowest = 0.0 if response == "predict_proba" else np.finfo(np.float64).min
+    scores = np.full((len(given), len(classes)), lowest)
+    scores[:, places] = given
+    return scores

@@ -1,9 +1,11 @@
 """How far a measured accuracy, or a difference of two, may be from the truth.
 
 Idea: the scores of splits that share training patterns are correlated, so their variance is
-multiplied by 1/J + test/train rather than by 1/J. A few splits can agree by luck, so the variance
-is never taken to be less than that of drawing the tested patterns, or groups, themselves. An
-interval is Wilson's, for the number of independent patterns that would have that variance.
+multiplied by 1/J + test/(n - test) rather than by 1/J. That is test/train if a split uses all n
+patterns. If it leaves some out, two splits share fewer, and test/train would be far too wide. A few
+splits can agree by luck, so the variance is never taken to be less than that of drawing the tested
+patterns, or groups, themselves. An interval is Wilson's, for the number of independent patterns
+that would have that variance.
 Sources: Nadeau and Bengio (2003); Wilson (1927); Korn and Graubard (1998).
 """
 
@@ -39,7 +41,12 @@ def overlap_variance(scores: Array, sizes: Array, patterns: int) -> float:
     if len(scores) < 2:
         return 0.0
     spread = sizes @ (scores - sizes @ scores / sizes.sum()) ** 2 / sizes.mean() / (len(scores) - 1)
-    return float(spread * (1 / len(scores) + sizes.mean() / (patterns - sizes.mean())))
+    return float(spread * overlap_factor(sizes, patterns))
+
+
+def overlap_factor(sizes: Array, patterns: int) -> float:
+    """The variance of the mean of the splits' scores, over that of one split's."""
+    return float(1 / len(sizes) + sizes.mean() / (patterns - sizes.mean()))
 
 
 def by_unit(values: Array, groups: Array | None) -> Array:

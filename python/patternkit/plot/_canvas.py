@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import to_rgba_array
 
 from .._learning.arrays import Array, rows_by_class
-from ..evaluation._display import inert
+from .._text import inert
 
 #: For any text that a user chose. Matplotlib would read dollar signs as mathematics.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}

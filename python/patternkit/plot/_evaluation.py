@@ -8,9 +8,9 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrM
 from sklearn.utils.validation import check_is_fitted
 
 from .._learning.arrays import Array
+from .._learning.codebook import as_list
+from .._text import amount, percent
 from ..evaluation import Comparison, Confusion, Curve, DistanceCurve
-from ..evaluation._display import amount, percent
-from ..evaluation._labels import as_list
 from ._canvas import PLAIN, canvas, legend, name_ticks, points_across, require
 
 _MOST_CLASSES, _MOST_CLASSES_WITH_NUMBERS = 2000, 20

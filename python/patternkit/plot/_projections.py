@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._data import as_integer, as_matrix
 from .._learning.arrays import Array, rows_by_class
-from ..evaluation._display import percent
-from ..evaluation._labels import read_labels
+from .._learning.codebook import read_labels
+from .._text import percent
 from ._canvas import PLAIN, canvas, colours, legend, scatter_classes
 
 

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._data import as_floats, as_integer, column_names
 from .._learning.arrays import Array
-from ..evaluation._labels import Codebook, read_labels
+from .._learning.codebook import Codebook, read_labels
 from ._canvas import PLAIN, canvas, colours, scatter_classes, shown
 
 _EDGE = (0.35, 0.35, 0.35, 1.0)

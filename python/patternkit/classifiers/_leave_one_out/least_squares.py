@@ -10,8 +10,8 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse as is_sparse
 
+from ..._data import is_sparse
 from ..._learning.arrays import EPSILON, Array, map_rows, rank_of, row_squares
 from ..._learning.held_out import UNSURE, HeldOut, Request
 from .._problem import Problem

@@ -25,13 +25,13 @@ _SPARE_CANDIDATES = 6
 def nearest_others(model: Any, request: Request) -> HeldOut | None:
     model.fit(request.X, request.labels)
     k, is_given = model.n_neighbors, model.metric == "precomputed"
-    metric = None if is_given else resolve(model.metric, model.metric_params or {})
+    metric = None if is_given else resolve(model.metric, model.metric_params or {}, request.X)
     # An unsettled metric would learn its parameters anew in each refit.
     if k >= len(request.labels) or (metric and not metric.is_settled):
         return None
     if not request.is_rescaled:
         neighbors, is_sure, slack = _others(model, request.X, k), np.ones(1, bool), np.zeros(1)
-    elif request.stretches is None or (form := _minkowski(metric)) is None:
+    elif request.stretches is None or metric is None or (form := metric.minkowski) is None:
         return None
     else:
         neighbors, is_sure, slack = _remeasured(model, request, *form)
@@ -46,15 +46,6 @@ def nearest_others(model: Any, request: Request) -> HeldOut | None:
         is_sure = is_sure & (leaders.sum(axis=1) == 1)
     scores = (shares, shares - errors, shares + errors) if request.response else None
     return HeldOut(np.where(is_sure, labels, UNSURE), scores)
-
-
-def _minkowski(metric: Any) -> tuple[float, bool] | None:
-    if (
-        getattr(metric, "kind", "") not in ("minkowski", "sqeuclidean")
-        or metric.weights is not None
-    ):
-        return None
-    return metric.order, metric.kind == "minkowski"
 
 
 def _others(model: Any, X: Any, count: int) -> Neighbors:

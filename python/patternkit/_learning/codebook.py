@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._data import encode_labels
-from .._learning.arrays import Array
+from .._data import encode_labels, require_aligned
+from .arrays import Array
 
 
 class Codebook:
@@ -50,18 +50,15 @@ def as_list(labels: Array) -> list[Any]:
 
 
 def read_labels(values: Any, name: str) -> tuple[Array, Array]:
-    """`encode_labels`, with errors that name the argument."""
+    """`encode_labels`, for labels that go with no patterns."""
     if isinstance(values, str | bytes) or not hasattr(values, "__len__"):
         raise TypeError(f"{name} must be a collection of labels, not {type(values).__name__}")
-    try:
-        return encode_labels(values, len(values), name)
-    except (TypeError, ValueError) as error:
-        error.add_note(f"Here y stands for {name}.")
-        raise
+    return encode_labels(values, None, name, name)
 
 
 def read_predictions(y_true: Any, **predictions: Any) -> tuple[Array, Array, list[Array]]:
     """All the classes, and the positions among them of the truth and of each set of predictions."""
+    require_aligned(y_true=y_true, **predictions)
     classes, truth = read_labels(y_true, "y_true")
     if len(truth) == 0:
         raise ValueError("y_true is empty, so there is nothing to measure")
@@ -75,3 +72,9 @@ def read_predictions(y_true: Any, **predictions: Any) -> tuple[Array, Array, lis
 
 def _family(label: Any) -> type:
     return next((kind for kind in (Number, str, bytes) if isinstance(label, kind)), object)
+
+
+def looks_measured(classes: Array, labels: Array) -> bool:
+    """Whether labels seem to be a quantity: many numbers, a good part of them seen once."""
+    singles = int(np.count_nonzero(np.bincount(labels) == 1))
+    return classes.dtype.kind in "iuf" and len(classes) >= 20 and 4 * singles > len(classes)

@@ -1,0 +1,53 @@
+"""Reads ``scoring=``."""
+
+from collections.abc import Callable, Mapping, Set
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import check_scoring, get_scorer_names
+
+from ..._data import as_matrix, column_names
+from ..._learning.arrays import Array
+from .decisions import F1, BalancedAccuracy, Cost, Matthews
+from .measure import Measure
+from .scorer import Scorer
+from .scores import AveragePrecision, LogLoss, RocAuc
+
+_NAMED: dict[str, Callable[[Array], Measure]] = {
+    "balanced_accuracy": BalancedAccuracy,
+    "f1": F1,
+    "f1_macro": partial(F1, is_macro=True),
+    "matthews": Matthews,
+    "matthews_corrcoef": Matthews,
+    "mcc": Matthews,
+    "roc_auc": RocAuc,
+    "roc_auc_ovr": RocAuc,
+    "average_precision": AveragePrecision,
+    "log_loss": LogLoss,
+    "neg_log_loss": partial(LogLoss, is_negated=True),
+}
+
+
+def as_measure(scoring: Any, classes: Array, groups: Array | None) -> Measure | None:
+    """None stands for accuracy, which needs only counts."""
+    if scoring is None or (isinstance(scoring, str) and scoring == "accuracy"):
+        return None
+    if isinstance(scoring, str):
+        if scoring in _NAMED:
+            return _NAMED[scoring](classes)
+        if scoring not in get_scorer_names():
+            raise ValueError(
+                f"scoring must be accuracy, {', '.join(_NAMED)} or another name that "
+                f"scikit-learn's get_scorer takes, not {scoring!r}"
+            )
+    if isinstance(scoring, str) or callable(scoring):
+        name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", "Score")
+        return Scorer(classes, groups, check_scoring(None, scoring), name)
+    is_list = isinstance(scoring, list | tuple)
+    if isinstance(scoring, Mapping | Set) or (is_list and any(np.ndim(s) == 0 for s in scoring)):
+        raise TypeError(f"scoring must be one name, scorer or cost matrix, not {scoring!r}")
+    names, order = list(map(str, column_names(scoring) or ())), list(map(str, classes))
+    if names != order and sorted(names) == sorted(order):
+        raise ValueError(f"the rows and columns of scoring must be in the classes' order: {order}")
+    return Cost(classes, as_matrix(scoring, "scoring").astype(np.float64))
