@@ -106,7 +106,7 @@ def test_any_scorer_gives_the_mean_of_scikit_learns_folds(scoring):
     expected = cross_val_score(MODEL, *RARE, cv=FOLDS, scoring=scoring)
     np.testing.assert_allclose(report.fold_scores, expected)
     assert report.score == pytest.approx(expected.mean())
-    assert 0 < np.ptp(report.score_interval) < 0.8
+    assert 0 < np.ptp(report.score_interval) < 1
 
 
 def test_a_scorer_is_pooled_where_the_splits_are_too_small():

@@ -60,7 +60,7 @@ def spoilt(X, y, flaw, rng):
     elif flaw == "leak":
         X[:, a], X[y == 0, b] = y, 0
     elif flaw == "wide":
-        rows = np.r_[np.unique(y, return_index=True)[1], rng.choice(len(y), rng.integers(2, 12))]
+        rows = np.concatenate([np.flatnonzero(y == c)[: rng.integers(3, 7)] for c in np.unique(y)])
         return X[rows], y[rows]
     return X, y
 
@@ -73,7 +73,10 @@ def spoilt(X, y, flaw, rng):
 @given(seeds, st.integers(9, 13), st.integers(2, 3), st.data())
 def test_no_shortcut_loses_a_subset(criterion, flaw, seed, features, classes, data):
     X, y = spoilt(*correlated(80, features, classes, seed), flaw, np.random.default_rng(seed))
-    size = data.draw(st.integers(2, features - 1))
+    most = features - 1
+    if flaw == "wide":
+        most = min(most, np.bincount(y).min() - 1)
+    size = data.draw(st.integers(2, most))
     # While there is room for more, nothing is passed over.
     everything = ExhaustiveSelector(size, criterion=criterion, n_best=10**5).fit(X, y)
     assert len(everything.best_subsets_) == math.comb(features, size)

@@ -241,6 +241,7 @@ CATALOGUE = [
     Entry(feature_selection.BranchAndBoundSelector, "vectors", fitted, 2),
     Entry(feature_selection.SequentialSelector, "vectors", fitted, 2, floating=True),
     Entry(feature_selection.GeneticSelector, "vectors", fitted, 2, n_generations=3),
+    Entry(feature_selection.score_subset, "vectors", labelled, 2, features=[0, 1, 2, 3]),
     Entry(evaluation.evaluate, "vectors", judged, 2, "gaps", cv=2),
     Entry(evaluation.learning_curve, "vectors", judged, 2, "gaps", cv=2, sizes=[6]),
     Entry(evaluation.feature_curve, "vectors", judged, 2, "gaps", cv=2, counts=[3]),

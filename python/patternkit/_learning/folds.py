@@ -1,9 +1,11 @@
-"""Folds that keep groups whole and classes balanced."""
+"""Folds that keep groups whole and classes balanced, and the arguments that follow their rows."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from .._data import has_rows, take_rows
 from .._native import assign_folds
 from .arrays import Array
 
@@ -24,3 +26,8 @@ def grouped_folds(
     folds = assign_folds(order.astype(np.uintp), starts.astype(np.uintp), cells, count)[groups]
     for fold in range(count):
         yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+
+def take_params(params: dict[str, Any], rows: Array, count: int) -> dict[str, Any]:
+    """As in scikit-learn, an argument with a value for each pattern follows the patterns."""
+    return {k: take_rows(v, rows) if has_rows(v, count) else v for k, v in params.items()}

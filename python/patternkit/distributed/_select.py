@@ -7,13 +7,13 @@ Cost: that of one search, shared among the threads. A named criterion sends only
 
 import math
 from copy import copy
+from operator import methodcaller
 from typing import Any
 
 from distributed import Client
 
 from .._data import as_integer, as_jobs
 from ..feature_selection import ExhaustiveSelector
-from ..feature_selection._problem import Problem
 from ._parts import Parts, is_lazy
 from ._tasks import as_client, count_threads, later, run
 
@@ -27,6 +27,7 @@ def select(
     y: Any = None,
     groups: Any = None,
     *,
+    sample_weight: Any = None,
     ranges: int | None = None,
     client: Client | None = None,
     progress: bool = False,
@@ -37,7 +38,7 @@ def select(
     ----------
     selector : ExhaustiveSelector
         Its `n_jobs` and its `time_limit` apply to each task.
-    X, y, groups
+    X, y, groups, sample_weight
         As in its `fit`. The subsets are shared out, not the data, so a Dask collection is gathered.
     ranges : int, optional
         The number of tasks. By default, eight for each thread of the cluster, or one for each if
@@ -46,6 +47,10 @@ def select(
         By default, the current one.
     progress : bool
         Show a progress bar.
+
+    Returns
+    -------
+    ExhaustiveSelector
 
     Examples
     --------
@@ -60,16 +65,18 @@ def select(
             'another, fit it under joblib.parallel_config("dask")'
         )
     client, n_jobs = as_client(client), as_jobs(selector.n_jobs)
-    X, y, groups = (
+    X, y, groups, sample_weight = (
         run(client, Parts.of(each, name, client).split(1).pieces)[0] if is_lazy(each) else each
-        for name, each in {"X": X, "y": y, "groups": groups}.items()
+        for name, each in {"X": X, "y": y, "groups": groups, "sample_weight": sample_weight}.items()
     )
-    problem = selector._pose(X, y, groups)
+    problem = selector._pose(X, y, groups, sample_weight=sample_weight)
     if ranges is None:
         is_timed = problem.time_limit not in (None, math.inf)
         ranges = count_threads(client) * (1 if is_timed else _RANGES_PER_THREAD)
     count = min(as_integer(ranges, "ranges", 1), problem.n_subsets)
     # As a task of its own, the problem travels to each worker once.
     shared = later(copy, problem)
-    tasks = [later(Problem.search_part, shared, part, count, n_jobs) for part in range(count)]
+    tasks = [
+        later(methodcaller("search_part", part, count, n_jobs), shared) for part in range(count)
+    ]
     return selector._merge(X, problem, run(client, tasks, progress))

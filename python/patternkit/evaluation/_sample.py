@@ -23,6 +23,7 @@ from .._data import (
 )
 from .._learning.arrays import Array
 from .._learning.codebook import looks_measured
+from .._learning.folds import take_params
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,6 @@ class Sample:
 def take(X: Any, rows: Array, columns: Array | None = None) -> Any:
     """Some patterns or, of a matrix of distances or kernel values, a block."""
     return take_rows(X, rows) if columns is None else take_block(X, rows, columns)
-
-
-def take_params(params: dict[str, Any], rows: Array, count: int) -> dict[str, Any]:
-    """As in scikit-learn, an argument with a value for each pattern follows the patterns."""
-    return {k: take_rows(v, rows) if has_rows(v, count) else v for k, v in params.items()}
 
 
 def require_classifier(estimator: Any, name: str, X: Any) -> None:

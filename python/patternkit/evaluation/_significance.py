@@ -80,7 +80,13 @@ def paired_score_test(first: Estimate, second: Estimate) -> tuple[str, PairTest]
     # The influences are measured from the difference found. Under the hypothesis of none, they
     # would be measured from 0, which matters when a rare class has few patterns.
     from_zero = 2 * difference**2 / min(first.measure.trials(tests), units)
-    error = math.sqrt(first.variance(second) + from_zero)
+    variance = first.variance(second) + from_zero
+    if tests.response is None and (
+        disputed := tests.weights @ (tests.predicted != second.tests.predicted)
+    ):
+        # As in a sign test, m patterns on which the two disagree can show at most √m deviations.
+        variance = max(variance, difference**2 / disputed)
+    error = math.sqrt(variance)
     freedom = (min(splits, units) if splits > 1 else units) - 1
     is_testable = error > 0 and freedom and (splits > 1 or tests.response != NEEDS_MODEL)
     p = float(2 * stdtr(freedom, -abs(difference) / error)) if is_testable else 1.0

@@ -11,11 +11,12 @@ from sklearn.base import clone
 
 from .._learning.arrays import Array
 from .._learning.codebook import Codebook
+from .._learning.folds import take_params
+from .._learning.inner_folds import inner_folds
 from .._learning.workers import workers
 from .._native import default_threads
-from ._inner import inner_folds
 from ._measures import NEEDS_MODEL, Measure
-from ._sample import is_pairwise, take, take_params
+from ._sample import is_pairwise, take
 
 # Starting processes takes about a second, so less work than this is done sooner without them.
 _WORTH_PROCESSES = 2.0

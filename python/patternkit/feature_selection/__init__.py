@@ -3,6 +3,7 @@
 from .._learning.estimator import publish
 from ._exact import BranchAndBoundSelector, ExhaustiveSelector
 from ._heuristic import GeneticSelector, SequentialSelector
+from ._score import score_subset
 from ._selector import Subset
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "GeneticSelector",
     "SequentialSelector",
     "Subset",
+    "score_subset",
 ]
 
 publish(
@@ -20,4 +22,5 @@ publish(
     GeneticSelector,
     SequentialSelector,
     Subset,
+    score_subset,
 )

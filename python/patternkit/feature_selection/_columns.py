@@ -1,62 +1,31 @@
-"""Tables that keep their own column types, and the arguments that count or name columns."""
+"""The arguments that count or name columns."""
 
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import _safe_indexing
 
-from .._data import as_floats, as_integer, as_matrix, column_names
+from .._data import as_integer, as_items, as_matrix, column_names, is_column
 from .._learning.arrays import Array
 
 
-def is_frame(X: Any) -> bool:
-    return hasattr(X, "shape") and hasattr(X, "columns")
-
-
-def as_table(X: Any) -> Any:
-    """A dataframe as it is, and anything else as a 2-D array."""
-    if is_frame(X):
-        return X
-    if hasattr(X, "toarray") or isinstance(X, np.ma.MaskedArray):
-        X = as_floats(X, "X")
-    array = np.asarray(X)
-    if isinstance(X, list | tuple) and array.dtype.kind in "SU":
-        # NumPy turns the numbers of a list into text if they stand beside any.
-        array = np.asarray(X, dtype=object)
-    if array.ndim != 2 or array.shape[1] == 0:
-        return as_matrix(X, "X")
-    return array
-
-
-def take(table: Any, positions: Any, axis: int) -> Any:
-    if isinstance(table, np.ndarray):
-        return table.take(positions, axis)
-    return _safe_indexing(table, np.asarray(positions), axis=axis)
-
-
 def as_numbers(table: Any) -> Array:
-    """A table as finite floats. The error for a dataframe names the column that is not numbers."""
+    """A table as finite floats."""
     try:
         return as_matrix(table, "X")
-    except TypeError:
-        for place, name in enumerate(column_names(table) or ()):
-            try:
-                as_floats(take(table, [place], 1), "X")
-            except TypeError:
-                raise TypeError(
-                    f"column {name!r} of X does not hold numbers; encode it, or list it in excluded"
-                ) from None
-        raise
+    except TypeError as error:
+        raise TypeError(f"{error}. A column that is listed in excluded is never read") from None
 
 
 def as_positions(features: Any, name: str, table: Any) -> list[int]:
     """The sorted positions of features that are given by position, by name or as a mask."""
     if features is None:
         return []
-    is_one = isinstance(features, str) or not isinstance(features, Iterable)
-    keys, count = [features] if is_one else list(features), table.shape[1]
+    is_one = isinstance(features, str) or not (
+        isinstance(features, Iterable) or is_column(features)
+    )
+    keys, count = [features] if is_one else as_items(features, name), table.shape[1]
     if keys and all(isinstance(key, bool | np.bool_) for key in keys):
         if len(keys) != count:
             raise ValueError(f"{name} is a mask of {len(keys)} values, but X has {count} features")

@@ -1,10 +1,12 @@
 """Turns ``criterion=`` into an object that can be pickled, and bound to a native search."""
 
+import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, TypeAlias
+from numbers import Integral
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.base import clone, is_classifier
@@ -12,11 +14,22 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.utils import get_tags
 
-from .._data import as_label_array, encode_labels
+from .._data import (
+    as_integer,
+    as_label_array,
+    as_targets,
+    encode_labels,
+    take_columns,
+    take_rows,
+)
 from .._learning.arguments import as_choice
 from .._learning.arrays import Array
+from .._learning.codebook import looks_measured
+from .._learning.folds import grouped_folds, take_params
+from .._learning.inner_folds import inner_folds
 from .._learning.workers import Workers, workers
-from ._columns import as_numbers, take
+from ._columns import as_numbers
+from ._metadata import Metadata
 from ._separability import RECIPES, Separability
 from ._shortcuts import Folds, Shortcut, Watch, find_shortcut
 
@@ -41,6 +54,7 @@ class Evaluated:
 
     ties: ClassVar = 1e-12, 0.0
     state_rows: ClassVar = 0
+    most_features: ClassVar = math.inf
 
     def bind(self, n_jobs: int | None, watch: Watch, stack: ExitStack) -> tuple[Scorer, int]:
         """A function that scores subsets, and the fewest that are worth a call."""
@@ -70,76 +84,107 @@ class Evaluated:
 Criterion: TypeAlias = Separability | Evaluated
 
 
+class Settings(NamedTuple):
+    """What a selector says of its criterion."""
+
+    cv: Any
+    scoring: Any
+    metadata: Metadata
+    owner: str
+    #: Whether the search reads rows of the matrices so often that they are worth spelling out.
+    is_exact: bool
+
+
 def prepare(
-    criterion: Any,
-    table: Any,
-    columns: list[int],
-    y: Any,
-    cv: Any,
-    scoring: Any,
-    groups: Any,
-    owner: str,
+    criterion: Any, table: Any, columns: list[int], y: Any, settings: Settings
 ) -> Criterion:
     if isinstance(criterion, type):
         raise TypeError(f"criterion must be an instance: write {criterion.__name__}()")
     if hasattr(criterion, "fit"):
-        return _cross_validated(criterion, table, columns, y, cv, scoring, groups, owner)
-    if scoring is not None:
+        return _cross_validated(criterion, table, columns, y, settings)
+    if settings.scoring is not None:
         raise ValueError(f"scoring is for a criterion that is a classifier, not {criterion!r}")
+    params = settings.metadata.fit
     if callable(criterion):
+        y = None if y is None else as_label_array(y, "y")
         if y is not None and len(y) != table.shape[0]:
             raise ValueError(f"X has {table.shape[0]} patterns, but y has {len(y)} labels")
-        y = None if y is None else as_label_array(y, "y")
-        return Evaluated(criterion, table, columns, y, 1e7)
+        return Evaluated(partial(criterion, **params), table, columns, y, 1e7)
     if not isinstance(criterion, str):
         raise TypeError(f"criterion must be a name, a classifier or a callable, not {criterion!r}")
     name, X = as_choice(criterion, "criterion", list(RECIPES)), as_numbers(table)
-    classes, labels = _classes(y, len(X), owner)
-    return Separability.of(name, X, labels, len(classes))
+    weights = params.get("sample_weight")
+    if name == "r2" and y is not None:
+        return Separability.of(name, X, as_targets(y, len(X)), weights, settings.is_exact)
+    labels = _classes(y, len(X), settings.owner)[1]
+    if weights is not None:
+        # A class without weight is no class.
+        X, weights, labels = X[weights > 0], weights[weights > 0], labels[weights > 0]
+        labels = _classes(labels, len(X), settings.owner)[1]
+    return Separability.of(name, X, labels, weights, settings.is_exact)
 
 
 def _classes(y: Any, count: int, owner: str) -> tuple[Array, Array]:
-    classes, labels = encode_labels(y, count, owner)
+    advice = 'to select for a regression, pass criterion="r2"'
+    try:
+        classes, labels = encode_labels(y, count, owner)
+    except ValueError as error:
+        if "continuous" in str(error):
+            raise ValueError(f"{error}; {advice}") from None
+        raise
     if len(classes) < 2:
         raise ValueError(f"{owner} needs two classes or more, but y has 1 class")
+    if looks_measured(classes, labels):
+        raise ValueError(
+            f"y holds {len(classes)} different numbers, many of them only once, so it looks like a "
+            f"quantity; {advice}. If they are classes, pass them as text"
+        )
     return classes, labels
 
 
+def _folds(cv: Any, table: Any, labels: Array, metadata: Metadata) -> Folds:
+    if metadata.groups is not None and isinstance(cv, Integral | None):
+        count = as_integer(5 if cv is None else cv, "cv", 2)
+        return list(grouped_folds(labels, metadata.groups, count, np.random.RandomState(0)))
+    splits, rows = check_cv(cv, labels, classifier=True), np.arange(len(labels))
+    folds = [
+        (rows[train], rows[test]) for train, test in splits.split(table, labels, **metadata.split)
+    ]
+    if not folds:
+        raise ValueError("cv gave no folds; if it is a generator, it may have been used already")
+    return folds
+
+
 def _cross_validated(
-    model: Any,
-    table: Any,
-    columns: list[int],
-    y: Any,
-    cv: Any,
-    scoring: Any,
-    groups: Any,
-    owner: str,
+    model: Any, table: Any, columns: list[int], y: Any, settings: Settings
 ) -> Evaluated:
+    cv, scoring, metadata, owner, _ = settings
     if not is_classifier(model):
         raise TypeError(
-            f"criterion must be a classifier, but {type(model).__name__} is not; wrap any other "
-            "model in a callable"
+            f"criterion must be a classifier, but {type(model).__name__} is not; for linear "
+            'regression pass "r2", and wrap any other model in a callable'
         )
     if get_tags(model).input_tags.pairwise:
         raise ValueError("a classifier of precomputed distances or kernels has no features to use")
     if isinstance(scoring, list | tuple | set | dict):
         raise TypeError(f"scoring must be one name or scorer, not {scoring!r}")
     classes, labels = _classes(y, table.shape[0], owner)
-    y, rows = classes[labels], np.arange(len(labels))
-    splitter = check_cv(cv, labels, classifier=True)
-    folds = [(rows[train], rows[test]) for train, test in splitter.split(table, labels, groups)]
-    if not folds:
-        raise ValueError("cv gave no folds; if it is a generator, it may have been used already")
-    refit = partial(_refit, model, check_scoring(model, scoring), folds)
-    shortcut = find_shortcut(model, scoring, table, labels, folds)
+    y, folds = classes[labels], _folds(cv, table, labels, metadata)
+    refit = partial(_refit, model, check_scoring(model, scoring), folds, metadata)
+    is_plain = not (metadata.fit or metadata.score)
+    shortcut = find_shortcut(model, scoring, table, labels, folds) if is_plain else None
     return Evaluated(refit, table, columns, y, shortcut.most_subsets if shortcut else 1e6, shortcut)
 
 
-def _refit(model: Any, scorer: Any, folds: Folds, X: Any, y: Array) -> float:
-    scores = [
-        scorer(clone(model).fit(take(X, train, 0), y[train]), take(X, test, 0), y[test])
-        for train, test in folds
-    ]
+def _refit(model: Any, scorer: Any, folds: Folds, metadata: Metadata, X: Any, y: Array) -> float:
+    scores = []
+    for train, test in folds:
+        fitted, groups = clone(model), None if metadata.groups is None else metadata.groups[train]
+        with inner_folds(fitted, groups, None) as routed:
+            params = routed | take_params(metadata.fit, train, len(y))
+            fitted.fit(take_rows(X, train), y[train], **params)
+        params = take_params(metadata.score, test, len(y))
+        scores.append(scorer(fitted, take_rows(X, test), y[test], **params))
     return float(np.mean(scores))
 
 
@@ -152,7 +197,7 @@ def _apply(
     subset: list[int], function: Callable[[Any, Any], Any], table: Any, columns: list[int], y: Any
 ) -> float:
     try:
-        score = function(take(table, subset, 1), y)
+        score = function(take_columns(table, subset), y)
     except Exception as error:
         error.add_note(f"The criterion was given columns {[columns[at] for at in subset]} of X.")
         raise

@@ -97,7 +97,7 @@ class BranchAndBoundSelector(Selector):
     ) -> None:
         self._store(locals())
 
-    def _pose(self, X: Any, y: Any, groups: Any = None) -> Problem:
+    def _pose(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Problem:
         need = "branch and bound needs a monotone criterion, which no added feature can lower"
         others = "use ExhaustiveSelector or SequentialSelector(floating=True)"
         if hasattr(self.criterion, "fit"):
@@ -109,7 +109,7 @@ class BranchAndBoundSelector(Selector):
                 f"{need}, and cannot tell that of a callable; pass assume_monotone=True if it is, "
                 f"or else {others}"
             )
-        return super()._pose(X, y, groups)
+        return super()._pose(X, y, groups, **params)
 
     def _vet(self, scope: Scope) -> None:
         scope.require_room("branch and bound", "ExhaustiveSelector or SequentialSelector")

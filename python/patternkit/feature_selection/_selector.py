@@ -3,34 +3,53 @@
 import math
 import warnings
 from collections import defaultdict
-from copy import copy
+from copy import deepcopy
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_flag, as_integer, as_jobs
+from .._data import (
+    Table,
+    as_array,
+    as_flag,
+    as_integer,
+    as_jobs,
+    as_matrix,
+    as_table,
+    is_frame,
+    is_sparse,
+    library_of,
+    require_aligned,
+    take_columns,
+)
 from .._learning.arguments import as_real
 from .._learning.arrays import Array
 from .._learning.estimator import Estimator, atomic
 from .._native import rank_subsets
-from ._columns import as_positions, as_sizes, as_table, is_frame, take
-from ._criteria import prepare
+from ._columns import as_positions, as_sizes
+from ._criteria import Settings, prepare
+from ._metadata import read_metadata, router_of
 from ._problem import Findings, Problem, Scope, Scored
-from ._separability import Separability
+from ._separability import RECIPES, Separability
 
 _MOST_BEST = 100_000
 _SHARED_DOCS = """n_features_to_select : int or (int, int), optional
         The size of subset, or the least and the greatest, counting forced features. By default,
-        half of the features.
+        half of the features or, if the rows are too few for that, half of what they allow.
     criterion : str, classifier or callable
         What to maximise: ``"fisher"``, ``"mahalanobis"``, ``"bhattacharyya"``, ``"divergence"`` or
-        ``"determinant"``; a classifier's mean score over the folds; or ``criterion(X_subset, y)``.
+        ``"determinant"``; ``"r2"``, for linear regression; a classifier's mean score over the
+        folds; or ``criterion(X_subset, y)``.
     cv : int, splitter or list of splits
-        For a classifier. An integer is that many stratified folds, unshuffled.
+        For a classifier. An integer is that many stratified folds: unshuffled, or of whole groups
+        if `fit` is given any.
     scoring : str or scorer, optional
         For a classifier, as in scikit-learn. By default, accuracy.
     forced, excluded : positions, names or a mask, optional
@@ -71,7 +90,10 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     """A subclass searches in `_search`, and may refuse a problem in `_vet`."""
 
     _is_exact: ClassVar[bool] = False
+    # With scikit-learn's metadata routing, groups arrive unasked, since without them folds leak.
+    __metadata_request__fit: ClassVar = {"groups": True}
     subset_: tuple[int, ...]
+    score_: float
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -120,44 +142,122 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         )
         return tags
 
+    def get_metadata_routing(self) -> Any:
+        """Where the arguments of `fit` go, if scikit-learn's metadata routing is enabled.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRouter
+
+        Examples
+        --------
+        >>> from patternkit.feature_selection import SequentialSelector
+        >>> SequentialSelector().get_metadata_routing().consumes("fit", ["groups"])
+        {'groups'}
+        """
+        return router_of(self, deepcopy(super().get_metadata_routing()))
+
     @atomic
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Search for the best subset. `groups` is for a splitter that needs them."""
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        **params: Any,
+    ) -> Self:
+        """Search for the best subset.
+
+        Parameters
+        ----------
+        X : array-like or dataframe of shape (patterns, features)
+        y : array-like
+            The labels or, for ``"r2"``, the targets.
+        groups : array-like, optional
+            For a criterion that is a classifier: no group is on both sides of a fold.
+        sample_weight : array-like, optional
+            For a named criterion, a weight of 2 counts as two copies. A classifier is fitted and
+            scored with the weights, and a callable is passed them.
+        **params
+            For a classifier's `fit`, or for a callable.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from patternkit.feature_selection import BranchAndBoundSelector
+        >>> BranchAndBoundSelector(3, criterion="r2").fit(*load_diabetes(return_X_y=True)).subset_
+        (2, 3, 8)
+        """
         n_jobs, progress = as_jobs(self.n_jobs), as_flag(self.progress, "progress")
-        problem = self._pose(X, y, groups)
+        problem = self._pose(X, y, groups, sample_weight=sample_weight, **params)
         self._begin(X, problem.shape)
         self._adopt(problem, self._search(problem, n_jobs, progress))
         return self
 
     def transform(self, X: Any) -> Any:
-        """Keep the chosen columns."""
+        """Keep the chosen columns.
+
+        Parameters
+        ----------
+        X : array-like or dataframe of shape (patterns, features)
+
+        Returns
+        -------
+        ndarray or dataframe
+            A dataframe stays one if a chosen column holds categories, flags or times, whose type
+            an array would lose.
+
+        Examples
+        --------
+        >>> from patternkit.feature_selection import ExhaustiveSelector
+        >>> X = [[0, 5], [1, 6], [8, 6], [9, 5]]
+        >>> ExhaustiveSelector(1).fit(X, list("aabb")).transform([[3, 4]])
+        array([[3]])
+        """
         if isinstance(X, list | tuple | np.ndarray) and len(X) == 0:
             return np.empty((0, int(self._get_support_mask().sum())))
-        if self.excluded is None or not is_frame(X):
-            return super().transform(X)
-        # scikit-learn would first convert the whole frame, and excluded columns may hold anything.
-        self._require_same_names(X)
+        if not is_frame(X):
+            return super().transform(X if is_sparse(X) else as_table(X))
+        self._require_same_names(X := as_table(X))
         self._require_same_features(X.shape)
-        chosen, narrow = take(X, self.subset_, 1), copy(self)
-        narrow._begin(chosen, (1, len(self.subset_)))
-        narrow.subset_ = tuple(range(len(self.subset_)))
-        return super(Selector, narrow).transform(chosen)
+        chosen = take_columns(X, self.subset_)
+        if set(Table(chosen).kinds()) != {"number"}:
+            return chosen
+        if not get_tags(self).input_tags.allow_nan:
+            as_matrix(chosen, "X")
+        return chosen if library_of(X) == self._output() else as_array(chosen, "X")
 
-    def _pose(self, X: Any, y: Any, groups: Any = None) -> Problem:
+    def _output(self) -> str:
+        """What `set_output` asks for. A dataframe of that library can keep each column's dtype."""
+        own = getattr(self, "_sklearn_output_config", {})
+        return str(own.get("transform", get_config()["transform_output"]))
+
+    def _pose(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Problem:
         """Check the parameters and prepare the criterion. The selector does not change."""
+        require_aligned(X=X, y=y, groups=groups, **params)
         table = as_table(X)
         scope = self._read_scope(table)
         self._vet(scope)
         excludes = len(scope.columns) < table.shape[1]
         if excludes:
-            table = take(table, scope.columns, 1)
+            table = take_columns(table, scope.columns)
+        metadata = read_metadata(self, table.shape[0], groups, params)
+        settings = Settings(self.cv, self.scoring, metadata, type(self).__name__, self._is_exact)
         try:
-            settings = self.cv, self.scoring, groups, type(self).__name__
-            criterion = prepare(self.criterion, table, scope.columns, y, *settings)
+            criterion = prepare(self.criterion, table, scope.columns, y, settings)
         except ValueError as error:
             if excludes and "column" in str(error):
                 raise ValueError(f"{error} (excluded columns are not counted)") from None
             raise
+        if self.n_features_to_select is None and scope.sizes[1] > criterion.most_features:
+            size = max(int(criterion.most_features) // 2, len(scope.forced), 1)
+            scope = replace(scope, sizes=(size, size))
+        if scope.sizes[1] > criterion.most_features:
+            raise ValueError(_too_many(scope, criterion))
         problem = Problem(**vars(scope), criterion=criterion)
         self._vet(problem)
         return problem
@@ -228,6 +328,17 @@ def published(problem: Problem, subsets: list[Scored]) -> list[Subset]:
         Subset(tuple(problem.columns[place] for place in places), problem.criterion.report(score))
         for places, score in subsets
     ]
+
+
+def _too_many(scope: Scope, criterion: Any) -> str:
+    rows = (
+        "the smallest class" if RECIPES[criterion.name].is_by_class else f"{scope.shape[0]} samples"
+    )
+    return (
+        f"{scope.sizes[1]} features are too many for the rows of X: with {rows}, any set of more "
+        f"than {max(criterion.most_features, 0)} fits any y perfectly under {criterion.name!r}, so "
+        "its score means nothing. Lower n_features_to_select, or use a classifier as the criterion"
+    )
 
 
 def _may_take_missing(model: Any) -> bool:

@@ -3,6 +3,7 @@
 Idea: every M is made positive definite once, for all subsets, which keeps a criterion monotone. A
 constant feature stands apart and adds nothing. A feature that is constant in a class gets a tiny
 variance there. If features are still linearly dependent, every covariance gets one ridge.
+R² has the same form, with the features' covariance for M and their covariance with y for G.
 Source: Fukunaga, Introduction to Statistical Pattern Recognition, chapters 3 and 10.
 """
 
@@ -13,9 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._learning.arrays import Array, upper_triangle
+from .._data import number_copies
+from .._learning.arrays import Array, blocks, upper_triangle
 from .._learning.covariance import FLOOR, reciprocal
-from .._learning.statistics import add_scatters, as_dense, summarise
+from .._learning.statistics import ClassStatistics, add_scatters, as_dense, summarise
 from .._native import SeparabilityCriterion
 
 #: Correlations with a smaller eigenvalue count as singular.
@@ -26,7 +28,7 @@ MOST_VALUES = 1 << 27
 MOST_UPDATES = 4e11
 #: Each matrix has a fixed cost too, and this many are those of the pairs of 500 classes.
 _MOST_MATRICES = 500 * 501 // 2
-#: Up to this many numbers in all, matrices are spelt out even if their roots are smaller.
+#: Up to this many numbers in all, an exact search spells out matrices whose roots are smaller.
 _DENSE_VALUES = 1 << 22
 
 
@@ -112,10 +114,69 @@ def _divergence(spreads: list[_Spread], means: Array, _: Array) -> list[_Term]:
 
 def _root(spread: _Spread) -> Array:
     """Rows whose scatter is the covariance, to the accuracy of each feature's own variance."""
+    if len(spread.scatter) < len(spread.diagonal):
+        # Only a search that needs no bounds keeps roots, so the ridge can be left out.
+        lacks = spread.diagonal - np.einsum("ij,ij->j", spread.scatter, spread.scatter)
+        flat = np.flatnonzero(lacks > spread.diagonal / 2)
+        extra = np.zeros((len(flat), len(lacks)))
+        extra[np.arange(len(flat)), flat] = np.sqrt(lacks[flat])
+        return np.vstack([spread.scatter, extra])
     units = np.sqrt(spread.diagonal)
     values, axes = np.linalg.eigh(spread.dense() / units / units[:, None])
     rows: Array = axes.T * np.sqrt(values.clip(0))[:, None] * units
     return rows
+
+
+def _r2(spreads: list[_Spread], covariances: Array, _: Array) -> list[_Term]:
+    return [_Term(*spreads[0], covariances)]
+
+
+def _covariances(X: Array, means: Array, y: Array, weights: Array | None) -> Array:
+    """Of each feature with the standardised target, as one row."""
+    shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
+    if np.ptp(y[shares > 0]) == 0:
+        raise ValueError(
+            'y is constant, or there is only one sample, so "r2" has nothing to explain'
+        )
+    gaps = y / abs(y).max()
+    for _ in range(2):  # The second pass removes the rounding of a large mean.
+        gaps = gaps - shares @ gaps
+    pulls = shares * gaps / np.sqrt(shares @ gaps**2)
+    return np.array([sum(pulls[rows] @ (X[rows] - means) for rows in blocks(*X.shape))])
+
+
+def _summarise(
+    X: Array, labels: Array | None, classes: int, is_by_class: bool, weights: Array | None
+) -> ClassStatistics:
+    if weights is None:
+        return summarise(X, labels, classes, "full" if is_by_class else "pooled")
+    plain, owners = (
+        summarise(X, labels, classes, "diagonal"),
+        np.zeros(len(X), int) if labels is None else labels,
+    )
+    counts, shifted = np.bincount(owners, weights), X - plain.origins[owners]
+    offsets = np.array(
+        [weights[owners == c] @ shifted[owners == c] / n for c, n in enumerate(counts)]
+    )
+    root = (shifted - offsets[owners]) * np.sqrt(weights)[:, None]
+    roots = [root[owners == c] for c in range(classes)]
+    scatters = [add_scatters([root[:0]], each) for each in (roots if is_by_class else [root])]
+    squares, present = (
+        np.array([(each**2).sum(axis=0) for each in roots]),
+        counts[:, None] + 0 * offsets,
+    )
+    return ClassStatistics(counts, present, plain.origins, offsets, squares, scatters)
+
+
+def _different_rows(X: Array, weights: Array | None) -> Array:
+    """The rows that count towards the rank. Among few features, copies arise by chance, and
+    count."""
+    rows = np.arange(len(X)) if weights is None else np.flatnonzero(weights)
+    if len(rows) > 10 * X.shape[1] or number_copies(X[rows, :8]) is None:
+        return rows
+    numbers = number_copies(X[rows])
+    firsts = rows if numbers is None else rows[np.unique(numbers, return_index=True)[1]]
+    return firsts if len(firsts) < X.shape[1] else rows
 
 
 class _Recipe(NamedTuple):
@@ -134,6 +195,7 @@ RECIPES = {
     "bhattacharyya": _Recipe(_bhattacharyya, lambda c: c * (c + 1) // 2, is_by_class=True),
     "divergence": _Recipe(_divergence, lambda c: c, is_by_class=True, per_feature=-1.0),
     "determinant": _Recipe(_determinant, lambda _: 2),
+    "r2": _Recipe(_r2, lambda _: 1, floor=1e-12),
 }
 
 
@@ -146,26 +208,43 @@ class Separability:
     #: If `terms` have a ridge: those without it, and the term of "fisher".
     unridged: tuple[list[_Term], _Term] | None
     least_eigenvalue: float
+    #: More features than this fit any labels or targets perfectly.
+    most_features: int
 
     @classmethod
-    def of(cls, name: str, X: Array, labels: Array, classes: int) -> "Separability":
+    def of(
+        cls, name: str, X: Array, y: Array, weights: Array | None, is_exact: bool
+    ) -> "Separability":
+        """`y` holds the positions of the classes or, for "r2", the targets."""
+        labels, classes = (None, 1) if name == "r2" else (y, int(y.max()) + 1)
         recipe, (count, features) = RECIPES[name], X.shape
         matrices = recipe.matrices(classes)
         if matrices > _MOST_MATRICES:
             raise ValueError(f'{classes} classes are too many for criterion={name!r}; use "fisher"')
         rows = min(features, count * 2 // classes if recipe.is_by_class else count)
-        if matrices * (2 * features if name == "divergence" else rows) * features > MOST_VALUES:
+        spells_out = is_exact and (name == "divergence" or matrices * features**2 <= _DENSE_VALUES)
+        height = (
+            2 * (features if is_exact else min(count, features)) if name == "divergence" else rows
+        )
+        if matrices * height * features > MOST_VALUES:
             raise MemoryError(
                 f"criterion={name!r} needs more than 1 GiB for {features} features and {classes} "
                 "classes; exclude some features first"
             )
-        statistics = summarise(X, labels, classes, "full" if recipe.is_by_class else "pooled")
-        _, means, variances = statistics.overall()
+        statistics = _summarise(X, labels, classes, recipe.is_by_class, weights)
+        (center, means, variances), total = statistics.overall(), statistics.counts.sum()
+        different = _different_rows(X, weights)
+        if labels is None:
+            means, most = _covariances(X, center, y, weights), len(different) - 2
+        elif recipe.is_by_class:
+            most = int(np.bincount(y[different], minlength=classes).min()) - 1
+        else:
+            most = len(different) - classes
         # The ridge must also outweigh the rounding of the total scatter, where that is used.
         units = reciprocal(np.sqrt(variances) if name == "determinant" else statistics.scales())
 
-        def spread(scatter: Array, size: int) -> _Spread:
-            if matrices * features**2 <= _DENSE_VALUES:
+        def spread(scatter: Array, size: float) -> _Spread:
+            if spells_out:
                 scatter = as_dense(scatter)
             if len(scatter) == features:
                 scatter = scatter * units * units[:, None] / size
@@ -175,19 +254,22 @@ class Separability:
                 diagonal = np.einsum("ij,ij->j", scatter, scatter)
             return _Spread(scatter, np.where(diagonal > FLOOR**2, diagonal, FLOOR) + (units == 0))
 
-        sizes = statistics.counts if recipe.is_by_class else [count]
+        sizes = statistics.counts if recipe.is_by_class else [total]
         spreads = list(map(spread, statistics.scatters, sizes))
-        sample = means * units, statistics.counts / count
+        sample = means * units, statistics.counts / total
         terms = recipe.terms(spreads, *sample)
         # An average of covariances is conditioned no worse than they are.
         inverted = spreads if recipe.is_by_class else [_Spread(*term[:2]) for term in terms]
-        least = min(each.least_eigenvalue() for each in inverted)
+        least = 0.0 if count < features else min(each.least_eigenvalue() for each in inverted)
         if least > _SINGULAR:
-            return cls(name, terms, None, least)
+            return cls(name, terms, None, least, most)
         ridged = [each._replace(diagonal=each.diagonal + FLOOR) for each in spreads]
-        pooled = _fisher([spread(add_scatters(statistics.scatters), count)], *sample)
+        within = (
+            [spread(add_scatters(statistics.scatters), total)] if recipe.is_by_class else spreads
+        )
+        pooled = terms if name in ("fisher", "r2") else _fisher(within, *sample)
         least = FLOOR / max(1, *(each.diagonal.max() for each in inverted))
-        return cls(name, recipe.terms(ridged, *sample), (terms, pooled[0]), least)
+        return cls(name, recipe.terms(ridged, *sample), (terms, pooled[0]), least, most)
 
     @property
     def ties(self) -> tuple[float, float]:
@@ -213,5 +295,7 @@ class Separability:
 
     def report(self, score: float) -> float:
         """A score of the search, as the user knows it."""
+        if self.name == "r2":
+            return min(score, 1.0)
         with np.errstate(over="ignore"):
             return float(np.exp(score)) if self.name == "determinant" else score

@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from sklearn.base import clone
 
-from .._data import as_matrix
+from .._data import as_matrix, take_rows
 from .._learning.arguments import as_priors, as_real
 from .._learning.arrays import Array
 from .._learning.scalers import split_scaler
@@ -23,7 +23,6 @@ from .._learning.statistics import as_dense, summarise
 from .._metrics import resolve
 from .._native import Validation
 from ..classifiers import GaussianBayes, KNeighborsClassifier, NaiveBayes
-from ._columns import take
 
 Folds: TypeAlias = list[tuple[Array, Array]]
 #: Is called now and then, and raises an exception to stop the work.
@@ -131,7 +130,7 @@ def find_shortcut(
 
 def _scaled(scaler: Any, table: Any, folds: Folds, by_column: bool = False) -> Array:
     """All the rows, as the scaler of each fold gives them."""
-    parts = (take(table, train, 0) for train, _ in folds)
+    parts = (take_rows(table, train) for train, _ in folds)
     fitted = (clone(scaler).fit(np.asfortranarray(part) if by_column else part) for part in parts)
     return np.array([as_matrix(each.transform(table), "X") for each in fitted], np.float64)
 
@@ -175,7 +174,9 @@ def _gaussians(
         scales = deviations = statistics.scales()
         if structure == "diagonal":
             # Each feature is estimated by itself, so one fit serves every subset.
-            fitted = clone(model).fit(take(X if table is None else table, train, 0), labels[train])
+            fitted = clone(model).fit(
+                take_rows(X if table is None else table, train), labels[train]
+            )
             if set(getattr(fitted, "kinds_", ())) - {"gaussian"}:
                 return None
             covariances = fitted.variances_

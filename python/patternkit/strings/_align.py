@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, Unpack
 
 from .._metrics import FoldOptions
 from .._native import edit_script, fold_text
+from .._text import width as _width
 
 Operation: TypeAlias = Literal["substitute", "insert", "delete", "transpose"]
 
@@ -86,10 +87,6 @@ def _shown(string: Any, position: int) -> str:
     if is_plain and text.isprintable() and not unicodedata.combining(text[:1] or " "):
         return text
     return text.encode("unicode_escape").decode()
-
-
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
 
 
 def align(

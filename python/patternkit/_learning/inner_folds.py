@@ -20,8 +20,8 @@ from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.validation import has_fit_parameter
 
 from .._data import count_rows, encode_labels
-from .._learning.arrays import Array
-from .._learning.folds import grouped_folds
+from .arrays import Array
+from .folds import grouped_folds
 
 
 class _KnownGroups(BaseCrossValidator):  # type: ignore[misc]
