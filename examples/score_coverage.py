@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import ShuffleSplit
 
 from patternkit.classifiers import GaussianBayes
 from patternkit.evaluation import compare, evaluate
@@ -105,7 +106,23 @@ def false_alarms(count: int, share: float, samples: int) -> Array:
     return np.asarray(np.reshape(found, (samples, len(MEASURES), -1)).mean(axis=0))
 
 
+def sparse_splits(samples: int) -> Array:
+    """For 20 splits that train on 15% and test on 15%, under test/(n - test) and under test/train:
+    the share of the intervals that hold the mean accuracy of such a model, and their mean width."""
+    random, found = np.random.default_rng(0), []
+    new, labels = draw(random, NEW_PATTERNS, 0.5)
+    truth = np.mean([Linear().fit(*draw(random, 45, 0.5)).score(new, labels) for _ in range(200)])
+    for seed in range(samples):
+        splits = ShuffleSplit(20, train_size=0.15, test_size=0.15, random_state=seed)
+        report = evaluate(Linear(), *draw(random, 300, 0.5), cv=splits)
+        radius = 1.96 * np.sqrt((1 / 20 + 1) * report.fold_scores.var(ddof=1))
+        ends = report.interval, (report.accuracy - radius, report.accuracy + radius)
+        found.append([(low <= truth <= high, high - low) for low, high in ends])
+    return np.asarray(np.mean(found, axis=0))
+
+
 if __name__ == "__main__":
+    print("Coverage and width under test/(n - test), and test/train:", sparse_splits(200).round(3))
     warnings.simplefilter("ignore")
     for simulate in (coverage, false_alarms):
         columns = [simulate(*problem, 200) for problem in PROBLEMS]

@@ -41,6 +41,11 @@ def clusters(rows: int) -> Data:
     return np.ascontiguousarray(X), y
 
 
+def unscaled() -> Data:
+    X, y = make_classification(800, 18, n_informative=9, n_redundant=0, scale=None, random_state=0)
+    return np.ascontiguousarray(X), y
+
+
 def unshared_cores() -> Any:
     """Workers would otherwise inherit the benchmark's thread count, and fight for the cores."""
     return parallel_config("loky", inner_max_num_threads=1)
@@ -64,8 +69,8 @@ def fold_scores(model: Any, X: Any, y: Any, **options: Any) -> Contender:
     return Contender(call, lambda report: report.fold_scores)
 
 
-def leave_one_out(threads: int, ours: Any, peer: Any) -> Contest:
-    X, y = cancer()
+def leave_one_out(threads: int, ours: Any, peer: Any, data: Callable[[], Data] = cancer) -> Contest:
+    X, y = data()
     theirs = partial(cross_val_score, peer, X, y, cv=LeaveOneOut())
     return Contest(fold_scores(ours, X, y, method="loo"), at_each_setting(threads, theirs))
 
@@ -87,6 +92,19 @@ def resampled(
     return Contest(ours, at_each_setting(threads, theirs), tolerance=1e-12)
 
 
+def grouped(threads: int) -> Contest:
+    """Both sides hold every group out once, so they test the same rows."""
+    (X, y), groups = clusters(30_000), np.random.default_rng(0).integers(0, 10_000, 30_000)
+    ours, plain = (
+        Contender(
+            partial(evaluate, NaiveBayes(), X, y, groups=groups, stratify=each),
+            lambda report: report.rows,
+        )
+        for each in (True, False)
+    )
+    return Contest(ours, {"patternkit with stratify=False": plain})
+
+
 FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
 FORMULAS = {
     "knn": ("5-NN", KNeighborsClassifier(), neighbors.KNeighborsClassifier(algorithm="brute")),
@@ -106,6 +124,22 @@ CASES = [
         )
         for name, (work, ours, peer) in FORMULAS.items()
     ),
+    *(
+        Case(
+            f"scaled-loo-{name}",
+            f"{work} after StandardScaler, leave-one-out of 800 x 18",
+            50,
+            partial(
+                leave_one_out,
+                ours=make_pipeline(StandardScaler(), ours),
+                peer=make_pipeline(StandardScaler(), peer),
+                data=unscaled,
+            ),
+        )
+        for name, (work, ours, peer) in FORMULAS.items()
+        if name in ("knn", "full", "squares")
+    ),
+    Case("groups", "Stratified folds of 10,000 groups, 30,000 x 30", 0.5, grouped),
     Case(
         "kfold-small",
         "Ten folds of scikit-learn's logistic pipeline, 569 x 30",

@@ -12,6 +12,8 @@ import numpy as np
 from mlxtend.feature_selection import ExhaustiveFeatureSelector, SequentialFeatureSelector
 from numpy.typing import NDArray
 from sklearn import neighbors
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from benchmarks.branching import correlated
 from benchmarks.case import Case, Contender, Contest
@@ -71,16 +73,39 @@ def exhaustive_neighbors(threads: int) -> Contest:
     )
 
 
-def floating_neighbors(threads: int) -> Contest:
+def floating_neighbors(threads: int, is_scaled: bool = False) -> Contest:
     X, y = correlated(500, 24)
-    peer = SequentialFeatureSelector(
-        neighbors.KNeighborsClassifier(), 8, floating=True, n_jobs=threads
+    own, other = (
+        make_pipeline(StandardScaler(), model) if is_scaled else model
+        for model in (KNeighborsClassifier(), neighbors.KNeighborsClassifier())
     )
-    selector = SequentialSelector(
-        8, floating=True, criterion=KNeighborsClassifier(), n_jobs=threads
-    )
+    peer = SequentialFeatureSelector(other, 8, floating=True, n_jobs=threads)
+    selector = SequentialSelector(8, floating=True, criterion=own, n_jobs=threads)
     found = Contender(partial(peer.fit, X, y), lambda p: [*p.k_feature_idx_, p.k_score_])
     return Contest(ours(selector, X, y), {"mlxtend": found}, 1e-12)
+
+
+def by_residuals(X: NDArray[Any], y: NDArray[Any], count: int) -> Any:
+    """Forward selection for two classes, which projects each chosen feature out of the others."""
+    means = np.array([X[y == label].mean(axis=0) for label in (0, 1)])
+    rest, gaps = X - means[y], (means[1] - means[0]) * np.sqrt(y.sum() * (1 - y.mean()))
+    chosen, score = list[int](), 0.0
+    for _ in range(count):
+        squares = np.einsum("ij,ij->j", rest, rest)
+        squares[chosen] = np.inf
+        best = int((gaps**2 / squares).argmax())
+        chosen.append(best)
+        score += gaps[best] ** 2 / squares[best]
+        slopes = rest[:, best] @ rest / squares[best]
+        rest -= np.outer(rest[:, best], slopes)
+        gaps = gaps - gaps[best] * slopes
+    return [*sorted(chosen), score]
+
+
+def forward_wide(threads: int) -> Contest:
+    X, y = correlated(38, 2000)
+    peer = Contender(partial(by_residuals, X, y, 10))
+    return Contest(ours(SequentialSelector(10, n_jobs=threads), X, y), {"NumPy": peer}, 1e-6)
 
 
 CASES = [
@@ -103,4 +128,16 @@ CASES = [
         exhaustive_neighbors,
     ),
     Case("knn-floating", "Floating search, 8 of 24 by the same", 30, floating_neighbors),
+    Case(
+        "scaled-floating",
+        "The same after StandardScaler",
+        30,
+        partial(floating_neighbors, is_scaled=True),
+    ),
+    Case(
+        "wide-forward",
+        "Forward search, 10 of 2,000 by Fisher's criterion, 38 rows",
+        1,
+        forward_wide,
+    ),
 ]

@@ -172,6 +172,12 @@ def test_a_measure_keeps_leave_one_out_fast(model, scoring, monkeypatch):
     assert sum(fits) <= 10
 
 
+def test_splits_that_leave_patterns_out_need_no_wider_interval():
+    (held, width), (_, wider) = score_coverage.sparse_splits(20)
+    assert held >= 0.85
+    assert width < 0.6 * wider
+
+
 def test_the_intervals_hold_the_truth_at_five_percent_positives():
     assert score_coverage.coverage(200, 0.05, 25, ["kfold"]).min() >= 0.8
 

@@ -37,6 +37,8 @@ PICTURES = {
     "eigenfaces": lambda: [FisherLDA().fit(X, y), (2, 2)],
     "kd_cells": lambda: [KDTree(PLANE)],
     "projection": lambda: [make_pipeline(StandardScaler(), PCA()).fit(X), X, NAMES],
+    "precision_recall_curve": lambda: [evaluation.evaluate(NaiveBayes(), X, y, scoring="roc_auc")],
+    "roc_curve": lambda: [evaluation.evaluate(NaiveBayes(), X, y, scoring="roc_auc")],
     "rtree": lambda: [RTree(PLANE)],
     "scree": lambda: [PCA().fit(X)],
     "selection_path": lambda: [feature_selection.ExhaustiveSelector((1, 3)).fit(X, y)],
@@ -81,7 +83,39 @@ def test_the_comparison_shows_each_interval_and_hollows_the_worse(ax):
     plot.comparison(result, ax=ax)
     for report, bar in zip(result.reports.values(), ax.collections, strict=True):
         assert tuple(bar.get_segments()[0][:, 0]) == report.interval
-    assert [dot.get_markerfacecolor() == "white" for dot in ax.lines] == [False, True]
+    assert [dot.get_markerfacecolor() == "white" for dot in ax.lines[:2]] == [False, True]
+
+
+def test_among_many_classes_one_error_shows():
+    truth = np.arange(2600) % 26
+    ax = plot.confusion_matrix(evaluation.confusion(truth, np.r_[5, truth[1:]]))
+    image, (error,) = ax.images[0], [text for text in ax.texts if text.get_text() == "1"]
+    assert image.norm(image.get_array()[0, 5]) > 0.15
+    assert (error.get_position(), len(ax.texts)) == ((5, 0), 27)
+    assert error.get_size() >= 7
+    assert image.colorbar is not None
+
+
+def test_many_classes_are_named_amid_their_points(ax):
+    plot.projection(PCA().fit(X), X, np.arange(len(X)) % 26, ax=ax)
+    assert [text.get_text() for text in ax.texts] == list(map(str, range(26)))
+
+
+def test_a_selection_path_names_the_features(ax):
+    selector = feature_selection.SequentialSelector(2).fit(PLANE, y)
+    ticks = [text.get_text() for text in plot.selection_path(selector, ax=ax).get_xticklabels()]
+    first = selector.best_per_size_[1].features[0]
+    assert ticks == [f"+ {AWKWARD[first]}: 1", f"+ {AWKWARD[1 - first]}: 2"]
+    assert set(ticks) <= rendered_texts(ax)
+
+
+def test_a_comparison_has_a_roc_curve_for_each_classifier(ax):
+    result = evaluation.compare(dict.fromkeys(AWKWARD, NaiveBayes()), X, y > 0, scoring="roc_auc")
+    lines = plot.roc_curve(result, ax=ax).lines
+    np.testing.assert_array_equal(lines[2].get_xydata().T, result.reports["a<b>"].roc_curve())
+    assert any(text.startswith(AWKWARD[0]) for text in rendered_texts(ax))
+    with pytest.raises(ValueError, match='scoring="roc_auc"'):
+        plot.roc_curve(evaluation.evaluate(NaiveBayes(), X, y > 0))
 
 
 def test_curves_share_axes(ax):
@@ -221,4 +255,4 @@ def test_without_matplotlib_the_extra_is_named():
         except ImportError as error:
             print(json.dumps(error.__notes__))
     """
-    assert "patternkit[plot]" in run_python(script)[0]
+    assert '".[plot]"' in run_python(script)[0]

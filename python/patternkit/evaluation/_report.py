@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._learning.arrays import Array
-from .._learning.codebook import as_list
+from .._learning.codebook import as_list, positive
 from .._text import figure, inert, percent, span
 from ._confusion import Confusion, verdict
-from ._measures import Tests, by_threshold, positive
+from ._measures import Tests, by_threshold
 from ._uncertainty import Interval
 
 _MOST_CLASSES_NAMED = 5

@@ -57,7 +57,7 @@ def read_metadata(selector: Any, count: int, groups: Any, params: dict[str, Any]
     split = {} if groups is None else {"groups": groups}
     if get_config()["enable_metadata_routing"]:
         routed = process_routing(selector, "fit", **params, **split)
-        split |= routed["splitter"]["split"] if "splitter" in routed else {}
+        split |= routed["splitter"]["split"] if hasattr(selector.cv, "get_n_splits") else {}
         return Metadata(numbered, routed["criterion"]["fit"], routed["scorer"]["score"], split)
     if "sample_weight" in params:
         shared["sample_weight"] = params[_weight_name(criterion)] = params.pop("sample_weight")

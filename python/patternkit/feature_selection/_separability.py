@@ -145,29 +145,6 @@ def _covariances(X: Array, means: Array, y: Array, weights: Array | None) -> Arr
     return np.array([sum(pulls[rows] @ (X[rows] - means) for rows in blocks(*X.shape))])
 
 
-def _summarise(
-    X: Array, labels: Array | None, classes: int, is_by_class: bool, weights: Array | None
-) -> ClassStatistics:
-    if weights is None:
-        return summarise(X, labels, classes, "full" if is_by_class else "pooled")
-    plain, owners = (
-        summarise(X, labels, classes, "diagonal"),
-        np.zeros(len(X), int) if labels is None else labels,
-    )
-    counts, shifted = np.bincount(owners, weights), X - plain.origins[owners]
-    offsets = np.array(
-        [weights[owners == c] @ shifted[owners == c] / n for c, n in enumerate(counts)]
-    )
-    root = (shifted - offsets[owners]) * np.sqrt(weights)[:, None]
-    roots = [root[owners == c] for c in range(classes)]
-    scatters = [add_scatters([root[:0]], each) for each in (roots if is_by_class else [root])]
-    squares, present = (
-        np.array([(each**2).sum(axis=0) for each in roots]),
-        counts[:, None] + 0 * offsets,
-    )
-    return ClassStatistics(counts, present, plain.origins, offsets, squares, scatters)
-
-
 def _different_rows(X: Array, weights: Array | None) -> Array:
     """The rows that count towards the rank. Among few features, copies arise by chance, and
     count."""
@@ -231,7 +208,7 @@ class Separability:
                 f"criterion={name!r} needs more than 1 GiB for {features} features and {classes} "
                 "classes; exclude some features first"
             )
-        statistics = _summarise(X, labels, classes, recipe.is_by_class, weights)
+        statistics = summarise(X, labels, classes, "full" if recipe.is_by_class else "pooled", weights)
         (center, means, variances), total = statistics.overall(), statistics.counts.sum()
         different = _different_rows(X, weights)
         if labels is None:

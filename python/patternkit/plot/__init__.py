@@ -7,13 +7,16 @@ shown as they are, and never read as mathematics. This module needs the extra ``
 try:
     import matplotlib  # noqa: F401
 except ModuleNotFoundError as error:
-    error.add_note("patternkit.plot needs matplotlib: pip install 'patternkit[plot]'")
+    error.add_note('patternkit.plot needs matplotlib: in a clone, pip install ".[plot]"')
     raise
 
 from ._alignments import dtw_alignment, string_alignment
-from ._evaluation import comparison, confusion_matrix, curve, distance_ratio, selection_path
+from ._confusion import confusion_matrix
+from ._evaluation import comparison, curve, distance_ratio
 from ._projections import eigenfaces, projection, scree
 from ._regions import decision_regions
+from ._selection import selection_path
+from ._thresholds import precision_recall_curve, roc_curve
 from ._trees import kd_cells, rtree
 
 __all__ = [
@@ -25,7 +28,9 @@ __all__ = [
     "dtw_alignment",
     "eigenfaces",
     "kd_cells",
+    "precision_recall_curve",
     "projection",
+    "roc_curve",
     "rtree",
     "scree",
     "selection_path",

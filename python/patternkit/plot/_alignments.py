@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import Patch
 
 from .. import series
-from .._data import as_floats, as_integer
+from .._data import as_integer, as_long_series
 from ..strings import Alignment
 from ._canvas import PLAIN, canvas, legend, points_across, require, shown
 
@@ -27,8 +27,20 @@ def dtw_alignment(
 ) -> Axes:
     """One series above the other, with a line between the samples that DTW matches.
 
-    All channels decide the path, and `channel` is drawn. A long path is thinned to 200 lines. The
-    options, such as `band`, are those of `series.dtw_path`.
+    A long path is thinned to 200 lines.
+
+    Parameters
+    ----------
+    a, b : series
+    channel : int
+        The one that is drawn. All decide the path.
+    **options
+        Those of `series.dtw_path`, such as `band` and `layout`.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
 
     Examples
     --------
@@ -36,8 +48,10 @@ def dtw_alignment(
     """
     channel = as_integer(channel, "channel", 0)
     path, distance = series.dtw_path(a, b, **options)
-    sides = [as_floats(side, name) for name, side in (("a", a), ("b", b))]
-    sides = [side.reshape(len(side), -1).astype(np.float64) for side in sides]
+    named = ("a", a), ("b", b)
+    sides = [as_long_series(side, name, options.get("layout")) for name, side in named]
+    # A series that is padded with NaN is as long as its path says.
+    sides = [side[: end + 1].astype(np.float64) for side, end in zip(sides, path[-1], strict=True)]
     if channel >= sides[0].shape[1]:
         raise ValueError(f"channel must be below {sides[0].shape[1]}, not {channel}")
     upper, lower = (side[:, channel] for side in sides)
@@ -54,6 +68,15 @@ def dtw_alignment(
 
 def string_alignment(alignment: Alignment, *, ax: Axes | None = None) -> Axes:
     """The result of `strings.align`, or one of `sequences.align`, with each edit in its colour.
+
+    Parameters
+    ----------
+    alignment : Alignment
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
 
     Examples
     --------

@@ -15,9 +15,12 @@ from .._text import inert
 
 #: For any text that a user chose. Matplotlib would read dollar signs as mathematics.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 
+#: Beyond the first number, colours are hard to tell apart, so names are written among the points.
+_MOST_CLASSES_IN_LEGEND, _MOST_CLASSES_NAMED = 10, 100
 _MARKERS = "o^sDvP"
-_LONGEST_LABEL, _MOST_LEGEND_ENTRIES, _MOST_TICKS = 40, 20, 40
+_LONGEST_LABEL, _MOST_LEGEND_ENTRIES, _MOST_TICKS = 40, 30, 50
 
 
 def canvas(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
@@ -35,9 +38,9 @@ def require(value: Any, kind: Any, name: str, source: str) -> None:
         raise TypeError(f"{name} must be {source}, not {type(value).__name__}")
 
 
-def shown(label: Any) -> str:
+def shown(label: Any, longest: int = _LONGEST_LABEL) -> str:
     text = inert(label)
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def colours(count: int) -> Array:
@@ -62,7 +65,7 @@ def name_ticks(axis: Axis, labels: Sequence[Any], **style: Any) -> None:
 
 
 def scatter_classes(ax: Axes, points: Array, labels: Array, classes: Array) -> None:
-    """Points in the colour of their class, with a legend."""
+    """Points in the colour of their class, with a legend or with each name amid its points."""
     handles, names, palette = [], [], colours(len(classes))
     size = float(np.clip(12_000 / max(len(points), 1), 3, 30))
     style: dict[str, Any] = {"s": size, "lw": size / 60, "edgecolors": "white"}
@@ -71,6 +74,13 @@ def scatter_classes(ax: Axes, points: Array, labels: Array, classes: Array) -> N
             style |= {"marker": _MARKERS[c % len(_MARKERS)], "color": palette[c]}
             handles.append(ax.scatter(points[rows, 0], points[rows, 1], **style))
             names.append(classes[c])
+            if _MOST_CLASSES_IN_LEGEND < len(classes) <= _MOST_CLASSES_NAMED:
+                box = {"fc": "white", "ec": palette[c], "alpha": 0.85, "boxstyle": "round,pad=0.2"}
+                across, up = np.ma.median(np.ma.masked_invalid(points[rows]), axis=0).filled(0)
+                text = shown(classes[c], 20)
+                ax.text(across, up, text, ha="center", va="center", size="small", bbox=box, **PLAIN)
+    if len(classes) > _MOST_CLASSES_IN_LEGEND:
+        return
     # Looking for the emptiest corner is slow among many points.
     corner = "best" if len(points) <= 20_000 else "upper right"
     columns = 1 + (len(handles) > 6)

@@ -1,61 +1,34 @@
-"""Pictures of measured accuracy."""
+"""Pictures of measured scores."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
-from sklearn.utils.validation import check_is_fitted
 
 from .._learning.arrays import Array
-from .._learning.codebook import as_list
-from .._text import amount, percent
-from ..evaluation import Comparison, Confusion, Curve, DistanceCurve
-from ._canvas import PLAIN, canvas, legend, name_ticks, points_across, require
+from .._text import figure
+from ..evaluation import Comparison, Curve, DistanceCurve
+from ._canvas import PLAIN, canvas, legend, name_ticks, require
 
-_MOST_CLASSES, _MOST_CLASSES_WITH_NUMBERS = 2000, 20
 # The legend's words, the colour and the fill.
 _CONTENDER = "Not significantly worse than the best", "C0", "C0"
 _LOSER = "Significantly worse", "0.45", "white"
-
-
-def confusion_matrix(report: Confusion, *, normalize: bool = False, ax: Axes | None = None) -> Axes:
-    """The matrix of `evaluate` or `confusion`. A cell's shade is its share of its true class.
-
-    With `normalize`, the numbers are those shares too.
-
-    Examples
-    --------
-    >>> from patternkit.evaluation import confusion
-    >>> ax = confusion_matrix(confusion(["cat", "dog", "dog"], ["cat", "cat", "dog"]))
-    """
-    require(report, Confusion, "report", "the result of evaluate or confusion")
-    if (classes := len(report.classes)) > _MOST_CLASSES:
-        raise ValueError(f"{classes:,} classes are too many to see; use report.to_frame()")
-    ax, matrix = canvas(ax), report.matrix
-    shares = matrix / np.where(report.support > 0, report.support, np.nan)[:, None]
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    names = as_list(report.classes)
-    is_long = classes * max(len(str(name)) for name in names) > 40
-    if classes <= _MOST_CLASSES_WITH_NUMBERS:
-        texts = list(map(percent if normalize else amount, (shares if normalize else matrix).flat))
-        # Slanted names take their room from the matrix.
-        cell = min(points_across(ax)) / classes * (0.8 if is_long else 1)
-        size = min(1.3 * cell / max(map(len, texts)), 0.7 * cell, 11)
-        for ((row, column), share), text in zip(np.ndenumerate(shares), texts, strict=True):
-            colour = "white" if share > 0.55 else "black" if share > 0 else "0.7"
-            ax.text(column, row, text, ha="center", va="center", color=colour, size=size, **PLAIN)
-    small = {"size": "x-small"} if classes > 10 else {}
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_long else {}
-    name_ticks(ax.xaxis, names, **slant, **small)
-    name_ticks(ax.yaxis, names, **small)
-    ax.set(xlabel="Predicted class", ylabel="True class")
-    ax.set_title(f"Accuracy {percent(report.accuracy)}", **PLAIN)
-    return ax
+_BASELINE: dict[str, Any] = {"color": "0.45", "ls": "--", "lw": 1}
 
 
 def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
-    """Each classifier's accuracy and interval. Those that are worse than the best are hollow.
+    """Each classifier's score and interval, and the baseline. Those worse than the best are hollow.
+
+    Parameters
+    ----------
+    result : Comparison
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
 
     Examples
     --------
@@ -70,13 +43,16 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     contenders = result.contenders
     for place, (name, report) in enumerate(result.reports.items()):
         kind, colour, fill = _CONTENDER if name in contenders else _LOSER
-        ax.hlines(place, *report.interval, color=colour)
-        (handles[kind],) = ax.plot(report.accuracy, place, "o", color=colour, mfc=fill)
+        ax.hlines(place, *report.score_interval, color=colour)
+        (handles[kind],) = ax.plot(report.score, place, "o", color=colour, mfc=fill)
     name_ticks(ax.yaxis, list(result.reports))
     ax.set_ylim(len(result.reports) - 0.5, -0.5)
-    level = result.reports[result.best].confidence
-    ax.set_xlabel(f"Accuracy, with its {100 * level:g}% interval", **PLAIN)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    best = result.reports[result.best]
+    handles[f"Baseline {figure(best.baseline_score, best.scoring)}"] = ax.axvline(
+        best.baseline_score, **_BASELINE
+    )
+    ax.set_xlabel(f"{best.score_name}, with its {100 * best.confidence:g}% interval", **PLAIN)
+    _format_scores(ax.xaxis, best.scoring)
     ax.grid(axis="x", alpha=0.3)
     above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2, "frameon": False}
     legend(ax, list(handles.values()), handles, **above)
@@ -84,9 +60,18 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
 
 
 def curve(result: Curve, *, label: Any = None, ax: Axes | None = None) -> Axes:
-    """A `learning_curve` or a `feature_curve`, with its interval and the training accuracy.
+    """A `learning_curve` or a `feature_curve`, with its interval and the training score.
 
-    Several can share one `ax`, each with a `label`.
+    Parameters
+    ----------
+    result : Curve
+    label : optional
+        Its name in the legend, if several share one `ax`.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
 
     Examples
     --------
@@ -100,13 +85,13 @@ def curve(result: Curve, *, label: Any = None, ax: Axes | None = None) -> Axes:
     held_out, training = (
         ["Held out", "Training"] if label is None else [label, f"{label}, training"]
     )
-    (line,) = ax.plot(result.sizes, result.accuracy, "o-", label=str(held_out), gid="curve")
+    (line,) = ax.plot(result.sizes, result.score, "o-", label=str(held_out), gid="curve")
     colour = line.get_color()
     ax.fill_between(result.sizes, result.low, result.high, color=colour, alpha=0.15, lw=0)
-    ax.plot(result.sizes, result.training_accuracy, ":", color=colour, label=training, gid="curve")
+    ax.plot(result.sizes, result.training_score, ":", color=colour, label=training, gid="curve")
     _count_along_x(ax, result.sizes, result.unit.capitalize())
-    ax.set_ylabel("Accuracy")
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_ylabel(result.score_name, **PLAIN)
+    _format_scores(ax.yaxis, result.scoring)
     lines = [each for each in ax.lines if each.get_gid() == "curve"]
     legend(ax, lines, [each.get_label() for each in lines])
     return ax
@@ -114,6 +99,15 @@ def curve(result: Curve, *, label: Any = None, ax: Axes | None = None) -> Axes:
 
 def distance_ratio(result: DistanceCurve, *, ax: Axes | None = None) -> Axes:
     """The nearest distance as a share of the farthest, as dimensions grow.
+
+    Parameters
+    ----------
+    result : DistanceCurve
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
 
     Examples
     --------
@@ -131,34 +125,9 @@ def distance_ratio(result: DistanceCurve, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def selection_path(selector: Any, *, ax: Axes | None = None) -> Axes:
-    """A fitted selector's best score at each size, its choice, and any path that it walked.
-
-    Only a sequential search passes through other sizes. Give another selector a range of them.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_wine
-    >>> from patternkit.feature_selection import SequentialSelector
-    >>> ax = selection_path(SequentialSelector(6, floating=True).fit(*load_wine(return_X_y=True)))
-    """
-    check_is_fitted(selector)
-    if not hasattr(selector, "best_per_size_"):
-        raise TypeError(f"selector must be from feature_selection, not {type(selector).__name__}")
-    ax, entries = canvas(ax), {}
-    if path := getattr(selector, "path_", None):
-        visited = [len(subset.features) for subset in path], [subset.score for subset in path]
-        (entries["Path"],) = ax.plot(*visited, ".-", color="0.6", lw=1)
-    sizes = sorted(selector.best_per_size_)
-    scores = [selector.best_per_size_[size].score for size in sizes]
-    (entries["Best of each size"],) = ax.plot(sizes, scores, "o" if path else "o-")
-    chosen = np.count_nonzero(selector.get_support()), selector.score_
-    (entries["Chosen"],) = ax.plot(*chosen, "o", ms=13, mfc="none", mew=1.5, color="C3")
-    ax.set(xlabel="Features", ylabel="Criterion")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.grid(alpha=0.3)
-    legend(ax, list(entries.values()), entries)
-    return ax
+def _format_scores(axis: Axis, scoring: str) -> None:
+    if figure(0.5, scoring).endswith("%"):
+        axis.set_major_formatter(PercentFormatter(1))
 
 
 def _count_along_x(ax: Axes, counts: Array, name: str) -> None:

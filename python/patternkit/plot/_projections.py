@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_integer, as_matrix
+from .._data import as_integer, as_matrix, require_aligned
 from .._learning.arrays import Array, rows_by_class
 from .._learning.codebook import read_labels
 from .._text import percent
@@ -28,6 +28,20 @@ def projection(
 
     If it has only one component, as Fisher's does for two classes, each class is a histogram.
 
+    Parameters
+    ----------
+    model : a fitted transformer
+    X : patterns
+    y : array-like, optional
+        The labels. More than ten classes are named amid their points, and not in a legend.
+    components : (int, int)
+        Counted from 0.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
     Examples
     --------
     >>> from sklearn.datasets import load_wine
@@ -35,6 +49,7 @@ def projection(
     >>> X, y = load_wine(return_X_y=True)
     >>> ax = projection(FisherLDA().fit(X, y), X, y)
     """
+    require_aligned(X=X, y=y)
     last, scores = _last_step(model), as_matrix(model.transform(X), "the projection of X")
     classes, labels = read_labels(np.zeros(len(scores)) if y is None else y, "y")
     if len(labels) != len(scores):
@@ -57,6 +72,15 @@ def projection(
 
 def scree(model: Any, *, ax: Axes | None = None) -> Axes:
     """The share of the variance in each component of a fitted projection, and the running total.
+
+    Parameters
+    ----------
+    model : a fitted projection
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
 
     Examples
     --------
@@ -81,7 +105,19 @@ def eigenfaces(
 ) -> Axes:
     """The mean and the first `count` components of a fitted projection, as grey images.
 
-    `shape` is an image's (height, width). In a component, middle grey is zero.
+    In a component, middle grey is zero.
+
+    Parameters
+    ----------
+    model : a fitted projection
+    shape : (int, int)
+        An image's height and width.
+    count : int
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
 
     Examples
     --------

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_floats, as_integer, column_names
+from .._data import as_floats, as_integer, build_frame, column_names, require_aligned
 from .._learning.arrays import Array
 from .._learning.codebook import Codebook, read_labels
 from ._canvas import PLAIN, canvas, colours, scatter_classes, shown
@@ -19,7 +19,18 @@ def decision_regions(
 ) -> Axes:
     """The regions of a classifier that was fitted to two features, under the patterns `X`.
 
-    The classifier is asked about `resolution` by `resolution` points.
+    Parameters
+    ----------
+    classifier : a fitted classifier
+    X : array-like of shape (patterns, 2)
+    y : array-like
+    resolution : int
+        The classifier is asked about this many points each way.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
 
     Examples
     --------
@@ -28,6 +39,7 @@ def decision_regions(
     >>> ax = decision_regions(GaussianBayes().fit(X, y), X, y)
     """
     check_is_fitted(classifier)
+    require_aligned(X=X, y=y)
     resolution, points = as_integer(resolution, "resolution", 2), as_floats(X, "X")
     if points.ndim != 2 or points.shape[1] != 2:
         raise ValueError(
@@ -43,8 +55,8 @@ def decision_regions(
     across, up = (_span(values, resolution) for values in points[is_whole].T)
     grid: Any = np.column_stack([np.tile(across, resolution), np.repeat(up, resolution)])
     if columns := column_names(X):
-        make = getattr(type(X), "from_pydict", type(X))  # Arrow has no constructor.
-        grid = make(dict(zip(columns, grid.T, strict=True)))
+        named = dict(zip(columns, grid.T, strict=True))
+        grid = build_frame(named, like=(X,))
     book = Codebook(classes)
     regions = book.encode(np.asarray(classifier.predict(grid)), "the output of predict")
     regions = regions.reshape(resolution, resolution)

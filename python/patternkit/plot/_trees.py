@@ -21,6 +21,15 @@ def rtree(tree: RTree, *, ax: Axes | None = None) -> Axes:
 
     Of a large tree, it shows the levels of at most 10,000 rectangles and a sample of the items.
 
+    Parameters
+    ----------
+    tree : RTree
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
     Examples
     --------
     >>> import numpy as np
@@ -46,6 +55,15 @@ def kd_cells(tree: KDTree, *, ax: Axes | None = None) -> Axes:
     """The points of a two-dimensional `KDTree`, and the cuts between its leaves of 16.
 
     Earlier cuts are thicker. Of a large tree, it shows the first 10,000 or so.
+
+    Parameters
+    ----------
+    tree : KDTree
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
 
     Examples
     --------

@@ -1,8 +1,8 @@
 """The measures that ``scoring=`` can name, other than accuracy."""
 
 from .choice import as_measure
-from .measure import Measure, Tests, positive
+from .measure import Measure, Tests
 from .scorer import NEEDS_MODEL
 from .scores import by_threshold
 
-__all__ = ["NEEDS_MODEL", "Measure", "Tests", "as_measure", "by_threshold", "positive"]
+__all__ = ["NEEDS_MODEL", "Measure", "Tests", "as_measure", "by_threshold"]

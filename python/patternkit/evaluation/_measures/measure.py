@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..._learning.arrays import Array
+from ..._learning.codebook import positive
 from .._uncertainty import Interval, wilson
 
 
@@ -114,11 +115,6 @@ class OneAgainstRest(Measure):
         super().__init__(classes)
         self.is_macro = is_macro or len(classes) > 2
         self.positives = np.arange(len(classes)) if self.is_macro else np.array([positive(classes)])
-
-
-def positive(classes: Array) -> int:
-    """Of two classes: the label 1, as in scikit-learn, or else the second."""
-    return 0 if classes.dtype.kind in "iuf" and classes[0] == 1 else 1
 
 
 def mean_trials(counts: Array) -> float:

@@ -1,0 +1,107 @@
+"""Pictures of what each threshold on a classifier's held-out scores would give."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from .._learning.codebook import as_list, positive
+from .._text import figure
+from ..evaluation import Comparison, Report
+from ._canvas import canvas, colours, legend, require, shown
+
+
+def roc_curve(result: Report | Comparison, *, label: Any = None, ax: Axes | None = None) -> Axes:
+    """Sensitivity against false positives, from the held-out scores of all splits together.
+
+    Parameters
+    ----------
+    result : Report or Comparison
+        Made with a `scoring` that reads scores, such as "roc_auc".
+    label : optional
+        The positive class. Of two, by default the label 1 or else the second. A report of more
+        has by default a curve for each class against the rest.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from patternkit.classifiers import NaiveBayes
+    >>> from patternkit.evaluation import evaluate
+    >>> report = evaluate(NaiveBayes(), *load_breast_cancer(return_X_y=True), scoring="roc_auc")
+    >>> ax = roc_curve(report)
+    """
+    curves = [(name, report.roc_curve(own)) for name, report, own in _subjects(result, label)]
+    ax, lines = canvas(ax, (6.4, 5.6)), {}
+    for (name, (across, up)), colour in zip(curves, colours(len(curves)), strict=True):
+        area = figure(float(np.trapezoid(up, across)), "roc_auc")
+        (lines[f"{name} (area {area})"],) = ax.plot(across, up, color=colour)
+    (lines["Chance"],) = ax.plot([0, 1], [0, 1], color="0.45", ls="--", lw=1)
+    return _finish(ax, lines, "False positive rate", "Sensitivity", "lower right")
+
+
+def precision_recall_curve(
+    result: Report | Comparison, *, label: Any = None, ax: Axes | None = None
+) -> Axes:
+    """Precision against recall, from the held-out scores of all splits together.
+
+    Parameters
+    ----------
+    result : Report or Comparison
+        Made with a `scoring` that reads scores, such as "roc_auc".
+    label : optional
+        The positive class. Of two, by default the label 1 or else the second. A report of more
+        has by default a curve for each class against the rest.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from patternkit.classifiers import NaiveBayes
+    >>> from patternkit.evaluation import evaluate
+    >>> report = evaluate(NaiveBayes(), *load_breast_cancer(return_X_y=True), scoring="roc_auc")
+    >>> ax = precision_recall_curve(report)
+    """
+    subjects = _subjects(result, label)
+    curves = [(name, report.precision_recall_curve(own)) for name, report, own in subjects]
+    ax, lines = canvas(ax, (6.4, 5.6)), {}
+    for (name, (up, across)), colour in zip(curves, colours(len(curves)), strict=True):
+        area = figure(float(np.diff(across, prepend=0) @ up), "average_precision")
+        # A straight line between two points would promise a precision that no threshold gives.
+        steps = ax.step(np.append(0, across), np.append(up[0], up), where="pre", color=colour)
+        (lines[f"{name} (average {area})"],) = steps
+    if np.ptp([precisions[-1] for _, (precisions, _) in curves]) < 1e-9:
+        lines["Chance"] = ax.axhline(up[-1], color="0.45", ls="--", lw=1)
+    return _finish(ax, lines, "Recall", "Precision", "lower left")
+
+
+def _subjects(result: Any, label: Any) -> Iterator[tuple[str, Report, Any]]:
+    """The name, report and positive class of each curve."""
+    require(result, Report | Comparison, "result", "the result of evaluate or compare")
+    if isinstance(result, Comparison):
+        yield from ((shown(name, 22), report, label) for name, report in result.reports.items())
+    elif label is None and np.count_nonzero(result.support) > 2:
+        yield from ((shown(c, 22), result, c) for c in as_list(result.classes[result.support > 0]))
+    else:
+        label = as_list(result.classes)[positive(result.classes)] if label is None else label
+        yield shown(label, 22), result, label
+
+
+def _finish(ax: Axes, lines: dict[str, Any], across: str, up: str, corner: str) -> Axes:
+    ax.set(xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    ax.grid(alpha=0.3)
+    size = "medium" if len(lines) <= 6 else "x-small"
+    legend(ax, list(lines.values()), lines, loc=corner, fontsize=size, ncols=1 + len(lines) // 13)
+    return ax
