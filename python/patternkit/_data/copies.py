@@ -20,6 +20,9 @@ def number_copies(X: Any) -> NDArray[np.intp] | None:
     count = count_rows(X)
     numbers = np.zeros(count, np.intp)
     for keys in _keys(X):
+        ordered = np.sort(keys)
+        if (ordered[1:] != ordered[:-1]).all():
+            return None
         codes = np.unique(keys, return_inverse=True)[1]
         distinct, numbers = np.unique(numbers * np.int64(count) + codes, return_inverse=True)
         if len(distinct) == count:
@@ -38,6 +41,7 @@ def _keys(X: Any) -> Iterable[NDArray[Any]]:
             yield from _keys(column if is_mapping(X) else as_label_array(column, "X"))
     elif isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.size and not is_masked(X):
         rows = np.asarray(X).reshape(len(X), -1)
+        yield _bits(rows[:, 0])
         factors = _mixed(np.arange(1, rows.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
         parts = np.array_split(rows, min(rows.size // _BLOCK_VALUES + 1, len(rows)))
         yield np.concatenate([_mixed(_bits(part)) @ factors for part in parts])

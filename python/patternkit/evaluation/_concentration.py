@@ -9,7 +9,6 @@ from sklearn.utils import check_random_state
 from .._data import as_matrix
 from .._learning.arrays import Array, blocks
 from .._metrics import MetricLike, resolve
-from .._metrics.strings import StringMetric
 from ..distance import cdist
 from ._curves import as_counts
 from ._display import Block, Result, frame
@@ -90,9 +89,9 @@ def distance_curve(
     array([0. , 0.9])
     """
     random = check_random_state(random_state)
-    if isinstance(resolve(metric, params), StringMetric):
+    if resolve(metric, params).kind == "strings":
         raise ValueError(f"metric must measure vectors, but {metric!r} is for strings")
-    if fixed := sorted(params.keys() & {"w", "VI"}):
+    if fixed := sorted(params.keys() & {"w", "V", "VI"}):
         raise ValueError(f"{fixed[0]} fits one number of dimensions; transform X by it instead")
     points = None if X is None else as_matrix(X, "X")
     if points is not None and len(points) < 2:

@@ -1,6 +1,6 @@
 """The arguments that count or name columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -63,3 +63,7 @@ def as_sizes(wanted: Any, forced: int, available: int) -> tuple[int, int]:
     if most < forced:
         raise ValueError(f"{name} is {wanted}, but must count the {forced} forced features")
     return max(least, forced), most
+
+
+def all_but(count: int, excluded: Collection[int]) -> list[int]:
+    return np.delete(np.arange(count), list(excluded)).tolist() if excluded else list(range(count))

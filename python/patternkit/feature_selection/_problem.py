@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .._native import SubsetSearch
 from .._runtime import Settings, drive
+from ._columns import all_but
 from ._criteria import Criterion
 from ._separability import MOST_UPDATES, MOST_VALUES, Separability
 
@@ -126,7 +127,7 @@ class Problem(Scope):
         recorded: tuple[int, int] | None = None,
     ) -> Findings:
         """Run a search, which keeps subsets of the `recorded` sizes or else of those wanted."""
-        free = sorted(set(range(len(self.columns))) - set(self.forced))
+        free = all_but(len(self.columns), self.forced)
         kept = recorded or self.sizes, self.n_best, self.criterion.ties
         search = SubsetSearch(self.forced, free, self.sizes, *kept)
         deadline = time.monotonic() + (self.time_limit or math.inf)

@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .._data import as_table
-from ._columns import as_positions
+from ._columns import all_but, as_positions
 from ._exact import ExhaustiveSelector
 
 
@@ -47,7 +47,7 @@ def score_subset(
     chosen = as_positions(features, "features", table)
     if not chosen:
         raise ValueError("features is empty; name one column or more")
-    others = sorted(set(range(table.shape[1])) - set(chosen))
+    others = all_but(table.shape[1], chosen)
     selector = ExhaustiveSelector(
         len(chosen), criterion=criterion, cv=cv, scoring=scoring, excluded=others, n_jobs=n_jobs
     )

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from bisect import bisect_left
 from collections import defaultdict
 from copy import deepcopy
 from dataclasses import replace
@@ -33,7 +34,7 @@ from .._learning.arguments import as_real
 from .._learning.arrays import Array
 from .._learning.estimator import Estimator, atomic
 from .._native import rank_subsets
-from ._columns import as_positions, as_sizes
+from ._columns import all_but, as_positions, as_sizes
 from ._criteria import Settings, prepare
 from ._metadata import read_metadata, router_of
 from ._problem import Findings, Problem, Scope, Scored
@@ -270,13 +271,13 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         excluded = set(as_positions(self.excluded, "excluded", table))
         if both := excluded.intersection(forced):
             raise ValueError(f"feature {min(both)} is both forced and excluded")
-        columns = [column for column in range(features) if column not in excluded]
+        columns = all_but(features, excluded)
         sizes = as_sizes(self.n_features_to_select, len(forced), len(columns))
         n_best, limit = as_integer(self.n_best, "n_best", 1), self.time_limit
         if n_best > _MOST_BEST:
             raise ValueError(f"n_best must be at most {_MOST_BEST:,}, not {n_best}")
         limit = None if limit is None else as_real(limit, "time_limit", "(0, inf]")
-        places = np.searchsorted(columns, forced).tolist()
+        places = [bisect_left(columns, column) for column in forced]
         return Scope((count, features), columns, places, sizes, n_best, limit)
 
     def _vet(self, scope: Scope) -> None:

@@ -17,7 +17,7 @@ import numpy as np
 from .._data import number_copies
 from .._learning.arrays import Array, blocks, upper_triangle
 from .._learning.covariance import FLOOR, reciprocal
-from .._learning.statistics import ClassStatistics, add_scatters, as_dense, summarise
+from .._learning.statistics import add_scatters, as_dense, summarise
 from .._native import SeparabilityCriterion
 
 #: Correlations with a smaller eigenvalue count as singular.
@@ -208,7 +208,9 @@ class Separability:
                 f"criterion={name!r} needs more than 1 GiB for {features} features and {classes} "
                 "classes; exclude some features first"
             )
-        statistics = summarise(X, labels, classes, "full" if recipe.is_by_class else "pooled", weights)
+        statistics = summarise(
+            X, labels, classes, "full" if recipe.is_by_class else "pooled", weights
+        )
         (center, means, variances), total = statistics.overall(), statistics.counts.sum()
         different = _different_rows(X, weights)
         if labels is None:

@@ -74,9 +74,10 @@ def scatter_classes(ax: Axes, points: Array, labels: Array, classes: Array) -> N
             style |= {"marker": _MARKERS[c % len(_MARKERS)], "color": palette[c]}
             handles.append(ax.scatter(points[rows, 0], points[rows, 1], **style))
             names.append(classes[c])
-            if _MOST_CLASSES_IN_LEGEND < len(classes) <= _MOST_CLASSES_NAMED:
+            whole = points[rows][np.isfinite(points[rows]).all(axis=1)]
+            if len(whole) and _MOST_CLASSES_IN_LEGEND < len(classes) <= _MOST_CLASSES_NAMED:
                 box = {"fc": "white", "ec": palette[c], "alpha": 0.85, "boxstyle": "round,pad=0.2"}
-                across, up = np.ma.median(np.ma.masked_invalid(points[rows]), axis=0).filled(0)
+                across, up = np.median(whole, axis=0)
                 text = shown(classes[c], 20)
                 ax.text(across, up, text, ha="center", va="center", size="small", bbox=box, **PLAIN)
     if len(classes) > _MOST_CLASSES_IN_LEGEND:

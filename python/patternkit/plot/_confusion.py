@@ -58,7 +58,7 @@ def confusion_matrix(report: Confusion, *, normalize: bool = False, ax: Axes | N
     if classes <= _MOST_CLASSES_WITH_NUMBERS:
         values = shares if normalize else matrix
         cells = [cell for cell in np.ndindex(matrix.shape) if is_few or matrix[cell] > 0]
-        texts = [_number(values[cell], normalize, is_few) for cell in cells]
+        texts = [_number(values.item(cell), normalize, is_few) for cell in cells]
         # Slanted names take their room from the matrix.
         room = min(points_across(ax)) / classes * (0.85 if is_long else 1)
         size = min(1.4 * room / max(map(len, texts)), 0.7 * room, 11)
