@@ -18,6 +18,7 @@ AREAS = {
     "sequences": "general",
     "vectors": "general",
     "series": "series",
+    "clustering": "series",
     "estimators": "estimators",
     "evaluation": "estimators",
     "spatial": "spatial",
@@ -30,6 +31,7 @@ THREAD_VARIABLES = (
     "NUMBA_NUM_THREADS",
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
+    "PARLAY_NUM_THREADS",
     "RAYON_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )

@@ -158,6 +158,14 @@ FEATURES = [
     Feature("`cdist`, mahalanobis, n x 500 x 40", 2000, matrix("mahalanobis", wide), tiny=30),
     Feature("`cdist`, levenshtein, n x 500 phrases", 2000, matrix("levenshtein", phrases)),
     Feature("`cdist`, dtw, n x 500 series of 100, band 10", 500, matrix("dtw", series, band=10)),
+    *(
+        Feature(
+            f"`cdist`, {metric}, n x 500 series of 100, band 10",
+            500,
+            matrix(metric, series, band=10),
+        )
+        for metric in ("msm", "twe", "erp", "lcss")
+    ),
     Feature("`pdist`, n x 40 (quadratic)", 500, lambda n: partial(pk.distance.pdist, wide(n))),
     Feature(
         "`paired`, n phrases",
@@ -195,6 +203,12 @@ FEATURES = [
     ),
     Feature("`series.find`, the best 5 windows of 100 in n, band 10", 500_000, windows, tiny=1000),
     Feature(
+        "`series.find`, the best 5 matches of 100 at any speed in n",
+        500_000,
+        lambda n: partial(pk.series.find, series(1)[0], waves(1, n, 1)[0], k=5, any_length=True),
+        tiny=1000,
+    ),
+    Feature(
         "`tune_band`, n series of 100 (quadratic)",
         100,
         lambda n: partial(pk.series.tune_band, series(n), np.arange(n) % 3),
@@ -216,6 +230,9 @@ FEATURES = [
             (pk.projection.PCA(5), 20_000, ""),
             (pk.projection.FisherLDA(), 20_000, ""),
             (pk.prototypes.ClassPrototypes(), 20_000, ""),
+            (pk.cluster.KMeans(), 20_000, ""),
+            (pk.cluster.KMedoids(), 1000, " (quadratic)"),
+            (pk.cluster.DBSCAN(2), 2000, " (quadratic)"),
             (pk.prototypes.MahalanobisOutliers(), 20_000, ""),
             (pk.preprocessing.DistanceFeatures(50), 1000, ", 50 medoids (quadratic)"),
             (pk.preprocessing.KernelFeatureMap(), 5000, ""),

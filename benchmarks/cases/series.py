@@ -1,4 +1,4 @@
-"""Dynamic time warping: matrices and single pairs, and the cases of `series_search`."""
+"""Dynamic time warping: matrices and single pairs, and the cases of its two siblings."""
 
 # The peers are installed only in the benchmark environments.
 # mypy: disable-error-code="import-not-found, import-untyped"
@@ -7,23 +7,25 @@ import warnings
 from functools import partial
 
 import numpy as np
+import tsdistances
 from aeon.distances import dtw_alignment_path, dtw_distance, dtw_pairwise_distance
 from dtaidistance import dtw
 from wildboar.distance import pairwise_distance
 from wildboar.distance.dtw import dtw_distance as wildboar_distance
 
 from benchmarks.case import Case, Contender, Contest
-from benchmarks.cases import series_search
+from benchmarks.cases import series_elastic, series_search
 from benchmarks.cases.series_support import (
     aeon_window,
     dtaidistance_options,
+    tsdistances_band,
     walks,
     wildboar_params,
 )
 from patternkit import series
 from patternkit.distance import cdist
 
-PEERS = ["aeon", "numba", "wildboar", "dtaidistance"]
+PEERS = ["aeon", "numba", "wildboar", "dtaidistance", "tsdistances"]
 
 # The peers' own noise: wildboar's comes on every call, aeon's as it compiles.
 warnings.filterwarnings("ignore", "'force_all_finite' was renamed")
@@ -34,6 +36,7 @@ def matrix(threads: int, *, count: int, length: int, band: int | None) -> Contes
     both = walks(2 * count, length)
     a, b = both[:count], both[count:]
     window, params = aeon_window(band, length), wildboar_params(band, length)
+    share = tsdistances_band(band, length)
     return Contest(
         ours=Contender(lambda: cdist(a, b, metric="dtw", band=band, n_jobs=threads)),
         peers={
@@ -42,6 +45,9 @@ def matrix(threads: int, *, count: int, length: int, band: int | None) -> Contes
             ),
             "wildboar": Contender(
                 lambda: pairwise_distance(a, b, metric="dtw", metric_params=params, n_jobs=threads)
+            ),
+            "tsdistances": Contender(
+                lambda: tsdistances.dtw_distance(a, b, share, par=threads > 1), np.sqrt
             ),
             "dtaidistance": Contender(
                 lambda: dtw.distance_matrix_fast(
@@ -61,6 +67,7 @@ def matrix(threads: int, *, count: int, length: int, band: int | None) -> Contes
 def pairs(threads: int, *, count: int, length: int) -> Contest:
     a, b = map(list, walks(2, count, length))
     with_dtaidistance = partial(dtw.distance_fast, use_pruning=False)
+    with_tsdistances = partial(tsdistances.dtw_distance, par=False)
     return Contest(
         ours=Contender(
             lambda: list(
@@ -71,6 +78,7 @@ def pairs(threads: int, *, count: int, length: int) -> Contest:
             "aeon": Contender(lambda: list(map(dtw_distance, a, b)), np.sqrt),
             "wildboar": Contender(lambda: list(map(wildboar_distance, a, b))),
             "dtaidistance": Contender(lambda: list(map(with_dtaidistance, a, b))),
+            "tsdistances": Contender(lambda: list(map(with_tsdistances, a, b)), np.sqrt),
         },
         tolerance=1e-9,
     )
@@ -112,4 +120,5 @@ CASES += [
     ),
     Case("path", "DTW path, one pair of 4,000 points", None, partial(path, length=4000)),
     *series_search.CASES,
+    *series_elastic.CASES,
 ]

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import tsdistances
 from aeon.distances import dtw_pairwise_distance
 from dtaidistance.subsequence.dtw import subsequence_search
 from wildboar.distance import argmin_distance, pairwise_subsequence_distance
@@ -19,6 +20,7 @@ from benchmarks.cases.series_support import (
     dtaidistance_options,
     noise,
     recorded,
+    tsdistances_band,
     walks,
     wildboar_params,
 )
@@ -30,6 +32,7 @@ def nearest(threads: int, *, data: Callable[[], tuple[Array, Array]]) -> Contest
     length = stored.shape[1]
     band = length // 10
     params, options = wildboar_params(band, length), dtaidistance_options(band)
+    share = tsdistances_band(band, length)
 
     def with_dtaidistance() -> list[int]:
         # A search writes its best distance into the options, so each gets a copy.
@@ -46,6 +49,10 @@ def nearest(threads: int, *, data: Callable[[], tuple[Array, Array]]) -> Contest
             np.ravel,
         ),
         "dtaidistance": Contender(with_dtaidistance),
+        "tsdistances": Contender(
+            lambda: tsdistances.dtw_distance(queries, stored, share, par=threads > 1),
+            partial(np.argmin, axis=1),
+        ),
     }
     # It measures every pair in full, and is far behind the others on long series.
     if length <= 150:

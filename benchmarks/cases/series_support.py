@@ -34,6 +34,11 @@ def aeon_window(band: int | None, length: int) -> float | None:
     return None if band is None else (band + 0.5) / length
 
 
+def tsdistances_band(band: int | None, length: int) -> float:
+    # It rounds up.
+    return 1.0 if band is None else (band - 0.5) / length
+
+
 def wildboar_params(band: int | None, length: int) -> dict[str, float]:
     return {"r": 1.0 if band is None else min((band + 1.5) / length, 1.0)}
 

@@ -14,6 +14,7 @@ from ._results import Hits, Matches, Neighbors, Pairs
 if TYPE_CHECKING:
     from . import (
         classifiers,
+        cluster,
         distance,
         evaluation,
         feature_selection,
@@ -40,6 +41,7 @@ __all__ = [
     "Neighbors",
     "Pairs",
     "classifiers",
+    "cluster",
     "distance",
     "evaluation",
     "feature_selection",

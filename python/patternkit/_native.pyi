@@ -13,6 +13,7 @@ _Limits: TypeAlias = tuple[NDArray[np.float64] | None, NDArray[np.uint8] | _Ids 
 _String: TypeAlias = str | bytes | bytearray | Sequence[Hashable] | NDArray[Any]
 _Substitutions: TypeAlias = Mapping[tuple[str, str], float] | Mapping[tuple[bytes, bytes], float]
 
+EARTH_RADIUS: float
 NO_MATCH: int
 VERSION: str
 
@@ -259,6 +260,19 @@ def swap_medoids(
     goes_round: bool,
 ) -> bool: ...
 def unfold_triangle(matrix: _Doubles, n_jobs: int | None) -> None: ...
+def cluster_points(
+    points: _Floats, eps: float, takes_root: bool, min_samples: int, n_jobs: int | None
+) -> tuple[_Ids, NDArray[np.bool_]] | None: ...
+def cluster_places(
+    places: _Floats, metres: float, min_samples: int, n_jobs: int | None
+) -> tuple[_Ids, NDArray[np.bool_]] | None: ...
+
+@final
+class CoreLinks:
+    def __new__(cls, are_cores: NDArray[np.bool_]) -> Self: ...
+    def join(self, cores: _Ids, others: _Ids) -> None: ...
+    def labels(self) -> _Ids: ...
+
 def squares_to_means(
     patterns: _Floats, means: NDArray[np.float64], factors: _Floats, out: NDArray[np.float64]
 ) -> None: ...

@@ -36,7 +36,7 @@ GAPPED = {
 }
 
 each_supervised = each_entry(where=lambda entry: entry.is_supervised)
-each_classifier = each_entry(where=lambda entry: entry.has("score"))
+each_classifier = each_entry(where=lambda entry: entry.has("score") and entry.is_supervised)
 
 
 def run(entry, relabel):

@@ -9,6 +9,7 @@ import pytest
 from examples import demo
 from patternkit import (
     classifiers,
+    cluster,
     distance,
     evaluation,
     feature_selection,
@@ -24,7 +25,7 @@ from patternkit import (
 )
 from tests.support.inputs import ROOT
 
-MODULES = [classifiers, distance, sequences, series, spatial, strings]
+MODULES = [classifiers, cluster, distance, sequences, series, spatial, strings]
 MODULES += [evaluation, feature_selection, logic, plot, preprocessing, projection, prototypes]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -10,9 +10,13 @@ from patternkit.classifiers import (
     NearestPrototype,
     Perceptron,
 )
+from patternkit.cluster import DBSCAN, KMeans, KMedoids
 from tests.support.estimators import ESTIMATORS, may_not_converge
 
 VARIANTS = [
+    DBSCAN(),
+    KMeans(),
+    KMedoids(),
     GaussianBayes("shared", "predictive"),
     GaussianBayes("spherical", "map"),
     MinimumSquaredError("widrow-hoff", multi_class="ovr"),

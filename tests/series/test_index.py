@@ -93,3 +93,24 @@ def test_stored_options_are_checked(fault):
 
 def test_an_empty_index_matches_nothing():
     assert not SeriesIndex([]).query(np.zeros(99), 2).found.any()
+
+
+@pytest.mark.parametrize("params", [{"band": 4}, {"metric": "twe", "normalize": True}])
+def test_an_index_answers_for_what_it_holds_after_each_change(params):
+    source = Source("walks", 3, 0)
+    held, queries = dict(enumerate(source.many(40, 20, 40))), source.many(3, 20, 40)
+    index = SeriesIndex(list(held.values()), **params)
+    for _ in range(8):
+        added, changed = source.many(5, 20, 40), source.one(30)
+        held |= zip(index.insert(added).tolist(), added, strict=True)
+        target, *dropped = source.rng.choice(list(held), 4, replace=False).tolist()
+        index.update(target, changed)
+        index.delete(dropped)
+        held = {id: each for id, each in (held | {target: changed}).items() if id not in dropped}
+        distances, rows = search.nearest(
+            cdist(queries, list(held.values()), **{"metric": "dtw"} | params), 6
+        )
+        assert_same(index.query(queries, 6), (distances, np.array(list(held))[rows]))
+    with pytest.raises(ValueError, match="channels"):
+        index.insert(np.ones((2, 30, 2)))
+    assert len(index) == len(held)

@@ -9,6 +9,7 @@ from patternkit import series
 from patternkit.classifiers import KNeighborsClassifier, NearestPrototype
 from patternkit.distance import cdist
 from patternkit.preprocessing import DistanceFeatures, LengthNormalizer
+from patternkit.series import SeriesIndex
 from tests.support.checks import assert_same
 
 Y = np.arange(12) % 3
@@ -58,3 +59,30 @@ def test_nan_at_the_end_is_padding(rng, call):
     X, lengths = rng.normal(size=(12, 30, 2)), [28, 14, 30, *rng.integers(5, 30, 9)]
     X[np.arange(30) >= np.c_[lengths]] = np.nan
     assert_same(call(X), call([each[:length] for each, length in zip(X, lengths, strict=True)]))
+
+
+@pytest.mark.parametrize(
+    ("shape", "layout"), [((30, 1), None), ((30, 3), None), ((1, 30), "channels_first")]
+)
+def test_one_series_gets_one_answer(rng, shape, layout):
+    X = rng.normal(size=(12, *shape))
+    index = pickle.loads(pickle.dumps(SeriesIndex(X, layout=layout)))
+    for query in (X[3], X[3].tolist()):
+        assert_same(index.query(query), ([0], [3]))
+    assert_same(index.query(X[3:5]).indices, [[3], [4]])
+
+
+def test_a_list_that_starts_with_a_series_of_one_step_is_a_collection():
+    assert SeriesIndex([[1, 1], [2, 3]]).query([[1], [2, 3]]).indices.tolist() == [[0], [1]]
+
+
+@pytest.mark.parametrize("container", [np.asarray, np.ndarray.tolist])
+def test_an_estimator_refuses_one_series(rng, container):
+    X = rng.normal(size=(12, 30, 1))
+    methods = [
+        kind(metric="dtw").fit(X, Y).predict for kind in (KNeighborsClassifier, NearestPrototype)
+    ]
+    for method in (*methods, LengthNormalizer().fit(X).transform):
+        with pytest.raises(ValueError, match=r"one series .* pass \[X\]"):
+            method(container(X[3]))
+        assert len(method(X[3][:, :, None])) == 30

@@ -13,6 +13,7 @@ from sklearn.utils import get_tags
 
 from patternkit import (
     classifiers,
+    cluster,
     distance,
     evaluation,
     feature_selection,
@@ -164,6 +165,10 @@ def fitted(call, X, y):
     return call().fit(X, y)
 
 
+def clustered(call, X, y):
+    return call().fit_predict(X)
+
+
 def judged(call, X, y):
     return call(classifiers.GaussianBayes(), X, y)
 
@@ -226,6 +231,10 @@ CATALOGUE = [
     Entry(preprocessing.LengthNormalizer, "series", fitted, 1, length=7),
     Entry(projection.PCA, "vectors", fitted, 2),
     Entry(projection.FisherLDA, "vectors", fitted, 2),
+    Entry(cluster.KMeans, "vectors", fitted, 2, n_clusters=2),
+    Entry(cluster.KMeans, "series", fitted, 2, n_clusters=2, metric="dtw"),
+    *for_each_metric(cluster.KMedoids, fitted, 2, n_clusters=2),
+    *for_each_metric(cluster.DBSCAN, clustered, 1, traits="absolute", eps=3, min_samples=2),
     *for_each_metric(prototypes.medoid, alone, 1),
     *for_each_metric(prototypes.ClassPrototypes, fitted, 1, n_prototypes=2),
     Entry(prototypes.MahalanobisOutliers, "vectors", fitted, 2),

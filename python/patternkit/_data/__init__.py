@@ -52,6 +52,7 @@ from .series import (
     channel_names,
     is_one_series,
     laid_out,
+    require_many_series,
 )
 from .sparse import as_csr, as_matrix_or_csr
 from .strings import is_one_string, plain_string, string_items, string_source
@@ -132,6 +133,7 @@ __all__ = [
     "renumbered",
     "require_aligned",
     "require_known_keys",
+    "require_many_series",
     "require_same_column_order",
     "row_labels",
     "rows_from",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import accumulate
+from operator import length_hint
 from typing import Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
@@ -69,9 +70,21 @@ def is_one_series(X: Any, channels: int, layout: Layout | None = None) -> bool:
     shape = _leading_shape(X)
     if len(shape) != 2:
         return is_one_item(X)
+    if isinstance(X, list | tuple) and any(length_hint(row, -1) != shape[1] for row in X):
+        return False
     # A 2-D collection has one channel, so it could not be compared with series of more.
     own = shape[0 if layout == "channels_first" else 1]
     return own == channels if channels == 1 else channels in shape
+
+
+def require_many_series(X: Any, series: SeriesSet, name: str) -> None:
+    """Refuse one series of shape (time, 1), which has been read as many series of one step."""
+    is_listed_apart = isinstance(X, np.ndarray) and X.dtype == object
+    if series.steps.size == len(series) > 1 and not is_listed_apart and is_one_series(X, 1):
+        raise ValueError(
+            f"{name} has shape ({len(series)}, 1), which is one series where a collection is "
+            f"expected; pass [{name}] or, if each row really is a series, {name}[:, :, None]"
+        )
 
 
 def as_one_series(series: Any, name: str, layout: Layout | None) -> SeriesSet:

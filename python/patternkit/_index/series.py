@@ -9,11 +9,11 @@ from .scan import MutableScanIndex
 
 
 class SeriesIndex(MutableScanIndex):
-    """Exact top-k, radius and pair search under dynamic time warping.
+    """Exact top-k, radius and pair search under an elastic distance, in a set that can change.
 
-    Lower bounds rule out most series, and change no answer. Results are ordered by (distance, id),
-    where an id is a row number. The index owns a copy of the series, can be pickled or saved, and
-    can be queried from many threads at once. One query of several channels goes in as ``[query]``.
+    Lower bounds rule out most series, and change no answer. Results are ordered by (distance, id).
+    The index owns a copy of the series, can be pickled or saved, and can be queried and changed
+    from many threads at once. One series, with the index's channels, gives one answer.
 
     Parameters
     ----------
@@ -25,13 +25,15 @@ class SeriesIndex(MutableScanIndex):
     n_jobs : int, optional
         The number of threads, for building and for any query that names none.
     **params
-        Those of the function of the same name as `metric`, such as `band`.
+        Those of the function of the same name as `metric`, such as `band` and `layout`.
 
     Examples
     --------
     >>> index = SeriesIndex([[0, 1, 2, 3], [0, 3, 0], [0, 0, 2, 2, 0]], band=1)
     >>> index.query([0, 3, 3, 0], k=2).indices
     array([1, 2])
+    >>> index.insert([0, 3, 3, 0])
+    3
     """
 
     def __init__(

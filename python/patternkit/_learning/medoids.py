@@ -1,24 +1,28 @@
-"""Medoids under any metric, without holding the matrix of distances.
+"""Medoids under any metric, with or without holding the matrix of distances.
 
 One medoid is exact. Several are a local optimum: no exchange of a medoid for another pattern lowers
-the total distance. They start from patterns drawn in proportion to their distance from those
-already drawn (Arthur and Vassilvitskii, 2007), and are exchanged in Rust.
-Cost: n²/2 distances for one medoid, and n² for each pass, of which there are a few, for several.
+the total distance. The exchanges are made in Rust.
+Cost: n²/2 distances for one medoid, or for several if the matrix is held. If it is not, n² for
+each pass, of which there are a few.
 """
 
+import math
 import warnings
+from contextlib import suppress
 from itertools import cycle, islice
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._native import swap_medoids
+from .._native import swap_medoids, unfold_triangle
+from .._runtime import allocate
 from .arrays import Array
+from .clustering import Sample, require_finite, spread_start
 from .patterns import Measure
 
 _TILE = 512
-# The distances in a block of candidates, and in the largest matrix that is kept between passes.
-_BLOCK_VALUES, _KEPT_VALUES = 1 << 20, 1 << 22
+# The distances in a block of candidates, and the patterns of a matrix too small to be missed.
+_BLOCK_VALUES, _ALWAYS_HELD = 1 << 20, 1 << 11
 _MAX_PASSES = 100
 
 
@@ -33,7 +37,7 @@ def find_medoid(patterns: Array, measure: Measure) -> int:
             totals[rows] += np.einsum("ij->i", distances)
             if is_symmetric and rows != columns:
                 totals[columns] += np.einsum("ij->j", distances)
-    least = _finite(totals.min())
+    least = require_finite(totals.min())
     # Equal totals may have been summed in different orders.
     return int((totals <= least + 1e-13 * abs(least)).argmax())
 
@@ -44,36 +48,55 @@ def find_medoids(
     """The rows of `count` medoids in rising order, or fewer if so many are not distinct."""
     if count == 1:
         return np.array([find_medoid(patterns, measure)])
-    to_all = measure.to(patterns)
-    drawn = [random.randint(len(patterns))]
-    rows = [_finite(to_all(patterns[drawn]))[0]]
-    gaps = rows[0].clip(0)
-    while len(drawn) < min(count, len(patterns)):
-        gaps[drawn] = 0
-        if not gaps.any():
-            break
-        drawn.append(random.choice(len(patterns), p=gaps / gaps.sum()))
-        rows.append(_finite(to_all(patterns[drawn[-1:]]))[0])
-        gaps = np.minimum(gaps, rows[-1].clip(0))
+    sample = Sample.read(patterns, measure)
+    return k_medoids(sample, count, random, holds_matrix=len(sample) <= _ALWAYS_HELD)
 
-    medoids, to_medoids = np.array(drawn, np.uintp), np.array(rows)
-    is_kept = len(patterns) ** 2 <= _KEPT_VALUES
-    step = len(patterns) if is_kept else max(_BLOCK_VALUES // len(patterns), 16)
-    whole, starts = to_all(patterns) if is_kept else None, range(0, len(patterns), step)
-    quiet_blocks = 0
+
+def k_medoids(
+    sample: Sample, count: int, random: np.random.RandomState, *, holds_matrix: bool, tries: int = 1
+) -> Array:
+    """Like `find_medoids`, from several starts. The matrix is held only if it fits in memory."""
+    matrix = _matrix(sample) if holds_matrix else None
+
+    def to_rows(rows: Array) -> Array:
+        return sample.to_rows(rows) if matrix is None else matrix[rows]
+
+    def attempt() -> tuple[float, Array]:
+        start = spread_start(to_rows, len(sample), count, random)
+        medoids, to_medoids = start.astype(np.uintp), to_rows(start)
+        if matrix is None:
+            _swap_in_blocks(sample, medoids, to_medoids)
+        else:
+            swap_medoids(medoids, to_medoids, 0, matrix, True)
+        return to_medoids.min(axis=0).sum(), np.sort(medoids).astype(np.intp)
+
+    return min((attempt() for _ in range(tries)), key=lambda outcome: outcome[0])[1]
+
+
+def _matrix(sample: Sample) -> Array | None:
+    """In each row, the distances to one pattern. None if there is no room for them."""
+    size, matrix = len(sample), None
+    with suppress(MemoryError):
+        matrix = allocate((size, size), np.float64)
+    if matrix is None:
+        return None
+    if not sample.metric.is_symmetric:
+        return sample.to_rows(np.arange(size), matrix)
+    scan = sample.metric.bind(sample.patterns, "condensed", sample.n_jobs)(sample.patterns)
+    triangle = matrix.reshape(-1)[: size * (size - 1) // 2]
+    scan.fill("condensed", triangle, (math.inf, sample.n_jobs, None))
+    unfold_triangle(matrix, sample.n_jobs)
+    return matrix
+
+
+def _swap_in_blocks(sample: Sample, medoids: Array, to_medoids: Array) -> None:
+    step = max(_BLOCK_VALUES // len(sample), 16)
+    starts, quiet_blocks = range(0, len(sample), step), 0
     for start in islice(cycle(starts), _MAX_PASSES * len(starts)):
-        block = to_all(patterns[start : start + step]) if whole is None else whole
-        is_quiet = swap_medoids(medoids, to_medoids, start, block, False) is False
-        quiet_blocks = quiet_blocks + 1 if is_quiet else 0
+        block = sample.to_rows(np.arange(start, min(start + step, len(sample))))
+        has_changed = swap_medoids(medoids, to_medoids, start, block, False)
+        quiet_blocks = 0 if has_changed else quiet_blocks + 1
         if quiet_blocks == len(starts):
-            break
-    else:
-        message = f"the medoids were still improving after {_MAX_PASSES} passes"
-        warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    return np.sort(medoids).astype(np.intp)
-
-
-def _finite(distances: Array) -> Array:
-    if not np.isfinite(distances).all():
-        raise ValueError("medoids need finite distances between the patterns, and finite totals")
-    return distances
+            return
+    message = f"the medoids were still improving after {_MAX_PASSES} passes"
+    warnings.warn(message, ConvergenceWarning, stacklevel=2)

@@ -1,49 +1,32 @@
 """The choice of prototypes for each class, which a transformer and a classifier share."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_random_state
-from threadpoolctl import ThreadpoolController
 
 from .._data import as_integer, encode_labels
 from .._metrics import MetricLike
 from .arguments import as_choice
 from .arrays import Array, map_rows, rows_by_class
-from .barycenters import as_series_array, find_barycenters
+from .clustering import Sample
 from .covariance import Covariance, from_scatter
-from .estimator import Estimator, atomic
+from .estimator import atomic
+from .means import as_series_array, barycenters, k_means
 from .medoids import find_medoids
+from .metric_estimator import MetricEstimator
 from .patterns import Measure, copy_rows
 from .statistics import summarise
 
-
-class MetricEstimator(Estimator):
-    """It compares patterns under `metric`, which a fit settles and stores as plain data."""
-
-    metric: MetricLike
-    metric_params: Mapping[str, Any] | None
-    n_jobs: int | None
-    _metric: tuple[str, dict[str, Any]]
-
-    def _collect_training(self, X: Any, metric: MetricLike) -> tuple[Array, Measure]:
-        measure = Measure.of(metric, self.metric_params, self.n_jobs)
-        patterns = measure.collect(X)
-        self._begin(X, measure.shape(patterns))
-        return patterns, measure.settled(patterns)
-
-    def _collect(self, X: Any) -> tuple[Array, Measure]:
-        self._require_same_names(X)
-        measure = Measure.restored(self._metric, self.n_jobs)
-        patterns = measure.collect(X, is_query=True)
-        self._require_same_features(measure.shape(patterns))
-        return patterns, measure
+_K_MEANS_STARTS = 3
 
 
 class PrototypeEstimator(MetricEstimator):
+    #: The class of machine whose support vectors are taken. It is defined above this package.
+    _default_svc: ClassVar[type]
+
     def __init__(
         self,
         method: Literal["auto", "mean", "medoid", "support"] = "auto",
@@ -72,7 +55,25 @@ class PrototypeEstimator(MetricEstimator):
 
     @atomic
     def fit(self, X: Any, y: Any) -> Self:
-        """Choose the prototypes of each class."""
+        """Choose the prototypes of each class.
+
+        Parameters
+        ----------
+        X : collection of vectors, strings or series
+        y : array-like of shape (len(X),)
+            The class of each.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from patternkit.prototypes import ClassPrototypes
+        >>> ClassPrototypes().fit([[0], [2], [9]], ["low", "low", "high"]).prototypes_
+        array([[9.],
+               [1.]])
+        """
         method = as_choice(self.method, "method", ["auto", "mean", "medoid", "support"])
         count = as_integer(self.n_prototypes, "n_prototypes", 1)
         structure = as_choice(self.covariance, "covariance", ["shared", "full"])
@@ -89,18 +90,23 @@ class PrototypeEstimator(MetricEstimator):
             method = "mean" if asked.mean else "medoid"
         is_barycenter = has_barycenter and method == "mean"
         if method != "medoid" and not is_barycenter and len(measure.shape(patterns)) != 2:
-            kinds = "vectors, or series under the squared cost" if method == "mean" else "vectors"
+            kinds = (
+                "vectors, or DTW with the squared cost and no derivative"
+                if method == "mean"
+                else "vectors"
+            )
             raise ValueError(f'method="{method}" needs {kinds}; for other patterns, use "medoid"')
 
         members = rows_by_class(labels, len(self.classes_))
         random = check_random_state(self.random_state)
         groups: list[Any]
         if is_barycenter:
-            groups = [find_barycenters(patterns[rows], count, measure, random) for rows in members]
+            whole = Sample.read(patterns, measure)
+            groups = [barycenters(whole.take(rows), count, random) for rows in members]
             self.prototypes_ = as_series_array([center for group in groups for center in group])
             self.indices_: Array | None = None
         elif method == "mean":
-            groups = self._centers(patterns, labels, members, count, random)
+            groups = self._centers(patterns, labels, members, count, measure, random)
             self.prototypes_, self.indices_ = np.vstack(groups), None
         else:
             if method == "support":
@@ -137,29 +143,32 @@ class PrototypeEstimator(MetricEstimator):
         return map_rows(lambda rows: whiten(rows - self._center), patterns, width, 256)
 
     def _centers(
-        self, X: Array, labels: Array, members: list[Array], count: int, random: Any
+        self,
+        X: Array,
+        labels: Array,
+        members: list[Array],
+        count: int,
+        measure: Measure,
+        random: Any,
     ) -> list[Array]:
         # This also refuses data whose squares are out of range, which k-means would not.
         means = summarise(X, labels, len(members), "diagonal").means
         if count == 1:
             return list(means[:, None])
-        from sklearn.cluster import KMeans
-
+        if measure.rule.mean is None:
+            # Means were asked for under a metric that has none of its own.
+            measure = Measure.of("euclidean", None, self.n_jobs)
         groups = []
-        # OpenMP's threads would hang a forked child, and their number would change the sums.
-        with _thread_pools().limit(limits=1, user_api="openmp"):
-            for c, rows in enumerate(members):
-                own = X[rows].astype(np.float64, copy=False)
-                clusters = min(count, len(np.unique(own, axis=0)))
-                found = KMeans(clusters, n_init=3, random_state=random).fit(self._whitened(own, c))
-                used, positions = np.unique(found.labels_, return_inverse=True)
-                groups.append(summarise(own, positions, len(used), "diagonal").means)
+        for c, rows in enumerate(members):
+            own = X[rows]
+            sample = Sample.read(self._whitened(own, c), measure)
+            found = k_means(sample, count, random, tries=_K_MEANS_STARTS)
+            used, positions = np.unique(found.labels, return_inverse=True)
+            groups.append(summarise(own, positions, len(used), "diagonal").means)
         return groups
 
     def _support(self, X: Array, labels: Array) -> Array:
-        from ..classifiers import SVC
-
-        machine = SVC(n_jobs=self.n_jobs) if self.svc is None else clone(self.svc)
+        machine = self._default_svc(n_jobs=self.n_jobs) if self.svc is None else clone(self.svc)
         support: Array = machine.fit(X, self.classes_[labels]).support_
         return support
 
@@ -168,9 +177,3 @@ class PrototypeEstimator(MetricEstimator):
         for c in range(len(self._covariances) or 1):
             rows = np.flatnonzero((self._owners == c) | (len(self._covariances) <= 1))
             yield self._whitened(patterns, c), self._whitened(self.prototypes_[rows], c), rows
-
-
-@cache
-def _thread_pools() -> Any:
-    """Finding the loaded libraries takes longer than a small fit does."""
-    return ThreadpoolController()

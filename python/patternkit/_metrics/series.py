@@ -20,6 +20,7 @@ from .._data import (
     as_series_set,
     is_one_series,
     laid_out,
+    require_many_series,
     require_same_column_order,
 )
 from .base import Role
@@ -53,7 +54,10 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
         return self.params.get("layout")
 
     def convert(self, X: Any, name: str, role: Role, n_jobs: int | None) -> SeriesSet:
-        return as_series_set(X, name, copy=role == "stored", n_jobs=n_jobs, layout=self.layout)
+        series = as_series_set(X, name, copy=role == "stored", n_jobs=n_jobs, layout=self.layout)
+        if role == "query":
+            require_many_series(X, series, name)
+        return series
 
     def is_one_query(self, X: Any, stored: SeriesSet) -> bool:
         return is_one_series(X, stored.steps.shape[1] if stored else 1, self.layout)
@@ -123,7 +127,12 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
         return SeriesSet(means.reshape(centers.steps.shape), centers.offsets), distances
 
     def barycenter(
-        self, series: SeriesSet, start: Floats, rounds: int, tol: float, n_jobs: int | None
+        self,
+        series: SeriesSet,
+        start: Floats,
+        rounds: int = 30,
+        tol: float = 1e-5,
+        n_jobs: int | None = None,
     ) -> Floats:
         """Rounds of DBA, until one lowers the sum of squares by no more than the share `tol`."""
         center = SeriesSet(start, np.array([0, len(start)], np.uintp))

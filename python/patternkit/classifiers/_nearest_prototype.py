@@ -7,6 +7,7 @@ import numpy as np
 from .._learning.arrays import Array
 from .._learning.estimator import Classifier
 from .._learning.prototypes import PrototypeEstimator
+from ._svc import SVC
 
 
 class NearestPrototype(PrototypeEstimator, Classifier):
@@ -22,6 +23,8 @@ class NearestPrototype(PrototypeEstimator, Classifier):
     >>> NearestPrototype(metric="levenshtein").fit(words, y).predict(["collar", "green"])
     array([0, 1])
     """
+
+    _default_svc = SVC
 
     def predict(self, X: Any) -> Array:
         """The class of the nearest prototype of each pattern."""

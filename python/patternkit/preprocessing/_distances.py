@@ -10,8 +10,8 @@ from .._data import as_integer
 from .._learning.arrays import Array
 from .._learning.estimator import Transformer, atomic
 from .._learning.medoids import find_medoids
+from .._learning.metric_estimator import MetricEstimator
 from .._learning.patterns import copy_rows
-from .._learning.prototypes import MetricEstimator
 from .._metrics import MetricLike
 
 

@@ -4,7 +4,16 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from .._data import Layout, SeriesSet, as_flag, as_integer, as_layout, as_series_set, laid_out
+from .._data import (
+    Layout,
+    SeriesSet,
+    as_flag,
+    as_integer,
+    as_layout,
+    as_series_set,
+    laid_out,
+    require_many_series,
+)
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
 from .._learning.estimator import Transformer, atomic
@@ -112,6 +121,7 @@ class LengthNormalizer(Transformer):
         self._require_same_names(X)
         method, fill, flatten = self._settings()
         series = as_series_set(X, "X", copy=False, n_jobs=1, layout=self._layout)
+        require_many_series(X, series, "X")
         if series and series.steps.shape[1] != self.n_channels_:
             raise ValueError(
                 f"X has {series.steps.shape[1]} channels, but {type(self).__name__} is expecting "

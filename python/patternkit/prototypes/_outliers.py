@@ -47,7 +47,22 @@ class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
 
     @atomic
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Estimate the Gaussian."""
+        """Estimate the Gaussian.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, features)
+        y : ignored
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> MahalanobisOutliers().fit([[-1], [1]]).mean_
+        array([0.])
+        """
         alpha, X = as_real(self.alpha, "alpha", "(0, 1)"), self._read_training(X)
         statistics = summarise(X, None, 1, "pooled")
         self.mean_, scales = statistics.means[0], statistics.scales()
@@ -64,7 +79,21 @@ class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
         return self
 
     def mahalanobis(self, X: Any) -> Array:
-        """The distance of each pattern from the mean. It is not squared."""
+        """The distance of each pattern from the mean. It is not squared.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, features)
+
+        Returns
+        -------
+        ndarray of shape (count,)
+
+        Examples
+        --------
+        >>> MahalanobisOutliers().fit([[-1], [1]]).mahalanobis([[3]])
+        array([3.])
+        """
 
         def squares(rows: Array) -> Array:
             return self._covariance.squared_lengths(rows - self.mean_)[:, None]
@@ -73,19 +102,75 @@ class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
         return distances
 
     def p_values(self, X: Any) -> Array:
-        """For each pattern, the chance that one from the Gaussian lies at least as far out."""
+        """For each pattern, the chance that one from the Gaussian lies at least as far out.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, features)
+
+        Returns
+        -------
+        ndarray of shape (count,)
+
+        Examples
+        --------
+        >>> MahalanobisOutliers().fit([[-1], [1]]).p_values([[1.96]]).round(2)
+        array([0.05])
+        """
         squares = self.mahalanobis(X) ** 2
         chances: Array = chdtrc(self.degrees_of_freedom_, squares)
         return chances
 
     def score_samples(self, X: Any) -> Array:
-        """Minus the distance, so that the more normal pattern scores higher."""
+        """Minus the distance, so that the more normal pattern scores higher.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, features)
+
+        Returns
+        -------
+        ndarray of shape (count,)
+
+        Examples
+        --------
+        >>> MahalanobisOutliers().fit([[-1], [1]]).score_samples([[3]])
+        array([-3.])
+        """
         return -self.mahalanobis(X)
 
     def decision_function(self, X: Any) -> Array:
-        """The threshold less the distance: negative for an outlier."""
+        """The threshold less the distance: negative for an outlier.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, features)
+
+        Returns
+        -------
+        ndarray of shape (count,)
+
+        Examples
+        --------
+        >>> MahalanobisOutliers().fit([[-1], [1]]).decision_function([[3]]).round(2)
+        array([-1.04])
+        """
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: Any) -> Array:
-        """-1 for an outlier, and 1 for any other pattern."""
+        """-1 for an outlier, and 1 for any other pattern.
+
+        Parameters
+        ----------
+        X : array-like of shape (count, features)
+
+        Returns
+        -------
+        ndarray of shape (count,)
+
+        Examples
+        --------
+        >>> MahalanobisOutliers().fit([[-1], [1]]).predict([[1], [3]])
+        array([ 1, -1])
+        """
         return np.where(self.decision_function(X) < 0, -1, 1)

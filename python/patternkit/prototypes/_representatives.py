@@ -10,6 +10,7 @@ from .._learning.medoids import find_medoid
 from .._learning.patterns import Measure
 from .._learning.prototypes import PrototypeEstimator
 from .._metrics import MetricLike
+from ..classifiers import SVC
 
 
 def medoid(
@@ -28,6 +29,10 @@ def medoid(
         The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
     **params
         The parameters of the metric.
+
+    Returns
+    -------
+    int
 
     Examples
     --------
@@ -49,8 +54,8 @@ class ClassPrototypes(PrototypeEstimator, Transformer):
     method : "auto", "mean", "medoid" or "support"
         Means, which are k-means centres if there are several and, under DTW, barycentres; medoids,
         which are training patterns and suit any metric; or the support vectors of `svc`.
-        ``"auto"`` is ``"mean"`` under a vector metric other than Hamming and under DTW with the
-        squared cost, and else ``"medoid"``.
+        ``"auto"`` is ``"mean"`` if the metric has one, and else ``"medoid"``. Several are found as
+        in `patternkit.cluster`.
     n_prototypes : int
         How many means or medoids for each class. One with fewer distinct patterns gets fewer.
     metric : str or callable
@@ -81,8 +86,24 @@ class ClassPrototypes(PrototypeEstimator, Transformer):
     ['colour', 'grey']
     """
 
+    _default_svc = SVC
+
     def transform(self, X: Any) -> Array:
-        """The distance from each pattern to each prototype."""
+        """The distance from each pattern to each prototype.
+
+        Parameters
+        ----------
+        X : collection of patterns like those of the fit
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(prototypes_))
+
+        Examples
+        --------
+        >>> ClassPrototypes().fit([[0], [2], [9]], [0, 0, 1]).transform([[4]])
+        array([[3., 5.]])
+        """
         patterns, measure = self._collect(X)
         if len(patterns) == 0:
             return np.empty((0, len(self.prototypes_)))

@@ -6,6 +6,7 @@ mod callable;
 mod collection;
 mod columns;
 mod costs;
+mod density;
 mod edit;
 mod folding;
 mod linear;
@@ -39,6 +40,7 @@ pub mod _native {
         collection::longest_pattern,
         columns::interleave_columns,
         costs::EditCosts,
+        density::{CoreLinks, cluster_places, cluster_points},
         edit::IndexedStrings,
         folding::{fold_strings, fold_text},
         linear::{perceptron, widrow_hoff},
@@ -69,6 +71,9 @@ pub mod _native {
         subset::{SeparabilityCriterion, SubsetSearch, Validation, assign_folds, rank_subsets},
         svm::{SvmKernel, couple_pairs},
     };
+
+    #[pymodule_export]
+    const EARTH_RADIUS: f64 = patternkit_spatial::sphere::RADIUS;
 
     #[pymodule_export]
     const NO_MATCH: i64 = patternkit_core::search::NO_MATCH;

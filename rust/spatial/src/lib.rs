@@ -15,7 +15,7 @@ mod tests;
 mod tree;
 
 pub use error::{Error, Result};
-pub use geometry::Geometry;
+pub use geometry::{Geometry, sphere};
 pub use index::{Index, Items};
 pub use search::{Cursor, Predicate};
 pub use stored::Stored;

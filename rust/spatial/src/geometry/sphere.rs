@@ -6,7 +6,7 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 
 /// The mean radius of the Earth in metres (IUGG).
-const RADIUS: f64 = 6_371_008.8;
+pub const RADIUS: f64 = 6_371_008.8;
 
 pub const AXES: usize = 3;
 const DIM: usize = 5;

@@ -1,13 +1,11 @@
 //! Up to eight pairs of series that go through the lanes together.
 
-use fearless_simd::Level;
-
-use super::kernel::{Elastic, Job, Totals};
+use super::kernel::{Batch, Elastic, Job, Totals};
 use super::prune::{MARGIN, Pruner};
 use super::recurrence::Border;
 use super::table::{Interleaved, Rows, Table};
 use crate::error::Result;
-use crate::runtime::{Checkpoint, simd};
+use crate::runtime::Checkpoint;
 
 /// Up to this many pairs are faster one at a time than in a vector that they leave mostly idle.
 pub const SINGLE_PAIRS: usize = 2;
@@ -22,7 +20,6 @@ pub fn is_too_long(len: usize, elastic: &Elastic) -> bool {
 
 pub struct Group<'a> {
     elastic: &'a Elastic,
-    level: Level,
     /// What follows a short series. In DTW it is infinite, and so never looks like a cheap path.
     /// Other recurrences subtract a step from the one before it, and need a finite value.
     padding: f64,
@@ -35,7 +32,6 @@ impl<'a> Group<'a> {
     pub fn new(elastic: &'a Elastic) -> Self {
         Self {
             elastic,
-            level: simd::level(),
             padding: if elastic.scoring().warping_cost().is_some() { f64::INFINITY } else { 0.0 },
             tables: (0..elastic.tables).map(|_| Default::default()).collect(),
             spare: Vec::new(),
@@ -86,7 +82,6 @@ impl<'a> Group<'a> {
 
     /// Measures the columns against one shared series and its border, or else against the rows that
     /// were set. A distance above `limit` may be given as any value above it.
-    #[inline(always)]
     pub fn measure(
         &mut self,
         shared: Option<(&[f64], Border)>,
@@ -94,16 +89,17 @@ impl<'a> Group<'a> {
         mut pruner: Option<&mut Pruner>,
         checkpoint: &mut Checkpoint,
     ) -> Result<Totals> {
-        let Self { elastic, level, tables, spare, .. } = self;
+        let Self { elastic, tables, spare, .. } = self;
         let mut fill = |number: usize, limit: f64| {
             let (table, own_rows) = &mut tables[number];
             let rows = match shared {
                 Some((values, border)) => Rows::Shared(elastic.part(values, number, spare), border),
                 None => Rows::PerLane(own_rows),
             };
+            let (jobs, mut totals) = (&[Job { rows, limit }], [Totals::default()]);
             let pruner = pruner.as_deref_mut();
-            let job = Job { level: *level, rows, band: elastic.band, limit, pruner };
-            elastic.kernel.fill_lanes(table, job, checkpoint)
+            let batch = Batch { band: elastic.band, jobs, totals: &mut totals, pruner };
+            elastic.kernel.fill_lanes(table, batch, checkpoint).map(|()| totals[0])
         };
         let mut totals = fill(0, limit)?;
         for number in 1..elastic.tables {
@@ -116,5 +112,25 @@ impl<'a> Group<'a> {
             totals.distances = totals.sums;
         }
         Ok(totals)
+    }
+
+    /// Like `measure`, for each of some jobs whose rows are shared.
+    pub fn measure_each(
+        &mut self,
+        jobs: &[Job],
+        totals: &mut [Totals],
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
+        if let [(table, _)] = &mut self.tables[..] {
+            let batch = Batch { band: self.elastic.band, jobs, totals, pruner: None };
+            return self.elastic.kernel.fill_lanes(table, batch, checkpoint);
+        }
+        for (job, totals) in jobs.iter().zip(totals) {
+            let Rows::Shared(values, border) = job.rows else {
+                unreachable!("the rows are shared")
+            };
+            *totals = self.measure(Some((values, border)), job.limit, None, checkpoint)?;
+        }
+        Ok(())
     }
 }

@@ -91,26 +91,33 @@ fn general_warping(warping: Warping, scale: f64, channels: usize) -> Arc<dyn Ker
 }
 
 /// The last cell of each lane, and the distance that it stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
 pub struct Totals {
     pub sums: Vector,
     pub distances: Vector,
 }
 
-/// What to compute in the lanes, whose columns are in a [`Table`].
+/// Rows to measure against the columns of a [`Table`].
+#[derive(Clone, Copy)]
 pub struct Job<'a> {
-    pub level: Level,
     pub rows: Rows<'a>,
-    pub band: Band,
     /// A greater distance may be given as any value above this.
     pub limit: f64,
+}
+
+/// Jobs come in batches, since a short one takes little longer than a call.
+pub struct Batch<'a> {
+    pub band: Band,
+    pub jobs: &'a [Job<'a>],
+    pub totals: &'a mut [Totals],
     pub pruner: Option<&'a mut Pruner>,
 }
 
 pub trait Kernel: Send + Sync {
     fn scoring(&self) -> &dyn Scoring;
 
-    fn fill_lanes(&self, table: &mut Table, job: Job, at: &mut Checkpoint) -> Result<Totals>;
+    fn fill_lanes(&self, table: &mut Table, batch: Batch, at: &mut Checkpoint) -> Result<()>;
 
     fn fill_strip(&self, level: Level, strip: Strip);
 
@@ -132,7 +139,9 @@ impl<R: Recurrence, const ONE_CHANNEL: bool> Compiled<R, ONE_CHANNEL> {
         &self,
         simd: S,
         table: &mut Table,
-        Job { rows, band, limit, pruner, .. }: Job,
+        Job { rows, limit }: Job,
+        band: Band,
+        pruner: Option<&mut Pruner>,
         checkpoint: &mut Checkpoint,
     ) -> Result<Totals> {
         let (recurrence, channels) = (self.0, self.channels());
@@ -213,8 +222,14 @@ impl<R: Recurrence, const ONE_CHANNEL: bool> Kernel for Compiled<R, ONE_CHANNEL>
         &self.0
     }
 
-    fn fill_lanes(&self, table: &mut Table, job: Job, at: &mut Checkpoint) -> Result<Totals> {
-        dispatch!(job.level, simd => self.fill_lanes_at(simd, table, job, at))
+    fn fill_lanes(&self, table: &mut Table, batch: Batch, at: &mut Checkpoint) -> Result<()> {
+        let Batch { band, jobs, totals, mut pruner } = batch;
+        dispatch!(simd::level(), simd => {
+            for (&job, totals) in jobs.iter().zip(totals) {
+                *totals = self.fill_lanes_at(simd, table, job, band, pruner.as_deref_mut(), at)?;
+            }
+            Ok(())
+        })
     }
 
     fn fill_strip(&self, level: Level, strip: Strip) {

@@ -5,12 +5,11 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::group::{Group, MAX_LANE_VALUES, SINGLE_PAIRS, is_too_long};
-use super::kernel::Totals;
+use super::kernel::{Job, Totals};
 use super::operands::ElasticScan;
 use super::pair::{Pair, can_overflow_within};
 use super::read::read_series;
-use super::recurrence::Border;
-use super::table::{LANES, Vector};
+use super::table::{LANES, Rows};
 use crate::error::{Error, Result};
 use crate::kernels::{SMALLEST_SAFE_SUM, Segment, Sink, Tile, blocks};
 use crate::runtime::{Checkpoint, simd};
@@ -18,35 +17,33 @@ use crate::runtime::{Checkpoint, simd};
 /// How many targets are sorted by length together.
 const SORTED_TARGETS: usize = 1 << 10;
 
+/// Where the distances of a query go.
 struct Query {
     row: usize,
-    values: Vec<f64>,
-    border: Border,
     first_wanted: usize,
-    limit: f64,
     /// In a matrix, the results for the current block of targets. A search reports at once.
     results: Option<Vec<f64>>,
 }
 
 impl Query {
+    /// A search lowers `limit` as it finds nearer targets.
     #[inline(always)]
     fn report(
         &mut self,
-        targets: &[usize],
-        distances: &[f64],
+        found: impl Iterator<Item = (usize, f64)>,
         first_target: usize,
+        limit: &mut f64,
         sink: &mut dyn Sink,
     ) -> Result<()> {
-        let found = targets.iter().zip(distances);
         if let Some(results) = &mut self.results {
             let results = &mut results[..];
-            found.for_each(|(&target, &distance)| results[target - first_target] = distance);
+            found.for_each(|(target, distance)| results[target - first_target] = distance);
             return Ok(());
         }
-        for (&target, &distance) in found {
-            if distance <= self.limit && target >= self.first_wanted {
+        for (target, distance) in found {
+            if distance <= *limit && target >= self.first_wanted {
                 sink.put_one(self.row, target, distance)?;
-                self.limit = sink.limit(self.row);
+                *limit = sink.limit(self.row);
             }
         }
         Ok(())
@@ -60,49 +57,57 @@ impl ElasticScan<'_> {
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        let (mut group, mut queries) = (Group::new(&self.elastic), Vec::new());
-        for row in tile.queries {
-            let mut values = Vec::new();
-            read_series(&self.queries, row, &mut values)?;
+        let mut group = Group::new(&self.elastic);
+        let mut series = vec![Vec::new(); tile.queries.len()];
+        let (mut queries, mut jobs) = (Vec::new(), Vec::new());
+        for (row, values) in tile.queries.clone().zip(&mut series) {
+            read_series(&self.queries, row, values)?;
+        }
+        for (row, values) in tile.queries.zip(&series) {
             let results =
                 sink.keeps().is_none().then(|| vec![0.0; tile.targets.len().min(SORTED_TARGETS)]);
-            let (border, first_wanted) = (group.border_of(&values), sink.first_wanted(row));
-            queries.push(Query {
-                row,
-                values,
-                border,
-                first_wanted,
+            queries.push(Query { row, first_wanted: sink.first_wanted(row), results });
+            jobs.push(Job {
+                rows: Rows::Shared(values, group.border_of(values)),
                 limit: sink.limit(row),
-                results,
             });
         }
-        let longest = queries.iter().map(|query| query.values.len()).max().unwrap_or(0);
-        let mut values = Vec::new();
+        let longest = series.iter().map(Vec::len).max().unwrap_or(0);
+        let (mut columns, mut totals) = (Vec::new(), vec![Totals::default(); jobs.len()]);
+        // In a triangle, the later queries want none of the early targets.
+        let wanting = |queries: &[Query], target: usize| {
+            queries
+                .iter()
+                .rposition(|query| query.first_wanted <= target)
+                .map_or(0, |last| last + 1)
+        };
         for block in blocks(tile.targets, SORTED_TARGETS) {
             let mut targets: Vec<_> = block.clone().collect();
             targets.sort_by_key(|&target| self.targets.len_of(target));
             let (together, alone) = targets.split_at(self.count_for_lanes(&targets, longest));
             dispatch!(simd::level(), _ => {
                 for targets in together.chunks(LANES) {
-                    self.set_columns(&mut group, targets, &mut values);
-                    let last = targets.iter().copied().max().unwrap_or(0);
-                    for query in queries.iter_mut().filter(|query| query.first_wanted <= last) {
-                        let rows = Some((&query.values[..], query.border));
-                        let totals = group.measure(rows, query.limit, None, checkpoint)?;
+                    let count = wanting(&queries, targets.iter().copied().max().unwrap_or(0));
+                    self.set_columns(&mut group, targets, &mut columns);
+                    group.measure_each(&jobs[..count], &mut totals, checkpoint)?;
+                    let outcomes = jobs.iter_mut().zip(&mut totals);
+                    for (query, (job, totals)) in queries[..count].iter_mut().zip(outcomes) {
                         let pairs = targets.iter().map(|&target| (query.row, target));
-                        let distances = self.in_range(totals, pairs, query.limit, checkpoint)?;
-                        query.report(targets, &distances, block.start, sink)?;
+                        self.bring_into_range(totals, pairs, job.limit, checkpoint)?;
+                        let found = targets.iter().copied().zip(totals.distances.iter().copied());
+                        query.report(found, block.start, &mut job.limit, sink)?;
                     }
                 }
                 Ok::<_, Error>(())
             })?;
             for &target in alone {
-                read_series(&self.targets, target, &mut values)?;
-                for query in queries.iter_mut().filter(|query| query.first_wanted <= target) {
+                read_series(&self.targets, target, &mut columns)?;
+                for number in 0..wanting(&queries, target) {
                     let pair =
-                        Pair { rows: &query.values, columns: &values, elastic: &self.elastic };
-                    let distance = pair.distance(query.limit, checkpoint)?;
-                    query.report(&[target], &[distance], block.start, sink)?;
+                        Pair { rows: &series[number], columns: &columns, elastic: &self.elastic };
+                    let limit = &mut jobs[number].limit;
+                    let found = [(target, pair.distance(*limit, checkpoint)?)];
+                    queries[number].report(found.into_iter(), block.start, limit, sink)?;
                 }
             }
             for query in queries.iter().filter(|query| query.first_wanted < block.end) {
@@ -137,10 +142,10 @@ impl ElasticScan<'_> {
                     group.set_row(lane, &values[0]);
                 }
                 let limit = rows.iter().map(|&row| sink.limit(row)).fold(0.0, f64::max);
-                let totals = group.measure(None, limit, None, checkpoint)?;
+                let mut totals = group.measure(None, limit, None, checkpoint)?;
                 let pairs = rows.iter().map(|&row| (row, row));
-                let distances = self.in_range(totals, pairs, limit, checkpoint)?;
-                for (&row, distance) in rows.iter().zip(distances) {
+                self.bring_into_range(&mut totals, pairs, limit, checkpoint)?;
+                for (&row, distance) in rows.iter().zip(totals.distances) {
                     sink.put_one(row, row, distance)?;
                 }
             }
@@ -172,19 +177,19 @@ impl ElasticScan<'_> {
         }
     }
 
-    /// The distances of the lanes, after measuring again any pair whose sum of squares left `f64`.
+    /// Measures again any pair whose sum of squares left `f64`.
     #[inline(always)]
-    fn in_range(
+    fn bring_into_range(
         &self,
-        Totals { sums, mut distances }: Totals,
+        Totals { sums, distances }: &mut Totals,
         pairs: impl Iterator<Item = (usize, usize)>,
         limit: f64,
         checkpoint: &mut Checkpoint,
-    ) -> Result<Vector> {
+    ) -> Result<()> {
         let largest = if can_overflow_within(limit) { f64::MAX } else { f64::INFINITY };
         let is_ordinary = |sum: f64| (SMALLEST_SAFE_SUM <= sum) & (sum <= largest);
-        if sums.into_iter().fold(true, |all, sum| all & is_ordinary(sum)) {
-            return Ok(distances);
+        if sums.iter().fold(true, |all, &sum| all & is_ordinary(sum)) {
+            return Ok(());
         }
         let mut values = Default::default();
         for (lane, (query, target)) in pairs.enumerate() {
@@ -195,7 +200,7 @@ impl ElasticScan<'_> {
                 }
             }
         }
-        Ok(distances)
+        Ok(())
     }
 
     fn pair<'v>(

@@ -24,6 +24,7 @@ mod open;
 mod operands;
 mod pair;
 mod path;
+mod prices;
 mod prune;
 mod read;
 mod recurrence;

@@ -44,6 +44,19 @@ impl<'a, V> Point<'a, V> {
         Self { first: V::from_slice(simd, first), others }
     }
 
+    #[inline(always)]
+    pub fn channel<S: Simd>(self, channel: usize) -> V
+    where
+        V: Lanes<S>,
+    {
+        match channel.checked_sub(1) {
+            None => self.first,
+            Some(other) => {
+                V::from_slice(self.first.token(), &self.others[other * V::LEN..][..V::LEN])
+            }
+        }
+    }
+
     /// The sum over the channels of a function of their differences. A point of one channel stands
     /// for the same value in all.
     #[inline(always)]

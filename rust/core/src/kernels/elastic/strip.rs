@@ -9,6 +9,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::prices::{Prices, point, price_round, price_warping, store_channel};
 use super::recurrence::{OPEN, Recurrence, step_of};
 use super::step::{Lanes, Point, Step};
 use super::stripes::{MAX_STRIP, Striped, VECTORS, gather, slot, spread, strip_rows};
@@ -51,9 +52,6 @@ struct Round<'a, V, R> {
     /// With several channels, the prices of each step and vector, which are worked out beforehand.
     prices: Option<&'a Prices<V>>,
 }
-
-/// For each cell of a round: its own cost, and the price of each move into it.
-type Prices<V> = [[V; 4]; VECTORS * VECTORS];
 
 impl Strip<'_> {
     /// With `ONE_CHANNEL`, `channels` must be 1.
@@ -152,11 +150,13 @@ impl Strip<'_> {
         // One column before those that the lowest vector meets as the round starts.
         let position = MAX_STRIP + self.first_column + first - lanes;
         let firsts = self.columns.vectors::<S, V>(simd, 0, position);
-        for channel in 1..others / V::LEN + 1 {
-            let vectors = self.columns.vectors::<S, V>(simd, channel, position);
-            store_channel(&vectors, channel, other_ys, others);
-        }
-        if !ONE_CHANNEL {
+        if !ONE_CHANNEL && R::IS_WARPING {
+            price_warping(recurrence, xs, (self.columns, position), prices);
+        } else if !ONE_CHANNEL {
+            for channel in 1..others / V::LEN + 1 {
+                let vectors = self.columns.vectors::<S, V>(simd, channel, position);
+                store_channel(&vectors, channel, other_ys, others);
+            }
             price_round(recurrence, (xs, front.origins), &firsts, other_ys, first, prices);
         }
         let round =
@@ -218,45 +218,4 @@ impl Strip<'_> {
             record[step * lanes..][..lanes].copy_from_slice(&gather(front.cells)[..lanes]);
         }
     }
-}
-
-/// The loops over the channels are kept apart from the steps, whose cells can then stay in registers.
-#[inline(always)]
-fn price_round<S: Simd, V: Lanes<S>>(
-    recurrence: impl Recurrence,
-    (xs, origins): (&[Step<V>; VECTORS], [V; VECTORS]),
-    firsts: &[V; 2 * VECTORS],
-    other_ys: &[f64],
-    first_step: usize,
-    prices: &mut Prices<V>,
-) {
-    let (free, others) = (V::splat(firsts[0].token(), OPEN), xs[0].now.others.len());
-    for ahead in 0..2 * VECTORS - 1 {
-        let now = point(firsts[ahead + 1], other_ys, ahead + 1, others);
-        let y = step_of(recurrence, now, point(firsts[ahead], other_ys, ahead, others));
-        for vector in ahead.saturating_sub(VECTORS - 1)..VECTORS.min(ahead + 1) {
-            let (x, turn) = (xs[vector], ahead - vector);
-            let lag = -origins[vector] + (first_step + turn) as isize as f64;
-            let [diagonal, up, left] = recurrence.arrivals(x, y, lag, [free; 3]);
-            prices[turn * VECTORS + vector] = [recurrence.cost(x, y, free), diagonal, up, left];
-        }
-    }
-}
-
-/// Puts one further channel of some vectors into `points`, which holds `others` values for each.
-#[inline(always)]
-fn store_channel<S: Simd, V: Lanes<S>>(
-    vectors: &[V],
-    channel: usize,
-    points: &mut [f64],
-    others: usize,
-) {
-    for (number, vector) in vectors.iter().enumerate() {
-        vector.store_slice(&mut points[number * others + (channel - 1) * V::LEN..][..V::LEN]);
-    }
-}
-
-#[inline(always)]
-fn point<V>(first: V, points: &[f64], number: usize, others: usize) -> Point<'_, V> {
-    Point { first, others: &points[number * others..][..others] }
 }
