@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import patternkit as pk
+from benchmarks import texts
 
 Array = NDArray[Any]
 Call = Callable[[], object]
@@ -194,6 +195,25 @@ FEATURES = [
         tiny=200,
     ),
     Feature("`assign_barcodes`, 24 in n reads", 20_000, barcodes),
+    Feature(
+        "`sequences.search`, 10 guides in n reads",
+        20_000,
+        lambda n: partial(
+            pk.sequences.search, texts.codes(10, 23, seed=1), texts.codes(n, 150), max_distance=3
+        ),
+    ),
+    Feature(
+        "`sequences.scores`, 10 reads with n",
+        2_000,
+        lambda n: partial(
+            pk.sequences.scores, texts.codes(10, 150, seed=1), texts.codes(n, 150), mode="local"
+        ),
+    ),
+    Feature(
+        "`sequences.align`, n unrelated pairs of 150",
+        5_000,
+        lambda n: partial(pk.sequences.align, texts.codes(n, 150), texts.codes(n, 150, seed=1)),
+    ),
     Feature("`dtw`, n steps, band 100", 50_000, warping(pk.series.dtw)),
     Feature("`dtw_path`, n steps, band 100", 50_000, warping(pk.series.dtw_path)),
     Feature(

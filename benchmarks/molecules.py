@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from benchmarks import texts
 from patternkit.distance import cdist
 
 # Amino acids, and about how many of each there are in a thousand of a typical protein.
@@ -10,8 +11,7 @@ _SHARES = np.array([97, 83, 71, 69, 67, 66, 59, 58, 55, 55, 54, 47, 41, 39, 39, 
 
 
 def bases(count: int, seed: int) -> str:
-    picks = np.random.default_rng(seed).integers(4, size=count, dtype=np.uint8)
-    return np.frombuffer(b"ACGT", np.uint8)[picks].tobytes().decode()
+    return texts.codes(1, count, seed=seed)[0]
 
 
 def proteins(count: int, seed: int, median: int = 300) -> list[str]:

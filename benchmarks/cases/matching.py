@@ -17,16 +17,12 @@ from rapidfuzz.distance import Levenshtein
 
 from benchmarks import texts
 from benchmarks.case import Case, Contender, Contest
+from benchmarks.molecules import bases
 from benchmarks.texts import LETTERS, mutated, place_names
 from patternkit.distance import cdist
 from patternkit.strings import StringIndex, assign_barcodes, find, join, levenshtein
 
 PEERS = ["rapidfuzz", "symscan", "edlib", "sassy-rs"]
-
-
-def bases(count: int, seed: int) -> str:
-    picks = np.random.default_rng(seed).integers(4, size=count)
-    return np.frombuffer(b"ACGT", np.uint8)[picks].tobytes().decode()
 
 
 def nearest_names(threads: int, k: int) -> Contest:

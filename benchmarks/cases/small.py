@@ -16,8 +16,8 @@ from scipy.spatial import KDTree as SciPyTree
 from scipy.spatial.distance import cdist as scipy_cdist
 
 from benchmarks.case import Case, Contender, Contest
-from benchmarks.cases.matching import bases
 from benchmarks.cases.strings import place_names
+from benchmarks.molecules import bases
 from benchmarks.texts import mutated
 from patternkit.distance import cdist
 from patternkit.spatial import KDTree

@@ -1,15 +1,58 @@
 """The arguments that the searches of text, records and reads share."""
 
 import os
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Any, NamedTuple, TypeAlias
 
 from ._data import string_source
 from ._native import Strings, as_cutoff
 
 FilePath: TypeAlias = str | os.PathLike[str]
-#: A list, array, column or other collection of `str` or `bytes`.
+#: A list, array, column or other collection of `str` or `bytes`, a dict of them, or `Records`.
 Sequences: TypeAlias = Iterable[Any]
+
+
+class Record(NamedTuple):
+    """One record of `Records`."""
+
+    name: str
+    sequence: str
+    description: str
+    quality: str | None
+
+
+@dataclass(frozen=True, repr=False)
+class Records:
+    """Consecutive records of a file, as a list for each field. Iterating gives each `Record`."""
+
+    #: The first word of each header.
+    names: list[str]
+    sequences: list[str]
+    #: The rest of each header.
+    descriptions: list[str]
+    #: The quality lines of FASTQ, as they are written. None for FASTA.
+    qualities: list[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Record]:
+        qualities = self.qualities or repeat(None)
+        return map(Record, self.names, self.sequences, self.descriptions, qualities)
+
+    def __repr__(self) -> str:
+        return f"Records(count={len(self)})"
+
+
+def without_names(sequences: Any) -> tuple[list[str] | None, Any]:
+    """The names of some sequences, if they have any, and the sequences alone."""
+    if isinstance(sequences, Records):
+        return sequences.names, sequences.sequences
+    if isinstance(sequences, Mapping):
+        return [str(name) for name in sequences], list(sequences.values())
+    return None, sequences
 
 
 def as_edits(max_distance: float) -> float:
@@ -19,7 +62,7 @@ def as_edits(max_distance: float) -> float:
 
 
 def as_sequences(sequences: Sequences, name: str) -> Strings:
-    return Strings(string_source(sequences, name), name, {}, False)
+    return Strings(string_source(without_names(sequences)[1], name), name, {}, False)
 
 
 def as_source(source: Sequences | FilePath, name: str) -> Strings | str:

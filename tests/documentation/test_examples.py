@@ -6,7 +6,7 @@ from dataclasses import is_dataclass
 
 import pytest
 
-from examples import demo
+from examples import demo, map_reads
 from patternkit import (
     classifiers,
     cluster,
@@ -57,6 +57,8 @@ def test_each_public_name_has_examples_that_hold(name):
 def test_the_python_blocks_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
+    if map_reads.EXAMPLES.as_posix() in text and not map_reads.EXAMPLES.is_dir():
+        pytest.skip("it needs Debian's bowtie2-examples")
     for block in PYTHON_BLOCK.finditer(text):
         line = text.count("\n", 0, block.start(1))
         transcript = doctest.DocTestParser().get_doctest(block[1], {}, page.name, str(page), line)

@@ -19,11 +19,11 @@ def test_reads_map_to_where_they_came_from(rng, tmp_path, capsys):
     reads = [reverse_complement(genome[700:750] + genome[751:800]), word(rng, 100, "ACGT")]
     files = {
         "genome": f">phage\n{genome}\n",
-        "reads": "".join(f"@r\n{read}\n+\n!\n" for read in reads),
+        "reads": "".join(f"@r\n{read}\n+\n{'!' * len(read)}\n" for read in reads),
     }
     for name, text in files.items():
         (tmp_path / name).write_bytes(gzip.compress(text.encode()))
     map_reads.main(tmp_path / "genome", tmp_path / "reads")
     report = capsys.readouterr().out
     assert "Mapped 1 of 2 reads" in report
-    assert "start=700, end=800, edits=1, strand=-1" in report
+    assert "phage:700-800, strand -1" in report

@@ -76,9 +76,9 @@ def test_scores_and_alignments_are_gotoh_s(simd_level, mode, A, B, entries, gaps
     expected = np.array([[gotoh(a, b, score, **costs) for b in B] for a in A])
     assert_array_equal(scores(A, B, matrix=table, **costs), expected)
     assert_array_equal(scores(A * 3, B * 40, matrix=table, **costs), np.tile(expected, (3, 40)))
-    left, right = [a for a in A for _ in B], B * len(A)
+    left, right = [a for a in A for _ in B] * 4, B * len(A) * 4
     found = align(left, right, matrix=table, **costs)
-    assert_array_equal(found.scores, expected.ravel())
+    assert_array_equal(found.scores, np.tile(expected.ravel(), 4))
     assert_replays(found, left, right, score, **costs)
 
 
@@ -138,6 +138,22 @@ def test_a_pair_far_too_long_for_a_whole_table_is_aligned(rng, mode):
     found = align(a, b, mode=mode)
     assert found.cigars == ["150001=20D150001="]
     assert found.scores == scores(a, b, mode=mode)[0] == 2 * len(a) - 5 - 19 * 2
+
+
+@each_mode
+@pytest.mark.parametrize(
+    "options", [{}, {"matrix": "NUC.4.4"}, {"gap_open": 3, "gap_extend": 0}], ids=str
+)
+def test_short_pairs_are_aligned_together_as_they_are_alone(simd_level, rng, mode, options):
+    A = [word(rng, rng.integers(160), "ACGTacgtN" if n % 9 else "ACGR") for n in range(150)]
+    B = [
+        word(rng, rng.integers(2) * 30, "AC") + mutated(rng, a, rng.integers(40), "ACGT") for a in A
+    ]
+    together = align(A, B, mode=mode, **options)
+    alone = [align(a, b, mode=mode, **options) for a, b in zip(A, B, strict=True)]
+    assert list(zip(together.scores, together.cigars, together.b_starts, strict=True)) == [
+        (found.scores[0], found.cigars[0], found.b_starts[0]) for found in alone
+    ]
 
 
 def test_a_deletion_is_one_gap_as_far_left_as_it_goes():

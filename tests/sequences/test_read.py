@@ -109,6 +109,13 @@ def test_gzip_that_is_cut_anywhere_is_refused(saved, reader, text):
             reader(saved(whole[:length]))
 
 
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_large_gzip_file_that_is_cut_short_names_its_last_record(saved, n_jobs):
+    whole = gzip.compress(b"".join(b">r%d\n" % n + b"ACGT" * 25_000 + b"\n" for n in range(9)), 0)
+    with pytest.raises(ValueError, match=r"record 5 \(r5\).*cut short"):
+        search("GATT", saved(whole[:550_000]), max_distance=0, n_jobs=n_jobs)
+
+
 @pytest.mark.parametrize("reader", READERS.values(), ids=READERS)
 def test_the_system_s_errors_name_the_path(tmp_path, reader):
     with pytest.raises(FileNotFoundError) as caught:

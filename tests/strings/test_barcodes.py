@@ -5,7 +5,7 @@ import gzip
 import numpy as np
 import pytest
 
-from patternkit import NO_MATCH
+from patternkit import NO_MATCH, sequences
 from patternkit.strings import assign_barcodes
 from tests.oracles.sequences import barcode_in
 from tests.oracles.strings import reverse_complement
@@ -105,6 +105,9 @@ def test_a_fastq_file_gives_the_calls_of_its_reads(sample_sheet, tmp_path):
     options = {"max_distance": 1, "where": "start"}
     expected = assign_barcodes(codes, reads, n_jobs=1, **options)
     assert_same(assign_barcodes(codes, str(path), n_jobs=3, **options), expected)
+    assert_same(
+        assign_barcodes(dict(enumerate(codes)), next(sequences.read(path)), **options), expected
+    )
 
 
 def test_missing_and_empty_reads_get_no_barcode():

@@ -2,49 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import repeat
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from .._data import as_integer
 from .._native import SequenceReader
-from .._sources import FilePath
+from .._sources import FilePath, Records
 from ._text import strings_of
-
-
-class Record(NamedTuple):
-    """One record of `Records`."""
-
-    name: str
-    sequence: str
-    description: str
-    quality: str | None
-
-
-@dataclass(frozen=True, repr=False)
-class Records:
-    """Consecutive records of a file, as a list for each field. Iterating gives each `Record`."""
-
-    #: The first word of each header.
-    names: list[str]
-    sequences: list[str]
-    #: The rest of each header.
-    descriptions: list[str]
-    #: The quality lines of FASTQ, as they are written. None for FASTA.
-    qualities: list[str] | None = None
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def __iter__(self) -> Iterator[Record]:
-        qualities = self.qualities or repeat(None)
-        return map(Record, self.names, self.sequences, self.descriptions, qualities)
-
-    def __repr__(self) -> str:
-        return f"Records(count={len(self)})"
 
 
 def read(path: FilePath, *, batch_size: int = 65_536) -> Iterator[Records]:
@@ -85,12 +50,3 @@ def _batches(reader: SequenceReader, count: int) -> Iterator[Records]:
     while fields := reader.read(count):
         size = np.count_nonzero(fields[0] == ord("\n")) + 1
         yield Records(*(strings_of(lines, int(size)) for lines in fields))
-
-
-def without_names(sequences: Any) -> tuple[list[str] | None, Any]:
-    """The names of some sequences, if they have any, and the sequences alone."""
-    if isinstance(sequences, Records):
-        return sequences.names, sequences.sequences
-    if isinstance(sequences, Mapping):
-        return [str(name) for name in sequences], list(sequences.values())
-    return None, sequences

@@ -6,8 +6,7 @@ from typing import Any, Literal, TypedDict
 from .. import _native
 from .._data import as_floats, column_names, is_frame, row_labels
 from .._metrics import StringMetric
-from .._sources import Sequences
-from ._read import without_names
+from .._sources import Sequences, without_names
 
 
 class ScoringOptions(TypedDict, total=False):

@@ -20,8 +20,8 @@ from .._data import (
 )
 from .._native import search_sites, site_cigars
 from .._runtime import drive
-from .._sources import FilePath, Sequences, as_edits, as_sequences, as_source
-from ._read import read, without_names
+from .._sources import FilePath, Sequences, as_edits, as_sequences, as_source, without_names
+from ._read import read
 from ._text import spelt, strings_of
 
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use numpy::IntoPyArray;
+use patternkit_core::runtime::Run;
 use patternkit_core::sequences::{Alphabet, Batch, SequenceFile};
 use pyo3::prelude::*;
 
@@ -20,7 +21,8 @@ pub struct SequenceReader {
 impl SequenceReader {
     #[new]
     fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        let file = py.detach(|| SequenceFile::open(&path));
+        // A thread that outlived the call would be missing after a fork.
+        let file = py.detach(|| SequenceFile::open(&path, &Run::inline()));
         Ok(Self { file: file.map_err(|failure| explain(failure, &path, Alphabet::Bytes))?, path })
     }
 

@@ -11,7 +11,7 @@ use fearless_simd::{Simd, dispatch};
 
 use super::alphabet::{Alphabet, Coding, NO_BASE};
 use super::chunk::{Chunk, Chunker};
-use super::columns::{COLUMN_STEP, Columns, MAX_COLUMNS};
+use super::columns::{COLUMN_STEP, Columns, MAX_COLUMNS, OVERREAD};
 use super::failure::{Failure, Outcome};
 use super::matcher::{Matcher, anchored_len};
 use super::pattern::{Class, Pattern};
@@ -307,7 +307,7 @@ impl<'a> Caller<'a> {
             ));
         }
         let stride = width.min(MAX_COLUMNS);
-        let mut bytes = vec![NO_BASE; lanes * stride];
+        let mut bytes = vec![NO_BASE; lanes * stride + OVERREAD];
         for block in blocks(0..width, MAX_COLUMNS) {
             for (stretch, window) in bytes.chunks_exact_mut(stride).zip(windows) {
                 window.copy(block.start, stretch);

@@ -16,6 +16,8 @@ const QUAD: usize = 4;
 pub const COLUMN_STEP: usize = 8;
 /// The most columns to load at once, which keeps their mismatches in cache.
 pub const MAX_COLUMNS: usize = 128;
+/// Stretches are read a whole vector at a time.
+pub const OVERREAD: usize = 64;
 
 /// Some consecutive columns of every stretch, as mismatches with each class that the patterns use.
 pub struct Columns<S: Simd> {
@@ -23,6 +25,8 @@ pub struct Columns<S: Simd> {
     classes: Vec<Class>,
     /// For each four columns, the mismatches of each class.
     mismatches: Vec<[Bits<S>; QUAD]>,
+    /// For each of the next few steps, its eight bytes of every stretch.
+    gathered: Vec<[[Bits<S>; 8]; 8]>,
 }
 
 /// One pattern's place in every stretch.
@@ -39,8 +43,10 @@ pub struct Cursor<S: Simd> {
 impl<S: Simd> Columns<S> {
     pub const LANES: usize = S::u8s::LEN * 8;
 
+    #[inline(always)]
     pub fn new(simd: S) -> Self {
-        Self { simd, classes: Vec::new(), mismatches: Vec::new() }
+        let gathered = vec![[[Bits::<S>::splat(simd, 0); 8]; 8]; Bits::<S>::LEN];
+        Self { simd, classes: Vec::new(), mismatches: Vec::new(), gathered }
     }
 
     /// A cursor at the start of the stretches, whose counter is `excess`. All must be made before a load.
@@ -68,7 +74,8 @@ impl<S: Simd> Columns<S> {
         }
     }
 
-    /// Loads `count` columns of the stretches, which start `stride` bytes apart.
+    /// Loads `count` columns of the stretches, which start `stride` bytes apart. The last must be
+    /// followed by `OVERREAD` more bytes.
     #[inline(always)]
     pub fn load(&mut self, bytes: &[u8], stride: usize, count: usize) {
         let (simd, zero) = (self.simd, Bits::<S>::splat(self.simd, 0));
@@ -76,22 +83,12 @@ impl<S: Simd> Columns<S> {
         for (step, mismatches) in
             self.mismatches.chunks_exact_mut(2 * self.classes.len()).enumerate()
         {
-            let bytes = &bytes[step * COLUMN_STEP..];
+            if step % Bits::<S>::LEN == 0 {
+                Self::gather(simd, &bytes[step * COLUMN_STEP..], stride, &mut self.gathered);
+            }
             let mut columns = [[zero; 8]; COLUMN_STEP];
-            for bit in 0..8 {
-                let mut words = [zero; 8];
-                for (byte, words) in words.iter_mut().enumerate() {
-                    *words = Bits::<S>::from_fn(
-                        simd,
-                        #[inline(always)]
-                        |word| {
-                            let start = Self::lane(word, 8 * byte + bit) * stride;
-                            u64::from_le_bytes(
-                                bytes[start..start + COLUMN_STEP].try_into().expect("eight bytes"),
-                            )
-                        },
-                    );
-                }
+            for (bit, mut words) in self.gathered[step % Bits::<S>::LEN].iter().copied().enumerate()
+            {
                 transpose_bytes::<S>(&mut words);
                 for (column, bytes) in columns.iter_mut().zip(words) {
                     column[bit] = bytes;
@@ -118,6 +115,31 @@ impl<S: Simd> Columns<S> {
                     }
                     *mismatches = differs;
                 }
+            }
+        }
+    }
+
+    /// Reads a vector of each stretch, and deals its words out to the steps that they belong to.
+    #[inline(always)]
+    fn gather(simd: S, bytes: &[u8], stride: usize, gathered: &mut [[[Bits<S>; 8]; 8]]) {
+        let len = Bits::<S>::LEN;
+        let gathered = &mut gathered[..len];
+        for bit in 0..64 {
+            let mut vectors = [Bits::<S>::splat(simd, 0); 8];
+            for (word, vector) in vectors[..len].iter_mut().enumerate() {
+                let stretch = &bytes[Self::lane(word, bit) * stride..];
+                *vector = S::u8s::from_slice(simd, &stretch[..S::u8s::LEN]).bitcast();
+            }
+            // Each round interleaves the two halves, and log₂(len) of them transpose the square.
+            for _ in 0..len.ilog2() {
+                let before = vectors;
+                for pair in 0..len / 2 {
+                    (vectors[2 * pair], vectors[2 * pair + 1]) =
+                        before[pair].interleave(before[pair + len / 2]);
+                }
+            }
+            for step in 0..len {
+                gathered[step][bit % 8][bit / 8] = vectors[step];
             }
         }
     }

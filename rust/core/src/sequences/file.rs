@@ -1,7 +1,7 @@
 //! The records of a FASTA or FASTQ file, plain or gzipped, as noodles parses them.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -10,8 +10,10 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::failure::{Failure, Outcome, Record};
 use super::source::{Source, take};
+use super::text_stream::{BUFFER_BYTES, Bytes, Counted, LineFeeds, ReadAhead};
+use crate::runtime::Run;
 
-const BUFFER_BYTES: usize = 1 << 17;
+const CYCLES_PER_GZIP_BYTE: f64 = 5.0;
 
 /// How the files that are mistaken for FASTA or FASTQ begin, and what to say of each.
 const OTHER_FORMATS: [(&[u8], &str); 10] = [
@@ -41,20 +43,24 @@ pub struct SequenceFile {
 }
 
 impl SequenceFile {
-    pub fn open(path: &Path) -> Outcome<Self> {
+    /// If `run` has threads to spare, one of them decompresses.
+    pub fn open(path: &Path, run: &Run) -> Outcome<Self> {
         let file = File::open(path).map_err(Failure::System)?;
         let metadata = file.metadata().map_err(Failure::System)?;
         let bytes_read = Arc::default();
         let mut file =
             BufReader::with_capacity(BUFFER_BYTES, Counted(file, Arc::clone(&bytes_read)));
         let is_gzip = file.fill_buf().map_err(Failure::System)?.starts_with(b"\x1f");
-        let bytes: Box<dyn Read + Send + Sync> =
+        let mut bytes: Bytes =
             if is_gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        if is_gzip
+            && metadata.is_file()
+            && run.threads_for(CYCLES_PER_GZIP_BYTE * metadata.len() as f64) > 1
+        {
+            bytes = Box::new(ReadAhead::new(bytes).map_err(Failure::System)?);
+        }
         let mut file = Self {
-            text: BufReader::with_capacity(
-                BUFFER_BYTES,
-                LineFeeds { bytes, is_after_return: false },
-            ),
+            text: BufReader::with_capacity(BUFFER_BYTES, LineFeeds::new(bytes)),
             is_fastq: false,
             // A pipe has no length, and may be long.
             len: if metadata.is_file() { metadata.len() as usize } else { usize::MAX >> 8 },
@@ -206,47 +212,5 @@ impl Source for SequenceFile {
 
     fn share_read(&self) -> f64 {
         self.bytes_read.load(Relaxed) as f64 / self.len as f64
-    }
-}
-
-/// A file that counts the bytes that are read from it.
-struct Counted(File, Arc<AtomicUsize>);
-
-impl Read for Counted {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&len| _ = self.1.fetch_add(len, Relaxed))
-    }
-}
-
-/// Text in which every kind of line end has become one line feed.
-struct LineFeeds {
-    bytes: Box<dyn Read + Send + Sync>,
-    is_after_return: bool,
-}
-
-impl Read for LineFeeds {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let len = self.bytes.read(buffer)?;
-            let (mut kept, mut start) = (0, 0);
-            while start < len {
-                if std::mem::take(&mut self.is_after_return) && buffer[start] == b'\n' {
-                    start += 1;
-                    continue;
-                }
-                let end =
-                    memchr::memchr(b'\r', &buffer[start..len]).map_or(len, |at| start + at + 1);
-                if buffer[end - 1] == b'\r' {
-                    (buffer[end - 1], self.is_after_return) = (b'\n', true);
-                }
-                if kept < start {
-                    buffer.copy_within(start..end, kept);
-                }
-                (kept, start) = (kept + end - start, end);
-            }
-            if kept > 0 || len == 0 {
-                return Ok(kept);
-            }
-        }
     }
 }

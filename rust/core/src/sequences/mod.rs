@@ -20,6 +20,7 @@ mod screen;
 mod search;
 mod source;
 mod stream;
+mod text_stream;
 mod verify;
 
 pub use alphabet::{Alphabet, Coding, Numbering};

@@ -7,6 +7,10 @@ use crate::kernels::blocks;
 use crate::metric::alignment::letters;
 use crate::runtime::{Run, memory};
 
+const CYCLES_PER_TASK: f64 = 1e7;
+/// Enough short pairs that those of similar shape can share the lanes.
+const MAX_TASK_LEN: usize = 512;
+
 /// The alignments of consecutive pairs.
 #[derive(Clone, Default)]
 pub struct Aligned {
@@ -26,13 +30,18 @@ pub fn align_pairs(
     let [a_len, b_len] = sides.map(Strings::mean_len);
     let pair_cycles = 2000.0 + a_len * (100.0 + b_len / 20.0);
     let threads = run.threads_for(count as f64 * pair_cycles);
-    let tasks = blocks(0..count, ((1e6 / pair_cycles) as usize).max(1));
+    let tasks = blocks(
+        0..count,
+        ((CYCLES_PER_TASK / pair_cycles) as usize)
+            .min(count.div_ceil(threads))
+            .clamp(1, MAX_TASK_LEN),
+    );
     let mut all = memory::filled(Aligned::default(), tasks.len())?;
     run.each(threads, tasks.len(), tasks.zip(&mut all), |(rows, aligned), checkpoint| {
         aligned.numbers = memory::with_capacity(rows.len())?;
-        for row in rows {
-            let [a, b] = sides.map(|side| letters(side, row.min(side.count() - 1)));
-            let found = affine::align(scoring, a, b, checkpoint)?;
+        let pair = |row: usize| sides.map(|side| letters(side, row.min(side.count() - 1)));
+        let pairs: Vec<_> = rows.map(pair).collect();
+        for (found, [a, _]) in affine::align_all(scoring, &pairs, checkpoint)?.iter().zip(pairs) {
             let [a_start, a_end, b_start, b_end] =
                 [found.a.start, found.a.end, found.b.start, found.b.end].map(|place| place as i32);
             aligned.numbers.push([found.score, a_start, a_end, b_start, b_end]);

@@ -7,7 +7,7 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::alphabet::Coding;
-use super::columns::{COLUMN_STEP, Columns, MAX_COLUMNS};
+use super::columns::{COLUMN_STEP, Columns, MAX_COLUMNS, OVERREAD};
 use super::pattern::{Class, Pattern};
 use crate::error::Result;
 use crate::kernels::blocks;
@@ -74,7 +74,7 @@ fn screen_with<S: Simd>(
     let stride = codes.len().div_ceil(Columns::<S>::LANES).next_multiple_of(COLUMN_STEP);
     let overlap = tails.iter().map(|tail| tail.len() + tail.limit).max().unwrap_or(0);
     let width = (stride + overlap).next_multiple_of(COLUMN_STEP);
-    codes.resize(Columns::<S>::LANES * stride + width, 0);
+    codes.resize(Columns::<S>::LANES * stride + width + OVERREAD, 0);
     let mut found = vec![Vec::new(); tails.len()];
     for block in blocks(0..width, MAX_COLUMNS) {
         columns.load(&codes[block.start..], stride, block.len());

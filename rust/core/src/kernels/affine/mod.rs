@@ -1,6 +1,6 @@
 //! Alignment scores under a substitution table and affine gaps. This file chooses the kernel.
 //!
-//! Both kernels evaluate the recurrence of Gotoh (1982), for `a` down the rows and `b` across:
+//! The kernels evaluate the recurrence of Gotoh (1982), for `a` down the rows and `b` across:
 //!
 //! ```text
 //! across[i][j] = max(best[i][j-1] - open, across[i][j-1] - extend)
@@ -8,13 +8,15 @@
 //! best[i][j]   = max(best[i-1][j-1] + score(a[i], b[j]), across[i][j], down[i][j])
 //! ```
 //!
-//! `lanes` holds one target in each lane, and suits many targets of similar length. `rows` spreads
-//! one pair over the lanes, within a `band` that follows its differences, and `trace` recovers the
-//! alignment from its rows.
+//! `lanes` scores one query against a target in each lane. `rows` spreads one pair over the lanes,
+//! within a `band` that follows its differences. `reads` aligns a short pair of DNA in each lane.
+//! For the last two, `trace` recovers the alignment.
 
 mod band;
+mod history;
 mod lanes;
 mod pair;
+mod reads;
 mod rows;
 mod scoring;
 #[cfg(test)]
@@ -28,6 +30,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use lanes::Block;
 pub use pair::{align, score};
+pub use reads::align_all;
 pub use scoring::{MAX_LETTERS, Mode, Scoring};
 pub use trace::Alignment;
 use width::Width;

@@ -11,16 +11,18 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::band::{Band, Worth};
+use super::band::{Band, Goal, Worth};
+use super::history::{History, Replay};
 use super::rows::Rows;
 use super::scoring::{Mode, Scoring};
-use super::trace::{Alignment, End, History};
+use super::trace::{Alignment, Ending, trace};
 use super::width::Width;
 use crate::error::Result;
 use crate::runtime::{Checkpoint, simd};
 
 /// A poor first score overstates the band that is needed, so a band grows at most this many times.
 const MAX_GROWTH: usize = 16;
+const ROWS_PER_NARROWING: usize = 256;
 
 /// All letters are of the scoring's alphabet, and the lengths within [`Scoring::max_total_len`].
 pub fn score(scoring: &Scoring, a: &[u8], b: &[u8], checkpoint: &mut Checkpoint) -> Result<i32> {
@@ -77,76 +79,65 @@ impl Pair<'_> {
         checkpoint: &mut Checkpoint,
     ) -> Result<Option<Alignment>> {
         let mut rows = Rows::<S, W>::new(simd, self.scoring, self.a, self.b, &self.worth)?;
-        let shorter = rows.band.shorter();
-        let mut slack = (8 + shorter.isqrt() / 2).min(64);
+        let (a_len, b_len) = (self.a.len(), self.b.len());
+        let (mut slack, mut known) = ((8 + a_len.min(b_len).isqrt() / 2).min(64), None);
         loop {
-            let band = Band { slack: slack.min(shorter), ..rows.band };
-            // A band of half the table saves too little to be worth a second try.
-            rows.band = if 2 * band.width() > band.columns {
-                Band { slack: shorter, ..band }
-            } else {
-                band
-            };
+            let band = Band::trial(a_len, b_len, slack);
+            rows.band = band;
             let mut history = if self.traces { Some(History::new(&rows)?) } else { None };
-            let end = self.fill(&mut rows, history.as_mut(), checkpoint)?;
+            let end = self.fill(&mut rows, history.as_mut(), known, checkpoint)?;
             if W::SATURATES && end.score <= W::FLOOR + self.worth.total + 33 * self.scoring.largest
             {
                 return Ok(None);
             }
-            let needed = rows.band.holding(end.score, self.scoring, &self.worth).slack;
-            if needed <= rows.band.slack {
-                return Ok(Some(match history {
-                    Some(history) => {
-                        history.trace(&mut rows, self.scoring, [self.a, self.b], end, checkpoint)?
-                    }
-                    None => Alignment { score: end.score, ..Alignment::default() },
-                }));
+            let needed = band.slack_for(end.score, self.scoring, &self.worth);
+            if band.covers(Band::new(a_len, b_len, needed)) {
+                let Some(history) = history else {
+                    return Ok(Some(Alignment { score: end.score, ..Alignment::default() }));
+                };
+                let mut table = Replay { history, rows, checkpoint };
+                return trace(&mut table, self.scoring, [self.a, self.b], end).map(Some);
             }
             slack = if needed <= MAX_GROWTH * slack { needed } else { MAX_GROWTH / 4 * slack };
+            known = Some(end).filter(|_| self.scoring.mode == Mode::Global);
         }
     }
 
-    /// Fills the band, and finds where the best alignment within it ends.
+    /// Fills the band, and finds where the best alignment within it ends. If a global alignment is
+    /// `known`, the band narrows on the way to the paths that can still match it.
     #[inline(always)]
     fn fill<S: Simd, W: Width>(
         &self,
         rows: &mut Rows<S, W>,
         mut history: Option<&mut History<S, W>>,
+        known: Option<Goal>,
         checkpoint: &mut Checkpoint,
-    ) -> Result<End> {
-        let (mode, last_row, last_column) = (self.scoring.mode, self.a.len(), self.b.len());
-        let mut end = End { score: 0, row: 0, column: Some(0) };
+    ) -> Result<Goal> {
+        let known = known.filter(|_| history.as_ref().is_none_or(|history| !history.is_whole));
+        let (mut ending, mut gain) = (Ending::new(self.scoring.mode, rows.band), self.worth.total);
         rows.start();
-        for row in 1..=last_row {
+        for row in 0..=self.a.len() {
+            if row > 0 {
+                checkpoint.spend(50 + rows.band.width() / 2)?;
+                let peak = rows.advance(row);
+                ending.offer(
+                    row,
+                    #[inline(always)]
+                    || peak.reduce_max().into(),
+                    |column| rows.cell(column),
+                );
+            }
+            if let Some(goal) = known
+                && row > 0
+                && row.is_multiple_of(ROWS_PER_NARROWING)
+            {
+                gain -= self.scoring.gain_of(&self.a[row - ROWS_PER_NARROWING..row]);
+                rows.narrow(row, goal, gain);
+            }
             if let Some(history) = &mut history {
-                history.before(row, rows);
-            }
-            let span = rows.span(row);
-            checkpoint.spend(50 + 8 * span.len())?;
-            let peak = rows.advance(row, span);
-            let (score, column) = match mode {
-                Mode::Local => (peak.reduce_max().into(), None),
-                Mode::Semiglobal if rows.band.columns_in(row).1 == last_column => {
-                    (rows.cell(last_column), Some(last_column))
-                }
-                _ => continue,
-            };
-            if score > end.score {
-                end = End { score, row, column };
+                history.record(row, rows);
             }
         }
-        let in_last_row = |column, score| End { score, row: last_row, column: Some(column) };
-        match mode {
-            Mode::Local => return Ok(end),
-            Mode::Global => return Ok(in_last_row(last_column, rows.cell(last_column))),
-            Mode::Infix => end = in_last_row(0, self.scoring.a_end(last_row)),
-            Mode::Semiglobal => {}
-        }
-        for column in rows.band.columns_in(last_row).0..=last_column {
-            if rows.cell(column) > end.score {
-                end = in_last_row(column, rows.cell(column));
-            }
-        }
-        Ok(end)
+        Ok(ending.finish(self.scoring, |column| rows.cell(column)))
     }
 }

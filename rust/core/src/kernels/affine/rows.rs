@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::band::{Band, Worth};
+use super::band::{Band, Goal, Worth};
 use super::scoring::{Mode, PADDING, Scoring};
 use super::width::Width;
 use crate::error::Result;
@@ -19,14 +19,15 @@ use crate::runtime::memory;
 /// Vector `v` holds the columns from `v × lanes + 1` on. Row 0 and column 0 are the borders.
 pub struct Rows<'a, S: Simd, W: Width> {
     simd: S,
-    scoring: &'a Scoring,
-    a: &'a [u8],
+    pub scoring: &'a Scoring,
+    pub a: &'a [u8],
+    worth: &'a Worth,
     pub band: Band,
     /// For each letter of `a`, its scores along `b`, from the place that `profile_starts` gives.
     profile: Vec<W::Vector<S>>,
     profile_starts: [usize; 32],
     /// `extend` times the number of each lane.
-    ramp: W::Vector<S>,
+    pub ramp: W::Vector<S>,
     /// The cells of the last row, and the gaps down from them into the next.
     pub state: Vec<[W::Vector<S>; 2]>,
 }
@@ -41,7 +42,7 @@ impl<'a, S: Simd, W: Width> Rows<'a, S, W> {
         scoring: &'a Scoring,
         a: &'a [u8],
         b: &[u8],
-        worth: &Worth,
+        worth: &'a Worth,
     ) -> Result<Self> {
         let (vectors, floor) = (b.len().div_ceil(Self::LANES), W::splat(simd, W::FLOOR));
         let mut profile = memory::filled(floor, worth.letters().len() * vectors)?;
@@ -61,9 +62,9 @@ impl<'a, S: Simd, W: Width> Rows<'a, S, W> {
             }
         }
         let ramp = W::Vector::<S>::from_fn(simd, |lane| W::of(lane as i32 * scoring.extend));
-        let band = Band { rows: a.len(), columns: b.len(), slack: 0 };
+        let band = Band::new(a.len(), b.len(), 0);
         let state = memory::filled([floor; 2], vectors)?;
-        Ok(Self { simd, scoring, a, band, profile, profile_starts, ramp, state })
+        Ok(Self { simd, scoring, a, worth, band, profile, profile_starts, ramp, state })
     }
 
     /// The vectors that cover the band in a row.
@@ -93,9 +94,10 @@ impl<'a, S: Simd, W: Width> Rows<'a, S, W> {
         }
     }
 
-    /// Computes the vectors `span` of the next row, and returns each lane's highest cell.
+    /// Computes the next row, and returns each lane's highest cell.
     #[inline(always)]
-    pub fn advance(&mut self, row: usize, span: Range<usize>) -> W::Vector<S> {
+    pub fn advance(&mut self, row: usize) -> W::Vector<S> {
+        let span = self.span(row);
         let (simd, scoring, ramp) = (self.simd, self.scoring, self.ramp);
         let (open, extend) = (W::splat(simd, scoring.open), W::splat(simd, scoring.extend));
         let floor = W::splat(simd, W::FLOOR);
@@ -125,6 +127,19 @@ impl<'a, S: Simd, W: Width> Rows<'a, S, W> {
             peak = peak.max(cells);
         }
         peak
+    }
+
+    /// Drops the diagonals by which no path from `row`, the last row, reaches the goal. The letters
+    /// of `a` in between can earn at most `gain`.
+    #[inline(always)]
+    pub fn narrow(&mut self, row: usize, goal: Goal, gain: i32) {
+        let (before, (first, last)) = (self.span(row), self.band.columns_in(row));
+        let cells =
+            (first..last + 1).map(|column| (column as isize - row as isize, self.cell(column)));
+        let border = (-(row as isize), self.scoring.a_end(row));
+        self.band = self.band.narrowed(cells.chain([border]), goal, gain, self.scoring, self.worth);
+        // When the band comes to these vectors again, it must find them empty.
+        self.clear(self.span(row).end.min(before.end)..before.end);
     }
 
     /// A cell of the last row, within its span.

@@ -95,6 +95,11 @@ impl Scoring {
         memory::collect(letters.iter().map(|&letter| self.code(letter)))
     }
 
+    /// The most that some codes of `a` can earn.
+    pub(super) fn gain_of(&self, codes: &[u8]) -> i32 {
+        codes.iter().map(|&code| self.gains[usize::from(code & 31)]).sum()
+    }
+
     #[inline]
     pub(super) fn is_match(&self, a: u8, b: u8) -> bool {
         self.matches[usize::from(a)] >> b & 1 == 1

@@ -97,10 +97,23 @@ fn a_band_holds_every_alignment_as_good_as_its_score() {
             let found =
                 Run::inline().alone(|checkpoint| align(&scoring, a, b, checkpoint)).unwrap();
             let worth = band::Worth::of(&scoring, &scoring.encode(a).unwrap());
-            let band = band::Band { rows: a.len(), columns: b.len(), slack: 0 };
-            let band = band.holding(found.score, &scoring, &worth);
+            let slack =
+                band::Band::new(a.len(), b.len(), 0).slack_for(found.score, &scoring, &worth);
             let pairs = found.steps.iter().filter(|step| b"=X".contains(step)).count();
-            assert!(band.shorter() - pairs <= band.slack);
+            assert!(a.len().min(b.len()) - pairs <= slack);
+        }
+    }
+}
+
+#[test]
+fn pairs_in_lanes_are_aligned_as_they_are_alone() {
+    let sequences = family(40, 110);
+    let pairs: Vec<_> = sequences.windows(2).map(|pair| [&pair[1][..], &pair[0][..]]).collect();
+    for scoring in MODES.map(|mode| scoring(mode, 1)) {
+        let run = Run::inline();
+        let together = run.alone(|checkpoint| align_all(&scoring, &pairs, checkpoint)).unwrap();
+        for (found, [a, b]) in together.into_iter().zip(&pairs) {
+            assert_eq!(Ok(found), run.alone(|checkpoint| align(&scoring, a, b, checkpoint)));
         }
     }
 }

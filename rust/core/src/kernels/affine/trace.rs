@@ -1,23 +1,14 @@
-//! Recovers an alignment from the rows of its table.
+//! Recovers an alignment from the cells of its table.
 //!
 //! Idea: the cells alone show the way back, since each is its predecessor plus a pair's score or
-//! less a gap's cost. A large table keeps one row of each stretch, and refills a stretch when the
-//! path reaches it, as far right as the path has come.
-//! Source: Grice, Hughey and Speck (1997).
-//! Cost: half as much again as the score, and memory for about 3·√rows rows.
+//! less a gap's cost. The kernels therefore record no directions.
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
-
-use super::rows::Rows;
+use super::band::{Band, Goal};
 use super::scoring::{Mode, Scoring};
-use super::width::Width;
 use crate::error::Result;
-use crate::runtime::{Checkpoint, memory};
-
-/// A stretch of rows may take this much, which the second-level cache holds.
-const STRETCH_BYTES: usize = 1 << 19;
+use crate::runtime::memory;
 
 #[derive(Clone, Default, PartialEq, Debug)]
 pub struct Alignment {
@@ -55,180 +46,151 @@ impl Alignment {
     }
 }
 
-/// The cell in which an alignment ends. Without a column, it is the row's first with that score.
-#[derive(Clone, Copy)]
-pub(super) struct End {
-    pub score: i32,
-    pub row: usize,
-    pub column: Option<usize>,
+/// Finds the cell in which the best alignment ends, as the rows go by. Of several, it is the first.
+pub(super) struct Ending {
+    mode: Mode,
+    band: Band,
+    /// In local mode, the column is still to be found.
+    best: Goal,
 }
 
-/// The rows that are kept, each in `stride` vectors from the start of its span.
-pub(super) struct History<S: Simd, W: Width> {
-    stride: usize,
-    stretch_len: usize,
-    /// The state at the top of each stretch, if there are several.
-    tops: Vec<[W::Vector<S>; 2]>,
-    /// The cells of one stretch, from row `top` on.
-    cells: Vec<W::Vector<S>>,
-    top: usize,
-}
-
-impl<S: Simd, W: Width> History<S, W> {
+impl Ending {
+    /// `band` has the pair's own numbers of rows and columns.
     #[inline(always)]
-    pub fn new(rows: &Rows<S, W>) -> Result<Self> {
-        let (band, stride) = (rows.band, rows.band.width().div_ceil(Rows::<S, W>::LANES) + 1);
-        let cached = STRETCH_BYTES / (stride * size_of::<W::Vector<S>>());
-        let stretch_len = cached.max((2 * band.rows).isqrt()).min(band.rows);
-        let stretches = if stretch_len < band.rows { band.rows.div_ceil(stretch_len) } else { 0 };
-        let tops = memory::with_capacity(stretches * stride)?;
-        let cells = memory::with_capacity((stretch_len + 1) * stride)?;
-        Ok(Self { stride, stretch_len, tops, cells, top: 0 })
+    pub fn new(mode: Mode, band: Band) -> Self {
+        Self { mode, band, best: Goal { row: 0, column: 0, score: 0 } }
     }
 
-    /// Keeps what is needed of the row before `row`, while the table is filled.
+    /// Takes a row's highest cell, and its cell in a given column.
     #[inline(always)]
-    pub fn before(&mut self, row: usize, rows: &Rows<S, W>) {
-        if self.stretch_len == rows.band.rows {
-            self.keep(rows, rows.span(row - 1));
-        } else if (row - 1).is_multiple_of(self.stretch_len) {
-            let len = self.tops.len() + self.stride;
-            self.tops.extend_from_slice(&rows.state[rows.span(row - 1)]);
-            self.tops.resize(len, rows.state[0]);
-        }
-    }
-
-    #[inline(always)]
-    fn keep(&mut self, rows: &Rows<S, W>, span: Range<usize>) {
-        let len = self.cells.len() + self.stride;
-        for state in &rows.state[span] {
-            self.cells.push(state[0]);
-        }
-        while self.cells.len() < len {
-            self.cells.push(rows.state[0][0]);
-        }
-    }
-
-    /// Refills the stretch that leads down to a cell, without the columns to its right.
-    #[inline(always)]
-    fn refill(
+    pub fn offer(
         &mut self,
-        rows: &mut Rows<S, W>,
         row: usize,
-        column: usize,
-        checkpoint: &mut Checkpoint,
-    ) -> Result<()> {
-        let (stretch, limit) = ((row - 1) / self.stretch_len, column.div_ceil(Rows::<S, W>::LANES));
-        self.top = stretch * self.stretch_len;
-        self.cells.clear();
-        let span = rows.span(self.top);
-        rows.clear(span.start.saturating_sub(1)..rows.span(row).end);
-        rows.state[span.clone()].copy_from_slice(&self.tops[stretch * self.stride..][..span.len()]);
-        self.keep(rows, span);
-        for row in self.top + 1..=row {
-            let span = rows.span(row);
-            let span = span.start..span.end.min(limit);
-            checkpoint.spend(50 + 8 * span.len())?;
-            rows.advance(row, span.clone());
-            self.keep(rows, span);
+        peak: impl FnOnce() -> i32,
+        cell: impl FnOnce(usize) -> i32,
+    ) {
+        let column = self.band.columns;
+        let score = match self.mode {
+            Mode::Local => peak(),
+            Mode::Semiglobal if self.band.columns_in(row).1 == column => cell(column),
+            _ => return,
+        };
+        if score > self.best.score {
+            self.best = Goal { row, column, score };
         }
+    }
+
+    /// Takes the cells of the last row.
+    #[inline(always)]
+    pub fn finish(self, scoring: &Scoring, cell: impl Fn(usize) -> i32) -> Goal {
+        let Band { rows: row, columns: last, .. } = self.band;
+        let mut best = match self.mode {
+            Mode::Local => return self.best,
+            Mode::Global => return Goal { row, column: last, score: cell(last) },
+            Mode::Infix => Goal { row, column: 0, score: scoring.a_end(row) },
+            Mode::Semiglobal => self.best,
+        };
+        for column in self.band.columns_in(row).0..=last {
+            if cell(column) > best.score {
+                best = Goal { row, column, score: cell(column) };
+            }
+        }
+        best
+    }
+}
+
+/// The cells that a kernel has kept.
+pub(super) trait Table {
+    /// A cell off the borders, or minus infinity if it is outside the band.
+    fn inner_cell(&self, row: usize, column: usize) -> i32;
+
+    /// Makes ready the goal's row and the one above it. Without `is_exact`, the column is unknown.
+    fn reach(&mut self, _goal: Goal, _is_exact: bool) -> Result<()> {
         Ok(())
     }
 
     #[inline(always)]
-    fn cell(&self, rows: &Rows<S, W>, scoring: &Scoring, row: usize, column: usize) -> i32 {
+    fn cell(&self, scoring: &Scoring, row: usize, column: usize) -> i32 {
         if row == 0 || column == 0 {
-            return scoring.a_end(row) + scoring.b_end(column);
+            scoring.a_end(row) + scoring.b_end(column)
+        } else {
+            self.inner_cell(row, column)
         }
-        let (span, lanes) = (rows.span(row), Rows::<S, W>::LANES);
-        let vector = (column - 1) / lanes;
-        if !span.contains(&vector) {
-            return i32::FLOOR;
-        }
-        self.cells[(row - self.top) * self.stride + vector - span.start][(column - 1) % lanes]
-            .into()
     }
+}
 
-    /// Walks back from the end, preferring a pair, then a gap across, then a gap down. Gaps thus
-    /// lie as far left as they can.
-    #[inline(always)]
-    pub fn trace(
-        mut self,
-        rows: &mut Rows<S, W>,
-        scoring: &Scoring,
-        [a, b]: [&[u8]; 2],
-        end: End,
-        checkpoint: &mut Checkpoint,
-    ) -> Result<Alignment> {
-        if self.tops.is_empty() {
-            self.keep(rows, rows.span(a.len()));
-        } else if end.row > 0 && end.column != Some(0) {
-            self.refill(rows, end.row, end.column.unwrap_or(b.len()), checkpoint)?;
-        }
-        let has_score = |&column: &usize| self.cell(rows, scoring, end.row, column) == end.score;
-        let b_end =
-            end.column.or_else(|| (1..=b.len()).find(has_score)).expect("a cell has the score");
-        let (mut row, mut column, mut score) = (end.row, b_end, end.score);
-        let mut steps = memory::with_capacity(row + column)?;
-        // While this holds, `score` is what the cell must hold if the gap down opened from it.
-        let mut is_in_gap = false;
-        while row > 0 && column > 0 {
-            if row == self.top {
-                self.refill(rows, row, column, checkpoint)?;
-            }
-            if is_in_gap && self.cell(rows, scoring, row, column) != score {
-                steps.push(b'I');
-                (row, score) = (row - 1, score + scoring.extend);
-                continue;
-            }
-            is_in_gap = false;
-            if score == 0 && scoring.mode == Mode::Local {
-                break;
-            }
-            let (x, y) = (a[row - 1], b[column - 1]);
-            let before = score - scoring.table[usize::from(x)][usize::from(y)];
-            if self.cell(rows, scoring, row - 1, column - 1) == before {
-                steps.push(if scoring.is_match(x, y) { b'=' } else { b'X' });
-                (row, column, score) = (row - 1, column - 1, before);
-            } else if let Some(len) = self.gap_across(rows, scoring, row, column, score) {
-                steps.resize(steps.len() + len, b'D');
-                column -= len;
-                score = self.cell(rows, scoring, row, column);
-            } else {
-                steps.push(b'I');
-                (row, score, is_in_gap) = (row - 1, score + scoring.open, true);
-            }
-        }
-        let lead = Alignment::without_pairs(scoring, row, column)?;
-        steps.extend(lead.steps);
-        steps.reverse();
-        Ok(Alignment {
-            score: end.score,
-            a: row - lead.a.end..end.row,
-            b: column - lead.b.end..b_end,
-            steps,
-        })
+/// Walks back from the end, preferring a pair, then a gap across, then a gap down. Gaps thus lie as
+/// far left as they can.
+#[inline(always)]
+pub(super) fn trace(
+    table: &mut impl Table,
+    scoring: &Scoring,
+    [a, b]: [&[u8]; 2],
+    mut end: Goal,
+) -> Result<Alignment> {
+    if scoring.mode == Mode::Local && end.row > 0 {
+        table.reach(end, false)?;
+        let has_score = |&column: &usize| table.inner_cell(end.row, column) == end.score;
+        end.column = (1..=b.len()).find(has_score).expect("a cell has the score");
     }
+    let Goal { mut row, mut column, mut score } = end;
+    let mut steps = memory::with_capacity(row + column)?;
+    // While this holds, `score` is what the cell must hold if the gap down opened from it.
+    let mut is_in_gap = false;
+    while row > 0 && column > 0 {
+        table.reach(
+            Goal { row, column, score: score - if is_in_gap { scoring.open } else { 0 } },
+            true,
+        )?;
+        if is_in_gap && table.inner_cell(row, column) != score {
+            steps.push(b'I');
+            (row, score) = (row - 1, score + scoring.extend);
+            continue;
+        }
+        is_in_gap = false;
+        if score == 0 && scoring.mode == Mode::Local {
+            break;
+        }
+        let (x, y) = (a[row - 1], b[column - 1]);
+        let before = score - scoring.table[usize::from(x)][usize::from(y)];
+        if table.cell(scoring, row - 1, column - 1) == before {
+            steps.push(if scoring.is_match(x, y) { b'=' } else { b'X' });
+            (row, column, score) = (row - 1, column - 1, before);
+        } else if let Some(len) = gap_across(table, scoring, Goal { row, column, score }) {
+            steps.resize(steps.len() + len, b'D');
+            column -= len;
+            score = table.cell(scoring, row, column);
+        } else {
+            steps.push(b'I');
+            (row, score, is_in_gap) = (row - 1, score + scoring.open, true);
+        }
+    }
+    let lead = Alignment::without_pairs(scoring, row, column)?;
+    steps.extend(lead.steps);
+    steps.reverse();
+    Ok(Alignment {
+        score: end.score,
+        a: row - lead.a.end..end.row,
+        b: column - lead.b.end..end.column,
+        steps,
+    })
+}
 
-    /// The length of the shortest gap across that gives a cell its score, if any does.
-    #[inline(always)]
-    fn gap_across(
-        &self,
-        rows: &Rows<S, W>,
-        scoring: &Scoring,
-        row: usize,
-        column: usize,
-        score: i32,
-    ) -> Option<usize> {
-        for len in 1..=column {
-            let passing = score + len as i32 * scoring.extend;
-            match self.cell(rows, scoring, row, column - len) {
-                cell if cell == passing + scoring.open - scoring.extend => return Some(len),
-                // A longer gap would have given this cell at least that much.
-                cell if cell < passing => break,
-                _ => {}
-            }
+/// The length of the shortest gap across that gives a cell its score, if any does.
+#[inline(always)]
+fn gap_across(
+    table: &impl Table,
+    scoring: &Scoring,
+    Goal { row, column, score }: Goal,
+) -> Option<usize> {
+    for len in 1..=column {
+        let passing = score + len as i32 * scoring.extend;
+        match table.cell(scoring, row, column - len) {
+            cell if cell == passing + scoring.open - scoring.extend => return Some(len),
+            // A longer gap would have given this cell at least that much.
+            cell if cell < passing => break,
+            _ => {}
         }
-        None
     }
+    None
 }

@@ -46,16 +46,10 @@ pub trait Width: SimdIntElement + Into<i32> {
         code: usize,
         lanes: Self::Vector<S>,
     ) -> Self::Vector<S> {
-        let (places, len) = (lanes.bitcast::<S::u8s>(), S::u8s::LEN);
         let spare_bits = 8 * (size_of::<Self>() as u32 - 1);
         let mut scores = lanes;
         for (byte, table) in scoring.byte_tables.iter().enumerate().take(size_of::<Self>()) {
-            let row = S::u8s::from_slice(simd, &table[code][..len]);
-            let found: Self::Vector<S> = match len {
-                32.. => row.swizzle_dyn(places),
-                _ => row.concat_swizzle_dyn(S::u8s::from_slice(simd, &table[code][16..32]), places),
-            }
-            .bitcast();
+            let found: Self::Vector<S> = shuffled(simd, &table[code], lanes.bitcast()).bitcast();
             scores = match byte {
                 // Shifting up and back spreads the sign.
                 0 => found << spare_bits >> spare_bits,
@@ -63,6 +57,16 @@ pub trait Width: SimdIntElement + Into<i32> {
             };
         }
         scores
+    }
+}
+
+/// The entries of a table at `places`, which are below 32.
+#[inline(always)]
+pub fn shuffled<S: Simd>(simd: S, table: &[u8; 64], places: S::u8s) -> S::u8s {
+    let first = S::u8s::from_slice(simd, &table[..S::u8s::LEN]);
+    match S::u8s::LEN {
+        32.. => first.swizzle_dyn(places),
+        _ => first.concat_swizzle_dyn(S::u8s::from_slice(simd, &table[16..32]), places),
     }
 }
 
