@@ -62,7 +62,7 @@ def test_the_type_and_container_of_labels_do_not_matter(entry):
 @each_supervised
 def test_a_missing_label_is_refused_by_position(entry):
     for case, hold in GAPPED.items():
-        with noting(case), pytest.raises(ValueError, match=r"y\[17\] is missing"):
+        with noting(case), pytest.raises(ValueError, match=r"y(_true)?\[17\] is missing"):
             run(entry, lambda y, hold=hold: hold(np.where(np.arange(len(y)) == 17, -1, y)))
 
 

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_diabetes
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
@@ -90,6 +91,12 @@ def test_groups_reach_every_inner_split(nest, routing):
 def test_time_order_reaches_every_inner_split(nest, groups):
     times, options = np.c_[:120, :120], {"cv": TimeSeriesSplit(2), "groups": groups}
     assert evaluate(nest(Guard(True)), times, np.arange(120) % 2, **options).accuracy == 0.5
+
+
+@pytest.mark.parametrize("options", [{"groups": GROUPS, "cv": 2}, {"cv": TimeSeriesSplit(2)}])
+def test_stacking_is_evaluated_by_groups_and_in_time_order(options):
+    model, y = StackingClassifier([("naive", NaiveBayes())], cv=2), np.arange(120) % 2
+    assert evaluate(model, (y + GROUPS / 99)[:, None], y, scoring="roc_auc", **options).score == 1
 
 
 def test_an_inner_split_that_groups_cannot_reach_is_named():

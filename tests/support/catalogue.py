@@ -169,6 +169,11 @@ def clustered(call, X, y):
     return call().fit_predict(X)
 
 
+def backwards(labels):
+    """In reverse, and for pandas under the old row labels, so that rows still pair by position."""
+    return labels[::-1].set_axis(labels.index) if hasattr(labels, "set_axis") else labels[::-1]
+
+
 def judged(call, X, y):
     return call(classifiers.GaussianBayes(), X, y)
 
@@ -258,9 +263,9 @@ CATALOGUE = [
     Entry(evaluation.select_and_test, "vectors", ranked, 2, "gaps", cv=2),
     Entry(evaluation.distance_curve, "vectors", alone, 2),
     Entry(evaluation.Bootstrap, "labels", split, 2, n_splits=2, stratify=True, random_state=0),
-    Entry(evaluation.confusion, "labels", reversed_too, 1),
-    Entry(evaluation.no_information_rate, "labels", reversed_too, 1),
-    Entry(evaluation.mcnemar, "labels", lambda call, X, y: call(X, X, X[::-1]), 1),
+    Entry(evaluation.confusion, "labels", lambda call, X, y: call(X, backwards(X)), 1),
+    Entry(evaluation.no_information_rate, "labels", lambda call, X, y: call(X, backwards(X)), 1),
+    Entry(evaluation.mcnemar, "labels", lambda call, X, y: call(X, X, backwards(X)), 1),
 ]
 
 _RESULT = "a result, which the calls that return it put under the contracts"

@@ -23,8 +23,8 @@ def _with_scoring(state: State) -> State:
         truth, _, counts = old["_cells"]
         new["baseline_score"] = float(np.bincount(truth, counts).max() / counts.sum())
         new |= {"score_interval": old["interval"], "unseen_classes": old["classes"][:0]}
-        new |= dict.fromkeys(["copied_share", "score_without_copies", "unseen_share"], math.nan)
-        new["_held_out"] = None
+        new |= dict.fromkeys(["copied_share", "unseen_share"], math.nan)
+        new |= dict.fromkeys(["score_without_copies", "_held_out"])
     elif "training_accuracy" in old:
         new |= {"training_score": old["training_accuracy"], "baseline_score": math.nan}
     else:

@@ -115,7 +115,7 @@ def _accuracy_as_score(tally: Tally, method: str, found: dict[str, Any]) -> dict
         "score": found["accuracy"],
         "score_interval": found["interval"],
         "baseline_score": float(np.bincount(truth, counts).max() / counts.sum()),
-        "score_without_copies": float(hits / tests) if tests else math.nan,
+        "score_without_copies": float(hits / tests) if tests else None,
         "fold_scores": np.array(tally.scores),
         "_held_out": None,
     }
@@ -142,7 +142,7 @@ def _score(
         "score": score,
         "score_interval": interval,
         "baseline_score": measure.baseline(tests),
-        "score_without_copies": measure.value(tests.take(is_fresh)) if is_mixed else math.nan,
+        "score_without_copies": measure.value(tests.take(is_fresh)) if is_mixed else None,
         "fold_scores": estimate.split_scores,
         "_held_out": None if tests.scores is None else (tests.truth, tests.weights, tests.scores),
     }

@@ -43,9 +43,9 @@ class Report(Confusion):
     score_interval: Interval
     baseline_score: float
     greater_is_better: bool
-    #: The share of the tests that had a copy in training, and the score of the others.
+    #: The share of the tests that had a copy in training, and the score of any others.
     copied_share: float
-    score_without_copies: float
+    score_without_copies: float | None
     #: The share of the tests whose class was absent from training, and those classes.
     unseen_share: float
     unseen_classes: Array
@@ -144,7 +144,7 @@ class Report(Confusion):
         lines = []
         if self.copied_share > 0:
             line = f"{percent(self.copied_share)} of the tests have a copy in training."
-            if self.copied_share < 1:
+            if self.score_without_copies is not None:
                 rest = figure(self.score_without_copies, self.scoring)
                 lines.append(f"{line} {self.score_name} without them: {rest}.")
             else:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.utils import get_tags
 
 from .._data import (
@@ -89,7 +90,9 @@ def take(X: Any, rows: Array, columns: Array | None = None) -> Any:
 def require_classifier(estimator: Any, name: str, X: Any) -> None:
     if isinstance(estimator, type):
         raise TypeError(f"{name} is a class; pass an instance, as in {estimator.__name__}()")
-    if not all(hasattr(estimator, each) for each in ("fit", "predict", "__sklearn_tags__")):
+    is_estimator = hasattr(estimator, "fit") and hasattr(estimator, "__sklearn_tags__")
+    # Stacking shows no `predict` until it has been fitted.
+    if not (is_estimator and (hasattr(estimator, "predict") or is_classifier(estimator))):
         raise TypeError(f"{name} must be a scikit-learn classifier or pipeline, not {estimator!r}")
     if (kind := get_tags(estimator).estimator_type) not in ("classifier", None):
         raise TypeError(f"{name} must be a classifier, but {type(estimator).__name__} is a {kind}")

@@ -30,7 +30,7 @@ from .._learning.inner_folds import inner_folds
 from .._learning.workers import Workers, workers
 from ._columns import as_numbers
 from ._metadata import Metadata
-from ._separability import RECIPES, Separability
+from ._separability import RECIPES, Separability, most_features
 from ._shortcuts import Folds, Shortcut, Watch, find_shortcut
 
 Scorer: TypeAlias = Callable[[list[list[int]]], list[float]]
@@ -54,7 +54,6 @@ class Evaluated:
 
     ties: ClassVar = 1e-12, 0.0
     state_rows: ClassVar = 0
-    most_features: ClassVar = math.inf
 
     def bind(self, n_jobs: int | None, watch: Watch, stack: ExitStack) -> tuple[Scorer, int]:
         """A function that scores subsets, and the fewest that are worth a call."""
@@ -93,15 +92,18 @@ class Settings(NamedTuple):
     owner: str
     #: Whether the search reads rows of the matrices so often that they are worth spelling out.
     is_exact: bool
+    #: Whether the size of subset was left to the selector.
+    is_size_open: bool
 
 
 def prepare(
     criterion: Any, table: Any, columns: list[int], y: Any, settings: Settings
-) -> Criterion:
+) -> tuple[Criterion, float]:
+    """The criterion, and the most features that it can judge on these rows."""
     if isinstance(criterion, type):
         raise TypeError(f"criterion must be an instance: write {criterion.__name__}()")
     if hasattr(criterion, "fit"):
-        return _cross_validated(criterion, table, columns, y, settings)
+        return _cross_validated(criterion, table, columns, y, settings), math.inf
     if settings.scoring is not None:
         raise ValueError(f"scoring is for a criterion that is a classifier, not {criterion!r}")
     params = settings.metadata.fit
@@ -109,19 +111,18 @@ def prepare(
         y = None if y is None else as_label_array(y, "y")
         if y is not None and len(y) != table.shape[0]:
             raise ValueError(f"X has {table.shape[0]} patterns, but y has {len(y)} labels")
-        return Evaluated(partial(criterion, **params), table, columns, y, 1e7)
+        return Evaluated(partial(criterion, **params), table, columns, y, 1e7), math.inf
     if not isinstance(criterion, str):
         raise TypeError(f"criterion must be a name, a classifier or a callable, not {criterion!r}")
     name, X = as_choice(criterion, "criterion", list(RECIPES)), as_numbers(table)
-    weights = params.get("sample_weight")
-    if name == "r2" and y is not None:
-        return Separability.of(name, X, as_targets(y, len(X)), weights, settings.is_exact)
-    labels = _classes(y, len(X), settings.owner)[1]
+    is_regression, weights = name == "r2" and y is not None, params.get("sample_weight")
+    y = as_targets(y, len(X)) if is_regression else _classes(y, len(X), settings.owner)[1]
     if weights is not None:
+        X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
         # A class without weight is no class.
-        X, weights, labels = X[weights > 0], weights[weights > 0], labels[weights > 0]
-        labels = _classes(labels, len(X), settings.owner)[1]
-    return Separability.of(name, X, labels, weights, settings.is_exact)
+        y = y if is_regression else _classes(y, len(X), settings.owner)[1]
+    most = most_features(name, X, y, counts_copies=not settings.is_size_open)
+    return Separability.of(name, X, y, weights, settings.is_exact), most
 
 
 def _classes(y: Any, count: int, owner: str) -> tuple[Array, Array]:
@@ -158,7 +159,7 @@ def _folds(cv: Any, table: Any, labels: Array, metadata: Metadata) -> Folds:
 def _cross_validated(
     model: Any, table: Any, columns: list[int], y: Any, settings: Settings
 ) -> Evaluated:
-    cv, scoring, metadata, owner, _ = settings
+    cv, scoring, metadata, owner, *_ = settings
     if not is_classifier(model):
         raise TypeError(
             f"criterion must be a classifier, but {type(model).__name__} is not; for linear "

@@ -247,18 +247,19 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         if excludes:
             table = take_columns(table, scope.columns)
         metadata = read_metadata(self, table.shape[0], groups, params)
-        settings = Settings(self.cv, self.scoring, metadata, type(self).__name__, self._is_exact)
+        is_size_open, owner = self.n_features_to_select is None, type(self).__name__
+        settings = Settings(self.cv, self.scoring, metadata, owner, self._is_exact, is_size_open)
         try:
-            criterion = prepare(self.criterion, table, scope.columns, y, settings)
+            criterion, most = prepare(self.criterion, table, scope.columns, y, settings)
         except ValueError as error:
             if excludes and "column" in str(error):
                 raise ValueError(f"{error} (excluded columns are not counted)") from None
             raise
-        if self.n_features_to_select is None and scope.sizes[1] > criterion.most_features:
-            size = max(int(criterion.most_features) // 2, len(scope.forced), 1)
+        if scope.sizes[1] > most:
+            if not is_size_open:
+                raise ValueError(_too_many(scope, self.criterion, int(most)))
+            size = max(int(most) // 2, len(scope.forced), 1)
             scope = replace(scope, sizes=(size, size))
-        if scope.sizes[1] > criterion.most_features:
-            raise ValueError(_too_many(scope, criterion))
         problem = Problem(**vars(scope), criterion=criterion)
         self._vet(problem)
         return problem
@@ -331,13 +332,11 @@ def published(problem: Problem, subsets: list[Scored]) -> list[Subset]:
     ]
 
 
-def _too_many(scope: Scope, criterion: Any) -> str:
-    rows = (
-        "the smallest class" if RECIPES[criterion.name].is_by_class else f"{scope.shape[0]} samples"
-    )
+def _too_many(scope: Scope, name: str, most: int) -> str:
+    rows = "the smallest class" if RECIPES[name].is_by_class else f"{scope.shape[0]} samples"
     return (
         f"{scope.sizes[1]} features are too many for the rows of X: with {rows}, any set of more "
-        f"than {max(criterion.most_features, 0)} fits any y perfectly under {criterion.name!r}, so "
+        f"than {max(most, 0)} fits any y perfectly under {name!r}, so "
         "its score means nothing. Lower n_features_to_select, or use a classifier as the criterion"
     )
 

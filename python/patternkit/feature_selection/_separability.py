@@ -145,17 +145,6 @@ def _covariances(X: Array, means: Array, y: Array, weights: Array | None) -> Arr
     return np.array([sum(pulls[rows] @ (X[rows] - means) for rows in blocks(*X.shape))])
 
 
-def _different_rows(X: Array, weights: Array | None) -> Array:
-    """The rows that count towards the rank. Among few features, copies arise by chance, and
-    count."""
-    rows = np.arange(len(X)) if weights is None else np.flatnonzero(weights)
-    if len(rows) > 10 * X.shape[1] or number_copies(X[rows, :8]) is None:
-        return rows
-    numbers = number_copies(X[rows])
-    firsts = rows if numbers is None else rows[np.unique(numbers, return_index=True)[1]]
-    return firsts if len(firsts) < X.shape[1] else rows
-
-
 class _Recipe(NamedTuple):
     terms: Callable[[list[_Spread], Array, Array], list[_Term]]
     #: For a number of classes, how many matrices it needs.
@@ -176,6 +165,20 @@ RECIPES = {
 }
 
 
+def most_features(name: str, X: Array, y: Array, counts_copies: bool) -> int:
+    """More features than this fit any labels or targets perfectly."""
+    # A few columns are enough to show that most samples have no copies.
+    may_have_copies = not counts_copies and number_copies(X[:, :8]) is not None
+    if may_have_copies and (numbers := number_copies(X)) is not None:
+        firsts = np.unique(numbers, return_index=True)[1]
+        # Among few features, copies arise by chance.
+        y = y[firsts] if len(firsts) < X.shape[1] else y
+    if name == "r2":
+        return len(y) - 2
+    sizes = np.bincount(y)
+    return int(sizes.min()) - 1 if RECIPES[name].is_by_class else len(y) - len(sizes)
+
+
 @dataclass(frozen=True)
 class Separability:
     """A built-in criterion, prepared for one sample."""
@@ -185,8 +188,6 @@ class Separability:
     #: If `terms` have a ridge: those without it, and the term of "fisher".
     unridged: tuple[list[_Term], _Term] | None
     least_eigenvalue: float
-    #: More features than this fit any labels or targets perfectly.
-    most_features: int
 
     @classmethod
     def of(
@@ -212,13 +213,8 @@ class Separability:
             X, labels, classes, "full" if recipe.is_by_class else "pooled", weights
         )
         (center, means, variances), total = statistics.overall(), statistics.counts.sum()
-        different = _different_rows(X, weights)
         if labels is None:
-            means, most = _covariances(X, center, y, weights), len(different) - 2
-        elif recipe.is_by_class:
-            most = int(np.bincount(y[different], minlength=classes).min()) - 1
-        else:
-            most = len(different) - classes
+            means = _covariances(X, center, y, weights)
         # The ridge must also outweigh the rounding of the total scatter, where that is used.
         units = reciprocal(np.sqrt(variances) if name == "determinant" else statistics.scales())
 
@@ -241,14 +237,14 @@ class Separability:
         inverted = spreads if recipe.is_by_class else [_Spread(*term[:2]) for term in terms]
         least = 0.0 if count < features else min(each.least_eigenvalue() for each in inverted)
         if least > _SINGULAR:
-            return cls(name, terms, None, least, most)
+            return cls(name, terms, None, least)
         ridged = [each._replace(diagonal=each.diagonal + FLOOR) for each in spreads]
         within = (
             [spread(add_scatters(statistics.scatters), total)] if recipe.is_by_class else spreads
         )
         pooled = terms if name in ("fisher", "r2") else _fisher(within, *sample)
         least = FLOOR / max(1, *(each.diagonal.max() for each in inverted))
-        return cls(name, recipe.terms(ridged, *sample), (terms, pooled[0]), least, most)
+        return cls(name, recipe.terms(ridged, *sample), (terms, pooled[0]), least)
 
     @property
     def ties(self) -> tuple[float, float]:

@@ -94,7 +94,7 @@ class Measure:
 
     def response_of(self, estimator: Any) -> str | None:
         """The method whose scores this measure needs, if it needs any."""
-        found = next((name for name in self.responses if hasattr(estimator, name)), None)
+        found = next((name for name in self.responses if offers(estimator, name)), None)
         if self.responses and found is None:
             raise TypeError(
                 f"scoring={self.name!r} needs {' or '.join(self.responses)}, which "
@@ -115,6 +115,11 @@ class OneAgainstRest(Measure):
         super().__init__(classes)
         self.is_macro = is_macro or len(classes) > 2
         self.positives = np.arange(len(classes)) if self.is_macro else np.array([positive(classes)])
+
+
+def offers(estimator: Any, method: str) -> bool:
+    """Stacking hides all its methods until it is fitted, and then by default has both scores."""
+    return hasattr(estimator, method) or not hasattr(estimator, "predict")
 
 
 def mean_trials(counts: Array) -> float:

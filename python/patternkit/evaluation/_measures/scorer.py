@@ -18,7 +18,7 @@ from sklearn.utils.metaestimators import available_if
 from ..._learning.arrays import Array
 from ..._text import inert
 from .._uncertainty import Interval
-from .measure import Measure, Tests
+from .measure import Measure, Tests, offers
 
 _JACKKNIFE_BLOCKS = 30
 #: The response of a scorer that needs the model itself, or the patterns.
@@ -62,7 +62,7 @@ class Scorer(Measure):
         if not math.isnan(self.value(trial)):
             return None
         for response in ("decision_function", "predict_proba"):
-            if hasattr(estimator, response):
+            if offers(estimator, response):
                 scores = (np.eye(len(self.classes))[labels] + 1) / (len(self.classes) + 1)
                 if not math.isnan(self.value(trial._replace(scores=scores, response=response))):
                     return response
