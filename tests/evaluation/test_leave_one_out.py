@@ -113,6 +113,13 @@ def test_it_equals_refitting_behind_a_scaler(flaw, model, scaler, seed):
     assert_equals_refitting(make_pipeline(scaler, model), FLAWS[flaw](X, y, rng), y)
 
 
+@pytest.mark.parametrize("model", [*MODELS[2:7:2], MODELS[12], MODELS[-1]], ids=repr)
+def test_float32_behind_a_scaler_is_fast_and_equals_refitting_on_a_grid(model):
+    model, (X, y) = make_pipeline(SCALERS[0], model), blobs(300, 8, gap=0.5)
+    assert refits(model, X.astype(np.float32), y) <= 10
+    assert_equals_refitting(model, X[:30, :2].round().astype(np.float32), y[:30])
+
+
 @pytest.mark.parametrize("model", [*MODELS[2:13:2], *MODELS[-3:]], ids=repr)
 def test_a_scaler_costs_next_to_no_refits(model):
     X, y = make_classification(500, 18, n_informative=8, n_classes=3, random_state=0)

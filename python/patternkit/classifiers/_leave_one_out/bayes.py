@@ -12,7 +12,7 @@ from ..._learning.held_out import UNSURE, HeldOut, Request
 from ..._learning.incremental import StatisticalClassifier
 from ..._learning.statistics import ClassStatistics
 from .._discrete import discrete_scores, discrete_terms
-from .decision import ROUNDING, Bounded, decide, is_rescaled_coarsely, posteriors
+from .decision import ROUNDING, Bounded, decide, grain_of, posteriors
 from .gaussians import correlated, has_steady_units, independent
 
 
@@ -21,7 +21,7 @@ def gaussian_bayes(model: Any, request: Request) -> HeldOut | None:
     if model.estimate != "mle" or model.known_covariance is not None or is_sparse(X):
         return None
     # Of the structures, only one variance for all features depends on their units.
-    if is_rescaled_coarsely(request) or (request.is_rescaled and model.covariance == "spherical"):
+    if request.is_rescaled and model.covariance == "spherical":
         return None
     X, is_diagonal = model._as_vectors(X), model.covariance in ("spherical", "diagonal")
     if not is_diagonal and has_missing(X):
@@ -30,15 +30,17 @@ def gaussian_bayes(model: Any, request: Request) -> HeldOut | None:
     if statistics is None or not has_steady_units(statistics):
         return None
     if is_diagonal:
-        found = independent(X, labels, statistics, model.covariance == "spherical", shrinkage)
+        found = independent(
+            X, labels, statistics, model.covariance == "spherical", shrinkage, grain_of(request)
+        )
     else:
-        found = correlated(X, labels, statistics, model._covariances, shrinkage)
+        found = correlated(X, labels, statistics, model._covariances, shrinkage, grain_of(request))
     return _classify(model, found, request)
 
 
 def naive_bayes(model: Any, request: Request) -> HeldOut | None:
     X, y, labels = request[:3]
-    if is_sparse(X) or model.alpha == 0 or is_rescaled_coarsely(request):
+    if is_sparse(X) or model.alpha == 0:
         return None
     table = model._read_training(X)
     model._statistics = None
@@ -51,7 +53,9 @@ def naive_bayes(model: Any, request: Request) -> HeldOut | None:
     gaussians, columns = statistics.of_features(kinds == "gaussian"), kinds == "gaussian"
     if not has_steady_units(gaussians) or not statistics.present[:, ~columns].all():
         return None
-    scores, errors = independent(matrix[:, columns], labels, gaussians, is_spherical=False)
+    scores, errors = independent(
+        matrix[:, columns], labels, gaussians, False, grain=grain_of(request)
+    )
     for kind in sorted(set(kinds) - {"gaussian"}):
         columns = kinds == kind
         own = statistics.of_features(columns)

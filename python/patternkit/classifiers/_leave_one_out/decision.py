@@ -49,6 +49,12 @@ def _sum_of_others(values: Array) -> Array:
     return sums
 
 
-def is_rescaled_coarsely(request: Request) -> bool:
-    """Whether each refit rounds the scaled values to float32, which is more than `ROUNDING`."""
-    return request.is_rescaled and as_floats(request.X, "X").dtype != np.float64
+def grain_of(request: Request) -> Array | float:
+    """For each feature, how far a refit's values may be from these, in the same units.
+
+    A scaler rounds float32 far more coarsely than `ROUNDING`, and differently in each refit.
+    """
+    if not request.is_rescaled or (X := as_floats(request.X, "X")).dtype == np.float64:
+        return 0.0
+    grain: Array = 2 * np.finfo(X.dtype).eps * np.nanmax(abs(X), axis=0).astype(np.float64)
+    return grain

@@ -33,10 +33,16 @@ def has_steady_units(statistics: ClassStatistics) -> bool:
 
 
 def independent(
-    X: Array, labels: Array, statistics: ClassStatistics, is_spherical: bool, shrinkage: float = 0
+    X: Array,
+    labels: Array,
+    statistics: ClassStatistics,
+    is_spherical: bool,
+    shrinkage: float = 0,
+    grain: Array | float = 0.0,
 ) -> Bounded:
     """For variances without correlations. Values may be missing."""
     is_kept = statistics.squares.sum(axis=0) > 0
+    grain = np.broadcast_to(grain, is_kept.shape)[is_kept]
     kept = statistics.of_features(is_kept)
     means, squares, present, steps = kept.means, kept.squares, kept.present, kept.steps()
     within, total, classes = squares.sum(axis=0), present.sum(axis=0), len(means)
@@ -66,9 +72,8 @@ def independent(
                     variances[is_flat] = FLAT_VARIANCE * np.minimum(steps**2, pooled)[is_flat]
             lengths = np.einsum("ij,ij->i", gaps, gaps / variances)
             volumes = np.einsum("ij,ij->i", np.log(variances), is_known)
-            drift = EPSILON * np.sqrt(
-                (abs(means[c]) + abs(means[own])).max(axis=0) ** 2 @ (1 / variances).T
-            )
+            shifts = EPSILON * (abs(means[c]) + abs(means[own])).max(axis=0) + grain
+            drift = np.sqrt(shifts**2 @ (1 / variances).T)
             scores[block, c] = -(lengths + volumes) / 2
             errors[block, c] = growth * _rounding(lengths, len(within), ROUNDING, drift)
         errors[block][~is_safe] = np.inf
@@ -81,6 +86,7 @@ def correlated(
     statistics: ClassStatistics,
     covariances: list[Covariance],
     shrinkage: float,
+    grain: Array | float,
 ) -> Bounded:
     """For one covariance matrix, or one for each class, as fitted to all the patterns."""
     means, counts, within = statistics.means, statistics.counts, statistics.squares.sum(axis=0)
@@ -104,7 +110,8 @@ def correlated(
             taken = own_gaps[leaves] * np.sqrt(stretch[leaves] * (1 - shrinkage) / form.size)
             for chosen, removed in [(leaves, taken), (~leaves, None)]:
                 if chosen.any():
-                    found = form.at(gaps[chosen], removed, ratios[chosen], mean, is_shared)
+                    shifts = EPSILON * abs(mean) + grain
+                    found = form.at(gaps[chosen], removed, ratios[chosen], shifts, is_shared)
                     scores[block, c][chosen], errors[block, c][chosen] = found
     return Bounded(scores, errors)
 
@@ -138,10 +145,13 @@ class _Form:
         return cls(covariance, size, ridge, inverse.diagonal(), slack, hidden)
 
     def at(
-        self, gaps: Array, removed: Array | None, ratios: Array, mean: Array, is_shared: bool
+        self, gaps: Array, removed: Array | None, ratios: Array, shifts: Array, is_shared: bool
     ) -> Bounded:
-        """At `gaps` from the mean, once the outer product of each row of `removed` is taken out."""
-        covariance, precisions, features = self.covariance, self.precisions, len(mean)
+        """At `gaps` from the mean, once the outer product of each row of `removed` is taken out.
+
+        Rounding may move each feature's values by its entry in `shifts`.
+        """
+        covariance, precisions, features = self.covariance, self.precisions, len(shifts)
         pulls, volumes = covariance.solve(gaps), covariance.log_determinant()
         room, growth = np.ones(len(gaps)), 1.0
         if removed is not None:
@@ -161,7 +171,7 @@ class _Form:
         reach = (1 + changes.min(axis=1).clip(max=0)).clip(0)
         leeway = steps * changes + 2 * ridge * (self.hidden / room)[:, None]
         remainder = _dot(leeway, precisions + pulls**2) / reach
-        drift = EPSILON * np.sqrt(self.precisions) @ abs(mean) / room
+        drift = np.sqrt(self.precisions) @ shifts / room
         slack = self.slack / (room * reach)
         errors = remainder / 2 + _rounding(abs(lengths), features, slack, drift)
         is_safe = (slack + self.hidden / (room * reach) < 0.1) & (reach > _VANISHING)

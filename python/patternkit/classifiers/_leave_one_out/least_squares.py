@@ -6,6 +6,7 @@ Cost: one fit.
 """
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..._data import is_sparse
 from ..._learning.arrays import EPSILON, Array, map_rows, rank_of, row_squares
 from ..._learning.held_out import UNSURE, HeldOut, Request
 from .._problem import Problem
-from .decision import ROUNDING, decide, is_rescaled_coarsely
+from .decision import ROUNDING, decide, grain_of
 
 # A singular value within this factor of counting might count in a refit. A pattern that leaves a
 # quarter of its room can at most halve the largest value, and halve a feature's unit. A wider
@@ -28,9 +29,10 @@ def least_squares(model: Any, request: Request) -> HeldOut | None:
     if model.solver != "pseudoinverse" or is_sparse(X) or getattr(model, "class_weight", None):
         return None
     # Among equally good weights, the shortest depend on the units unless the model has its own.
-    if is_rescaled_coarsely(request) or (request.is_rescaled and not model.standardize):
+    if request.is_rescaled and not model.standardize:
         return None
-    results: Iterable[tuple[Array, Array]] = map(_held_out_scores, model._pose(X, y))
+    held_out = partial(_held_out_scores, grain=grain_of(request))
+    results: Iterable[tuple[Array, Array]] = map(held_out, model._pose(X, y))
     results, counts = list(results) if request.response else results, np.bincount(labels)
     if len(counts) > 2 and not model._is_by_pair:
         chosen = decide(*np.transpose(list(results), (1, 2, 0)))
@@ -57,7 +59,7 @@ def least_squares(model: Any, request: Request) -> HeldOut | None:
     return HeldOut(chosen, (scores, scores - errors, scores + errors))
 
 
-def _held_out_scores(problem: Problem) -> tuple[Array, Array]:
+def _held_out_scores(problem: Problem, grain: Array | float) -> tuple[Array, Array]:
     """The score of every pattern on one boundary, and a bound on its error."""
     basis, mapping, values = problem.decomposed()
     rank, coordinates = basis.shape[1], basis.sum(axis=0)
@@ -72,7 +74,11 @@ def _held_out_scores(problem: Problem) -> tuple[Array, Array]:
     room = (1 - leverages).clip(0)
     margins = (basis @ coordinates - leverages) / room
     condition = values[0] / values[rank - 1]
-    drift = ROUNDING + 32 * EPSILON * condition * np.sqrt(len(basis) * leverages)
+    if noise := float(np.linalg.norm(grain * problem.gains)):
+        # Coarse rounding moves the weights too, and so the score of a pattern of a third class.
+        lengths = 1 + np.sqrt(row_squares((problem.X - problem.center) * problem.gains))
+        errors += noise * condition**2 * (1 + np.linalg.norm(mapping @ coordinates)) * lengths
+    drift = ROUNDING + (32 * EPSILON + noise) * condition * np.sqrt(len(basis) * leverages)
     doubt = drift * (1 + abs(margins)) / room**2
     if rank < len(values):
         raised = np.append(values[:rank], _RANK_MARGIN * values[rank:])
