@@ -18,6 +18,7 @@ from .containers import (
     is_frame,
     is_sparse,
     library_of,
+    names_in_rows,
     row_labels,
     shape_of,
 )
@@ -125,6 +126,7 @@ __all__ = [
     "look_up",
     "looks_like_bounds",
     "may_be_made_text",
+    "names_in_rows",
     "non_finite_error",
     "number_copies",
     "plain_labels",

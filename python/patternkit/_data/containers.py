@@ -133,6 +133,11 @@ def feature_names(X: Any) -> list[Any] | None:
     return None if labels is None else list(labels.tolist())
 
 
+def names_in_rows(X: Any) -> list[Any] | None:
+    """`feature_names`, for a collection. The labels of a column of vectors name its rows."""
+    return None if is_column(X) else feature_names(X)
+
+
 def library_of(*containers: Any) -> str | None:
     """The library in which to answer for the first dataframe or column among some containers."""
     found = next(filter(None, (origin(each).library for each in containers)), None)

@@ -15,10 +15,10 @@ from .._data import (
     as_csr,
     as_integer,
     as_matrix,
-    column_names,
     concatenate_rows,
     feature_names,
     is_sparse,
+    names_in_rows,
     plain_labels,
     require_same_column_order,
 )
@@ -76,7 +76,7 @@ class VectorMetric(RegisteredMetric[VectorSet]):
     kind = "vectors"
 
     def convert(self, X: Any, name: str, role: Role, n_jobs: int | None) -> VectorSet:
-        columns, copy = column_names(X), role == "stored"
+        columns, copy = names_in_rows(X), role == "stored"
         if self.reads_bits and self.params.get("packed"):
             return VectorSet(_as_bytes(X, name, copy), columns)
         if is_sparse(X):

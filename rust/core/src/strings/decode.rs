@@ -61,8 +61,8 @@ pub fn decode<C: Chunk>(
     })?;
 
     let bytes = pieces.iter().map(|piece| piece.bytes).sum();
-    let mut entries: Vec<Entry> = memory::filled(Entry::default(), count)?;
-    let mut narrow: Vec<u8> = memory::filled(0, bytes)?;
+    let mut entries: Vec<Entry> = memory::huge_zeroed(count)?;
+    let mut narrow: Vec<u8> = memory::huge_zeroed(bytes)?;
     let (mut entries_left, mut narrow_left) = (&mut entries[..], &mut narrow[..]);
     let regions = pieces.iter_mut().map(|piece| {
         let region = Region {
