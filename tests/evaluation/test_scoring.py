@@ -102,7 +102,7 @@ def test_a_cost_matrix_has_true_classes_as_rows_and_the_least_wins():
     ],
 )
 def test_any_scorer_gives_the_mean_of_scikit_learns_folds(scoring):
-    report = evaluate(MODEL, *RARE, cv=FOLDS, scoring=scoring)
+    report = evaluate(MODEL, *RARE, cv=FOLDS, scoring=scoring, n_jobs=1)
     expected = cross_val_score(MODEL, *RARE, cv=FOLDS, scoring=scoring)
     np.testing.assert_allclose(report.fold_scores, expected)
     assert report.score == pytest.approx(expected.mean())

@@ -7,7 +7,6 @@ Cost: that of one search, shared among the threads. A named criterion sends only
 
 import math
 from copy import copy
-from operator import methodcaller
 from typing import Any
 
 from distributed import Client
@@ -76,7 +75,6 @@ def select(
     count = min(as_integer(ranges, "ranges", 1), problem.n_subsets)
     # As a task of its own, the problem travels to each worker once.
     shared = later(copy, problem)
-    tasks = [
-        later(methodcaller("search_part", part, count, n_jobs), shared) for part in range(count)
-    ]
+    search_part = type(problem).search_part
+    tasks = [later(search_part, shared, part, count, n_jobs) for part in range(count)]
     return selector._merge(X, problem, run(client, tasks, progress))

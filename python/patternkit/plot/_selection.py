@@ -65,7 +65,7 @@ def _changes(selector: Any, sizes: list[int]) -> list[str]:
             for sign, at_all in moves
             for at in at_all
         ]
-        lines = steps if len(steps) <= 3 else [*steps[:2], f"and {len(steps) - 2} more"]
-        labels.append("\n".join(shown(line, 24) for line in lines) + f": {size}")
+        text = " ".join(shown(step, 30 if len(steps) == 1 else 14) for step in steps)
+        labels.append(f"{shown(text, 44)}: {size}")
         before = now
     return labels
