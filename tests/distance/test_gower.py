@@ -64,3 +64,9 @@ def test_tables_that_disagree_are_refused():
         cdist(frame[["zone", "town", "age"]], frame, "gower")
     with pytest.raises(ValueError, match="no column 'area'"):
         pdist(frame, "gower", categorical=["area"])
+
+
+def test_large_codes_are_the_same_categories_in_a_query():
+    table = {"account": [2**60, 2**60 + 1, 7]}
+    found = ScanIndex(table, "gower", categorical=["account"]).query(table, 2)
+    assert_same(found, ([[0, 1]] * 3, [[0, 1], [1, 0], [2, 0]]))

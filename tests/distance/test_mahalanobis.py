@@ -43,6 +43,7 @@ def test_an_index_estimates_once_from_its_own_data(X):
     ("spoil", "cause"),
     [
         (lambda X: X[:4], "4 rows are too few for 4 features"),
+        (lambda X: np.tile(X, 50_000)[:2], "2 rows are too few for 200000 features"),
         (lambda X: np.c_[X, np.ones(40)], r"\[4\] are constant"),
         (lambda X: np.c_[X, X[:, 0] + X[:, 2]], r"\[0, 2, 4\] are linearly dependent"),
     ],

@@ -45,7 +45,7 @@ def test_every_call_matches_the_dense_reference(label, seed, scale):
 
 @pytest.mark.parametrize("metric", ["cosine", "euclidean", "jaccard"])
 def test_several_blocks_of_targets(rng, metric):
-    X = sparse.csr_array(rng.random((9000, 40)) * (rng.random((9000, 40)) < 0.6 / np.arange(1, 41)))
+    X = sparse.csr_array(rng.random((5000, 40)) * (rng.random((5000, 40)) < 0.6 / np.arange(1, 41)))
     reference = every_pair(X[:3], X, metric)
     checks.assert_cdist_matches(reference, X[:3], X, metric)
     checks.assert_queries_match(reference, ScanIndex(X, metric), X[:3], shares=[0.002])

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from patternkit.distance import cdist, paired, pdist
 from patternkit.spatial import ScanIndex
-from tests.oracles import vectors
+from tests.oracles import search, vectors
 from tests.support.checks import (
     assert_cdist_matches,
     assert_every_call_matches,
@@ -75,3 +75,13 @@ def test_a_distance_beyond_float64_is_an_error_and_not_infinity(metric):
     for call in (cdist, paired, lambda A, B, metric: ScanIndex(B, metric).query(A)):
         with pytest.raises(ValueError, match=r"float64|range|overflow"):
             call(A, B, metric)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "hamming"])
+@pytest.mark.parametrize("k", [31, 32, 700])
+def test_many_neighbours_are_the_nearest_in_order(rng, metric, k):
+    X, allowed = rng.integers(1, 5, (6000, 6)).astype(float), np.arange(6000) % 7 < 2
+    reference, index = paired_matrix(X[:9], X, metric), ScanIndex(X, metric)
+    assert_same(index.query(X[:9], k), search.nearest(reference, k))
+    expected = search.nearest(np.where(allowed, reference, np.inf), k)
+    assert_same(index.query(X[:9], k, allowed=allowed), expected)

@@ -48,6 +48,8 @@ CLOUDS = {
     "lattice": lattice,
     "thin shell": thin_shell,
     "mixed units": lambda rng, rows: gaussian(rng, rows) * np.logspace(-9, 9, FEATURES),
+    "kelvins": lambda rng, rows: 288 + 3 * gaussian(rng, rows),
+    "drifting": lambda rng, rows: gaussian(rng, rows) + np.arange(rows)[:, None],
     "tiny": lambda rng, rows: gaussian(rng, rows) * 1e-145,
     "huge": lambda rng, rows: gaussian(rng, rows) * 1e145,
 }

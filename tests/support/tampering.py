@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from patternkit.series import SeriesIndex
 from patternkit.spatial import GeoIndex, KDTree, RTree, ScanIndex
@@ -21,6 +22,9 @@ WORDS = ["cat", None, "cart", "", "Zürich", "中" * 70]
 INDEXES = {
     "weighted": ScanIndex(POINTS.astype(np.float32), "minkowski", p=3, w=[1, 2]),
     "cosine": ScanIndex(POINTS, "cosine"),
+    "sparse": ScanIndex(csr_array(POINTS[:4]), "seuclidean", V=[1, 2]),
+    "bits": ScanIndex(POINTS < 0.5, "jaccard"),
+    "table": ScanIndex({"a": [1, None, 3], "b": ["x", "y", None]}, "gower"),
     "median": ScanIndex(POINTS, "kmedian", k=2),
     "whitened": ScanIndex(POINTS, "mahalanobis"),
     "warped": ScanIndex([[1, 2, 3], [4], [5, 6]], "dtw", band=1),

@@ -86,7 +86,11 @@ CELLS = [
         for shape in SHAPES
     ),
     *(
-        Cell(f"large-k/{metric}", partial(many_neighbors, metric), (16, 17, 300, 1_000, 5_000))
+        Cell(
+            f"large-k/{metric}",
+            partial(many_neighbors, metric),
+            (16, 17, 31, 32, 300, 1_000, 5_000),
+        )
         for metric in ("cosine", "euclidean", "manhattan")
     ),
     Cell("bits/queries", bits, (1, 5, 6, 64)),

@@ -65,8 +65,11 @@ class RegisteredMetric(Metric[Patterns]):
     def settle(self, collections: Mapping[str, Patterns], n_jobs: int | None = None) -> Self:
         if self.is_settled:
             return self
+        name, shapes = " and ".join(collections), list(map(self.shape, collections.values()))
+        width = max(shape[1] if shape[1:] else 1 for shape in shapes)
+        self.native.check_size(sum(shape[0] for shape in shapes), width, name)
         summaries = (self.summaries(patterns, n_jobs) for patterns in collections.values())
-        return self.learn(chain.from_iterable(summaries), " and ".join(collections))
+        return self.learn(chain.from_iterable(summaries), name)
 
     def summaries(self, patterns: Patterns, n_jobs: int | None) -> Iterator[Summary]:
         """What there is to learn from each run of rows."""

@@ -1,5 +1,6 @@
 """Reads tables of numbers, categories and gaps as vectors, with NaN for a gap."""
 
+import math
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from .._data import (
     as_items,
     feature_names,
     is_one_row,
+    plain_labels,
     require_same_column_order,
 )
 from .base import Role
@@ -52,8 +54,8 @@ class TableMetric(RegisteredMetric[TableSet]):
         table = Table(X, name=name)
         marks = [kind in ("category", "flag") for kind in table.kinds()]
         columns = [column.name for column in table.columns] if table.is_named else None
-        # Only learning needs to know of numbers that stand for categories.
-        if not self.is_settled and len(table):
+        # Once the metric has learnt which columns these are, rows may come without their names.
+        if len(table) and (table.is_named or not self.is_settled):
             for key in self.params.get("categorical") or ():
                 marks[table.position(key)] = True
         if table.matrix is not None:
@@ -103,7 +105,8 @@ class TableMetric(RegisteredMetric[TableSet]):
         return replace(parts[0], matrix=np.concatenate([part.matrix for part in parts]))
 
     def export(self, patterns: TableSet) -> dict[str, Any]:
-        return {name: getattr(patterns, name) for name in patterns.__slots__}
+        stored = {name: getattr(patterns, name) for name in patterns.__slots__}
+        return stored | {"columns": plain_labels(patterns.columns)}
 
     def restore(self, stored: Mapping[str, Any]) -> TableSet:
         patterns = TableSet(**{**stored, "matrix": as_floats(stored["matrix"], "X")})
@@ -121,7 +124,11 @@ def _codes(column: Column) -> Floats:
 
 def _code(category: Any) -> float:
     """The same number for a category in any table, on any machine: itself, or a 63-bit hash."""
-    if isinstance(category, Real | np.bool_) and abs(float(category)) < 2**53:
+    if (
+        isinstance(category, Real | np.bool_)
+        and abs(float(category)) < math.inf
+        and float(category) == category
+    ):
         return float(category)
     digest = blake2b(str(category).encode("utf-8", "surrogatepass"), digest_size=8).digest()
     # Without the top bit of its exponent, a float is finite.

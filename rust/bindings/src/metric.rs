@@ -120,6 +120,10 @@ impl Metric {
         })
     }
 
+    fn check_size(&self, rows: usize, width: usize, name: &str) -> PyResult<()> {
+        self.learner()?.check_size(rows, width, name).map_err(refusal)
+    }
+
     fn summarise<'py>(
         &self,
         py: Python<'py>,

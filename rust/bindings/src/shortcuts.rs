@@ -6,6 +6,7 @@ use numpy::{PyArray2, PyArrayMethods, PyUntypedArray};
 use patternkit_core::data::{self, Patterns, Values};
 use patternkit_core::kernels::fold::Folding;
 use patternkit_core::kernels::screen::all_finite;
+use patternkit_core::kernels::vector::TINY_TERMS;
 use patternkit_core::metric::{Binding, Kind, Metric, Purpose, registry};
 use patternkit_core::runtime::Run;
 use patternkit_core::search::{self, Cell, Layout};
@@ -19,7 +20,7 @@ use crate::runtime::as_cutoff;
 use crate::strings::read_code_points;
 
 /// Up to these sizes a matrix takes about a tenth of a millisecond: no threads, and no GIL release.
-const MAX_TERMS: usize = 1 << 16;
+const MAX_TERMS: usize = TINY_TERMS;
 const MAX_STRINGS: usize = 64;
 const MAX_STRING_LEN: usize = 64;
 

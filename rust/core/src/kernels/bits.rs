@@ -14,7 +14,7 @@ use super::vector::product::{Crossed, Step};
 use super::{Plan, Scan, Segment, Sink, Tile, blocks};
 use crate::data::{Bits, Lines};
 use crate::error::Result;
-use crate::runtime::{Checkpoint, simd};
+use crate::runtime::{Checkpoint, memory, simd};
 
 const LANES: usize = 16;
 /// Fewer queries than this do not repay laying the targets side by side.
@@ -126,12 +126,13 @@ impl Scan for BitScan<'_> {
 
     fn measure(&self, tile: Tile, sink: &mut dyn Sink, checkpoint: &mut Checkpoint) -> Result<()> {
         let (features, depth) = (self.targets.columns as f64, self.targets.columns.div_ceil(32));
-        // Lanes count in 32 bits.
+        // A lane counts in 32 bits, which must not overflow.
         let has_panels = tile.queries.len() >= MIN_QUERIES_FOR_PANELS && depth < 1 << 26;
         let [mut own, mut others, mut sums]: [Panels; 3] = Default::default();
         let [mut own_counts, mut counts, mut row]: [Vec<f64>; 3] = Default::default();
         count_rows(self.queries, tile.queries.clone(), None, &mut own_counts);
         if has_panels {
+            memory::require(4 * depth * (tile.queries.len() + 2 * LANES))?;
             pack(self.queries, tile.queries.clone(), &mut own);
         }
         for targets in blocks(tile.targets, block_len(4 * depth)) {

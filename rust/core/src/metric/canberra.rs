@@ -6,7 +6,7 @@ use super::weights::Weights;
 use super::{Capabilities, Checked, Definition, Kind, Metric, Operands, Pair, Patterns};
 use crate::error::Result;
 use crate::kernels::Scan;
-use crate::kernels::vector::Summed;
+use crate::kernels::vector::{Feature, Summed};
 use crate::runtime::{Checkpoint, Run};
 
 pub const CANBERRA: Definition = Definition {
@@ -39,7 +39,7 @@ impl Metric for Canberra {
 }
 
 impl Summed<1> for Canberra {
-    const CYCLES: f64 = 0.8;
+    const CYCLES: f64 = 0.5;
 
     #[inline(always)]
     fn terms<S: Simd>(&self, x: f64x8<S>, y: f64x8<S>, _: usize) -> [f64x8<S>; 1] {
@@ -50,8 +50,27 @@ impl Summed<1> for Canberra {
         [size.simd_eq(0.0).select(size, (x - y).abs() / size)]
     }
 
+    /// Division is the slow step, and a/b + c/d = (a·d + c·b) / (b·d) needs only one.
+    #[inline(always)]
+    fn two_terms<S: Simd>(&self, [first, second]: [Feature<S>; 2]) -> [f64x8<S>; 1] {
+        let ((a, b), (c, d)) = (fraction(first), fraction(second));
+        let sum = (a * d * first.weight + c * b * second.weight) / (b * d);
+        let is_in_range = (b * d).simd_gt(1e-100) & (b * d).simd_lt(1e100);
+        if is_in_range.all_true() {
+            return [sum];
+        }
+        [is_in_range.select(sum, first.weighted(self)[0] + second.weighted(self)[0])]
+    }
+
     #[inline(always)]
     fn finish(&self, [sum]: [f64; 1]) -> f64 {
         sum
     }
+}
+
+/// The numerator and denominator of a term, with 0 / 1 in place of 0 / 0.
+#[inline(always)]
+fn fraction<S: Simd>(Feature { x, y, .. }: Feature<S>) -> (f64x8<S>, f64x8<S>) {
+    let size = x.abs() + y.abs();
+    ((x - y).abs(), size.simd_eq(0.0).select(f64x8::splat(x.simd, 1.0), size))
 }

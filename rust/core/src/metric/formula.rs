@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::kernels::Scan;
 use crate::kernels::sparse::{self, Block, Measure, SparseScan};
 use crate::kernels::vector::{self, Space, Vectors};
-use crate::runtime::Run;
+use crate::runtime::{Run, memory};
 
 pub fn prepare(
     formula: vector::Metric,
@@ -21,6 +21,9 @@ pub fn prepare(
         return Ok(Box::new((formula, blocks)));
     }
     let targets = &targets.vectors();
+    if let vector::Metric::Mahalanobis { factor } = &formula {
+        memory::require(size_of_val(&factor[..]))?;
+    }
     let mut space = match purpose {
         Purpose::Paired | Purpose::SmallMatrix => Space::without_targets(formula, targets.columns),
         _ => Space::new(formula, targets),

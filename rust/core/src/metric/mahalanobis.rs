@@ -14,7 +14,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::kernels::vector;
-use crate::runtime::{Checkpoint, Run};
+use crate::runtime::{Checkpoint, Run, memory};
 
 pub const MAHALANOBIS: Definition = Definition {
     names: &["mahalanobis", "mahal", "mah"],
@@ -104,7 +104,14 @@ impl Metric for Mahalanobis {
 
 /// VI is the inverse of the sample covariance, with divisor n − 1.
 impl Learner for Mahalanobis {
+    fn check_size(&self, rows: usize, features: usize, name: &str) -> Checked<()> {
+        let cause = || format!("{rows} rows are too few for {features} features");
+        if rows > features { Ok(()) } else { Err(singular(name, cause())) }
+    }
+
     fn summarise(&self, patterns: Patterns, rows: Range<usize>, run: &Run) -> Result<Params> {
+        // Merging and factoring hold several copies of the scatter matrix.
+        memory::require(patterns.width().saturating_pow(2).saturating_mul(8 * 6))?;
         Ok(Moments::of(patterns.vectors(), rows, Products::All, run)?.into())
     }
 
@@ -113,17 +120,9 @@ impl Learner for Mahalanobis {
     }
 
     fn learn(&self, summary: Params, name: &str) -> Checked<Params> {
-        let singular = |cause: String| {
-            Err(Invalid::Value(format!(
-                "cannot estimate VI for Mahalanobis distance: the covariance of {name} is \
-                 singular, because {cause}; drop features, or pass VI (a pseudoinverse will do)"
-            )))
-        };
-        let moments = Moments::read(&summary)?;
-        let (rows, features) = (moments.rows, moments.features());
-        if rows <= features {
-            return singular(format!("{rows} rows are too few for {features} features"));
-        }
+        let (moments, singular) = (Moments::read(&summary)?, |cause| Err(singular(name, cause)));
+        let features = moments.features();
+        self.check_size(moments.rows, features, name)?;
         if let constant @ [_, ..] = &moments.constant_features()[..] {
             return singular(format!("the features {constant:?} are constant"));
         }
@@ -137,4 +136,11 @@ impl Learner for Mahalanobis {
             }
         }
     }
+}
+
+fn singular(name: &str, cause: String) -> Invalid {
+    Invalid::Value(format!(
+        "cannot estimate VI for Mahalanobis distance: the covariance of {name} is singular, \
+         because {cause}; drop features, or pass VI (a pseudoinverse will do)"
+    ))
 }

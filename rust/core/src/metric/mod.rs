@@ -133,6 +133,11 @@ pub trait Metric: Any + Send + Sync {
 
 /// Learns parameters from summaries of runs of rows, which may be made on different machines.
 pub trait Learner: Sync {
+    /// Refuses data that is too short to learn from, before any work is spent on it.
+    fn check_size(&self, _rows: usize, _width: usize, _name: &str) -> Checked<()> {
+        Ok(())
+    }
+
     /// Summarises at least one row of patterns that have not been transformed.
     fn summarise(&self, patterns: Patterns, rows: Range<usize>, run: &Run) -> Result<Params>;
 

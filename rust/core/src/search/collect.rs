@@ -84,7 +84,7 @@ fn search_tile(
         let is_bounded = keeps < usize::MAX;
         if is_bounded {
             // Growing lists, and a kernel's own, take a few times the size of the matches.
-            memory::require(queries.len() * keeps.min(tile.targets.len()) * 48)?;
+            memory::require(queries.len() * keeps.min(tile.targets.len()) * 80)?;
         }
         let mut sink = Collectors {
             collectors: each(goal.k).collect(),
@@ -96,6 +96,10 @@ fn search_tile(
             unmetered: 0,
         };
         scan.measure(Tile { queries, targets: tile.targets.clone() }, &mut sink, checkpoint)?;
+        for collector in sink.collectors.iter_mut().chain(&mut sink.forbidden) {
+            collector.tighten();
+            checkpoint.spend(20 * keeps.min(tile.targets.len()))?;
+        }
         Ok::<_, Error>((sink.collectors, sink.forbidden))
     };
     let spare = goal.scope.allowed.map_or(0, |_| goal.k.saturating_add(SPARE_NEIGHBORS));

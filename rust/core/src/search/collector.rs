@@ -1,17 +1,21 @@
 //! Keeps the best matches of one query.
 
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use super::Match;
 
 const FIRST_CAPACITY: usize = 16;
+/// With a `k` in this range, a heap costs more than listing `2·k` matches and then dropping the
+/// worse half. Above it, one such step would keep Ctrl-C waiting.
+pub(super) const HALVED: Range<usize> = 32..1 << 21;
 
 /// The `k` first matches among those within a radius.
 #[derive(Clone)]
 pub struct Collector {
     k: usize,
     limit: f64,
-    /// Matches are only listed until there are `k`; then they move to the heap.
+    /// Matches are only listed until there are `k`; then they move to the heap, unless `k` is `HALVED`.
     listed: Vec<Match>,
     worst_on_top: BinaryHeap<Match>,
 }
@@ -43,7 +47,15 @@ impl Collector {
 
     /// Whether it holds `k` matches.
     pub fn is_full(&self) -> bool {
-        !self.worst_on_top.is_empty()
+        !self.worst_on_top.is_empty() || self.k > 0 && self.listed.len() >= self.k
+    }
+
+    /// Drops all but the `k` first matches. Until then, the limit for a large `k` may lag behind.
+    pub fn tighten(&mut self) {
+        if HALVED.contains(&self.k) && self.listed.len() >= self.k {
+            self.limit = self.listed.select_nth_unstable(self.k - 1).1.distance;
+            self.listed.truncate(self.k);
+        }
     }
 
     /// Lowers the limit to a distance that `k` matches are known to be within.
@@ -57,6 +69,13 @@ impl Collector {
     pub fn offer(&mut self, distance: f64, id: usize) {
         // Adding zero turns -0.0 into 0.0, so that the two tie.
         let candidate = Match { distance: distance + 0.0, id };
+        if HALVED.contains(&self.k) {
+            self.listed.push(candidate);
+            if self.listed.len() == 2 * self.k {
+                self.tighten();
+            }
+            return;
+        }
         if let Some(mut worst) = self.worst_on_top.peek_mut() {
             if candidate < *worst {
                 *worst = candidate;
@@ -75,7 +94,8 @@ impl Collector {
         }
     }
 
-    pub fn into_unsorted(self) -> Vec<Match> {
+    pub fn into_unsorted(mut self) -> Vec<Match> {
+        self.tighten();
         if self.listed.is_empty() { self.worst_on_top.into_vec() } else { self.listed }
     }
 

@@ -2,13 +2,17 @@
 
 use super::Scope;
 use super::collect::{Goal, collect};
-use super::tiling::Tiling;
+use super::collector::HALVED;
+use super::tiling::{Tiling, threads_and_tasks};
 use crate::error::Result;
 use crate::kernels::Scan;
 use crate::runtime::Run;
 
 /// The id of a place that no target fills. Indexing with it fails, unlike with -1.
 pub const NO_MATCH: i64 = i64::MAX;
+
+/// With more targets than this for each one kept, thin chunks cost more in set-up than they save.
+const TARGETS_PER_KEPT: usize = 1000;
 
 /// Fills `distances` and `ids`, which have `k` places for each query. `k` is at least 1.
 pub fn nearest<'a>(
@@ -19,7 +23,14 @@ pub fn nearest<'a>(
     ids: &mut [i64],
     run: &Run,
 ) -> Result<()> {
-    let tiling = Tiling::new(scan.plan(), false, run);
+    let mut plan = scan.plan();
+    if k >= HALVED.start && k >= plan.targets / TARGETS_PER_KEPT {
+        // Each share of the targets would collect `k` of its own, so the queries are shared out first.
+        let cycles = plan.queries as f64 * plan.targets as f64 * plan.pair_cycles;
+        let chunk = plan.queries.div_ceil(threads_and_tasks(cycles, run).1);
+        plan.chunk = plan.chunk.min(chunk.max(1));
+    }
+    let tiling = Tiling::new(plan, false, run);
     let goal = Goal { k, scope: scope.into(), meter: &|_, _| Ok(()) };
     collect(scan, &tiling, goal, run, &mut |query, matches| {
         for place in 0..k {

@@ -9,11 +9,14 @@ use crate::data::Sparse;
 use crate::error::Result;
 use crate::runtime::{memory, simd};
 
-/// The sums of one query against this many targets stay in the first-level cache.
-pub const BLOCK: usize = 4096;
+/// The sums of one query against this many targets stay in the first-level cache, and their common
+/// columns in the second.
+pub const BLOCK: usize = 2048;
 /// A column with entries in one row of this many is stored with its zeros, and summed with SIMD.
 /// In text, these few common words hold most of the work.
 const ROWS_PER_ENTRY_OF_DENSE: usize = 6;
+/// One cache line between dense columns, or one row of them all would compete for one cache set.
+const PADDING: usize = 8;
 
 /// What a column that both vectors have adds to their sum. It is 0 if either value is.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,8 +71,8 @@ impl Postings {
         let mut total = 0;
         let mut spans = memory::collect(counts.iter().map(|&count| {
             let (start, is_dense) = (total, count * ROWS_PER_ENTRY_OF_DENSE >= block.len());
-            total += if is_dense { block.len() } else { count };
-            start..if is_dense { total } else { start }
+            total += if is_dense { block.len() + PADDING } else { count };
+            start..if is_dense { start + block.len() } else { start }
         }))?;
         let (mut rows, mut values) = (memory::filled(0, total)?, memory::filled(0.0, total)?);
         let mut place_of_entry = place_of_entry.into_iter();

@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::embedding::{Embedded, Embedding, Form};
-use super::exact::{Exact, Method, count_gaps, fill_gaps};
+use super::exact::{Exact, Method, PAIRS_PER_REFERENCE, count_gaps, fill_gaps};
 use super::fold::FusedProduct;
 use super::panel::{LANES, Line, Panels};
 use super::product::Crossed;
@@ -21,9 +21,6 @@ use crate::runtime::simd;
 /// the other half.
 const DOT_TOLERANCE: f64 = 5e-10;
 const EMBEDDING_TOLERANCE: f64 = 1e-10;
-
-/// An exact tile costs about as much as the reference for one of its pairs in this many.
-const PAIRS_PER_GAP: usize = 12;
 
 pub struct Dots<'a> {
     scan: &'a Vectors<'a>,
@@ -84,7 +81,7 @@ impl Method for Dots<'_> {
         }
         if has_gaps
             && self.scan.space.has_exact_tiles()
-            && count_gaps(sums) * PAIRS_PER_GAP > sums.len() * LANES
+            && count_gaps(sums) * PAIRS_PER_REFERENCE > sums.len() * LANES
         {
             // Only the gaps are replaced, so that no value depends on how the tiles were cut.
             let queries = self.queries.rows.clone();

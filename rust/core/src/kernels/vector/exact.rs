@@ -13,6 +13,11 @@ use super::space::Vectors;
 use crate::data::Matrix;
 use crate::runtime::simd;
 
+/// An exact tile gives about this many pairs in the time that the reference takes for one.
+pub const PAIRS_PER_REFERENCE: usize = 12;
+/// Values that are 0 or at least this large differ by nothing, or by enough for a safe square.
+const SMALLEST_SAFE_VALUE: f64 = 1e-120;
+
 /// One way to fill the rows of a tile.
 pub trait Method {
     fn load_targets(&mut self, targets: Range<usize>);
@@ -33,10 +38,11 @@ pub fn fill_gaps(cells: &mut [Line], others: &[Line], fill: impl Fn(f64) -> f64)
     });
 }
 
-/// The packed vectors of one side of a tile. The rest is for cosine distance, and made on demand.
+/// The packed vectors of one side of a tile. The rest is worked out on demand.
 #[derive(Default)]
 struct Side {
     panels: Panels,
+    has_tiny_values: Option<bool>,
     squares: Vec<Line>,
     directions: Panels,
 }
@@ -44,8 +50,17 @@ struct Side {
 impl Side {
     fn load(&mut self, matrix: &Matrix, rows: Range<usize>) {
         pack(matrix, rows, 0..matrix.columns, &mut self.panels);
+        self.has_tiny_values = None;
         self.squares.clear();
         self.directions.resize(0);
+    }
+
+    fn has_tiny_values(&mut self) -> bool {
+        let is_tiny = |value: f64| (value != 0.0) & (value.abs() < SMALLEST_SAFE_VALUE);
+        let values = self.panels.as_flattened();
+        *self.has_tiny_values.get_or_insert_with(|| {
+            dispatch!(simd::level(), _ => values.iter().fold(false, |any, &value| any | is_tiny(value)))
+        })
     }
 
     fn find_squares(&mut self, features: usize, weights: Option<&[f64]>) {
@@ -79,23 +94,40 @@ pub struct Exact<'a> {
     spare: Panels,
     /// Whether every pair of the last panel was nearly parallel, as the next then probably is.
     were_all_close: bool,
+    had_gaps: bool,
 }
 
 impl<'a> Exact<'a> {
     pub fn new(scan: &'a Vectors<'a>, rows: Range<usize>) -> Self {
         let (mut queries, targets, spare): (Side, _, _) = Default::default();
         queries.load(&scan.queries, rows);
-        Self { scan, queries, targets, spare, were_all_close: false }
+        Self { scan, queries, targets, spare, were_all_close: false, had_gaps: false }
     }
 
-    fn sums(&mut self, additive: Additive, panel: usize, rows: usize, cells: &mut [Line]) -> bool {
+    fn sums(
+        &mut self,
+        mut additive: Additive,
+        panel: usize,
+        rows: usize,
+        cells: &mut [Line],
+    ) -> bool {
         let (features, weights) = (self.scan.space.features, self.scan.space.metric.weights());
+        let is_plain = additive.term == Term::Square && weights.is_none();
+        if self.had_gaps
+            && is_plain
+            && !self.queries.has_tiny_values()
+            && !self.targets.has_tiny_values()
+        {
+            // No square can have underflowed, so a sum of zero is a duplicate.
+            additive.smallest_safe_sum = 0.0;
+        }
         let (own, others) =
             (&self.queries.panels[panel * features..][..features], &self.targets.panels);
         fold(additive.term, weights, Operands::Crossed(Crossed { own, rows, others, sums: cells }));
         if !additive.finish(cells) {
             return false;
         }
+        self.had_gaps = true;
         // A sum of zero may have underflowed. If there are many, they are duplicates, and their
         // largest differences confirm that faster than the reference could.
         if count_gaps(cells) >= cells.len() / 4 {

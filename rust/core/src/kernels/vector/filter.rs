@@ -12,6 +12,7 @@ use fearless_simd::dispatch;
 
 use super::embedding::{Embedded, Embedding};
 use super::estimate::Estimator;
+use super::exact::PAIRS_PER_REFERENCE;
 use super::product::Crossed;
 use super::reference::Reference;
 use super::shortlist::{SLOP, Shortlist};
@@ -27,7 +28,9 @@ const MIN_QUERIES_TO_SKETCH: usize = 6;
 /// The rough cost in cycles of noting one candidate.
 const CANDIDATE_CYCLES: f64 = 30.0;
 /// Candidates are many while bounds are loose, so a filter is credited this many targets at first.
-const HEAD_START: usize = 4096;
+const HEAD_START: usize = 2048;
+/// The filter gives up if it is hopeless on this many of the first blocks. One may be a fluke.
+const MAX_TRIALS: usize = 3;
 
 pub struct Filter<'a> {
     scan: &'a Vectors<'a>,
@@ -91,6 +94,7 @@ impl<'a> Filter<'a> {
             (Embedded::default(), Sketch::new(precision), Lines::default());
         let block_len = precision.block_len(space.features);
         let (mut searched, mut left) = (0, scattered_blocks(all, block_len).peekable());
+        let mut declined = Vec::new();
         while let Some(targets) = left.peek().cloned() {
             let kept = space
                 .sketches
@@ -104,29 +108,36 @@ impl<'a> Filter<'a> {
             let is_overkill = kept.is_none()
                 && self.shortlists.len() < MIN_QUERIES_TO_SKETCH
                 && space.has_exact_tiles();
-            if is_losing || is_overkill {
+            if is_losing || is_overkill || declined.len() == MAX_TRIALS {
                 break;
             }
             let sketch = kept.unwrap_or_else(|| {
                 drawn.draw(self.embedding, &self.scan.targets, targets.clone(), &mut embedded);
                 &drawn
             });
-            searched += targets.len();
+            if self.sift(sketch, targets.clone(), searched == 0, &mut dots, sink, checkpoint)? {
+                searched += targets.len();
+            } else {
+                self.shortlists.iter_mut().for_each(|shortlist| shortlist.candidates.clear());
+                declined.push(targets);
+            }
             left.next();
-            self.sift(sketch, targets, &mut dots, sink, checkpoint)?;
         }
         self.refine(0..self.shortlists.len(), sink, checkpoint)?;
-        Ok(left.collect())
+        Ok(declined.into_iter().chain(left).collect())
     }
 
+    /// Notes the candidates of one block. A trial gives up, and returns false with nothing reported,
+    /// if the first few queries show that the sketches cannot tell the targets apart.
     fn sift(
         &mut self,
         sketch: &Sketch,
         targets: Range<usize>,
+        is_trial: bool,
         dots: &mut Lines<i32, SKETCH_LANES>,
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let features = self.scan.space.features;
         let depth = sketch.precision.depth(features);
         dots.resize(SKETCH_LANES * sketch.roundings.len());
@@ -139,7 +150,7 @@ impl<'a> Filter<'a> {
                 sums: dots,
             });
             checkpoint.spend(targets.len() * (features + 16))?;
-            for (number, dots) in numbers.zip(dots.chunks_exact(sketch.roundings.len())) {
+            for (number, dots) in numbers.clone().zip(dots.chunks_exact(sketch.roundings.len())) {
                 let wanted =
                     sink.first_wanted(self.first_query + number).max(targets.start)..targets.end;
                 let shortlist = &mut self.shortlists[number];
@@ -149,12 +160,32 @@ impl<'a> Filter<'a> {
                 Precision::Short => shortlist.sift::<_, false>(simd, dots, &sketch.roundings, targets.start, wanted),
                 });
                 self.noted += shortlist.candidates.len() - before;
-                if shortlist.is_crowded() {
+            }
+            if is_trial && panel == 0 && self.is_hopeless(numbers.len(), targets.len()) {
+                return Ok(false);
+            }
+            for number in numbers {
+                if self.shortlists[number].is_crowded() {
                     self.refine(number..number + 1, sink, checkpoint)?;
                 }
             }
         }
-        Ok(())
+        Ok(true)
+    }
+
+    /// Whether the first shortlists hold so much of a block, as among duplicates or tight clusters,
+    /// that exact tiles cost less than their references.
+    fn is_hopeless(&mut self, queries: usize, targets: usize) -> bool {
+        let surplus = self.shortlists[..queries].iter_mut().map(|shortlist| {
+            shortlist.prune();
+            let expected =
+                if shortlist.k == usize::MAX { 0 } else { shortlist.k.saturating_mul(2) };
+            shortlist.candidates.len().saturating_sub(expected + 4)
+        });
+        // Bytes are meant to leave many, and have had a trial of their own.
+        self.queries.precision == Precision::Short
+            && self.scan.space.has_exact_tiles()
+            && surplus.sum::<usize>() * PAIRS_PER_REFERENCE > queries * targets
     }
 
     /// Empties some shortlists into the reference together, which keeps its lanes full.

@@ -45,7 +45,7 @@ use panel::{LANES, Panels};
 pub use reference::Buffers;
 use reference::Reference;
 pub use space::{Space, Vectors};
-pub use summed::{Summed, SummedScan};
+pub use summed::{Feature, Summed, SummedScan};
 
 use super::{Plan, Scan, Segment, Sink, Tile, blocks, scattered_blocks};
 use crate::error::Result;
@@ -54,11 +54,15 @@ use crate::runtime::Checkpoint;
 /// With fewer features or queries than these, the dot form saves nothing over the reference.
 const MIN_FEATURES_FOR_DOTS: usize = 12;
 const MIN_QUERIES_FOR_DOTS: usize = 8;
+/// A matrix of so few terms is exact, and so the same whether or not it had an embedding.
+pub const TINY_TERMS: usize = 1 << 16;
 /// The filter pays only when a search keeps less than one target in this many.
 const MIN_TARGETS_PER_KEPT: usize = 16;
 /// The filter's rough costs for each query, and for each target that it keeps.
 const FILTER_CYCLES: f64 = 600.0;
 const KEPT_CYCLES: f64 = 200.0;
+/// The cost of each when they are too many for a quick first guess at the reach.
+const MANY_KEPT_CYCLES: f64 = 900.0;
 /// A chunk of queries should stay in cache, but must be long enough to repay packing the targets.
 const CHUNK_BYTES: usize = 2 << 20;
 const MAX_CHUNK_BYTES: usize = 12 << 20;
@@ -67,7 +71,8 @@ impl Vectors<'_> {
     /// Whether a query has enough targets to make up for what the filter spends on it.
     fn repays_filter(&self, k: usize, tile: &Tile) -> bool {
         let (space, targets) = (self.space, tile.targets.len());
-        let overhead = FILTER_CYCLES + k as f64 * (KEPT_CYCLES + space.reference_cycles());
+        let each = if k <= sketch::SKETCH_LANES { KEPT_CYCLES } else { MANY_KEPT_CYCLES };
+        let overhead = FILTER_CYCLES + k as f64 * (each + space.reference_cycles());
         k == usize::MAX
             || k <= targets / MIN_TARGETS_PER_KEPT
                 && overhead < targets as f64 * space.tile_cycles()
@@ -138,8 +143,10 @@ impl Scan for Vectors<'_> {
         let (space, Tile { queries, targets }) = (self.space, tile.clone());
         let is_small = self.queries.rows < MIN_QUERIES_FOR_DOTS
             || space.additive.is_some() && space.features < MIN_FEATURES_FOR_DOTS;
+        let is_tiny =
+            (self.queries.rows * space.features).saturating_mul(self.targets.rows) <= TINY_TERMS;
         let left = match (&space.embedding, sink.keeps()) {
-            (Some(embedding), None) if !(is_small && space.has_exact_tiles()) => {
+            (Some(embedding), None) if !(is_tiny || is_small && space.has_exact_tiles()) => {
                 let dots = Dots::new(self, embedding, queries.clone(), sink.limit(queries.start));
                 return self.fill(dots, queries, vec![targets], sink, checkpoint);
             }

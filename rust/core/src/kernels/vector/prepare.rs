@@ -11,7 +11,7 @@ use super::space::{Space, Vectors};
 use crate::data::Matrix;
 use crate::error::Result;
 use crate::kernels::{Sink, blocks};
-use crate::runtime::Run;
+use crate::runtime::{Run, memory};
 
 /// The memory for kept sketches. Targets beyond it are sketched again for each chunk of queries.
 const KEPT_BYTES: usize = 32 << 20;
@@ -48,6 +48,7 @@ impl Space {
         let block_len = precision.block_len(self.features);
         let room = KEPT_BYTES / (block_len * precision.bytes_per_vector(self.features)) * block_len;
         let rows = blocks(0..targets.rows.min(room), block_len);
+        memory::require(targets.rows.min(room) * precision.bytes_per_vector(self.features))?;
         let mut sketches: Vec<_> = rows.clone().map(|_| Sketch::new(precision)).collect();
         let threads = run.threads_for(targets.rows as f64 * self.reference_cycles());
         run.each(threads, rows.len(), rows.zip(&mut sketches), |(rows, sketch), _| {

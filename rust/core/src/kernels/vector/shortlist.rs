@@ -18,12 +18,12 @@ pub const SLOP: f32 = 1e-6;
 
 /// One branch covers this many panels: a bit for each of their targets fills a word.
 const PANELS_PER_TEST: usize = 64 / SKETCH_LANES;
-/// More candidates than this from one block show that it is much nearer than those before it.
-const CROWD: usize = 32;
+/// More candidates than this from one test show a block that is much nearer than those before it.
+const CROWD: u32 = 24;
 
 pub struct Shortlist {
     /// How many targets the search keeps; `usize::MAX` for all within reach.
-    k: usize,
+    pub k: usize,
     step: f32,
     square: f32,
     length: f32,
@@ -66,38 +66,17 @@ impl Shortlist {
         first_target: usize,
         wanted: Range<usize>,
     ) {
-        let (own_square, own_factor) = (self.square * (1.0 - SLOP), -2.0 * self.step);
         let whole = &dots[..wanted.len() / SKETCH_LANES];
-        let (mut may_guess, crowd) = (self.k <= SKETCH_LANES, self.candidates.len() + CROWD);
+        let mut may_guess = self.k <= SKETCH_LANES;
         let mut least_squares = [[0.0; SKETCH_LANES]; PANELS_PER_TEST];
-        for (number, (dots, targets)) in
+        for (number, (dots, group)) in
             dots.chunks(PANELS_PER_TEST).zip(targets.chunks(PANELS_PER_TEST)).enumerate()
         {
-            if may_guess && (self.reach == f32::INFINITY || self.candidates.len() > crowd) {
+            let mut passed = self.test::<S, IS_COARSE>(simd, dots, group, &mut least_squares);
+            if may_guess && (passed.count_ones() > CROWD || self.reach == f32::INFINITY) {
                 may_guess = false;
                 self.guess_reach(simd, whole, targets);
-            }
-            let reach = (self.reach + self.error) * (1.0 + SLOP);
-            let mut passed = 0;
-            for (panel, ((&dots, roundings), least_squares)) in
-                dots.iter().zip(targets).zip(&mut least_squares).enumerate()
-            {
-                let dots: f32x16<S> = i32x16::load_array(simd, dots).to_float();
-                let lengths =
-                    f32x16::load_array(simd, roundings.squares).mul_add(1.0 - SLOP, own_square);
-                let least =
-                    (dots * f32x16::load_array(simd, roundings.steps)).mul_add(own_factor, lengths);
-                let reaches = f32x16::load_array(simd, roundings.errors).mul_add(1.0 + SLOP, reach);
-                let mut is_out = least.simd_gt(reaches * reaches);
-                if IS_COARSE {
-                    let slack = f32x16::load_array(simd, roundings.lengths)
-                        .mul_add(2.0 * self.error, self.reach * self.reach);
-                    let bound = f32x16::load_array(simd, roundings.errors)
-                        .mul_add(2.0 * self.length, slack);
-                    is_out |= least.simd_gt(bound * (1.0 + SLOP));
-                }
-                passed |= (!is_out).to_bitmask() << (panel * SKETCH_LANES);
-                *least_squares = least.max(0.0).to_array();
+                passed = self.test::<S, IS_COARSE>(simd, dots, group, &mut least_squares);
             }
             while passed != 0 {
                 let position = passed.trailing_zeros() as usize;
@@ -105,15 +84,43 @@ impl Shortlist {
                 let target = first_target + number * PANELS_PER_TEST * SKETCH_LANES + position;
                 if wanted.contains(&target) {
                     let (panel, lane) = (position / SKETCH_LANES, position % SKETCH_LANES);
-                    self.note::<IS_COARSE>(
-                        target,
-                        least_squares[panel][lane],
-                        &targets[panel],
-                        lane,
-                    );
+                    self.note::<IS_COARSE>(target, least_squares[panel][lane], &group[panel], lane);
                 }
             }
         }
+    }
+
+    /// One bit for each target of a few panels that may be within reach. Also gives a lower bound
+    /// on |a − b|² for each.
+    #[inline(always)]
+    fn test<S: Simd, const IS_COARSE: bool>(
+        &self,
+        simd: S,
+        dots: &[Words],
+        targets: &[Roundings],
+        least_squares: &mut [[f32; SKETCH_LANES]],
+    ) -> u64 {
+        let (own_square, own_factor) = (self.square * (1.0 - SLOP), -2.0 * self.step);
+        let reach = (self.reach + self.error) * (1.0 + SLOP);
+        let mut passed = 0;
+        for (panel, ((&dots, other), least_squares)) in
+            dots.iter().zip(targets).zip(least_squares).enumerate()
+        {
+            let dots: f32x16<S> = i32x16::load_array(simd, dots).to_float();
+            let lengths = f32x16::load_array(simd, other.squares).mul_add(1.0 - SLOP, own_square);
+            let least = (dots * f32x16::load_array(simd, other.steps)).mul_add(own_factor, lengths);
+            let errors = f32x16::load_array(simd, other.errors);
+            let reaches = errors.mul_add(1.0 + SLOP, reach);
+            let mut is_out = least.simd_gt(reaches * reaches);
+            if IS_COARSE {
+                let slack = f32x16::load_array(simd, other.lengths)
+                    .mul_add(2.0 * self.error, self.reach * self.reach);
+                is_out |= least.simd_gt(errors.mul_add(2.0 * self.length, slack) * (1.0 + SLOP));
+            }
+            passed |= (!is_out).to_bitmask() << (panel * SKETCH_LANES);
+            *least_squares = least.max(0.0).to_array();
+        }
+        passed
     }
 
     /// Lowers the reach by one pass over a block, before its targets are noted one by one. The best

@@ -156,7 +156,8 @@ fn the_filter_drops_none_of_the_nearest() {
             for k in [1, 3, 20] {
                 let found = cells(Some(k), |sink, at| {
                     let mut filter = Filter::new(scan, embedding, precision, k, 0..QUERIES, sink);
-                    filter.search(0..TARGETS, sink, at).map(|left| assert!(left.is_empty()))
+                    let left = filter.search(0..TARGETS, sink, at)?;
+                    scan.fill(Exact::new(scan, 0..QUERIES), 0..QUERIES, left, sink, at)
                 });
                 for (found, all) in found.chunks(TARGETS).zip(reference.chunks(TARGETS)) {
                     for (found, distance) in found.iter().zip(all) {
