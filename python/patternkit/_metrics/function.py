@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._data import Floats, Ids, as_floats, as_items, is_one_item
+from .._data import Floats, Ids, as_floats, as_items, is_one_item, is_sparse
 from .._native import Scan
 from .base import Metric, Purpose, Role
 
@@ -28,7 +28,7 @@ class FunctionMetric(Metric[Items]):
         try:
             array = as_floats(X, name, copy=role == "stored")
         except (TypeError, ValueError):
-            if hasattr(X, "toarray"):
+            if is_sparse(X):
                 raise
         else:
             if array.ndim > 1:
