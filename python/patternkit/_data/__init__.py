@@ -14,6 +14,7 @@ from .columns import Column, read_column
 from .containers import (
     column_names,
     feature_names,
+    header_of,
     is_column,
     is_frame,
     is_sparse,
@@ -112,6 +113,7 @@ __all__ = [
     "frame_columns",
     "has_own_integer_labels",
     "has_rows",
+    "header_of",
     "import_shapely",
     "is_column",
     "is_frame",

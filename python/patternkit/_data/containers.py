@@ -119,6 +119,14 @@ def column_names(X: Any) -> list[Any] | None:
     return list(X.collect_schema() if base == "LazyFrame" else X.columns)
 
 
+def header_of(X: Any) -> Any:
+    """`X`, or a stand-in with its columns, in a class whose names scikit-learn can read."""
+    library, form, _ = origin(X)
+    if form != "frame" or library not in ("duckdb", "pyarrow"):
+        return X
+    return eager(X.limit(0) if library == "duckdb" else X, "X")
+
+
 def row_labels(X: Any) -> Any:
     """The index of a pandas frame or column, or None for anything else."""
     library, _, base = origin(X)

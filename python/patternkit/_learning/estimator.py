@@ -22,6 +22,7 @@ from .._data import (
     column_names,
     encode_labels,
     feature_names,
+    header_of,
     is_frame,
     is_sparse,
     require_aligned,
@@ -140,9 +141,9 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
             raise ValueError("X holds no patterns to learn from")
         self._forget()
         if len(shape) == 2:
-            validate_data(self, X, skip_check_array=True, ensure_2d=False)
+            validate_data(self, header_of(X), skip_check_array=True, ensure_2d=False)
             self.n_features_in_: int = shape[1]
-            # scikit-learn keeps neither names that are not text, nor those of an Arrow batch.
+            # scikit-learn keeps only names that are text.
             self._names_in_ = column_names(X)
 
     def _forget(self) -> None:
@@ -152,7 +153,7 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
     def _require_same_names(self, X: Any) -> None:
         check_is_fitted(self)
         if hasattr(self, "n_features_in_"):
-            validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+            validate_data(self, header_of(X), reset=False, skip_check_array=True, ensure_2d=False)
             # scikit-learn does not know every kind of dataframe, nor the labels of one row.
             fitted = getattr(self, "_names_in_", None) or list(
                 getattr(self, "feature_names_in_", ())
