@@ -109,8 +109,12 @@ impl Index {
         run.alone(|checkpoint| {
             (0..leaves.count()).map(|leaf| leaves.page(leaf)).try_for_each(|leaf| {
                 items.ids.extend(leaf.links());
-                for lane in 0..leaf.len {
-                    items.values.extend(leaf.entry(lane).skip(first).take(columns));
+                let start = items.values.len();
+                items.values.resize(start + leaf.len * columns, 0.0);
+                for (lane, row) in items.values[start..].chunks_mut(columns).enumerate() {
+                    let (lows, highs) = row.split_at_mut(dim);
+                    (first..).zip(lows).for_each(|(axis, low)| *low = leaf.side(axis, lane).0);
+                    (first..).zip(highs).for_each(|(axis, high)| *high = leaf.side(axis, lane).1);
                 }
                 checkpoint.spend(100 * columns)
             })

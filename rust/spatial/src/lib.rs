@@ -17,6 +17,6 @@ mod tree;
 pub use error::{Error, Result};
 pub use geometry::{Geometry, sphere};
 pub use index::{Index, Items};
-pub use search::{Cursor, Predicate};
+pub use search::{Cursor, Outline, Predicate};
 pub use stored::Stored;
 pub use tree::{Buffer, Columns, Coordinates};

@@ -12,7 +12,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadwriteArrayDyn
 use patternkit_core::data::Matrix;
 use patternkit_core::runtime::Run;
 use patternkit_core::search::Scope;
-use patternkit_spatial::{Geometry, Index, Predicate};
+use patternkit_spatial::{Geometry, Index, Outline, Predicate};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 pub use shared::note_fork;
@@ -105,6 +105,37 @@ impl SpatialIndex {
     /// A copy of everything that `open` needs.
     fn arrays<'py>(&self, py: Python<'py>) -> PyResult<Arrays<'py>> {
         Arrays::of(py, self.index.read(py, Some(1), None, Index::stored)?)
+    }
+
+    /// What `rank_queries` needs to know of the tree.
+    fn outline(&self, py: Python<'_>) -> PyResult<(Vec<f64>, Vec<f64>)> {
+        let Outline { boxes, calibration } = self.index.peek(py, Index::outline)?;
+        Ok((boxes, calibration))
+    }
+
+    /// For each query, a number that grows with its distance from a tree that is elsewhere. It is
+    /// the largest int32 if nothing there can match.
+    #[staticmethod]
+    fn rank_queries<'py>(
+        py: Python<'py>,
+        tree: (Space, (Vec<f64>, Vec<f64>)),
+        queries: FloatArray,
+        limits: Limits,
+        predicate: Option<&str>,
+        settings: Settings,
+    ) -> PyResult<Array<'py, i32>> {
+        let ((space, (boxes, calibration)), Settings(radius, n_jobs, _)) = (tree, settings);
+        let (geometry, predicate) = (space.geometry()?, as_predicate(predicate)?);
+        let ranks = limits.apply(|scope| {
+            queries.view(py, |queries| {
+                released(py, n_jobs, None, |run| {
+                    let (outline, scope) =
+                        (Outline { boxes, calibration }, Scope { radius, ..scope });
+                    outline.ranks(geometry, &queries, scope, predicate, run)
+                })
+            })
+        });
+        Ok(ranks?.into_pyarray(py))
     }
 
     fn next_id(&self, py: Python<'_>) -> PyResult<i64> {

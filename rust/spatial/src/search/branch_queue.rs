@@ -1,4 +1,7 @@
 //! The priority queue of a best-first search.
+//!
+//! The first descent runs straight to a leaf, and only notes the branches that it passes. That leaf
+//! sets a limit which rules most of them out, so they never cost an operation on the heap.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -20,12 +23,17 @@ pub struct BranchQueue {
     opened: Vec<OpenBranch>,
     /// A numbered key in the upper half, and the number of its branch in the lower.
     queue: BinaryHeap<Reverse<i64>>,
+    /// The entries of the first descent.
+    noted: Vec<i64>,
+    has_descended: bool,
 }
 
 impl BranchQueue {
     pub fn clear(&mut self) {
         self.opened.clear();
         self.queue.clear();
+        self.noted.clear();
+        self.has_descended = false;
     }
 
     #[inline(always)]
@@ -43,7 +51,12 @@ impl BranchQueue {
     pub fn add<S: Simd>(&mut self, children: Keys<S>, page: usize, level: usize, limit: i32) {
         let nearest = children.reduce_min();
         if nearest <= limit {
-            self.queue.push(Reverse(i64::from(nearest) << 32 | self.opened.len() as i64));
+            let entry = i64::from(nearest) << 32 | self.opened.len() as i64;
+            if self.has_descended {
+                self.queue.push(Reverse(entry))
+            } else {
+                self.noted.push(entry)
+            }
             self.opened.push(OpenBranch {
                 keys: children.to_array(),
                 page: page as u32,
@@ -60,6 +73,13 @@ impl BranchQueue {
         branches: &Pages,
         limit: i32,
     ) -> Option<(usize, usize)> {
+        if !std::mem::replace(&mut self.has_descended, true) {
+            for &entry in &self.noted {
+                if (entry >> 32) as i32 <= limit {
+                    self.queue.push(Reverse(entry));
+                }
+            }
+        }
         let taken = Some(self.first_key()).filter(|&first| first <= limit)?;
         let mut first = self.queue.peek_mut()?;
         let number = first.0 as u32;

@@ -8,9 +8,11 @@ mod gather;
 mod group_descent;
 mod id_list;
 mod nearest;
+mod outline;
 mod region;
 mod select;
 mod sort;
 
 pub use browse::Cursor;
+pub use outline::Outline;
 pub use region::Predicate;
