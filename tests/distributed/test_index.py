@@ -23,12 +23,16 @@ from tests.support.words import families
 
 
 def assert_agree(sharded, whole, queries, r):
+    some, radii = whole.ids[::3], np.linspace(0, 2 * r, len(queries))
     calls = [
         lambda index: index.query(queries, 7),
         lambda index: index.query(queries, len(whole) + 2, max_distance=r),
         lambda index: index.query(queries[1], 3),
         lambda index: index.query_radius(queries, r),
         lambda index: index.query_pairs(r),
+        lambda index: index.query_self(2, allowed=some),
+        lambda index: index.query_pairs(r, allowed=some),
+        lambda index: index.count_radius(queries, radii, allowed=some),
     ]
     assert len(sharded) == len(whole)
     assert len(whole.query_pairs(r).first) > 5
@@ -204,7 +208,6 @@ def test_it_owns_its_data(grid):
     [
         (KDTree, [[0, 0]] * 5 + [[0, np.nan]], {}),
         (KDTree, np.array([[0]] * 5 + [[2**53 + 1]]), {}),
-        (ScanIndex, [[1, 1]] * 5 + [[0, 0]], {"metric": "cosine"}),
         (ScanIndex, [[1, 1], [2, 1]] * 3, {"metric": "mahalanobis"}),
         (ScanIndex, [[1.0]] * 5 + [[]], {"metric": "dtw"}),
         (ScanIndex, [[1]] * 6, {"metric": "nearness"}),

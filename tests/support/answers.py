@@ -6,13 +6,16 @@ from contextlib import contextmanager
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import issparse
 
 #: Fields that repeat the input, or hold a model.
 _ECHOES = {"a", "b", "estimator", "estimators", "_details"}
 
 
 def parts(result, name="result"):
-    if dataclasses.is_dataclass(result):
+    if issparse(result):
+        result = result.toarray()
+    elif dataclasses.is_dataclass(result):
         result = vars(result)
     elif isinstance(result, tuple | list):
         result = dict(zip(getattr(result, "_fields", range(len(result))), result, strict=True))

@@ -232,6 +232,9 @@ CATALOGUE = [
     Entry(logic.Description.covering, "vectors", alone, 1, "gaps"),
     Entry(logic.DescriptionClassifier, "vectors", fitted, 1, "gaps"),
     *for_each_metric(preprocessing.DistanceFeatures, fitted, 1, prototypes=1),
+    *for_each_metric(
+        preprocessing.KNeighborsTransformer, fitted, 1, n_neighbors=1, mode="connectivity"
+    ),
     Entry(preprocessing.KernelFeatureMap, "vectors", fitted, 1, "absolute"),
     Entry(preprocessing.LengthNormalizer, "series", fitted, 1, length=7),
     Entry(projection.PCA, "vectors", fitted, 2),
@@ -278,6 +281,7 @@ EXEMPT = {
     **dict.fromkeys(["set_simd_level", "simd_level", "simd_levels"], "see test_package.py"),
     **dict.fromkeys(["Alignments", "Records", "Sites"], _RESULT),
     "read": "it takes a file; see tests/sequences",
+    "GeometryIndex": "it takes only geometries; see tests/spatial/test_geometries.py",
     "MaxAbsScaler": "it is scikit-learn's",
     "plot": "it draws what other calls return; see tests/plot",
     "distributed": "it needs a cluster; tests/distributed holds it to the local calls' answers",

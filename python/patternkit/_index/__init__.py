@@ -10,6 +10,7 @@
 `Index` checks arguments and shapes results. A subclass only binds queries into a `Search`.
 """
 
+from . import files
 from .base import Index, MutableIndex
 from .cartesian import CartesianTree, Predicate
 from .choose import build_index
@@ -17,15 +18,16 @@ from .dataset import Dataset
 from .kdtree import KDTree
 from .merge import merge_matches, merge_neighbors, merge_pairs, padded, ranked, rows_of, without_own
 from .scan import MutableScanIndex, ScanIndex
-from .search import NO_LIMITS, Limits, Radius, Search, as_radii
+from .search import NO_LIMITS, Found, Limits, Radius, Reals, Search, as_radii
 from .series import SeriesIndex
 from .strings import StringIndex
-from .tree import MutableTree, Rows, Space, TreeIndex
+from .tree import MutableTree, Rows, Space, TreeIndex, TreeSearch
 
 __all__ = [
     "NO_LIMITS",
     "CartesianTree",
     "Dataset",
+    "Found",
     "Index",
     "KDTree",
     "Limits",
@@ -34,6 +36,7 @@ __all__ = [
     "MutableTree",
     "Predicate",
     "Radius",
+    "Reals",
     "Rows",
     "ScanIndex",
     "Search",
@@ -41,8 +44,10 @@ __all__ = [
     "Space",
     "StringIndex",
     "TreeIndex",
+    "TreeSearch",
     "as_radii",
     "build_index",
+    "files",
     "merge_matches",
     "merge_neighbors",
     "merge_pairs",

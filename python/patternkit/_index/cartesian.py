@@ -186,6 +186,13 @@ class CartesianTree(TreeIndex):
         require_same_column_order(columns, self._columns, (name, "the index"))
         return Rows(self._fitted(matrix, name, True, self._takes_boxes), is_single)
 
+    def _read_named(self, arguments: dict[str, Any], are_boxes: bool) -> Rows:
+        if arguments.keys() != {"X"}:
+            raise TypeError(
+                f"a {type(self).__name__} takes rows of coordinates, not degrees by name"
+            )
+        return self._read_boxes(arguments["X"]) if are_boxes else self._read(arguments["X"], "X")
+
     def _read_boxes(self, boxes: Any) -> Rows:
         is_single = is_one_item(boxes)
         matrix = as_floats([boxes] if is_single else boxes, "boxes")

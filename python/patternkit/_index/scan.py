@@ -206,6 +206,17 @@ class MutableScanIndex(ScanIndex, MutableIndex):
         self._locks = {}
         return super()._snapshot_of(data, ids, next_id)
 
+    @property
+    def _quick_reaches(self) -> tuple[float, ...]:
+        """About how far one edit and two reach, if matches so near are looked up by hash."""
+        if not self.metric.has_hash_filter:
+            return ()
+        weights = self.metric.params.get("weights")
+        edit = (
+            0.1 if self.metric.params.get("normalize") else 1 if weights is None else min(weights)
+        )
+        return edit, 2 * edit
+
     @contextmanager
     def _changing(self) -> Iterator[Snapshot]:
         """Hold the right to change the index. If no new state is published, forget new tokens."""

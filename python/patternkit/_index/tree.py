@@ -3,8 +3,9 @@
 import os
 import sys
 from abc import abstractmethod
+from copy import copy
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -65,12 +66,22 @@ class TreeIndex(Index):
     def _read(self, X: Any, name: str) -> Rows:
         """Points or boxes as wide as the tree takes. `Rows` stay as they are."""
 
+    @abstractmethod
+    def _read_named(self, arguments: dict[str, Any], are_boxes: bool) -> Rows:
+        """The queries of any method, from its arguments by name. That without a name is "X"."""
+
     def _plant(
         self, rows: Floats, space: Space, ids: Any, n_jobs: int | None, next_id: int = 0
     ) -> None:
         given = None if ids is None else as_ids(ids)
         self._space, self._n_jobs, self._has_own_ids = space, as_jobs(n_jobs), ids is not None
         self._tree = SpatialIndex(rows, space, given, next_id, self._n_jobs)
+
+    def _holding(self, rows: Floats, ids: Ids) -> Self:
+        """A tree like this small one, with other items under any ids."""
+        tree = copy(self)
+        tree._tree = SpatialIndex(rows, self._space, ids, 0, self._n_jobs)
+        return tree
 
     def __len__(self) -> int:
         return len(self._tree)

@@ -1,22 +1,20 @@
 """Any index, cut into shards that live on the workers of a cluster.
 
-Idea: every shard answers every query exactly, so the best of their answers are the best of all.
-Each shard is the result of a task, so Dask rebuilds one that is lost.
-Cost: a query runs on all s shards, and its queries and answers cross the network s times. A pair
-search also queries each shard with the rows of all those before it.
+Each shard is the result of a task, so Dask rebuilds one that is lost. Trees are cut by space, and
+other indexes by rows.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from inspect import signature
-from itertools import combinations, pairwise, product
-from operator import length_hint
-from typing import Any, NoReturn
+from pathlib import Path
+from typing import Any, NoReturn, Self
 
 import numpy as np
-from dask.delayed import Delayed
 from distributed import Client
 
 from .._data import (
+    Ids,
     as_filter,
     as_integer,
     as_items,
@@ -24,18 +22,18 @@ from .._data import (
     as_radius,
     concatenate_rows,
     is_one_item,
-    renumbered,
-    require_same_column_order,
+    require_aligned,
 )
-from .._index import MutableIndex, as_radii, padded, without_own
+from .._index import Index, MutableIndex, Radius, TreeIndex, as_radii
 from .._metrics import MetricLike
 from .._native import admit_ids
 from .._results import Matches, Neighbors, Pairs
-from .._runtime import allocate_neighbors
-from ..spatial import RTree
+from ..spatial import GeometryIndex, RTree
 from . import _merge, _shard
-from ._parts import Parts, bundles, is_lazy
-from ._tasks import as_client, combined, count_threads, keep, later, run
+from ._by_rows import RowShards
+from ._by_space import SpaceShards
+from ._parts import Parts, is_lazy
+from ._tasks import as_client, combined, count_threads, later, run
 from ._whitening import settled_state
 
 _COORDINATES = ("lat", "lon", "south", "west", "north", "east")
@@ -45,7 +43,8 @@ class ShardedIndex:
     """An index whose rows are spread over a Dask cluster, with exactly the answers of one index.
 
     It has the query methods of its `kind`, and they take the same arguments. Queries may also be
-    a Dask collection; results are always gathered here. It cannot be changed, pickled or saved.
+    a Dask collection; results are always gathered here. A tree is sharded by space, so that a
+    query goes only where its answer can lie, and it can be saved. None can be changed or pickled.
 
     Parameters
     ----------
@@ -86,8 +85,12 @@ class ShardedIndex:
         **params: Any,
     ) -> None:
         self._class: Any = getattr(kind, "__self__", kind)
-        if not (isinstance(self._class, type) and hasattr(self._class, "query_radius")):
+        if not (isinstance(self._class, type) and issubclass(self._class, Index)):
             raise TypeError(f"kind must be a class of index, such as KDTree, not {kind!r}")
+        if issubclass(self._class, GeometryIndex):
+            raise TypeError(
+                "a GeometryIndex cannot be sharded; shard its bounds, with RTree.from_boxes"
+            )
         if ids is not None and "ids" not in signature(kind).parameters:
             raise TypeError(f"a {self._class.__name__} takes no ids: they are its row numbers")
         count = None if shards is None else as_integer(shards, "shards", 1)
@@ -99,39 +102,20 @@ class ShardedIndex:
         parts = Parts.of(columns[name], name, client)
         state = settled_state(self._class, parts, params, client)
         parts = parts.spread(count_threads(client)) if count is None else parts.split(count)
-        self._bounds, self._has_ids = parts.bounds, ids is not None
-        #: The caller's id of each row.
-        self._ids: Any = None
-        self._rows = keep(
-            client, bundles(parts, columns | ({} if ids is None else {"ids": ids}), client)
-        )
-        starts = zip(self._rows, self._bounds, strict=False)
-        self._shards = keep(
-            client, [later(_shard.build, *at, kind, params, state) for at in starts]
-        )
-        self._width = len(self)
-        self._require_one_collection(kind, params, state)
-
-    def _require_one_collection(self, kind: Any, params: dict[str, Any], state: Any) -> None:
-        """Wait for the shards, and refuse what each would take but one index would not."""
-        shards = zip(self._rows, self._shards, strict=True)
-        samples = run(self._client, [later(_shard.sample, *each) for each in shards])
-        rows, items = [], []
-        for start, (row, item, columns) in zip(self._bounds, samples, strict=False):
-            require_same_column_order(columns, samples[0][2], (f"row {start} of X", "row 0"))
-            if item is not None:
-                rows.append(start + row)
-                items.append(item)
-        if len(items) > 1:
-            with renumbered(rows.__getitem__):
-                _shard.build({"X": concatenate_rows(*items)}, 0, kind, params, state)
-        if self._has_ids:
-            ids = run(self._client, [later(_shard.ids_of, rows) for rows in self._rows])
-            self._ids = np.concatenate(ids)
-            self._width = admit_ids(self._ids, len(self), 0, None)
+        columns |= {} if ids is None else {"ids": ids}
+        built = RowShards.of(client, parts, columns, kind, params, state)
+        self._size, self._has_ids = len(parts), ids is not None
+        self._width = admit_ids(built.ids, self._size, 0, None)
+        self._shards: Any = built
+        if issubclass(self._class, TreeIndex):
+            (model,) = run(client, [later(_shard.model_of, built.rows[0], kind, params, state)])
+            if isinstance(model, RTree):
+                flags = [later(_shard.may_hold_boxes, shard) for shard in built.shards]
+                model._may_be_boxes = all(run(client, flags))
+            self._shards = SpaceShards.of(client, model, built.shards, self._size)
 
     def __len__(self) -> int:
-        return self._bounds[-1]
+        return self._size
 
     def __repr__(self) -> str:
         return f"<{self._class.__name__} of {len(self):,} items, in {self.n_shards} shards>"
@@ -145,62 +129,97 @@ class ShardedIndex:
     @property
     def n_shards(self) -> int:
         """The number of shards. None of them is empty, unless the whole index is."""
-        return len(self._shards)
+        return len(self._shards.shards)
 
     @property
     def dim(self) -> int:
         """For a `KDTree` or an `RTree`, the number of coordinates of a point."""
         self._require_method("dim")
-        return int(run(self._client, [later(_shard.dim_of, self._shards[0])])[0])
+        return int(self._shards.model.dim)
+
+    @property
+    def ids(self) -> Ids:
+        """The ids of all the items, ascending."""
+        if not self._has_ids:
+            return np.arange(len(self), dtype=np.int64)
+        is_tree = isinstance(self._shards, SpaceShards)
+        return np.sort(self._shards.items().ids if is_tree else self._shards.ids)
 
     def query(
-        self,
-        X: Any = None,
-        k: int = 1,
-        *,
-        max_distance: Any = None,
-        allowed: Any = None,
-        **options: Any,
+        self, X: Any = None, k: int = 1, *, max_distance: Radius | None = None, **options: Any
     ) -> Neighbors:
-        """The `k` nearest items of each query that lie within `max_distance`, inclusive."""
-        k = as_integer(k, "k", 1)
-        options |= {"max_distance": max_distance, "allowed": allowed}
-        return padded(self._ask("query", X, options, k), k).with_own_ids(self._has_ids)
+        """The `k` nearest items of each query.
+
+        Parameters
+        ----------
+        X, k, max_distance, **options
+            As for the `kind` of index. Queries may be a Dask collection.
+
+        Returns
+        -------
+        Neighbors
+
+        Examples
+        --------
+        >>> from patternkit.spatial import KDTree
+        >>> index = ShardedIndex(KDTree, [[0], [1], [5]], shards=2)
+        >>> index.query([4], k=2).indices
+        array([2, 1])
+        """
+        options["max_distance"] = max_distance
+        found: Neighbors = self._ask("query", X, options, as_integer(k, "k", 1))
+        return found.with_own_ids(self._has_ids)
 
     def query_self(
-        self, k: int = 1, *, max_distance: Any = None, progress: bool = False, **options: Any
+        self,
+        k: int = 1,
+        *,
+        max_distance: Radius | None = None,
+        allowed: Any = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
     ) -> Neighbors:
-        """The `k` nearest other items of each item, in order of id."""
-        k = as_integer(k, "k", 1) + 1
-        cutoff, radii = as_radii(max_distance, "max_distance", len(self))
-        ids = self._ids if self._has_ids else np.arange(len(self), dtype=np.int64)
-        order = ids.argsort(kind="stable")
-        limits = np.full(len(self), cutoff) if radii is None else radii[order.argsort()]
-        runs = [
-            (later(_shard.without_ids, rows, max_distance=limits[start:stop]), start)
-            for rows, (start, stop) in zip(self._rows, pairwise(self._bounds), strict=True)
-        ]
-        distances, found = padded(self._answer("query", runs, len(self), options, k, progress), k)
-        nearest = Neighbors(distances[order], found[order])
-        return without_own(nearest, ids[order]).with_own_ids(self._has_ids)
+        """The `k` nearest other items of each item, in the order of `ids`.
 
-    def _filter(self, allowed: Any) -> Any:
-        rows = None if issubclass(self._class, MutableIndex) else len(self)
-        chosen: Any = as_filter(allowed, rows, has_own_ids=self._has_ids)
-        return np.flatnonzero(chosen) if chosen.dtype == np.uint8 else np.unique(chosen)
+        Parameters
+        ----------
+        k, max_distance, allowed, n_jobs, progress
+            As for the `kind` of index.
 
-    def _shares_of(self, allowed: Any) -> list[dict[str, Any]]:
-        """The filter of each shard, in its own ids."""
-        spans = list(pairwise(self._bounds))
-        if allowed is None:
-            return [{} for _ in spans]
-        chosen = self._filter(allowed)
-        if self._has_ids:
-            return [{"allowed": np.intersect1d(chosen, self._ids[slice(*span)])} for span in spans]
-        return [{"allowed": chosen[slice(*chosen.searchsorted(span))] - span[0]} for span in spans]
+        Returns
+        -------
+        Neighbors
+
+        Examples
+        --------
+        >>> from patternkit.spatial import KDTree
+        >>> index = ShardedIndex(KDTree, [[0], [1], [5]], shards=2)
+        >>> index.query_self().indices.ravel()
+        array([1, 0, 1])
+        """
+        more = self._filter(allowed), as_jobs(n_jobs), progress
+        found: Neighbors = self._shards.nearest_others(as_integer(k, "k", 1), max_distance, *more)
+        return found.with_own_ids(self._has_ids)
 
     def iter_nearest(self, x: Any = None, **coordinates: Any) -> Iterator[tuple[float, int]]:
-        """Yield (distance, id) for every item, nearest to one query first, in growing batches."""
+        """Yield every item of a tree, nearest to one query first, in growing batches.
+
+        Parameters
+        ----------
+        x, **coordinates
+            One query, as for the `kind` of index.
+
+        Returns
+        -------
+        iterator of (distance, id)
+
+        Examples
+        --------
+        >>> from patternkit.spatial import KDTree
+        >>> index = ShardedIndex(KDTree, [[0], [1], [5]], shards=2)
+        >>> next(index.iter_nearest([4]))
+        (1.0, 2)
+        """
         self._require_method("iter_nearest")
         first = self.query(x, 64, **coordinates)
         if first.indices.ndim != 1:
@@ -216,36 +235,115 @@ class ShardedIndex:
         return walk(first, 0)
 
     def query_radius(self, X: Any = None, r: Any = None, **options: Any) -> Matches:
-        """Every item within `r` of each query, inclusive. One query gives one row."""
+        """Every item within `r` of each query, inclusive.
+
+        Parameters
+        ----------
+        X, r, **options
+            As for the `kind` of index. Queries may be a Dask collection.
+
+        Returns
+        -------
+        Matches
+
+        Examples
+        --------
+        >>> from patternkit.spatial import KDTree
+        >>> index = ShardedIndex(KDTree, [[0], [1], [5]], shards=2)
+        >>> index.query_radius([4], 3).indices
+        array([2, 1])
+        """
         found: Matches = self._ask("query_radius", X, options | {"r": r})
-        return found
+        return found.with_width(self._width)
 
     def count_radius(self, X: Any = None, r: Any = None, **options: Any) -> Any:
-        """How many matches `query_radius` has for each query. One query gives an int."""
+        """How many matches `query_radius` has for each query.
+
+        Parameters
+        ----------
+        X, r, **options
+            As for the `kind` of index. Queries may be a Dask collection.
+
+        Returns
+        -------
+        ndarray of int64, or an int for one query
+
+        Examples
+        --------
+        >>> from patternkit.spatial import KDTree
+        >>> index = ShardedIndex(KDTree, [[0], [1], [5]], shards=2)
+        >>> index.count_radius([4], 3)
+        2
+        """
         return self._ask("count_radius", X, options | {"r": r})
 
-    def query_box(self, boxes: Any = None, predicate: str | None = None, **options: Any) -> Matches:
-        """The items that intersect each box, lie within it, or contain it, in order of id."""
-        options |= {} if predicate is None else {"predicate": predicate}
-        found: Matches = self._ask("query_box", boxes, options)
-        return found
+    def query_box(
+        self, boxes: Any = None, predicate: str = "intersects", **options: Any
+    ) -> Matches:
+        """The items of a tree that intersect each box, lie within it, or contain it.
 
-    def count_box(self, boxes: Any = None, predicate: str | None = None, **options: Any) -> Any:
-        """How many matches `query_box` has for each box. One box gives an int."""
-        options |= {} if predicate is None else {"predicate": predicate}
-        return self._ask("count_box", boxes, options)
+        Parameters
+        ----------
+        boxes, predicate, **options
+            As for the `kind` of index. Queries may be a Dask collection.
+
+        Returns
+        -------
+        Matches
+
+        Examples
+        --------
+        >>> from patternkit.spatial import KDTree
+        >>> index = ShardedIndex(KDTree, [[0], [1], [5]], shards=2)
+        >>> index.query_box([1, 9]).indices
+        array([1, 2])
+        """
+        found: Matches = self._ask("query_box", boxes, options | {"predicate": str(predicate)})
+        return found.with_width(self._width)
+
+    def count_box(self, boxes: Any = None, predicate: str = "intersects", **options: Any) -> Any:
+        """How many matches `query_box` has for each box.
+
+        Parameters
+        ----------
+        boxes, predicate, **options
+            As for the `kind` of index. Queries may be a Dask collection.
+
+        Returns
+        -------
+        ndarray of int64, or an int for one box
+
+        Examples
+        --------
+        >>> from patternkit.spatial import KDTree
+        >>> index = ShardedIndex(KDTree, [[0], [1], [5]], shards=2)
+        >>> index.count_box([1, 9])
+        2
+        """
+        return self._ask("count_box", boxes, options | {"predicate": str(predicate)})
 
     def query_pairs(
         self, r: float, *, allowed: Any = None, n_jobs: int | None = None, progress: bool = False
     ) -> Pairs:
-        """Every pair of indexed items within `r` of each other, inclusive, in any two shards."""
-        options = {"r": as_radius(r), "n_jobs": as_jobs(n_jobs)}
-        each = [options | share for share in self._shares_of(allowed)]
-        tasks = [later(_shard.pairs_within, *own) for own in zip(self._shards, each, strict=True)]
-        ids = self._ids if self._has_ids else np.arange(len(self))
-        mask = None if allowed is None else np.isin(ids, self._filter(allowed))
-        tasks += self._between(self, combinations(range(self.n_shards), 2), each, mask, True)
-        return self._gather_pairs(tasks, progress)
+        """Every pair of items within `r` of each other, inclusive, in any two shards.
+
+        Parameters
+        ----------
+        r, allowed, n_jobs, progress
+            As for the `kind` of index.
+
+        Returns
+        -------
+        Pairs
+
+        Examples
+        --------
+        >>> from patternkit.spatial import KDTree
+        >>> index = ShardedIndex(KDTree, [[0], [1], [5]], shards=2)
+        >>> index.query_pairs(4).second
+        array([1, 2])
+        """
+        return self._pairs(None, r, self._filter(allowed), n_jobs, progress)
 
     def join(
         self,
@@ -255,30 +353,91 @@ class ShardedIndex:
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Pairs:
-        """As `RTree.join`, with another sharded R-tree on the same cluster."""
+        """As `RTree.join`, with another sharded R-tree on the same cluster.
+
+        Parameters
+        ----------
+        other : ShardedIndex
+        r, n_jobs, progress
+            As for `RTree.join`.
+
+        Returns
+        -------
+        Pairs
+
+        Examples
+        --------
+        >>> from patternkit.spatial import RTree
+        >>> index = ShardedIndex(RTree, [[0], [1], [5]], shards=2)
+        >>> index.join(ShardedIndex(RTree, [[4]]), 1).first
+        array([2])
+        """
         self._require_method("join")
         if not (isinstance(other, ShardedIndex) and issubclass(other._class, RTree)):
             raise TypeError(f"other must be a ShardedIndex of an RTree, not {other!r}")
-        if other.dim != self.dim:
-            raise ValueError(f"other has {other.dim} dimensions, but this tree has {self.dim}")
-        places = product(range(self.n_shards), range(other.n_shards))
-        each = [{"r": as_radius(r), "n_jobs": as_jobs(n_jobs)}] * other.n_shards
-        tasks = self._between(other, places, each, None, False)
-        return self._gather_pairs(tasks, progress)
+        # The models refuse what the whole trees would.
+        self._shards.model.join(other._shards.model, r)
+        return self._pairs(other._shards, r, None, n_jobs, progress)
 
-    def _between(
-        self, other: "ShardedIndex", places: Any, each: list[Any], mask: Any, is_one_index: bool
-    ) -> list[Delayed]:
-        tasks = []
-        for a, b in places:
-            start, stop = self._bounds[a : a + 2]
-            side = self._rows[a], start, None if mask is None else mask[start:stop]
-            tasks.append(
-                later(_shard.pairs_between, *side, other._shards[b], each[b], is_one_index)
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write a sharded tree to a folder. If that fails, one already there is left as it was.
+
+        Parameters
+        ----------
+        folder : str or path
+            This process and every worker must reach it by the same path.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> from patternkit.spatial import KDTree
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     ShardedIndex(KDTree, [[0], [1], [5]], shards=2).save(folder)
+        """
+        if not isinstance(self._shards, SpaceShards):
+            raise TypeError(
+                f"only a sharded tree can be saved, not a {self._class.__name__}; keep its data"
             )
-        return tasks
+        facts = {"size": self._size, "width": self._width, "has_ids": self._has_ids}
+        self._shards.save(Path(folder).absolute(), facts)
 
-    def _gather_pairs(self, tasks: list[Delayed], progress: bool) -> Pairs:
+    @classmethod
+    def load(
+        cls, folder: str | os.PathLike[str], *, mmap: bool = False, client: Client | None = None
+    ) -> Self:
+        """Have the workers read the shards that `save` wrote. The cluster may be another.
+
+        Parameters
+        ----------
+        folder : str or path
+            It must stay as it is while the index is in use: a lost shard is read again.
+        mmap : bool
+            As for `KDTree.load`.
+        client : dask.distributed.Client, optional
+            By default, the current one.
+
+        Returns
+        -------
+        ShardedIndex
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> from patternkit.spatial import KDTree
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     ShardedIndex(KDTree, [[0], [1], [5]], shards=2).save(folder)
+        ...     ShardedIndex.load(folder)
+        <KDTree of 3 items, in 2 shards>
+        """
+        index = cls.__new__(cls)
+        index._client = as_client(client)
+        index._shards, facts = SpaceShards.load(index._client, Path(folder).absolute(), mmap)
+        index._class = type(index._shards.model)
+        index._size, index._width, index._has_ids = facts["size"], facts["width"], facts["has_ids"]
+        return index
+
+    def _pairs(self, other: Any, r: float, allowed: Any, n_jobs: Any, progress: bool) -> Pairs:
+        tasks = self._shards.pairs(other, allowed, (as_radius(r), as_jobs(n_jobs), None))
         pairs: Pairs = run(self._client, [combined(_merge.across_shards, tasks)], progress)[0]
         return pairs
 
@@ -286,53 +445,54 @@ class ShardedIndex:
         if not hasattr(self._class, method):
             raise AttributeError(f"a {self._class.__name__} has no {method}, sharded or not")
 
-    def _ask(self, method: str, X: Any, options: dict[str, Any], k: int = 0) -> Any:
-        """Put the queries to every shard."""
-        self._require_method(method)
-        progress, queries = options.pop("progress", False), _take_columns(X, options)
-        for name in {"r", "max_distance"} & options.keys():
-            if is_lazy(options[name]) or np.ndim(options[name]):
-                queries[name] = options.pop(name)
-            else:
-                as_radii(options[name], name, 0)
-        runs: Any = [(queries, None)]
-        if lead := next((name for name in queries if is_lazy(queries[name])), None):
-            options |= {
-                name: queries.pop(name) for name in [*queries] if np.isscalar(queries[name])
-            }
-            parts = Parts.of(queries[lead], lead, self._client).spread(1)
-            pieces = bundles(parts, {lead: None} | queries, self._client)
-            runs = zip(pieces, parts.bounds, strict=False)
-            count = len(parts)
-        else:
-            first = next(iter(queries.values()))
-            count = 1 if is_one_item(X) or not np.iterable(first) else length_hint(first)
-        found = self._answer(method, runs, count, options, k, progress)
-        return found.with_width(self._width) if isinstance(found, Matches) else found
+    def _filter(self, allowed: Any) -> Ids | None:
+        """The allowed ids, ascending."""
+        rows = None if issubclass(self._class, MutableIndex) else len(self)
+        chosen: Any = as_filter(allowed, rows, has_own_ids=self._has_ids)
+        if chosen is None:
+            return None
+        return np.flatnonzero(chosen) if chosen.dtype == np.uint8 else np.unique(chosen)
 
-    def _answer(
-        self, method: str, runs: Any, count: int, options: dict[str, Any], k: int, progress: bool
-    ) -> Any:
-        """`runs` holds the queries in pieces, each with its first row."""
-        each = self._shares_of(options.pop("allowed", None))
-        if k:
-            for own, (start, stop) in zip(each, pairwise(self._bounds), strict=True):
-                own["k"] = min(k, max(stop - start, 1))
-        # Neighbours that cannot fit here are refused before any worker tries to find them.
-        allocate_neighbors((count, k))
-        shards = list(zip(self._shards, each, strict=True))
-        tasks = [
-            combined(
-                _merge.across_shards,
-                [
-                    later(_shard.answer, shard, *rows, method, options | own)
-                    for shard, own in shards
-                ],
-                k=k,
+    def _ask(self, method: str, X: Any, options: dict[str, Any], k: int = 0) -> Any:
+        self._require_method(method)
+        queries, progress = _take_columns(X, options), options.pop("progress", False)
+        allowed = self._filter(options.pop("allowed", None))
+        if isinstance(self._shards, RowShards):
+            return self._shards.ask(method, queries, options, k, allowed, progress)
+
+        # The answers come here and are larger than the queries, so the queries may come here too.
+        queries = {name: self._gathered(column, name) for name, column in queries.items()}
+        model, predicate = self._shards.model, options.pop("predicate", None)
+        matrix, is_single = model._read_named(queries, predicate is not None)
+        name = "max_distance" if k else "r"
+        radius = 0 if predicate else self._gathered(options.pop(name), name)
+        require_aligned(**queries, **{name: radius})
+        reach, n_jobs = (
+            as_radii(radius, name, len(matrix)),
+            model._jobs(options.pop("n_jobs", None)),
+        )
+        if options:
+            raise TypeError(
+                f"{method}() got an unexpected keyword argument {next(iter(options))!r}"
             )
-            for rows in runs
-        ]
-        return _merge.across_queries(*run(self._client, tasks, progress))
+        if k:
+            found = self._shards.nearest(matrix, reach, k, allowed, n_jobs, progress)
+            return Neighbors(found.distances[0], found.indices[0]) if is_single else found
+        question = "tally" if method.startswith("count") else "within", predicate
+        found = self._shards.select(matrix, reach, question, allowed, n_jobs, progress)
+        return int(found[0]) if is_single and question[0] == "tally" else found
+
+    def _gathered(self, column: Any, name: str) -> Any:
+        if not is_lazy(column):
+            return column
+        whole = concatenate_rows(
+            *run(self._client, Parts.of(column, name, self._client).spread(1).pieces)
+        )
+        if name == "X" and is_one_item(whole):
+            raise ValueError(
+                "a Dask collection must hold one query in each row; compute a single query"
+            )
+        return whole
 
 
 def _take_columns(X: Any, arguments: dict[str, Any]) -> dict[str, Any]:

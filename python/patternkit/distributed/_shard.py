@@ -9,17 +9,21 @@ from dask.sizeof import sizeof
 from .._data import (
     Ids,
     as_ids,
+    as_indexable,
     as_items,
     column_names,
+    count_rows,
     is_missing,
     is_one_item,
     rows_from,
     slice_rows,
+    take_rows,
 )
-from .._index import Dataset, merge_pairs, rows_of
+from .._index import Dataset, as_radii, merge_pairs, rows_of
 from .._metrics import from_state
 from .._native import NO_MATCH
 from .._results import Matches, Neighbors, Pairs
+from ..spatial import GeoIndex
 
 #: Arguments by name, each with a row for each item: X, or lat and lon, and perhaps ids.
 Rows = Mapping[str, Any]
@@ -58,7 +62,7 @@ def build(rows: Rows, start: int, kind: Any, params: dict[str, Any], settled: An
 
 def sample(rows: Rows, shard: Shard) -> tuple[int, Any, list[Any] | None]:
     """Once the shard is built: its first present row, that row's item and any column names."""
-    piece = rows.get("X", [])
+    piece = [] if isinstance(shard.index, GeoIndex) else rows["X"]
     columns = column_names(piece)
     if len(piece) and len(getattr(piece, "shape", ())) > 1:
         return 0, slice_rows(piece, 0, 1), columns
@@ -86,14 +90,27 @@ def answer(shard: Shard, queries: Rows, start: int | None, method: str, options:
     return found
 
 
+def answer_unfilled(
+    shard: Shard, queries: Rows, start: int | None, options: Any, earlier: Any, reach: float
+) -> Any:
+    """The neighbours within `reach` of the queries that `earlier` has left an unfilled place."""
+    queries, options = dict(queries), dict(options)
+    given = queries.pop("max_distance", options.pop("max_distance", None))
+    cutoff, radii = as_radii(given, "max_distance", count_rows(queries["X"]))
+    limit = min(cutoff, reach) if radii is None else np.minimum(radii, reach)
+    if earlier is not None:
+        rows = np.flatnonzero(~earlier.found[:, -1])
+        queries["X"] = take_rows(as_indexable(queries["X"]), rows)
+        limit = limit if radii is None else np.take(limit, rows)
+    return answer(shard, queries, start, "query", options | {"max_distance": limit})
+
+
 def pairs_within(shard: Shard, options: dict[str, Any]) -> Pairs:
     first, second, distances = shard.index.query_pairs(**options)
     return Pairs(first + shard.offset, second + shard.offset, distances)
 
 
-def pairs_between(
-    rows: Rows, start: int, is_allowed: Any, shard: Shard, options: Any, is_one_index: bool
-) -> Pairs:
+def pairs_between(rows: Rows, start: int, is_allowed: Any, shard: Shard, options: Any) -> Pairs:
     """The pairs of some rows, whose first is `start`, with the items of another shard.
 
     `is_allowed` is a mask of the rows, or None.
@@ -102,8 +119,7 @@ def pairs_between(
     own = rows_of(found)
     kept = slice(None) if is_allowed is None else is_allowed[own]
     first, second = (ids_of(rows)[own] if "ids" in rows else own + start)[kept], found.indices[kept]
-    if is_one_index:
-        first, second = np.minimum(first, second), np.maximum(first, second)
+    first, second = np.minimum(first, second), np.maximum(first, second)
     return merge_pairs([Pairs(first, second, found.distances[kept])])
 
 
@@ -111,5 +127,10 @@ def without_ids(rows: Rows, **more: Any) -> Rows:
     return {name: column for name, column in rows.items() if name != "ids"} | more
 
 
-def dim_of(shard: Shard) -> int:
-    return int(shard.index.dim)
+def model_of(rows: Rows, *recipe: Any) -> Any:
+    """An index of the first row alone."""
+    return build({name: slice_rows(each, 0, 1) for name, each in rows.items()}, 0, *recipe).index
+
+
+def may_hold_boxes(shard: Shard) -> bool:
+    return bool(shard.index._may_be_boxes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import cycle
 from typing import Any
 from uuid import uuid4
 
@@ -95,4 +96,16 @@ def _itself(value: Any) -> Any:
 def keep(client: Client, tasks: Sequence[Delayed]) -> list[Delayed]:
     """Start some tasks, and hold their results on the workers. Dask recomputes any that is lost."""
     with dask.config.set(_DATA_IN_GRAPH):
-        return list(client.persist(list(tasks)))
+        # Optimising would drop the wishes of `spread`.
+        return list(client.persist(list(tasks), optimize_graph=False))
+
+
+def spread(client: Client, function: Callable[..., Any], calls: Sequence[Any]) -> list[Delayed]:
+    """Calls that prefer the workers in turn. With inputs in common, they would all go to one."""
+    tasks = []
+    for args, worker in zip(calls, cycle(sorted(client.nthreads()) or [None]), strict=False):
+        with dask.annotate(
+            **({"workers": [worker], "allow_other_workers": True} if worker else {})
+        ):
+            tasks.append(later(function, *args))
+    return tasks

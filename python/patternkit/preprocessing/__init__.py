@@ -8,8 +8,15 @@ from sklearn.preprocessing import MaxAbsScaler
 from .._learning.estimator import publish
 from ._distances import DistanceFeatures
 from ._length import LengthNormalizer
+from ._neighbors import KNeighborsTransformer
 from ._polynomial import KernelFeatureMap
 
-__all__ = ["DistanceFeatures", "KernelFeatureMap", "LengthNormalizer", "MaxAbsScaler"]
+__all__ = [
+    "DistanceFeatures",
+    "KNeighborsTransformer",
+    "KernelFeatureMap",
+    "LengthNormalizer",
+    "MaxAbsScaler",
+]
 
-publish(__name__, DistanceFeatures, KernelFeatureMap, LengthNormalizer)
+publish(__name__, DistanceFeatures, KNeighborsTransformer, KernelFeatureMap, LengthNormalizer)

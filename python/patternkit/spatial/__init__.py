@@ -2,9 +2,10 @@
 
 from .._index import KDTree, ScanIndex, build_index
 from ._geo import GeoIndex
+from ._geometry import GeometryIndex
 from ._rtree import RTree
 
-__all__ = ["GeoIndex", "KDTree", "RTree", "ScanIndex", "build_index"]
+__all__ = ["GeoIndex", "GeometryIndex", "KDTree", "RTree", "ScanIndex", "build_index"]
 
 # Pickles name the public path, so that private modules are free to move.
 for _name in __all__:

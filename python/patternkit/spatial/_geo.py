@@ -327,6 +327,11 @@ class GeoIndex(MutableTree):
     def _read(self, X: Any, name: str) -> Rows:
         return as_places(X, None, None)
 
+    def _read_named(self, arguments: dict[str, Any], are_boxes: bool) -> Rows:
+        if are_boxes:
+            return as_boxes(**arguments)
+        return as_places(*map(arguments.get, ("X", "lat", "lon")))
+
     def _restore(self, state: State, is_mapped: bool) -> None:
         if "rows" in state:
             as_places(None, *state["rows"].T)

@@ -1,0 +1,172 @@
+"""Exact search among points, lines and polygons."""
+
+from functools import partial
+from itertools import pairwise
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from .._data import Filter, Ids, as_geometries, as_jobs, import_shapely
+from .._index import Found, Index, Search
+from .._results import Matches
+from .._runtime import Settings, drive
+from .._versions import State
+from ._geometry_search import GeometrySearch, Layer
+from ._rtree import RTree
+from ._shapes import PREDICATES, Shapes
+
+GeometryPredicate: TypeAlias = Literal[
+    "intersects",
+    "within",
+    "contains",
+    "contains_properly",
+    "covers",
+    "covered_by",
+    "overlaps",
+    "crosses",
+    "touches",
+]
+
+
+class GeometryIndex(Index):
+    """Exact nearest, radius, pair and predicate search among shapely geometries.
+
+    Distances and predicates are shapely's: in the plane, in the units of the coordinates, and 0
+    between geometries that meet. Results are ordered by (distance, id), where an id is a row
+    number. Queries are geometries too. The index can be pickled or saved, and can be queried
+    from many threads at once. It needs the extra ``geometry``.
+
+    Parameters
+    ----------
+    geometries : GeoSeries, GeoDataFrame, or array or list of shapely geometries
+        One that is missing or empty keeps its row and is never matched. With a geographic CRS only
+        `query_predicate` is allowed, since degrees are not distances.
+    n_jobs : int, optional
+        The number of threads, for building and for any query that names none.
+
+    Examples
+    --------
+    >>> from shapely import LineString, Point
+    >>> roads = GeometryIndex([LineString([(0, 0), (9, 9)]), LineString([(9, 0), (9, 3)])])
+    >>> roads.query(Point(8, 1))
+    Neighbors(distances=array([1.]), indices=array([1]))
+    """
+
+    __slots__ = ("_crs", "_items", "_tree")
+    _noun = "geometries"
+
+    def __init__(self, geometries: Any, *, n_jobs: int | None = None) -> None:
+        shapes, crs, is_single = as_geometries(geometries, "geometries")
+        if is_single:
+            raise TypeError("geometries must be a collection, not one geometry; write [geometry]")
+        self._build(shapes, crs, n_jobs)
+
+    def _build(self, shapes: Shapes, crs: Any, n_jobs: int | None) -> None:
+        self._crs, self._n_jobs, self._has_own_ids = crs, as_jobs(n_jobs), False
+        self._items = items = Layer.of(shapes, "geometries", self._n_jobs)
+        self._tree = RTree(items.boxes_of(items.present), dim=2, ids=items.present, n_jobs=n_jobs)
+
+    def __len__(self) -> int:
+        return len(self._items.shapes)
+
+    @property
+    def ids(self) -> Ids:
+        """The ids of all the geometries: their row numbers."""
+        return np.arange(len(self), dtype=np.int64)
+
+    def query_predicate(
+        self,
+        geometries: Any,
+        predicate: GeometryPredicate = "intersects",
+        *,
+        allowed: Any = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Matches:
+        """The items for which ``shapely.<predicate>(geometry, item)`` holds, for each geometry.
+
+        Parameters
+        ----------
+        geometries : collection of geometries, or one
+        predicate : str
+            "intersects", "within", "contains", "contains_properly", "covers", "covered_by",
+            "overlaps", "crosses" or "touches". So "within" finds the polygons that hold a point.
+        allowed, n_jobs, progress
+            As for `query`.
+
+        Returns
+        -------
+        Matches
+            Each row is in order of id, and its distances are 0.
+
+        Examples
+        --------
+        >>> from shapely import Point, box
+        >>> zones = GeometryIndex([box(0, 0, 2, 2), box(1, 1, 3, 3)])
+        >>> zones.query_predicate(Point(2.5, 2), "within").indices
+        array([1])
+        """
+        if predicate not in list(PREDICATES):
+            raise ValueError(f"predicate must be one of {', '.join(PREDICATES)}, not {predicate!r}")
+        n_jobs = self._jobs(n_jobs)
+        search, _ = self._bind(geometries, "geometries", n_jobs, False)
+        driver = partial(search.related, predicate, self._filter(allowed))
+        return drive(driver, 0, n_jobs, progress).with_width(len(self))
+
+    def _bind(
+        self, X: Any, name: str, n_jobs: int | None, measures: bool
+    ) -> tuple[GeometrySearch, bool]:
+        shapes, crs, is_single = as_geometries(X, name)
+        if None not in (crs, self._crs) and not crs.equals(self._crs, ignore_axis_order=True):
+            raise ValueError(
+                f"{name} has the CRS {crs.name}, but the index has {self._crs.name}; convert "
+                "them to one with to_crs"
+            )
+        if measures:
+            _require_projected(self._crs or crs)
+        return GeometrySearch(self._tree, self._items, Layer.of(shapes, name, n_jobs)), is_single
+
+    def _search(self, X: Any, n_jobs: int | None) -> tuple[Search, bool]:
+        return self._bind(X, "X", n_jobs, True)
+
+    def _search_self(self, n_jobs: int | None) -> tuple[Search, Ids]:
+        _require_projected(self._crs)
+        return GeometrySearch(self._tree, self._items, self._items), self.ids
+
+    def _pairs(self, allowed: Filter | None, settings: Settings) -> Found:
+        _require_projected(self._crs)
+        firsts = self._items
+        if allowed is not None:
+            ids = np.flatnonzero(allowed) if allowed.dtype == np.uint8 else allowed
+            firsts = firsts._replace(present=np.intersect1d(firsts.present, ids).astype(np.int64))
+        return GeometrySearch(self._tree, self._items, firsts).pairs(allowed, settings)
+
+    def _export(self) -> State:
+        encoded = [wkb or b"" for wkb in import_shapely().to_wkb(self._items.shapes)]
+        return {
+            "wkb": np.frombuffer(b"".join(encoded), np.uint8),
+            "ends": np.cumsum([0, *map(len, encoded)]),
+            "crs": None if self._crs is None else self._crs.to_wkt(),
+            "n_jobs": self._n_jobs,
+        }
+
+    def _restore(self, state: State, is_mapped: bool) -> None:
+        shapely, wkb, crs = import_shapely(), state["wkb"].tobytes(), state["crs"]
+        encoded = [wkb[start:end] or None for start, end in pairwise(state["ends"].tolist())]
+        try:
+            shapes = shapely.from_wkb(np.array(encoded, dtype=object))
+            if crs is not None:
+                from pyproj import CRS
+
+                crs = CRS.from_wkt(crs)
+        except (shapely.errors.ShapelyError, RuntimeError) as error:
+            raise ValueError(error) from error
+        self._build(shapes, crs, state["n_jobs"])
+
+
+def _require_projected(crs: Any) -> None:
+    if crs is not None and crs.is_geographic:
+        raise ValueError(
+            f"the CRS {crs.name} is geographic, so distances would be in degrees; project first, "
+            "as with geometries.to_crs(geometries.estimate_utm_crs()), or use GeoIndex for points"
+        )

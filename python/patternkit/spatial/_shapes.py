@@ -1,0 +1,143 @@
+"""Has shapely measure or test many pairs of geometries, on all threads and in short steps."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data import Ids, import_shapely
+from .._native import default_threads
+
+Shapes: TypeAlias = NDArray[np.object_]
+
+#: Ctrl-C is heard between steps, which grow or shrink to take about this long.
+_STEP_SECONDS = 0.02
+_FIRST_STEP = 64
+_PAIRS_PER_THREAD = 1000
+#: Preparing a geometry pays once it is tested this often.
+_TESTS_TO_PREPARE = 4
+
+#: For each predicate, how an item's box must relate to the query's, and shapely's name for the same
+#: test with the item first.
+PREDICATES = {
+    "intersects": ("intersects", "intersects"),
+    "within": ("contains", "contains"),
+    "covered_by": ("contains", "covers"),
+    "contains": ("within", None),
+    "contains_properly": ("within", None),
+    "covers": ("within", None),
+    "overlaps": ("intersects", "overlaps"),
+    "crosses": ("intersects", "crosses"),
+    "touches": ("intersects", "touches"),
+}
+#: The tests that take a point as its coordinates, which is faster.
+_ON_COORDINATES = {
+    "contains": "contains_xy",
+    "covers": "intersects_xy",
+    "intersects": "intersects_xy",
+}
+
+
+def _count_threads(work: int, n_jobs: int | None) -> int:
+    wanted = n_jobs if n_jobs and n_jobs > 0 else default_threads() + 1 + (n_jobs or -1)
+    return max(min(wanted, work // _PAIRS_PER_THREAD), 1)
+
+
+def _in_steps(step: Callable[[Any], None], shares: list[Any]) -> None:
+    """Give each share of some positions to a thread, which passes them to `step` bit by bit."""
+    is_stopped = threading.Event()
+
+    def work(share: Any) -> None:
+        done, size = 0, _FIRST_STEP
+        while done < len(share) and not is_stopped.is_set():
+            start, part = time.perf_counter(), share[done : done + size]
+            step(slice(part.start, part.stop) if isinstance(part, range) else part)
+            done += size
+            size = (
+                size * 2 if time.perf_counter() - start < _STEP_SECONDS / 2 else -(-size * 3 // 4)
+            )
+
+    if len(shares) == 1:
+        return work(shares[0])
+    with ThreadPoolExecutor(len(shares)) as pool:
+        try:
+            list(pool.map(work, shares))
+        finally:
+            is_stopped.set()
+
+
+def _runs(count: int, n_jobs: int | None) -> list[range]:
+    threads = _count_threads(count, n_jobs)
+    return [range(count * at // threads, count * (at + 1) // threads) for at in range(threads)]
+
+
+def bounds_of(shapes: Shapes, n_jobs: int | None) -> NDArray[np.float64]:
+    """A box for each, which is NaN if it is missing or empty."""
+    shapely, boxes = import_shapely(), np.empty((len(shapes), 4))
+
+    def step(rows: slice) -> None:
+        boxes[rows] = shapely.bounds(shapes[rows])
+
+    _in_steps(step, _runs(len(shapes), n_jobs))
+    return boxes
+
+
+def distances(a: Shapes, rows: Ids, b: Shapes, ids: Ids, n_jobs: int | None) -> NDArray[np.float64]:
+    shapely, found = import_shapely(), np.empty(len(rows))
+
+    def step(pairs: slice) -> None:
+        found[pairs] = shapely.distance(a[rows[pairs]], b[ids[pairs]])
+
+    _in_steps(step, _runs(len(rows), n_jobs))
+    return found
+
+
+def holds(
+    test: str,
+    a: Shapes,
+    rows: Ids,
+    b: Shapes,
+    ids: Ids,
+    boxes: NDArray[np.float64],
+    n_jobs: int | None,
+) -> NDArray[np.bool_]:
+    """Whether shapely's `test` holds of ``a[rows]`` and ``b[ids]``. `boxes` are those of `b`.
+
+    A prepared geometry is fast but not safe for threads, so this prepares copies of those in `a`,
+    and gives all the pairs of each to one thread.
+    """
+    shapely, found = import_shapely(), np.empty(len(rows), bool)
+    threads = _count_threads(len(rows), n_jobs)
+    if len(rows) < len(a):
+        used, rows = np.unique(rows, return_inverse=True)
+        a = a[used]
+    uses, a = np.bincount(rows, minlength=len(a)), a.copy()
+    # One that the caller has prepared is copied too.
+    copied = np.flatnonzero((uses >= _TESTS_TO_PREPARE) | shapely.is_prepared(a))
+
+    def prepare(places: slice) -> None:
+        copies = shapely.force_2d(a[copied[places]])
+        shapely.prepare(copies)
+        a[copied[places]] = copies
+
+    _in_steps(prepare, _runs(len(copied), n_jobs))
+
+    def step(pairs: Ids) -> None:
+        own, theirs = a[rows[pairs]], ids[pairs]
+        if are_points:
+            corners = boxes.take(theirs, axis=0)
+            found[pairs] = getattr(shapely, _ON_COORDINATES[test])(
+                own, corners[:, 0], corners[:, 1]
+            )
+        else:
+            found[pairs] = getattr(shapely, test)(own, b[theirs])
+
+    is_worth_asking = test in _ON_COORDINATES and len(ids) >= len(b) // 8
+    are_points = is_worth_asking and bool((shapely.get_type_id(b) <= 0).all())
+    owners = rows % threads
+    _in_steps(step, [np.flatnonzero(owners == thread) for thread in range(threads)])
+    return found
