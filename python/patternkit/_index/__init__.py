@@ -18,7 +18,7 @@ from .dataset import Dataset
 from .kdtree import KDTree
 from .merge import merge_matches, merge_neighbors, merge_pairs, padded, ranked, rows_of, without_own
 from .scan import MutableScanIndex, ScanIndex
-from .search import NO_LIMITS, Found, Limits, Radius, Reals, Search, as_radii
+from .search import NO_LIMITS, Found, Limits, Radius, Reals, Search, aligned, as_radii
 from .series import SeriesIndex
 from .strings import StringIndex
 from .tree import MutableTree, Rows, Space, TreeIndex, TreeSearch
@@ -45,6 +45,7 @@ __all__ = [
     "StringIndex",
     "TreeIndex",
     "TreeSearch",
+    "aligned",
     "as_radii",
     "build_index",
     "files",

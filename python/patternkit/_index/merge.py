@@ -8,7 +8,7 @@ from .._data import Ids
 from .._native import NO_MATCH, drop_own, order_pairs, rank_matches
 from .._results import Matches, Neighbors, Pairs
 from .._runtime import allocate_neighbors
-from .search import Found, Reals
+from .search import Found, Reals, aligned
 
 
 def ranked(
@@ -24,9 +24,8 @@ def ranked(
 
 
 def _as_native(first: Ids, second: Ids, distances: Reals) -> Found:
-    """Arrays that have crossed a network may be unaligned."""
-    first, second = np.require(first, np.int64, "CA"), np.require(second, np.int64, "CA")
-    return first, second, np.require(distances, np.float64, "CA")
+    first, second = np.asarray(first, np.int64), np.asarray(second, np.int64)
+    return aligned(first), aligned(second), aligned(np.asarray(distances, np.float64))
 
 
 def rows_of(matches: Matches) -> Ids:
@@ -71,6 +70,6 @@ def padded(found: Neighbors, k: int) -> Neighbors:
 def without_own(found: Neighbors, own: Ids) -> Neighbors:
     """One place fewer in each row: that of its `own` id, or else the last. It uses up `found`."""
     count, k = len(own), found.indices.shape[1] - 1
-    distances, ids = (np.require(each, requirements="CAW").ravel() for each in found)
+    distances, ids = found.distances.ravel(), found.indices.ravel()
     drop_own(own, k, distances, ids)
     return Neighbors(distances[: count * k].reshape(count, k), ids[: count * k].reshape(count, k))

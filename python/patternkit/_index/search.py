@@ -43,6 +43,13 @@ class Search(Protocol):
         """How many matches `within` has for each query."""
 
 
+def aligned(value: Any) -> Any:
+    """Arrays as Rust takes them. One that has crossed a network may start anywhere."""
+    if isinstance(value, dict):
+        return {name: aligned(each) for name, each in value.items()}
+    return np.require(value, requirements=["C", "A"]) if isinstance(value, np.ndarray) else value
+
+
 def as_radii(value: Any, name: str, queries: int) -> tuple[float, Reals | None]:
     """A cutoff that all the queries share, and any radius that each has of its own."""
     if value is None and name == "r":

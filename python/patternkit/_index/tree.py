@@ -15,7 +15,7 @@ from .._results import Matches
 from .._runtime import Settings, drive
 from .._versions import State
 from .base import Index, MutableIndex
-from .search import Found, Limits, Reals, Search
+from .search import Found, Limits, Reals, Search, aligned
 
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=note_fork)
@@ -144,7 +144,7 @@ class TreeIndex(Index):
         if tree is not None and tree["layout"] == LAYOUT:
             self._space, self._n_jobs = space, as_jobs(state["n_jobs"])
             as_integer(tree["next_id"], "next_id", 0)
-            self._tree = SpatialIndex.open(space, _aligned(tree))
+            self._tree = SpatialIndex.open(space, aligned(tree))
         else:
             items = state if tree is None else _items_of_layout_1(tree, space[0], extra_axes)
             rows, next_id = as_matrix(items["rows"], "rows"), items["next_id"]
@@ -153,13 +153,6 @@ class TreeIndex(Index):
                 rows, space, items["ids"], state["n_jobs"], as_integer(next_id, "next_id", 0)
             )
         self._has_own_ids = bool(state["has_own_ids"])
-
-
-def _aligned(value: Any) -> Any:
-    """The arrays of a pickle that has crossed a network may start anywhere."""
-    if isinstance(value, dict):
-        return {name: _aligned(each) for name, each in value.items()}
-    return np.require(value, requirements="CA") if isinstance(value, np.ndarray) else value
 
 
 def _items_of_layout_1(tree: State, dim: int, extra_axes: int) -> State:

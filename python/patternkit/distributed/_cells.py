@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data import Floats, Ids, renumbered
-from .._index import NO_LIMITS, Limits, TreeSearch, merge_pairs, rows_of
+from .._index import NO_LIMITS, Limits, TreeSearch, aligned, merge_pairs, rows_of
 from .._native import SpatialIndex
 from .._results import Matches, Pairs
 from .._runtime import allocate_neighbors
@@ -121,10 +121,7 @@ def answer(
     shard: Shard, rows: Ids, queries: Floats, limits: Limits, question: Any, settings: Any
 ) -> Any:
     """`question` is a number of neighbours, or the name of a `Search` method and a predicate."""
-    queries, radii, allowed = (
-        None if each is None else np.require(each, requirements="CA") for each in (queries, *limits)
-    )  # type: ignore[assignment]
-    tree, limits = shard.index._tree, Limits(radii, allowed)
+    tree, queries, limits = shard.index._tree, aligned(queries), Limits(*map(aligned, limits))
     with renumbered(rows.item):
         if isinstance(question, int):
             found = allocate_neighbors((len(rows), min(question, max(len(tree), 1))))
@@ -135,7 +132,7 @@ def answer(
 
 
 def pairs_within(shard: Shard, allowed: Ids | None, settings: Any) -> Pairs:
-    return Pairs(*shard.index._pairs(None if allowed is None else allowed.copy(), settings))
+    return Pairs(*shard.index._pairs(aligned(allowed), settings))
 
 
 def borders(shard: Shard, model: Any, outlines: Any, allowed: Any, settings: Any) -> list[Items]:

@@ -34,6 +34,6 @@ def filled_in(earlier: Neighbors | None, later: Neighbors) -> Neighbors:
     """`earlier`, with `later` in place of its rows that have an unfilled place."""
     if earlier is None:
         return later
-    rows, found = ~earlier.found[:, -1], Neighbors(*map(np.copy, earlier))
+    rows, found = ~earlier.found[:, -1], Neighbors(earlier.distances.copy(), earlier.indices.copy())
     found.distances[rows], found.indices[rows] = later
     return found

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import dask
 import distributed
-from dask.base import compute
+from dask.base import annotate, compute
 from dask.delayed import Delayed, delayed
 from distributed import Client, Future
 
@@ -104,8 +104,6 @@ def spread(client: Client, function: Callable[..., Any], calls: Sequence[Any]) -
     """Calls that prefer the workers in turn. With inputs in common, they would all go to one."""
     tasks = []
     for args, worker in zip(calls, cycle(sorted(client.nthreads()) or [None]), strict=False):
-        with dask.annotate(
-            **({"workers": [worker], "allow_other_workers": True} if worker else {})
-        ):
+        with annotate(**({"workers": [worker], "allow_other_workers": True} if worker else {})):
             tasks.append(later(function, *args))
     return tasks
