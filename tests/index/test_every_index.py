@@ -132,6 +132,17 @@ def test_allowed_items_may_all_lie_far_from_the_queries(make, metric, build, que
     assert_same(build(X).query(near, 4, allowed=far), (expected.distances, far[expected.indices]))
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "mahalanobis"])
+def test_one_query_among_a_few_ids(metric):
+    X = grid(np.random.default_rng(0), 2000)
+    tree, scan = KDTree(X, metric), ScanIndex(X, metric)
+    for ids in ([1999, 5, 5, 77, 4000, -1], np.arange(30)[::-1], np.arange(10) * 9):
+        for options in ({"k": 4}, {"k": 20, "max_distance": 2}):
+            assert_same(
+                tree.query(X[0], allowed=ids, **options), scan.query(X[0], allowed=ids, **options)
+            )
+
+
 @each_kind
 def test_radii_that_do_not_fit_the_queries_are_refused(kind):
     make, _, build = KINDS[kind]

@@ -95,7 +95,7 @@ CELLS = [
     Cell("self/periodic", partial(others, uniform, boxsize=1), SIZES, 1.1),
     Cell("graph/k", graph, (1, 15, 16, 63, 64, 200), 1.2),
     *(Cell(f"mahalanobis/outlier-{n}", partial(outlier, n), (10_000, 200_000)) for n in (1, 3)),
-    Cell("allowed/ids/tree", partial(few_ids, KDTree), (10, 3_000, 3_200, 50_000)),
+    Cell("allowed/ids/tree", partial(few_ids, KDTree), (10, 256, 257, 3_000, 3_200, 50_000)),
     Cell("allowed/ids/scan", partial(few_ids, ScanIndex), (10, 6_000, 6_200, 50_000)),
     Cell("allowed/region/tree", partial(region, KDTree, 2, 10_000), PERCENTS),
     Cell("allowed/region/scan", partial(region, ScanIndex, 16, 100), PERCENTS),

@@ -53,8 +53,11 @@ class CartesianTree(TreeIndex):
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Neighbors:
-        is_plain = allowed is None and n_jobs is None and not progress
-        if is_plain and (found := self._tree.nearest_one(X, self._takes_boxes, k, max_distance)):
+        if (
+            n_jobs is None
+            and not progress
+            and (found := self._tree.nearest_one(X, self._takes_boxes, k, max_distance, allowed))
+        ):
             # The named tuple's own constructor would add a tenth to the time of a single query.
             nearest = tuple.__new__(Neighbors, found)
             return nearest.with_own_ids() if self._has_own_ids else nearest

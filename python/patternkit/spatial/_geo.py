@@ -89,8 +89,10 @@ class GeoIndex(MutableTree):
         >>> places.query(lat=50.85, lon=4.35).indices
         array([1])
         """
-        is_plain = X is None and allowed is None and n_jobs is None and not progress
-        if is_plain and (found := self._tree.nearest_one((lat, lon), False, k, max_distance)):
+        is_plain = X is None and n_jobs is None and not progress
+        if is_plain and (
+            found := self._tree.nearest_one((lat, lon), False, k, max_distance, allowed)
+        ):
             nearest = tuple.__new__(Neighbors, found)
             return nearest.with_own_ids() if self._has_own_ids else nearest
         rows = self._places(X, lat, lon)

@@ -143,11 +143,12 @@ class RTree(CartesianTree, MutableTree):
         """
         if not isinstance(other, RTree):
             raise TypeError(f"other must be an RTree, not {type(other).__name__}")
-        radius = as_radius(r)
-        if (self._may_be_boxes or other._may_be_boxes) and (not radius or other.dim != self.dim):
-            raise _boxes_as_points("the points of a tree look like boxes")
+        radius, may_be_boxes = as_radius(r), self._may_be_boxes or other._may_be_boxes
         if other.dim != self.dim:
-            raise ValueError(f"other has {other.dim} dimensions, but this tree has {self.dim}")
+            reason = f"other has {other.dim} dimensions, but this tree has {self.dim}"
+            raise _boxes_as_points(reason) if may_be_boxes else ValueError(reason)
+        if may_be_boxes and not radius:
+            raise _boxes_as_points("the points of a tree look like boxes")
         driver = partial(self._tree.join, other._tree)
         return Pairs(*drive(driver, radius, self._jobs(n_jobs), progress))
 
@@ -203,6 +204,5 @@ def _are_upright(rows: Floats) -> bool:
 
 def _boxes_as_points(reason: str) -> ValueError:
     return ValueError(
-        f"{reason}. If they are boxes, build the tree with RTree.from_boxes; if they are points, "
-        "pass dim="
+        f"{reason}. For boxes, build the tree with RTree.from_boxes; for points, pass dim="
     )

@@ -138,6 +138,9 @@ def holds(
 
     is_worth_asking = test in _ON_COORDINATES and len(ids) >= len(b) // 8
     are_points = is_worth_asking and bool((shapely.get_type_id(b) <= 0).all())
-    owners = rows % threads
-    _in_steps(step, [np.flatnonzero(owners == thread) for thread in range(threads)])
+    # In this order a prepared geometry stays in cache. NumPy sorts 16-bit keys in linear time.
+    keys = rows.astype(np.uint16)
+    order = keys.argsort(kind="stable")
+    cuts = keys[order].searchsorted(keys[order[len(order) * np.arange(1, threads) // threads]])
+    _in_steps(step, np.split(order, cuts))
     return found

@@ -1,6 +1,6 @@
 //! The reasons for which an index refuses a call. A refused call changes nothing.
 
-use crate::index::MAX_ROWS;
+use crate::tree::MAX_ROWS;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -7,13 +7,9 @@ use patternkit_core::error;
 use patternkit_core::runtime::{Checkpoint, Run, memory};
 use patternkit_core::search::ids;
 
-use crate::edit::Directory;
 use crate::error::{Error, Result};
 use crate::geometry::{Frame, Geometry};
-use crate::tree::{Cloud, Tree};
-
-/// Rows are numbered and counted in 32 bits.
-pub const MAX_ROWS: usize = i32::MAX as usize;
+use crate::tree::{Cloud, Directory, MAX_ROWS, Tree};
 
 pub struct Index {
     pub(crate) tree: Tree,

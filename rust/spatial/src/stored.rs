@@ -8,8 +8,8 @@ use patternkit_core::runtime::Run;
 
 use crate::error::{Error, Result};
 use crate::geometry::Geometry;
-use crate::index::{Index, MAX_ROWS};
-use crate::tree::{Columns, Pages, Tree};
+use crate::index::Index;
+use crate::tree::{Columns, MAX_ROWS, Pages, Tree};
 
 /// With pages at least a third full, no tree of `MAX_ROWS` is as tall.
 const MAX_HEIGHT: usize = 32;

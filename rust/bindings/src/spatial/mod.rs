@@ -11,13 +11,13 @@ pub use cursor::SpatialCursor;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadwriteArrayDyn};
 use patternkit_core::data::Matrix;
 use patternkit_core::runtime::Run;
-use patternkit_core::search::Scope;
+use patternkit_core::search::{Allowed, Scope};
 use patternkit_spatial::{Geometry, Index, Outline, Predicate};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 pub use shared::note_fork;
 use shared::{Shared, refusal, released};
-use single::{SingleRow, single_integer};
+use single::{SingleRow, few_ids, single_integer};
 use stored::Arrays;
 
 use crate::arrays::FloatArray;
@@ -190,14 +190,20 @@ impl SpatialIndex {
         takes_boxes: bool,
         k: &Bound<'py, PyAny>,
         max_distance: Option<&Bound<'py, PyAny>>,
+        allowed: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Option<(Array<'py, f64>, Array<'py, i64>)>> {
         let k = single_integer(k).filter(|k| (1..=MAX_SINGLE_K).contains(k));
         let Some((row, k)) = self.single(query, takes_boxes).zip(k) else { return Ok(None) };
         let (py, k) = (query.py(), k as usize);
         let Ok(cutoff) = as_cutoff(max_distance, "max_distance") else { return Ok(None) };
+        let allowed = match allowed.map(few_ids) {
+            Some(None) => return Ok(None),
+            ids => ids.flatten().map(|ids| Allowed::Ids(ids.into_iter().collect())),
+        };
+        let scope = Scope { allowed: allowed.as_ref(), ..cutoff.into() };
         let (mut distances, mut ids) = (vec![0.0; k], vec![0; k]);
         self.index.read(py, Some(1), None, |index, run| {
-            index.nearest(&row.matrix(), k, cutoff.into(), &mut distances, &mut ids, run)
+            index.nearest(&row.matrix(), k, scope, &mut distances, &mut ids, run)
         })?;
         Ok(Some((PyArray1::from_slice(py, &distances), PyArray1::from_slice(py, &ids))))
     }

@@ -59,3 +59,20 @@ pub fn single_integer(value: &Bound<'_, PyAny>) -> Option<i64> {
             || value.is_instance_of::<numpy::PyUntypedArray>());
     is_scalar.then(|| value.extract().ok())?
 }
+
+/// A short list or int64 array of ids. Zeros and ones alone may be a mask, and are left to Python.
+pub fn few_ids(value: &Bound<'_, PyAny>) -> Option<Vec<i64>> {
+    const MAX_IDS: usize = 256;
+    let ids: Vec<_> = if let Ok(list) = value.cast_exact::<PyList>() {
+        let items = (list.len() <= MAX_IDS).then(|| list.iter())?;
+        items.map(|id| id.cast_exact::<PyInt>().ok()?.extract().ok()).collect::<Option<_>>()?
+    } else {
+        value
+            .cast_exact::<PyArray1<i64>>()
+            .ok()
+            .filter(|ids| ids.len() <= MAX_IDS)?
+            .to_vec()
+            .ok()?
+    };
+    ids.iter().any(|&id| id > 1).then_some(ids)
+}

@@ -6,9 +6,8 @@
 //! Cost: O(log n) pages for each change. A move within its leaf's box usually touches two.
 
 use super::choose::choose_child;
-use super::directory::Directory;
 use super::split::{MIN_FILL, split};
-use crate::tree::{Corners, FANOUT, Tree};
+use crate::tree::{Corners, Directory, FANOUT, Tree};
 
 pub struct Editor<'a> {
     pub tree: &'a mut Tree,

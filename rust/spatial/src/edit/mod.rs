@@ -4,12 +4,10 @@
 //! is faster, and can be interrupted without harm.
 
 mod choose;
-mod directory;
 mod editor;
 mod split;
 mod verify;
 
-pub use directory::Directory;
 use editor::Editor;
 use patternkit_core::data::Matrix;
 use patternkit_core::error;
@@ -18,7 +16,8 @@ use patternkit_core::search::ids;
 use rustc_hash::FxHashSet;
 
 use crate::error::{Error, Result};
-use crate::index::{Index, Items, MAX_ROWS};
+use crate::index::{Index, Items};
+use crate::tree::MAX_ROWS;
 
 /// Changing one item costs about as much as packing this many.
 const PACKED_PER_CHANGE: usize = 8;

@@ -33,6 +33,8 @@ pub struct Geometry {
     weights: Vec<f64>,
     /// Whether a sum is the plain sum of squares.
     is_plain: bool,
+    /// Whether it is but for any periods.
+    is_euclidean: bool,
     /// How much a unit counts on each axis that distances depend on.
     pub(crate) scales: Vec<f64>,
     floor: f64,
@@ -81,6 +83,7 @@ impl Geometry {
             scales: weights.iter().map(scale).collect(),
             weights,
             is_plain,
+            is_euclidean: is_plain && matches!(metric, Metric::Minkowski { .. }),
             floor,
             frame,
             space: Space::without_targets(metric, dim),

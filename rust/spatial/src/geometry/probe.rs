@@ -20,6 +20,8 @@ pub struct Probe {
     bounds: Vec<f64>,
     axes: usize,
     pub is_point: bool,
+    /// Whether its sums are plain sums of squares.
+    pub is_plain: bool,
     floor: i32,
     closest: [Vec<f64>; 2],
     buffers: Buffers,
@@ -33,6 +35,7 @@ impl Probe {
             bounds: vec![0.0; 2 * geometry.tree_dim()],
             axes: geometry.scales.len(),
             is_point: true,
+            is_plain: geometry.is_plain,
             floor: 0,
             closest: Default::default(),
             buffers: Buffers::default(),
@@ -52,6 +55,18 @@ impl Probe {
             }
             _ => geometry.floor,
         });
+    }
+
+    /// Says that nothing beyond `radius` matters. Space is then flat to a query far from its seams.
+    #[inline]
+    pub fn confine(&mut self, geometry: &Geometry, radius: f64) {
+        if let Frame::Periodic(periods) = &geometry.frame {
+            // The margin is far more than the rounding of any gap.
+            let is_inside = |(&own, &period): (&f64, &f64)| {
+                period == f64::INFINITY || own.min(period - own) > radius + 1e-9 * period
+            };
+            self.is_plain = geometry.is_euclidean && self.bounds.iter().zip(periods).all(is_inside);
+        }
     }
 
     /// Refuses a result whose farthest match is too far for float64.

@@ -14,7 +14,7 @@ impl Geometry {
     /// A negative sum says nothing of its distance: some step left the range of float64.
     #[inline(always)]
     pub(crate) fn sums<S: Simd>(&self, simd: S, probe: &Probe, page: Page) -> Wide<S> {
-        if self.is_plain {
+        if probe.is_plain {
             let are_points = page.holds_points && probe.is_point;
             with_corners!(page, own => over_gaps(simd, probe, own, are_points, Term::Square, |_| 1.0))
         } else {

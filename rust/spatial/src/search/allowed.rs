@@ -4,16 +4,18 @@
 //! or when they all lie far from the queries, and it is then cheaper to pack them into a tree of
 //! their own. Which holds is measured, by answering a few of the queries the plain way.
 
+use fearless_simd::dispatch;
 use patternkit_core::data::Matrix;
 use patternkit_core::error::Result;
-use patternkit_core::runtime::Run;
-use patternkit_core::search::{Allowed, Scope};
+use patternkit_core::runtime::{Checkpoint, Run, simd};
+use patternkit_core::search::{Allowed, Match, Scope};
 
 use super::nearest::Finder;
 use crate::geometry::Probe;
 use crate::index::{Index, Items};
-use crate::tree::{Cloud, FANOUT, Tree};
+use crate::tree::{Cloud, FANOUT, Tree, store};
 
+const MAX_MEASURED_PAIRS: usize = 256;
 const SAMPLED_QUERIES: usize = 16;
 /// Packing an item costs about as much as opening this many pages.
 const PAGES_PER_PACKED_ITEM: usize = 2;
@@ -51,6 +53,35 @@ impl Index {
             })?;
         }
         pays.then(|| self.narrowed(allowed, run)).transpose()
+    }
+
+    /// Whether to measure each query against each allowed id, with no search at all.
+    pub(super) fn measures_each(&self, queries: usize, scope: Scope) -> bool {
+        matches!(scope.allowed, Some(Allowed::Ids(ids))
+            if self.looks_up(ids.len()) && ids.len() * queries <= MAX_MEASURED_PAIRS)
+    }
+
+    /// The allowed items within a query's radius, in order.
+    pub(super) fn measure_each(
+        &self,
+        probe: &mut Probe,
+        scope: Scope,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<Vec<Match>> {
+        let (directory, leaves) = (self.directory(checkpoint)?, &self.tree.leaves);
+        let mut matches = Vec::new();
+        for id in scope.allowed.into_iter().flat_map(Allowed::ids) {
+            let Some((leaf, lane)) = directory.find(id, leaves) else { continue };
+            let leaf = leaves.page(leaf);
+            let sums =
+                dispatch!(simd::level(), simd => store(self.geometry.sums(simd, probe, leaf)));
+            let distance = probe.distance(&self.geometry, leaf, lane, sums[lane]);
+            if distance <= scope.radius_of(probe.number) {
+                matches.push(Match { distance, id: id as usize });
+            }
+        }
+        matches.sort_unstable();
+        Ok(matches)
     }
 
     fn looks_up(&self, count: usize) -> bool {

@@ -96,7 +96,8 @@ impl Index {
         run: &Run,
     ) -> Result<()> {
         self.geometry.require_suited(queries)?;
-        if let Some(narrowed) = self.narrowed_for(queries, k, scope, run)? {
+        let measures_each = self.measures_each(queries.rows, scope);
+        if !measures_each && let Some(narrowed) = self.narrowed_for(queries, k, scope, run)? {
             return narrowed.nearest(
                 queries,
                 k,
@@ -118,7 +119,13 @@ impl Index {
                     .flat_map(|row| [&row[0], &row[k - 1]])
                     .for_each(|cell| simd::prefetch(cell));
                 probe.aim(&self.geometry, queries, query);
-                let matches = finder.find(self, &mut probe, k, scope, checkpoint)?;
+                let measured;
+                let matches = if measures_each {
+                    measured = self.measure_each(&mut probe, scope, checkpoint)?;
+                    &measured[..k.min(measured.len())]
+                } else {
+                    finder.find(self, &mut probe, k, scope, checkpoint)?
+                };
                 probe.require_finite(matches.last())?;
                 for (place, (distance, id)) in distances.iter().zip(ids).enumerate() {
                     let found = matches.get(place);

@@ -111,8 +111,12 @@ impl Index {
     }
 
     fn pair_up(&self, firsts: &Items, radius: f64, are_own: bool, run: &Run) -> Result<Pairs> {
-        let (queries, selection) =
-            (firsts.matrix(), Selection { scope: radius.into(), predicate: None });
+        let mut leaves = memory::with_capacity(if are_own { self.len() } else { 0 })?;
+        for (leaf, &len) in (0..).zip(self.tree.leaves.columns.lens.iter()).filter(|_| are_own) {
+            leaves.extend(std::iter::repeat_n(leaf, len.into()));
+        }
+        let (queries, own_leaves) = (firsts.matrix(), are_own.then_some(&leaves[..]));
+        let selection = Selection { scope: radius.into(), predicate: None, own_leaves };
         self.geometry.require_suited(&queries)?;
         // Items come leaf by leaf, so they need no sorting.
         let batch = Batch::new(self, &queries, TYPICAL_MATCHES, usize::MAX, run)?;
@@ -123,9 +127,7 @@ impl Index {
                 meter,
                 run,
                 |selector, member, query, pairs, checkpoint| {
-                    let first = firsts.ids[query];
-                    let least_id = if are_own { first.saturating_add(1) } else { i64::MIN };
-                    selector.pair_up(member, (first, least_id), keeps.then_some(pairs), checkpoint)
+                    selector.pair_up(member, firsts.ids[query], keeps.then_some(pairs), checkpoint)
                 },
             )
         })?;
@@ -141,7 +143,7 @@ impl Index {
     ) -> Result<(Batch<'a>, Selection<'a>)> {
         self.geometry.require_rows(queries, predicate.is_some() || self.geometry.takes_boxes())?;
         let batch = Batch::new(self, queries, TYPICAL_MATCHES, QUERIES_PER_CELL, run)?;
-        Ok((batch, Selection { scope, predicate }))
+        Ok((batch, Selection { scope, predicate, own_leaves: None }))
     }
 
     /// Takes the queries down the tree in groups. `answer` is given a query's place in its group

@@ -20,6 +20,8 @@ use crate::tree::{FANOUT, Keys, Links, each_lane, key, keys, store};
 pub struct Selection<'a> {
     pub scope: Scope<'a>,
     pub predicate: Option<Predicate>,
+    /// If the queries are the items, the leaf of each. A pair is then found from its earlier leaf.
+    pub own_leaves: Option<&'a [i32]>,
 }
 
 /// The matches of some queries, end to end. Those of a box have no distances.
@@ -64,7 +66,7 @@ impl<'a> Selector<'a> {
     pub fn begin(&mut self, group: &[u32], checkpoint: &mut Checkpoint) -> Result<()> {
         let Self { index, queries, edges, probes, boxes, descent, .. } = self;
         let Index { tree, geometry, .. } = index;
-        let Selection { scope, predicate } = self.selection;
+        let Selection { scope, predicate, own_leaves } = self.selection;
         match predicate {
             None => {
                 probes.resize_with(group.len(), || Probe::new(geometry));
@@ -76,13 +78,17 @@ impl<'a> Selector<'a> {
                     }
                     *edge = last.1;
                     probe.aim(geometry, queries, query as usize);
+                    probe.confine(geometry, radius);
                 }
                 dispatch!(simd::level(), simd => {
                     descent.descend(simd, tree, group.len(), checkpoint,
-                    #[inline(always)] |member, page, _| {
+                    #[inline(always)] |member, page, level| {
                         let probe = &probes[member];
                         let keys = keys(simd, geometry.sums(simd, probe, page), page.len);
-                        keys.simd_le(probe.reach(edges[member])).to_bitmask()
+                        let near = keys.simd_le(probe.reach(edges[member])).to_bitmask();
+                        let Some(leaves) = own_leaves.filter(|_| level == 1) else { return near };
+                        let links = Keys::load_array(simd, *page.links.low);
+                        near & links.simd_ge(leaves[probe.number]).to_bitmask()
                     })
                 })
             }
@@ -114,7 +120,7 @@ impl<'a> Selector<'a> {
         if self.selection.predicate.is_some() {
             return self.in_box(member, found, checkpoint);
         }
-        let count = self.near(member, found.is_some(), i64::MIN, checkpoint)?;
+        let count = self.near(member, found.is_some(), 0, checkpoint)?;
         if let Some(Found { ids, distances }) = found {
             let matches = &mut self.matches;
             dispatch!(simd::level(), simd => sort_matches(simd, matches, checkpoint))?;
@@ -127,22 +133,25 @@ impl<'a> Selector<'a> {
         Ok(count)
     }
 
-    /// Like `select`, for a member whose own id is `first`, and for ids from `least_id` on.
+    /// Like `select`, for a member whose own id is `first`.
     pub fn pair_up(
         &mut self,
         member: usize,
-        (first, least_id): (i64, i64),
+        first: i64,
         pairs: Option<&mut Vec<Pair>>,
         checkpoint: &mut Checkpoint,
     ) -> Result<usize> {
-        let count = self.near(member, pairs.is_some(), least_id, checkpoint)?;
+        let count = self.near(member, pairs.is_some(), first, checkpoint)?;
         if let Some(pairs) = pairs {
             memory::reserve(pairs, count)?;
             for &Match { distance, id } in &self.matches {
                 if distance == f64::INFINITY {
                     return Err(Error::Overflow { query: first as usize, target: id });
                 }
-                pairs.push(Pair::new(distance, first, id as i64));
+                let (second, are_own) = (id as i64, self.selection.own_leaves.is_some());
+                let (a, b) =
+                    if are_own { (first.min(second), first.max(second)) } else { (first, second) };
+                pairs.push(Pair::new(distance, a, b));
             }
         }
         Ok(count)
@@ -153,7 +162,7 @@ impl<'a> Selector<'a> {
         &mut self,
         member: usize,
         keeps: bool,
-        least_id: i64,
+        own_id: i64,
         checkpoint: &mut Checkpoint,
     ) -> Result<usize> {
         let Self { index: Index { tree, geometry, .. }, descent, matches, .. } = self;
@@ -161,12 +170,14 @@ impl<'a> Selector<'a> {
         // A count needs no distance for what is surely inside.
         let sure = if keeps { 0 } else { probe.surely_short_of(self.edges[member]) };
         let (radius, mut count) = (scope.radius_of(probe.number), 0);
+        let own_leaf = self.selection.own_leaves.map(|leaves| leaves[probe.number] as usize);
         matches.clear();
         dispatch!(simd::level(), simd => {
             while let Some((leaf, marks)) = descent.next_leaf(member) {
                 if marks == 0 {
                     continue;
                 }
+                let least_id = if own_leaf == Some(leaf) { own_id.saturating_add(1) } else { i64::MIN };
                 let leaf = tree.leaves.page(leaf);
                 let marks = wanted(simd, leaf.links, marks, scope, least_id);
                 let sums = geometry.sums(simd, probe, leaf);

@@ -1,6 +1,7 @@
 //! A balanced tree of bounding boxes, sixteen to a page, in flat arrays.
 
 mod buffer;
+mod directory;
 mod lanes;
 mod median;
 mod order;
@@ -9,6 +10,7 @@ mod page;
 mod pages;
 
 pub use buffer::Buffer;
+pub use directory::Directory;
 use fearless_simd::dispatch;
 pub use lanes::{
     ABSENT, FANOUT, Keys, Real, Row, Wide, each_lane, key, keys, lane_of, load, numbered, store,
@@ -20,6 +22,9 @@ pub use page::{Boxes, Corners, Links, Page};
 pub use pages::{Columns, Coordinates, Pages};
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Checkpoint, memory, simd};
+
+/// Rows are numbered and counted in 32 bits.
+pub const MAX_ROWS: usize = i32::MAX as usize;
 
 /// Level 0 holds the leaves, whose links are ids. Above it, links are the numbers of pages.
 pub struct Tree {

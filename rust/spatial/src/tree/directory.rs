@@ -7,7 +7,7 @@
 use patternkit_core::error::{Error, IdError, Result};
 use patternkit_core::runtime::{Checkpoint, memory, simd};
 
-use crate::tree::{Pages, Tree};
+use super::{Pages, Tree};
 
 /// No entry is 0, because no hash is.
 const VACANT: u64 = 0;
