@@ -247,7 +247,8 @@ impl SpatialIndex {
         let is_suited =
             |row: &SingleRow| takes_boxes || predicate.is_none() || row.columns > self.dim;
         let row = self.single(query, takes_boxes || predicate.is_some()).filter(is_suited);
-        let Some((row, radius)) = row.zip(as_cutoff(radius, "r").ok()) else { return Ok(None) };
+        let Some(row) = row else { return Ok(None) };
+        let Ok(radius) = as_cutoff(radius, "r") else { return Ok(None) };
         let (py, predicate) = (query.py(), as_predicate(predicate)?);
         let (found, next_id) = self.index.read(py, Some(1), None, |index, run| {
             Ok((index.select(&row.matrix(), radius.into(), predicate, run)?, index.next_id()))
