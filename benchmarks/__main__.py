@@ -16,6 +16,7 @@ AREAS = {
     "strings": "general",
     "matching": "general",
     "sequences": "general",
+    "records": "general",
     "vectors": "general",
     "series": "series",
     "clustering": "series",

@@ -38,12 +38,34 @@ def levenshtein(
     substitutions: _Substitutions | None = None,
     transpose: bool | float | None = None,
     normalize: bool = False,
-    **folding: bool,
+    fold_case: bool = False,
+    fold_accents: bool = False,
+    fold_unicode: bool = False,
+    fold_punctuation: bool = False,
+    sort_words: bool = False,
 ) -> float | None: ...
 def similarity(a: _String, b: _String, *, metric: str = "levenshtein", **params: Any) -> float: ...
 def edit_script(
     a: _String, b: _String, weights: Any, substitutions: Any, transpose: Any, folding: Any
 ) -> tuple[float, str]: ...
+def filled_rows(strings: Strings) -> NDArray[np.bool_]: ...
+def join_blocks(
+    metric: Metric,
+    left: Strings,
+    left_blocks: NDArray[np.int64],
+    right: Strings,
+    right_blocks: NDArray[np.int64],
+    nearest: int | None,
+    settings: _Settings,
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64], NDArray[np.float64]]: ...
+def cluster_blocks(
+    metric: Metric,
+    strings: Strings,
+    blocks: NDArray[np.int64],
+    counts: NDArray[np.float64] | None,
+    method: str,
+    settings: _Settings,
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
 def fold_text(item: Any, name: str, options: Mapping[str, Any]) -> Any: ...
 def fold_strings(metric: Metric, given: Strings, name: str, n_jobs: int | None) -> Strings: ...
 def small_matrix(
@@ -106,8 +128,6 @@ class Strings:
 @final
 class EditCosts:
     def __new__(cls, metric: Metric) -> Self: ...
-    @property
-    def substitutions(self) -> list[tuple[int, int, float]]: ...
 
 @final
 class IndexedStrings:

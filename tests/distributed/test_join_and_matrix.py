@@ -8,6 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from patternkit import distance, distributed, strings
+from patternkit.distributed._blocks import deal
+from patternkit.distributed._parts import Parts
 from tests.distributed.inputs import array, parts
 from tests.support.checks import MATRIX_TOLERANCE, assert_same
 from tests.support.words import families
@@ -27,6 +29,8 @@ def tables(rng):
         {},
         {"max_distance": 1, "weights": (1, 2, 0.5)},
         {"max_distance": 2, "keep": "all"},
+        {"metric": "tfidf", "k": 3},
+        {"metric": "jaro_winkler", "keep": "one_to_one"},
         {"min_similarity": 0.7, "keep": "all", "fold_case": True, "fold_accents": True},
     ],
 )
@@ -36,10 +40,12 @@ def test_a_join_of_columns(tables, options):
     assert len(expected.left) > 20
     lazy = dask.dataframe.from_pandas(left, npartitions=3)
     assert_same(distributed.join(lazy, parts(right, 0, 30), shards=3, **options), expected)
-    assert_same(distributed.join(left.tolist(), right, **options), expected)
+    found = distributed.join(left.tolist(), right, **options)
+    assert_same((*found, found.similarities), (*expected, expected.similarities))
 
 
-def test_blocking_keys_that_are_cut_elsewhere(tables):
+@pytest.mark.parametrize("options", [{}, {"metric": "tfidf", "keep": "one_to_one"}])
+def test_blocking_keys_that_are_cut_elsewhere(tables, options):
     (left, right), keys = tables, ["zip", "land"]
     found = distributed.join(
         parts(left.name, 10),
@@ -47,9 +53,41 @@ def test_blocking_keys_that_are_cut_elsewhere(tables):
         left_keys=dask.dataframe.from_pandas(left, npartitions=3)[keys],
         right_keys=right[keys],
         shards=2,
+        **options,
     )
-    expected = strings.join(left.name, right.name, left_keys=left[keys], right_keys=right[keys])
+    expected = strings.join(
+        left.name, right.name, left_keys=left[keys], right_keys=right[keys], **options
+    )
     assert_same(found, expected)
+
+
+def test_each_block_goes_to_one_task():
+    blocks = np.arange(60) % 7 - 1
+    whole = Parts([list(range(60))], [0, 60])
+    buckets = [bucket for (bucket,) in deal([(whole, blocks)], 3)]
+    assert sorted(row for bucket in buckets for row in bucket.strings) == list(range(60))
+    assert sorted(block for bucket in buckets for block in set(bucket.blocks)) == [*range(-1, 6)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"max_distance": 1}, {"metric": "tfidf", "min_similarity": 0.5, "method": "directional"}],
+)
+def test_clusters_equal_those_of_one_process(tables, options):
+    table = tables[1]
+    lazy = dask.dataframe.from_pandas(table, npartitions=3)
+    for keys in (["zip", "land"], None):
+        expected = strings.deduplicate(
+            table.name, keys=keys and table[keys], counts=table.zip, **options
+        )
+        found = distributed.deduplicate(
+            lazy["name"], keys=keys and lazy[keys], counts=lazy.zip, shards=3, **options
+        )
+        assert_same(found, expected)
+        pd.testing.assert_frame_equal(found.to_frame(), expected.to_frame(), check_dtype=False)
+    assert len(distributed.deduplicate([], **options).to_frame()) == 0
+    with pytest.raises(TypeError, match=r"strings\[3\]"):
+        distributed.deduplicate(["a", "b", "c", 4], keys=[0, 1, 0, 1], max_distance=1, shards=2)
 
 
 def test_a_join_with_nothing():

@@ -1,9 +1,13 @@
 """The string examples give sensible results."""
 
+import csv
 import gzip
 
-from examples import deduplicate_places, map_reads
+import pytest
+
+from examples import deduplicate_places, join_tables, map_reads
 from tests.oracles.strings import reverse_complement
+from tests.support.inputs import ROOT
 from tests.support.words import word
 
 
@@ -12,6 +16,19 @@ def test_merged_spellings_nearly_always_name_one_place():
     merged = places[~places["is_kept"]]
     assert len(merged) > 5_000
     assert (merged["place"] == merged["merged_place"]).mean() > 0.9
+
+
+@pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_invoices_join_their_companies(tmp_path, capsys, start, line_end):
+    data, invoices = ROOT / "examples/data", tmp_path / "invoices.csv"
+    text = (data / "invoices.csv").read_text("utf-8")
+    invoices.write_text(start + text, "utf-8", newline=line_end)
+    join_tables.main([str(invoices), str(data / "companies.csv"), "Company"])
+    rows = list(csv.DictReader(capsys.readouterr().out.splitlines()))
+    assert [row["country"] for row in rows] == ["TW", "KR", "US", "US", "DE", "", ""]
+    assert rows[0]["invoice"] == "0017"
+    with pytest.raises(SystemExit, match="Check --delimiter"):
+        join_tables.main([str(invoices), str(invoices), "company", "--delimiter", ";"])
 
 
 def test_reads_map_to_where_they_came_from(rng, tmp_path, capsys):

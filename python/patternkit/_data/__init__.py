@@ -30,7 +30,7 @@ from .frames import frame_columns
 from .geometries import Geometries, as_geometries, as_lat_lon, import_shapely
 from .ids import Filter, Ids, as_filter, as_ids, look_up
 from .keys import BlockNumbers
-from .labels import as_groups, as_label_array, as_targets, as_weights, encode_labels
+from .labels import as_counts, as_groups, as_label_array, as_targets, as_weights, encode_labels
 from .numbers import as_array, as_floats, as_matrix, non_finite_error
 from .parts import as_sliceable, may_be_made_text, unless_made_text
 from .rows import (
@@ -57,7 +57,7 @@ from .series import (
     require_many_series,
 )
 from .sparse import as_csr, as_matrix_or_csr
-from .strings import is_one_string, plain_string, string_items, string_source
+from .strings import is_one_string, plain_string, string_column, string_items, string_source
 from .tables import Table, as_table, is_one_row, require_known_keys
 from .values import ColumnType, is_missing
 
@@ -77,6 +77,7 @@ __all__ = [
     "SeriesSet",
     "Table",
     "as_array",
+    "as_counts",
     "as_csr",
     "as_filter",
     "as_flag",
@@ -143,6 +144,7 @@ __all__ = [
     "rows_from",
     "shape_of",
     "slice_rows",
+    "string_column",
     "string_items",
     "string_source",
     "take_block",

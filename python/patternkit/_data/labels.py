@@ -63,6 +63,17 @@ def as_weights(values: Any, name: str, count: int) -> NDArray[np.float64]:
     return weights
 
 
+def as_counts(values: Any, name: str, count: int) -> NDArray[np.float64]:
+    """How many observations each of `count` rows stands for."""
+    counts = np.ascontiguousarray(as_floats(values, name), np.float64)
+    if counts.shape != (count,):
+        raise ValueError(f"{name} must have shape {(count,)}, not {counts.shape}")
+    if not (is_count := np.isfinite(counts) & (counts >= 0)).all():
+        message = f"{name}[{ROW}] must be a finite number of 0 or more"
+        raise RowValueError(message, name, is_count.argmin())
+    return counts
+
+
 def as_groups(groups: Any, count: int) -> NDArray[Any]:
     """The number of each row's group, from 0 and in order of first appearance."""
     if len(shape := shape_of(groups)) > 1:

@@ -17,6 +17,12 @@ def string_items(X: Any, name: str) -> list[Any]:
     return as_items(_without_table(X, name), name)
 
 
+def string_column(X: Any, name: str) -> Any:
+    """A collection as a column or a list, which can be read again and have rows taken from it."""
+    X = _without_table(X, name)
+    return eager(X, name) if is_column(X) else as_items(X, name)
+
+
 def string_source(X: Any, name: str) -> Any:
     """A collection in the form that `_native.Strings` reads fastest."""
     X = _without_table(X, name)

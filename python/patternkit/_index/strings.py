@@ -1,31 +1,34 @@
 """An exact string index that can be changed."""
 
-from typing import Any
+from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
+from .._metrics import StringOptions
 from .dataset import Dataset
 from .scan import MutableScanIndex
 
 
 class StringIndex(MutableScanIndex):
-    """Exact nearest, radius and pair search under edit distance, with insertion and deletion.
+    """Exact nearest, radius and pair search among strings, with insertion and deletion.
 
-    Close matches are looked up by hash, and farther ones found by a filtered SIMD scan; the index
-    chooses for each query. Results are ordered by (distance, id). It owns a copy of its strings,
-    can be pickled or saved, and can be queried from many threads while another changes it.
+    Each query is answered by hash, by an inverted index or by a filtered SIMD scan, as suits it and
+    the metric. Results are ordered by (distance, id). The index owns a copy of its strings, can be
+    pickled or saved, and can be queried from many threads while another changes it.
 
     Parameters
     ----------
     strings : collection of str, bytes or sequences of tokens
         A missing string (None, NaN or NA) keeps its id and is never matched.
+    metric : str
+        Any metric of `join`. "tfidf" learns its weights from `strings`, and keeps them.
     ids : integers, optional
         Unique, and in [0, ``NO_MATCH``). By default, the row numbers.
     n_jobs : int, optional
         The number of threads, for changes and for any query that names none.
-    **costs
-        ``weights``, ``substitutions``, ``transpose`` and ``normalize``, as in `levenshtein`. They
-        price turning a query into a stored string.
+    **params
+        The fold options of `join`, and the parameters of the metric, such as the costs of
+        `levenshtein`. Those price turning a query into a stored string.
 
     Examples
     --------
@@ -40,8 +43,10 @@ class StringIndex(MutableScanIndex):
         self,
         strings: Any = (),
         *,
+        metric: str = "levenshtein",
         ids: ArrayLike | None = None,
         n_jobs: int | None = None,
-        **costs: Any,
+        **params: Unpack[StringOptions],
     ) -> None:
-        self._start(Dataset.read(strings, "levenshtein", costs, n_jobs, "strings"), ids, n_jobs)
+        data = Dataset.read(strings, metric, params, n_jobs, "strings", kind="strings")
+        self._start(data, ids, n_jobs)

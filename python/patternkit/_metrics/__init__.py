@@ -7,6 +7,7 @@ pattern.
 from .base import Metric, MetricLike
 from .function import FunctionMetric
 from .lookup import from_state, is_shared_name, resolve, to_state
+from .matching import resolve_matching
 from .registered import LEARNING_ROWS, RegisteredMetric
 from .series import Cost, SeriesMetric, require_same_channels
 from .strings import FoldOptions, MetricParams, StringMetric, StringOptions
@@ -30,5 +31,6 @@ __all__ = [
     "is_shared_name",
     "require_same_channels",
     "resolve",
+    "resolve_matching",
     "to_state",
 ]

@@ -9,10 +9,11 @@ from importlib.util import find_spec
 if find_spec("distributed") is None:
     raise ImportError('patternkit.distributed needs Dask; run pip install "patternkit[dask]"')
 
+from ._deduplicate import deduplicate
 from ._fit import fit
 from ._index import ShardedIndex
 from ._join import join
 from ._matrix import cdist
 from ._select import select
 
-__all__ = ["ShardedIndex", "cdist", "fit", "join", "select"]
+__all__ = ["ShardedIndex", "cdist", "deduplicate", "fit", "join", "select"]

@@ -1,38 +1,51 @@
-"""A fuzzy join between two collections of strings, as a grid of ordinary joins.
+"""A fuzzy join between two collections of strings, as many ordinary joins.
 
-Idea: each run of left rows is joined with each shard of the right, and the matches are merged. The
-right is cut no more than memory asks, because a row whose match is in another shard is slow to
-answer.
-Cost: each right shard is sent to, and indexed by, every task of its column of the grid.
+Idea: with keys, each block goes whole to one task. Without, each run of left rows is joined with
+each shard of the right, and the matches are merged. The right is cut no more than memory asks,
+because a row whose match is in another shard is slow to answer.
+Cost: with keys, every string travels once. Without, each right shard is sent to, and indexed by,
+every task of its column of the grid.
 """
 
-from typing import Any, Literal
+from collections.abc import Callable
+from functools import partial
+from operator import add
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from distributed import Client
+from numpy.typing import NDArray
 
 from .. import strings
-from .._data import as_integer, rows_from
-from .._index import ranked, rows_of
+from .._data import BlockNumbers, as_integer, renumbered
+from .._index import ranked
+from .._metrics import resolve_matching
 from ..strings import Joined
+from ._blocks import MOST_ROWS, as_keys, deal, number_blocks
 from ._parts import Parts
 from ._tasks import as_client, combined, count_threads, later, run
+from ._whitening import settled
 
-# The most strings of one side that a task holds.
-_MOST_ROWS = 2_000_000
+#: The left rows, right rows, distances and similarities of some matches.
+Links: TypeAlias = tuple[NDArray[Any], ...]
 
 
 def join(
     left: Any,
     right: Any,
     *,
-    keep: Literal["best", "all"] = "best",
+    metric: str = "levenshtein",
+    max_distance: float | None = None,
+    min_similarity: float | None = None,
+    keep: Literal["best", "all", "one_to_one"] = "best",
+    k: int = 1,
     left_keys: Any = None,
     right_keys: Any = None,
     shards: int | None = None,
     client: Client | None = None,
+    n_jobs: int | None = None,
     progress: bool = False,
-    **options: Any,
+    **params: Any,
 ) -> Joined:
     """`patternkit.strings.join` on a cluster, with exactly its answer.
 
@@ -42,11 +55,17 @@ def join(
         Dask series, bags or arrays (for keys, dataframes too), lists of delayed parts, or data in
         this process. A row is a position in the whole, whatever a dataframe's index says.
     shards : int, optional
-        How many pieces to cut `right` into. By default, the fewest of at most 2,000,000 rows.
+        With keys, how many tasks share the blocks; by default, one for each thread. Without, how
+        many pieces to cut `right` into. Either default keeps a task to about 2,000,000 rows.
     client : dask.distributed.Client, optional
         By default, the current one.
-    keep, progress, **options
-        As in `patternkit.strings.join`. Its `n_jobs` counts the threads of each task.
+    metric, max_distance, min_similarity, keep, k, n_jobs, progress, **params
+        As in `patternkit.strings.join`. `n_jobs` counts the threads of each task. Without keys,
+        ``keep="one_to_one"`` is one task.
+
+    Returns
+    -------
+    Joined
 
     Examples
     --------
@@ -55,60 +74,85 @@ def join(
     >>> join(towns, ["München", "Zürich"], max_distance=1)
     Joined(left=array([0, 2]), right=array([1, 0]), distances=array([1., 1.]))
     """
+    options: dict[str, Any] = {"keep": keep, "k": k, "n_jobs": n_jobs}
     # A join of nothing checks the options, before any data moves.
-    empty_keys: Any = [None if keys is None else [] for keys in (left_keys, right_keys)]
-    strings.join([], [], keep=keep, left_keys=empty_keys[0], right_keys=empty_keys[1], **options)
+    checked: dict[str, Any] = {"max_distance": max_distance, "min_similarity": min_similarity}
+    checked["left_keys"], checked["right_keys"] = (
+        None if keys is None else [] for keys in (left_keys, right_keys)
+    )
+    strings.join([], [], metric=metric, **checked, **options, **params)
     count = None if shards is None else as_integer(shards, "shards", 1)
     client = as_client(client)
 
     lefts, rights = Parts.of(left, "left", client), Parts.of(right, "right", client)
-    rights = rights.split(count or -(-len(rights) // _MOST_ROWS))
+    rule, options["max_distance"] = resolve_matching(metric, params, max_distance, min_similarity)
+    options["metric"] = settled(rule, {"left": lefts, "right": rights}, client)
+    threads = count_threads(client)
+    if left_keys is None and keep != "one_to_one":
+        tasks = _grid(lefts, rights.split(count or -(-len(rights) // MOST_ROWS)), threads, options)
+    else:
+        numbers = BlockNumbers()
+        sides = [
+            (parts, number_blocks(parts, keys, (name, f"{name}_keys"), numbers, client))
+            for parts, keys, name in ((lefts, left_keys, "left"), (rights, right_keys, "right"))
+        ]
+        count = count or max(threads, -(-max(len(lefts), len(rights)) // MOST_ROWS))
+        tasks = [later(_join, *first, *second, options) for first, second in deal(sides, count)]
+    links = _stacked(run(client, tasks, progress))
+    # The matches of each left row stand together, and in order.
+    order = np.argsort(links[0], kind="stable")
+    *found, similarities = (column[order] for column in links)
+    return Joined(*found).with_details(similarities, (len(lefts), len(rights)))
+
+
+def _grid(lefts: Parts, rights: Parts, threads: int, options: dict[str, Any]) -> list[Any]:
+    """A task for each run of left rows, which merges its matches in every shard."""
     # Equal tasks in whole rounds leave no thread idle at the end.
-    per_round = -(-count_threads(client) // len(rights.pieces))
-    lefts = lefts.split(per_round * -(-len(lefts) // (per_round * _MOST_ROWS)))
-    columns = _sides(rights, right_keys, "right", client)
-    tasks = [
+    per_round = -(-threads // len(rights.pieces))
+    lefts = lefts.split(per_round * -(-len(lefts) // (per_round * MOST_ROWS)))
+    k = None if options["keep"] == "all" else options["k"]
+    return [
         combined(
-            _merge, [later(_join, *row, *column, keep, options) for column in columns], keep=keep
+            _merge,
+            [
+                later(_join, row, None, piece, start, None, shard, options)
+                for start, shard in rights
+            ],
+            k=k,
         )
-        for row in _sides(lefts, left_keys, "left", client)
+        for row, piece in lefts
     ]
-    return _stacked(run(client, tasks, progress))
-
-
-def _sides(parts: Parts, keys: Any, name: str, client: Client) -> list[tuple[int, Any, Any]]:
-    """The first row, the strings and the keys of each piece."""
-    if keys is None:
-        return [(start, piece, None) for start, piece in parts]
-    if isinstance(keys, str):
-        raise TypeError(f"{name}_keys must hold a key for each row, such as frame[{keys!r}]")
-    cut = parts.beside(keys, (name, f"{name}_keys"), client)
-    return list(zip(parts.bounds, parts.pieces, cut.pieces, strict=False))
 
 
 def _join(
-    left_start: int,
-    left: Any,
+    left_rows: Any,
     left_keys: Any,
-    right_start: int,
-    right: Any,
+    left: Any,
+    right_rows: Any,
     right_keys: Any,
-    keep: Literal["best", "all"],
+    right: Any,
     options: dict[str, Any],
-) -> Joined:
-    with rows_from(left_start, "left"), rows_from(right_start, "right"):
+) -> Links:
+    """The rows of a side are their positions in the whole, or the first of a run."""
+    place_left, place_right = _placing(left_rows), _placing(right_rows)
+    with renumbered(place_left, "left"), renumbered(place_right, "right"):
         found = strings.join(
-            left, right, keep=keep, left_keys=left_keys, right_keys=right_keys, **options
+            left, right, left_keys=as_keys(left_keys), right_keys=as_keys(right_keys), **options
         )
-    return Joined(found.left + left_start, found.right + right_start, found.distances)
+    return place_left(found.left), place_right(found.right), found.distances, found.similarities
 
 
-def _stacked(results: Any) -> Joined:
-    return Joined(*map(np.concatenate, zip(*results, strict=True)))
+def _placing(rows: Any) -> Callable[[Any], Any]:
+    return partial(add, rows) if isinstance(rows, int) else partial(np.take, rows)
 
 
-def _merge(*results: Joined, keep: str) -> Joined:
-    left, right, distances = _stacked(results)
-    first, stop = (left.min(), left.max() + 1) if len(left) else (0, 0)
-    found = ranked(left - first, right, distances, stop - first, 1 if keep == "best" else None)
-    return Joined(rows_of(found) + first, found.indices, found.distances)
+def _stacked(results: Any) -> Links:
+    return tuple(map(np.concatenate, zip(*results, strict=True)))
+
+
+def _merge(*results: Links, k: int | None) -> Links:
+    left, _, distances, _ = links = _stacked(results)
+    # Shards come in order, so a match's place in the stack breaks ties as its right row would.
+    rows = left - (left.min() if len(left) else 0)
+    order = ranked(rows, np.arange(len(rows)), distances, int(rows.max(initial=-1)) + 1, k).indices
+    return tuple(column[order] for column in links)

@@ -1,4 +1,4 @@
-"""Matching strings and sequences by edit distance. For matrices, see `patternkit.distance`."""
+"""Matching strings and records. For matrices of distances, see `patternkit.distance`."""
 
 from .._index import StringIndex
 
@@ -6,9 +6,11 @@ from .._index import StringIndex
 from .._native import levenshtein, similarity
 from ._align import Alignment, Edit, align
 from ._barcodes import BarcodeCalls, assign_barcodes
-from ._deduplicate import Clusters, deduplicate
+from ._clusters import Clusters
+from ._deduplicate import deduplicate
 from ._find import StrandHits, find
-from ._join import Joined, join
+from ._join import join
+from ._joined import Joined
 
 __all__ = [
     "Alignment",

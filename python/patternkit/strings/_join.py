@@ -1,81 +1,109 @@
 """Fuzzy joins between two columns of strings."""
 
-from typing import Any, Literal, NamedTuple
+import sys
+from functools import partial
+from typing import Any, Literal, Unpack
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .._data import BlockNumbers, as_jobs
-from ._blocked import Matcher, Side
-from ._records import folded_costs, read_column, threshold
-
-
-class Joined(NamedTuple):
-    """Matching rows, by position, ordered by (left, distance, right)."""
-
-    left: NDArray[np.int64]
-    right: NDArray[np.int64]
-    distances: NDArray[np.float64]
+from .._data import BlockNumbers, as_integer, as_jobs
+from .._metrics import MetricParams, StringMetric, resolve_matching
+from .._native import join_blocks
+from .._runtime import drive
+from ._joined import Joined
+from ._records import read_blocks
 
 
 def join(
     left: Any,
     right: Any,
     *,
+    metric: str | StringMetric = "levenshtein",
     max_distance: float | None = None,
     min_similarity: float | None = None,
-    keep: Literal["best", "all"] = "best",
+    keep: Literal["best", "all", "one_to_one"] = "best",
+    k: int = 1,
     left_keys: Any = None,
     right_keys: Any = None,
     fold_case: bool = False,
     fold_accents: bool = False,
+    fold_unicode: bool = True,
+    fold_punctuation: bool = False,
+    sort_words: bool = False,
     n_jobs: int | None = None,
     progress: bool = False,
-    **costs: Any,
+    **params: Unpack[MetricParams],
 ) -> Joined:
     """Match the strings of `left` with those of `right`. A row with no match is left out.
 
     Parameters
     ----------
-    left, right : lists, arrays, or pandas or polars columns
-        A missing string matches nothing. Rows are positions, whatever a pandas index says.
+    left, right : list, array, or pandas, polars or Arrow column
+        A missing or blank string matches nothing. Rows are positions, whatever a pandas index says.
+    metric : str
+        "levenshtein", "damerau", "hamming", "jaro", "jaro_winkler", "token_set", "partial" or
+        "tfidf", which suits names of several words and learns its weights from both sides.
     max_distance : float, optional
-        An inclusive threshold on the edit distance.
+        An inclusive threshold on the distance.
     min_similarity : float, optional
-        Instead, an inclusive threshold on `similarity`. Distances are then normalised.
-    keep : "best" or "all"
-        For each left row, its nearest right row (the first, of several) or all within the
-        threshold.
-    left_keys, right_keys : a column or a dataframe each, optional
+        Instead, an inclusive threshold on `similarity`. Counts of edits are then normalised.
+    keep : "best", "all" or "one_to_one"
+        For each left row, its `k` nearest right rows, or all within the threshold; or pairs that
+        use no row twice, taking the closest first. Ties go to the earlier row.
+    k : int
+        How many matches "best" keeps for each left row. With 2, ties and runners-up show.
+    left_keys, right_keys : column or dataframe, optional
         Blocking keys: only rows with equal keys are compared. A missing key equals nothing.
     fold_case, fold_accents : bool
         Ignore letter case; ignore accents and strokes, so that "Łódź" is "Lodz".
-    n_jobs, progress
-        As in `patternkit.distance.cdist`.
-    **costs
-        ``weights``, ``substitutions`` and ``transpose``, which price turning left into right.
+    fold_unicode : bool
+        Compare text in the form NFKC, so that it is equal however its letters are encoded.
+    fold_punctuation, sort_words : bool
+        Ignore punctuation and runs of space; ignore the order of words.
+    n_jobs : int, optional
+        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+    progress : bool
+        Show a progress bar.
+    **params
+        Those of the metric, such as the costs of `levenshtein`, which price turning left into
+        right.
+
+    Returns
+    -------
+    Joined
+        The rows, distances and similarities of the matches. Its `to_frame` joins two tables.
 
     Examples
     --------
     >>> join(["Zurich", "Oslo", "Munchen"], ["München", "Zürich"], max_distance=1)
     Joined(left=array([0, 2]), right=array([1, 0]), distances=array([1., 1.]))
+    >>> makers = ["Ciena Corporation", "BenQ Corp.", "Sony Corporation"]
+    >>> join(["BENQ CORPORATION"], makers, metric="jaro_winkler", fold_case=True).right
+    array([1])
     """
-    cutoff, scaling = threshold(max_distance, min_similarity)
-    costs = folded_costs(costs, fold_case, fold_accents) | scaling
-    if keep not in ("best", "all"):
-        raise ValueError(f'keep must be "best" or "all", not {keep!r}')
+    folding = {
+        "fold_case": fold_case,
+        "fold_accents": fold_accents,
+        "fold_unicode": fold_unicode,
+        "fold_punctuation": fold_punctuation,
+        "sort_words": sort_words,
+    }
+    rule, cutoff = resolve_matching(metric, folding | params, max_distance, min_similarity)
+    n_jobs, k = as_jobs(n_jobs), min(as_integer(k, "k", 1), sys.maxsize)
+    if keep not in ("best", "all", "one_to_one"):
+        raise ValueError(f'keep must be "best", "all" or "one_to_one", not {keep!r}')
+    if keep != "best" and k != 1:
+        raise ValueError(f'k goes with keep="best", not with keep="{keep}"')
     if keep == "all" and max_distance is None and min_similarity is None:
         raise ValueError('keep="all" needs max_distance or min_similarity')
     if (left_keys is None) != (right_keys is None):
         raise ValueError("pass both left_keys and right_keys, or neither")
-    numbers, sides = BlockNumbers(), []
-    for name, column, keys in (("left", left, left_keys), ("right", right, right_keys)):
-        strings = read_column(column, name, fold_case, fold_accents)
-        sides.append(Side(strings, numbers.of(keys, f"{name}_keys", strings)))
-    firsts = [
-        next((string for string in side.strings if string is not None), None) for side in sides
-    ]
-    if None not in firsts and isinstance(firsts[0], bytes) != isinstance(firsts[1], bytes):
-        raise TypeError("only one of left and right holds bytes; decode them")
-    matcher = Matcher(cutoff, costs, as_jobs(n_jobs), progress)
-    return Joined(*matcher.join(sides[0], sides[1], only_best=keep == "best"))
+
+    numbers = BlockNumbers()
+    first = read_blocks(rule, numbers, left, left_keys, ("left", "left_keys"), n_jobs)
+    second = read_blocks(rule, numbers, right, right_keys, ("right", "right_keys"), n_jobs)
+    rule.require_comparable(first[0], second[0], ("left", "right"))
+    rule = rule.settle({"left": first[0], "right": second[0]}, n_jobs)
+    nearest = {"best": k, "all": sys.maxsize, "one_to_one": None}[keep]
+    matching = partial(join_blocks, rule.native, *first, *second, nearest)
+    rows, matches, distances, similarities = drive(matching, cutoff, n_jobs, progress)
+    joined = Joined(rows, matches, distances)
+    return joined.with_details(similarities, (len(first[0]), len(second[0])))

@@ -1,81 +1,59 @@
-"""What `join` and `deduplicate` share: thresholds and folding."""
+"""What `join` and `deduplicate` share: reading a column with its keys, and laying out frames."""
 
-import re
-import unicodedata
-from collections.abc import Hashable, Mapping
-from numbers import Real
-from typing import Any, cast
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias
 
-from .._data import ROW, RowTypeError, as_flag, string_items
-from .._metrics import resolve
-from .._metrics.strings import StringMetric
-from .._native import as_cutoff
+import numpy as np
+from numpy.typing import NDArray
 
-# Only the accents of Latin, Greek and Cyrillic: in other scripts a mark is often a vowel.
-_ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff]")
-# Unicode does not decompose a letter with a stroke.
-_STROKES = str.maketrans("øØłŁđĐħĦŧŦ", "oOlLdDhHtT")
-# 1 - 0.8 is just under 0.2 in floating point, and one edit in five must still pass.
-_ROUNDING = 1e-12
+from .._data import (
+    BlockNumbers,
+    as_indexable,
+    count_rows,
+    frame_columns,
+    is_frame,
+    require_aligned,
+)
+from .._metrics import StringMetric
+from .._native import Strings, filled_rows
 
-
-def threshold(
-    max_distance: float | None, min_similarity: float | None
-) -> tuple[float, dict[str, Any]]:
-    """The cutoff, and what it needs of the costs."""
-    if min_similarity is None:
-        return as_cutoff(max_distance, "max_distance"), {}
-    if max_distance is not None:
-        raise ValueError("pass either max_distance or min_similarity, not both")
-    if not isinstance(min_similarity, Real) or not 0 <= min_similarity <= 1:
-        raise ValueError(f"min_similarity must be a number from 0 to 1, not {min_similarity!r}")
-    return 1 - float(min_similarity) + _ROUNDING, {"normalize": True}
+Library: TypeAlias = Literal["pandas", "polars", "pyarrow"]
 
 
-def folded_costs(costs: Mapping[str, Any], fold_case: bool, fold_accents: bool) -> dict[str, Any]:
-    """Checked costs that apply to folded text. Substitutions that fold together take the least."""
-    fold_case, fold_accents = as_flag(fold_case, "fold_case"), as_flag(fold_accents, "fold_accents")
-    table: dict[tuple[str, str], float] = {}
-    for old, new, cost in cast(StringMetric, resolve("levenshtein", costs)).costs.substitutions:
-        pair = chr(old), chr(new)
-        if fold_case or fold_accents:
-            pair = (
-                _folded(pair[0], fold_case, fold_accents),
-                _folded(pair[1], fold_case, fold_accents),
-            )
-        if len(pair[0]) == len(pair[1]) == 1 and pair[0] != pair[1]:
-            table[pair] = min(cost, table.get(pair, cost))
-    return {**costs, "substitutions": table or None}
+def read_blocks(
+    metric: StringMetric,
+    numbers: BlockNumbers,
+    column: Any,
+    keys: Any,
+    names: tuple[str, str],
+    n_jobs: int | None,
+) -> tuple[Strings, NDArray[np.int64]]:
+    """The folded strings, and the block of each, which is -1 if it is blank or lacks a key."""
+    require_aligned(**dict(zip(names, (column, keys), strict=True)))
+    strings = metric.read(column, names[0], "operand", n_jobs)
+    return strings, numbers.of(keys, names[1], filled_rows(strings))
 
 
-def read_column(column: Any, name: str, fold_case: bool, fold_accents: bool) -> list[Any]:
-    """Checked, folded and hashable strings, with None for each one that is missing."""
-    items = string_items(column, name)
-    lengths = StringMetric.checked().read(items, name, "operand", 1).lengths()
-    strings: list[Any] = [
-        None if length < 0 else item if isinstance(item, str | bytes) else _hashable(item)
-        for item, length in zip(items, lengths.tolist(), strict=True)
-    ]
-    if not (fold_case or fold_accents):
-        return strings
-    for row, string in enumerate(strings):
-        if not isinstance(string, str | None):
-            raise RowTypeError(
-                f"only str can be folded, but {name}[{ROW}] is {type(items[row]).__name__}",
-                name,
-                row,
-            )
-    return [string and _folded(string, fold_case, fold_accents) for string in strings]
+def columns_of(rows: Any, name: str, count: int | None, label: str = "") -> dict[Any, Any]:
+    """The columns of a frame by name, or else one column called `label` or `name`."""
+    rows = as_indexable(rows, name)
+    if count not in (None, found := count_rows(rows, name)):
+        raise ValueError(
+            f"{name} has {found} rows, but {count} were matched; pass the same rows, in the "
+            "same order"
+        )
+    return frame_columns(rows, name) if is_frame(rows) else {label or name: rows}
 
 
-def _hashable(item: Any) -> Hashable:
-    return bytes(item) if isinstance(item, bytearray) else tuple(item)
-
-
-def _folded(text: str, fold_case: bool, fold_accents: bool) -> str:
-    text = text.casefold() if fold_case else text
-    if text.isascii():
-        return text
-    if fold_accents:
-        text = _ACCENTS.sub("", unicodedata.normalize("NFD", text)).translate(_STROKES)
-    return unicodedata.normalize("NFC", text)
+def side_by_side(groups: Iterable[tuple[Mapping[Any, Any], str]]) -> dict[Any, Any]:
+    """Groups of columns as one. A name that an earlier group has takes its own group's suffix."""
+    columns: dict[Any, Any] = {}
+    for group, suffix in groups:
+        taken = {*columns, *group}
+        for name, column in group.items():
+            if name in columns:
+                while name in taken:
+                    name = f"{name}{suffix}"
+                taken.add(name)
+            columns[name] = column
+    return columns

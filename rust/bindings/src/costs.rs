@@ -1,6 +1,5 @@
 //! The arguments that price edits, for the calls that know no other metric.
 
-use patternkit_core::data::Symbol;
 use patternkit_core::kernels::edit::Costs;
 use patternkit_core::metric::levenshtein::Levenshtein;
 use patternkit_core::metric::{Params, Value};
@@ -15,17 +14,13 @@ type Argument<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct EditCosts {
     pub costs: Costs,
-    /// Two code points and a cost for each listed substitution.
-    #[pyo3(get)]
-    substitutions: Vec<(Symbol, Symbol, f64)>,
 }
 
 #[pymethods]
 impl EditCosts {
     #[new]
     fn of(metric: &Metric) -> PyResult<Self> {
-        let Levenshtein { costs, substitutions, .. } = metric.downcast()?;
-        Ok(Self { costs: costs.clone(), substitutions: substitutions.clone() })
+        Ok(Self { costs: metric.downcast::<Levenshtein>()?.costs.clone() })
     }
 }
 
@@ -50,7 +45,7 @@ impl EditCosts {
                 Default::default(),
                 normalize,
             );
-            return Ok(Self { costs, substitutions: Vec::new() });
+            return Ok(Self { costs });
         }
         let mut params = folding.with("normalize", Value::Bool(normalize));
         let names = ["weights", "substitutions", "transpose"];
@@ -59,9 +54,7 @@ impl EditCosts {
                 params = params.with(name, read_value(given, 0)?);
             }
         }
-        let Levenshtein { costs, substitutions, .. } =
-            Levenshtein::new(&params).map_err(refusal)?;
-        Ok(Self { costs, substitutions })
+        Ok(Self { costs: Levenshtein::new(&params).map_err(refusal)?.costs })
     }
 }
 

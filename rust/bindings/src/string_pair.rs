@@ -115,9 +115,8 @@ pub fn run_alone<R: Send>(
 ///     Allow swapping two adjacent symbols, at the cost of a substitution or at the cost given.
 /// normalize : bool
 ///     Divide by the largest distance that the two lengths allow, which gives 0 to 1.
-/// **folding : bool
-///     ``fold_case``, ``fold_accents``, ``fold_unicode``, ``fold_punctuation`` and ``sort_words``,
-///     as in `join`. All are off by default.
+/// fold_case, fold_accents, fold_unicode, fold_punctuation, sort_words : bool
+///     What to ignore, as in `join`.
 ///
 /// Returns
 /// -------
@@ -134,7 +133,8 @@ pub fn run_alone<R: Send>(
 /// >>> levenshtein("form", "from", transpose=True)
 /// 1
 #[pyfunction]
-#[pyo3(signature = (a, b, *, max_distance=None, weights=None, substitutions=None, transpose=None, normalize=false, **folding))]
+#[pyo3(signature = (a, b, *, max_distance=None, weights=None, substitutions=None, transpose=None, normalize=false,
+    fold_case=false, fold_accents=false, fold_unicode=false, fold_punctuation=false, sort_words=false))]
 #[allow(clippy::too_many_arguments)]
 pub fn levenshtein<'py>(
     a: &Bound<'py, PyAny>,
@@ -144,11 +144,26 @@ pub fn levenshtein<'py>(
     substitutions: Option<&Bound<'py, PyAny>>,
     transpose: Option<&Bound<'py, PyAny>>,
     normalize: bool,
-    folding: Option<&Bound<'py, PyDict>>,
+    fold_case: bool,
+    fold_accents: bool,
+    fold_unicode: bool,
+    fold_punctuation: bool,
+    sort_words: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = a.py();
     let cutoff = as_cutoff(max_distance, "max_distance")?;
-    let folding = fold_options(folding)?;
+    let mut folding = Params::default();
+    if fold_case | fold_accents | fold_unicode | fold_punctuation | sort_words {
+        for (name, flag) in FOLD_OPTIONS.into_iter().zip([
+            fold_case,
+            fold_accents,
+            fold_unicode,
+            fold_punctuation,
+            sort_words,
+        ]) {
+            folding = folding.with(name, Value::Bool(flag));
+        }
+    }
     let mut scratch = Scratch::holding(a, b, &folding)?;
     let transposes =
         transpose.map_or(Some(false), |flag| Some(flag.cast::<PyBool>().ok()?.is_true()));

@@ -7,6 +7,7 @@ pub mod data;
 pub mod error;
 pub mod kernels;
 pub mod metric;
+pub mod records;
 pub mod runtime;
 pub mod search;
 pub mod sequences;

@@ -1,5 +1,6 @@
 //! Runs a list of tasks on the calling thread and, when it pays, on a pool beside it.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, OnceLock};
@@ -51,6 +52,13 @@ impl<'a> Run<'a> {
             cores.saturating_add_signed(self.jobs + 1)
         });
         allowed.clamp(1, useful)
+    }
+
+    /// Does one stage of a call, whose progress fills `share` of the whole. The watcher is asked
+    /// first, since a call of many short stages would otherwise never hear it.
+    pub fn part<R>(&self, share: Range<f64>, work: impl FnOnce(&Run) -> Result<R>) -> Result<R> {
+        let watcher = |done| (self.watcher)(share.start + done * (share.end - share.start));
+        if watcher(0.0) { work(&Run { watcher: &watcher, ..*self }) } else { Err(Error::Stopped) }
     }
 
     /// Does one piece of work on the calling thread.

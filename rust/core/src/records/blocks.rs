@@ -1,0 +1,156 @@
+//! Sorts rows into blocks and into spellings, and works through the blocks.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::data::Strings;
+use crate::error::Result;
+use crate::runtime::{Checkpoint, Run, memory};
+
+/// A block with at most this many pairs of symbols ends within some 50 ms under the slowest metric,
+/// so one thread may do it without listening for Ctrl-C.
+const SMALL_BLOCK_CELLS: f64 = 3e7;
+/// Starting on a block costs about as much as this many pairs of symbols.
+const CELLS_PER_BLOCK: f64 = 2e4;
+const CELLS_PER_TASK: f64 = 1e7;
+
+/// Strings, and the block of each: a number from 0, or -1 for a row that matches nothing.
+#[derive(Clone, Copy)]
+pub struct Column<'a> {
+    pub strings: &'a Strings,
+    pub blocks: &'a [i64],
+}
+
+/// Positions sorted by a small key, and in order within each key.
+pub struct Grouping {
+    positions: Vec<usize>,
+    starts: Vec<usize>,
+}
+
+impl Grouping {
+    /// Positions with a negative key are left out.
+    pub fn of(keys: &[i64], count: usize, checkpoint: &mut Checkpoint) -> Result<Self> {
+        let present = || (0..).zip(keys).filter(|&(_, &key)| key >= 0);
+        let mut starts = memory::filled(0, count + 2)?;
+        present().for_each(|(_, &key)| starts[key as usize + 2] += 1);
+        (2..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
+        let mut positions = memory::filled(0, starts[count + 1])?;
+        for (position, &key) in present() {
+            positions[starts[key as usize + 1]] = position;
+            starts[key as usize + 1] += 1;
+            checkpoint.spend(20)?;
+        }
+        Ok(Self { positions, starts })
+    }
+
+    pub fn span(&self, key: usize) -> Range<usize> {
+        self.starts[key]..self.starts[key + 1]
+    }
+
+    pub fn with_key(&self, key: usize) -> &[usize] {
+        &self.positions[self.span(key)]
+    }
+}
+
+/// The distinct strings among some rows, numbered in order of first appearance.
+pub struct Spellings {
+    pub first_rows: Vec<usize>,
+    /// The spelling of each of the rows.
+    pub numbers: Vec<i64>,
+}
+
+impl Spellings {
+    pub fn of(strings: &Strings, rows: &[usize], run: &Run) -> Result<Self> {
+        const BYTES_PER_ENTRY: usize = 96;
+        let (mut first_rows, mut numbers) =
+            (memory::with_capacity(rows.len())?, memory::with_capacity(rows.len())?);
+        if rows.len() > 64 {
+            memory::require(BYTES_PER_ENTRY * rows.len())?;
+        }
+        let mut known = FxHashMap::with_capacity_and_hasher(rows.len(), Default::default());
+        run.alone(|checkpoint| {
+            rows.iter().try_for_each(|&row| {
+                numbers.push(*known.entry(strings.stored(row)).or_insert_with(|| {
+                    first_rows.push(row);
+                    first_rows.len() as i64 - 1
+                }));
+                checkpoint.spend(200)
+            })
+        })?;
+        Ok(Self { first_rows, numbers })
+    }
+}
+
+/// A copy of some rows.
+pub fn take(strings: &Strings, rows: &[usize]) -> Result<Strings> {
+    if rows.len() > 64 {
+        let bytes =
+            |&row| strings.stored(row).map_or(0, |(narrow, wide)| narrow.len() + size_of_val(wide));
+        // Growing arrays may hold twice what they need.
+        memory::require(2 * (16 * rows.len() + rows.iter().map(bytes).sum::<usize>()))?;
+    }
+    let mut taken = Strings::default();
+    rows.iter().for_each(|&row| taken.push_from(strings, row));
+    Ok(taken)
+}
+
+/// Calls `work` with the rows that each block has in each column, if it has some in all. `work`
+/// appends to a list; the lists are returned in no particular order.
+pub fn for_each_block<T: Send, const SIDES: usize>(
+    columns: [Column; SIDES],
+    run: &Run,
+    work: impl Fn([&[usize]; SIDES], &mut Vec<T>, &Run) -> Result<()> + Sync,
+) -> Result<Vec<Vec<T>>> {
+    let count =
+        columns.iter().flat_map(|column| column.blocks).max().map_or(0, |last| last + 1) as usize;
+    let sort =
+        |column: &Column| run.alone(|checkpoint| Grouping::of(column.blocks, count, checkpoint));
+    let groupings = columns.iter().map(sort).collect::<Result<Vec<_>>>()?;
+    let rows_of = |block| std::array::from_fn(|side| groupings[side].with_key(block));
+
+    let mut symbols = memory::filled([0.0; SIDES], count)?;
+    for (side, Column { strings, blocks }) in columns.into_iter().enumerate() {
+        for (row, &block) in blocks.iter().enumerate().filter(|&(_, &block)| block >= 0) {
+            symbols[block as usize][side] += 1.0 + strings.len_of(row).unwrap_or(0) as f64;
+        }
+    }
+    let cells = |block: usize| symbols[block][0] * symbols[block][SIDES - 1];
+    let is_small = |&block: &usize| cells(block) > 0.0 && cells(block) <= SMALL_BLOCK_CELLS;
+    let (mut tasks, mut small_cells, mut task_cells) =
+        (Vec::<Range<usize>>::new(), 0.0, f64::INFINITY);
+    for block in (0..count).filter(is_small) {
+        if task_cells >= CELLS_PER_TASK {
+            memory::push(&mut tasks, block..block)?;
+            task_cells = 0.0;
+        }
+        tasks.last_mut().into_iter().for_each(|task| task.end = block + 1);
+        task_cells += CELLS_PER_BLOCK + cells(block);
+        small_cells += CELLS_PER_BLOCK + cells(block);
+    }
+    let large = || (0..count).filter(|&block| cells(block) > SMALL_BLOCK_CELLS);
+    let total = small_cells + large().map(cells).sum::<f64>();
+
+    let mut lists = memory::collect((0..tasks.len() + 1).map(|_| Vec::new()))?;
+    let mut done = small_cells / total.max(1.0);
+    run.part(0.0..done, |run| {
+        let (threads, count) = (run.threads_for(small_cells / 4.0), tasks.len());
+        run.each(
+            threads,
+            count,
+            tasks.into_iter().zip(&mut lists[1..]),
+            |(blocks, list), checkpoint| {
+                blocks.filter(is_small).try_for_each(|block| {
+                    work(rows_of(block), list, &Run::inline())?;
+                    checkpoint.spend((CELLS_PER_BLOCK + cells(block)) as usize)
+                })
+            },
+        )
+    })?;
+    for block in large() {
+        let share = done..done + cells(block) / total;
+        done = share.end;
+        run.part(share, |run| work(rows_of(block), &mut lists[0], run))?;
+    }
+    Ok(lists)
+}
