@@ -9,7 +9,7 @@
 
 use std::num::Wrapping;
 
-use super::{Coded, EditScale, Kernel, LANES, Layout, Row, Scratch, Table, Word};
+use super::{Cell, Coded, EditScale, Kernel, LANES, Lanes, Layout, Part, Row, Scratch};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::edit::{Costs, PairMeter};
@@ -44,48 +44,47 @@ struct Behind<T> {
 
 /// More than any distance, and small enough to be added to.
 #[inline(always)]
-fn never<W: Word>() -> W {
-    W::ONE << (W::BITS - 1)
+fn never<V: Lanes>(any: V) -> V {
+    any.splat(V::Cell::of(1) << (V::Cell::BITS - 1))
 }
 
 /// Fills one cell. `a` and `b` each hold the symbol before this one, and this one.
 #[inline(always)]
-fn step<W: Word>(behind: &mut Behind<W>, column: &mut Column<W>, a: [W; 2], b: [W; 2]) {
+fn step<V: Lanes>(behind: &mut Behind<V>, column: &mut Column<V>, a: [V; 2], b: [V; 2]) {
     let Behind { left, diagonal, wide, tall, swap_across } = *behind;
-    let (is_match, choose) =
-        (a[1] == b[1], |is_first, first: W, second: W| if is_first { first } else { second });
-    let swap = choose(a[1] == b[0], column.swap_down, never()).min(choose(
-        a[0] == b[1],
-        swap_across,
-        never(),
-    ));
-    let cell = choose(is_match, diagonal, diagonal.min(left).min(column.above).min(swap) + W::ONE);
-    *behind = Behind {
-        left: cell,
-        diagonal: column.above,
-        wide: diagonal,
-        tall: column.two_above,
-        swap_across: choose(is_match, tall, swap_across + W::ONE),
-    };
-    let swap_down = choose(is_match, wide, column.swap_down + W::ONE);
-    *column = Column { above: cell, two_above: column.above, swap_down };
+    let Column { above, two_above, swap_down } = *column;
+    let (one, mut least) = (left.number(1), diagonal.least(above));
+    least = a[1].if_equal(b[0], least.least(swap_down), least);
+    least = a[0].if_equal(b[1], least.least(swap_across), least);
+    let cell = a[1].if_equal(b[1], diagonal, least.least(left) + one);
+    let swap_across = a[1].if_equal(b[1], tall, swap_across + one);
+    let swap_down = a[1].if_equal(b[1], wide, swap_down + one);
+    *behind = Behind { left: cell, diagonal: above, wide: diagonal, tall: two_above, swap_across };
+    *column = Column { above: cell, two_above: above, swap_down };
 }
 
-impl<W: Word> Column<W> {
+impl<V: Lanes> Column<V> {
     /// The top of column `number`, counting from 1.
     #[inline(always)]
-    fn top(number: usize) -> Self {
-        Self { above: W::of(number), two_above: never(), swap_down: never() }
+    fn top(zero: V, number: usize) -> Self {
+        Self { above: zero.number(number), two_above: never(zero), swap_down: never(zero) }
+    }
+
+    #[inline(always)]
+    fn store(self, rows: &mut [Row<V::Cell>; 3]) {
+        self.above.store(&mut rows[0].0);
+        self.two_above.store(&mut rows[1].0);
+        self.swap_down.store(&mut rows[2].0);
     }
 }
 
-impl<W: Word> Behind<W> {
+impl<V: Lanes> Behind<V> {
     /// The left border of row `number`, counting from 1.
     #[inline(always)]
-    fn border(number: usize) -> Self {
-        let tall = if number >= 2 { W::of(number - 2) } else { never() };
-        let (left, diagonal) = (W::of(number), W::of(number - 1));
-        Self { left, diagonal, wide: never(), tall, swap_across: never() }
+    fn border(zero: V, number: usize) -> Self {
+        let tall = if number >= 2 { zero.number(number - 2) } else { never(zero) };
+        let (left, diagonal) = (zero.number(number), zero.number(number - 1));
+        Self { left, diagonal, wide: never(zero), tall, swap_across: never(zero) }
     }
 }
 
@@ -95,24 +94,22 @@ fn count_in_band(
     band: usize,
     checkpoint: &mut Checkpoint,
 ) -> Result<usize> {
-    type Cell = Wrapping<u64>;
-    let with_previous = |text: &[Symbol], at: usize| -> [Cell; 2] {
-        [
-            at.checked_sub(1).map_or(never(), |at| Wrapping(text[at].into())),
-            Wrapping(text[at].into()),
-        ]
+    let zero = Wrapping(0_u64);
+    let with_previous = |text: &[Symbol], at: usize| {
+        let previous = text.get(at.wrapping_sub(1)).map_or(u64::MAX, |&symbol| symbol.into());
+        [previous, text[at].into()].map(Wrapping)
     };
-    let mut columns = memory::collect((0..b.len()).map(|at| Column::<Cell>::top(at + 1)))?;
+    let mut columns = memory::collect((0..b.len()).map(|at| Column::top(zero, at + 1)))?;
     for row in 0..a.len() {
         let (first, end) = (row.saturating_sub(band), b.len().min(row + band + 1));
         checkpoint.spend(12 * (end - first))?;
-        let mut behind = Behind::border(row + 1);
+        let mut behind = Behind::border(zero, row + 1);
         if let Some(outside) = first.checked_sub(1).map(|at| columns[at]) {
             (behind.left, behind.diagonal, behind.tall) =
-                (never(), outside.above, outside.two_above);
+                (never(zero), outside.above, outside.two_above);
         }
         if let Some(entering) = columns.get_mut(row + band).filter(|_| row > 0) {
-            entering.above = never();
+            entering.above = never(zero);
         }
         for (at, column) in (first..).zip(&mut columns[first..end]) {
             step(&mut behind, column, with_previous(a, row), with_previous(b, at));
@@ -160,58 +157,39 @@ impl Kernel for Damerau {
     }
 
     #[inline(always)]
-    fn lanes<W: Word>(
+    fn lanes<V: Lanes>(
         &self,
         query: &Coded,
-        table: &Table<W>,
-        rows: &mut Vec<Row<W>>,
-        distances: &mut [f64; LANES],
+        targets: Part<V>,
+        rows: &mut Vec<Row<V::Cell>>,
+        distances: &mut [f64],
     ) {
-        rows.clear();
-        for number in 1..=table.longest {
-            let top = Column::top(number);
-            rows.extend([top.above, top.two_above, top.swap_down].map(|cell| Row([cell; LANES])));
+        let (zero, len) = (targets.zero, query.symbols.len());
+        rows.resize(3 * targets.longest, Row([Default::default(); LANES]));
+        let (columns, mut a) = (rows.as_chunks_mut::<3>().0, [!zero; 2]);
+        for (at, stored) in columns.iter_mut().enumerate() {
+            Column::top(zero, at + 1).store(stored);
         }
-        let (columns, mut a) = (rows.as_chunks_mut::<3>().0, [never(); 2]);
-        let no_symbols = Row([!W::ZERO; LANES]);
         for (row, &code) in query.symbols.iter().enumerate() {
-            a = [a[1], W::of(code.into())];
-            let border = Behind::border(row + 1);
-            let (mut left, mut diagonal) = ([border.left; LANES], [border.diagonal; LANES]);
-            let (mut wide, mut tall) = ([border.wide; LANES], [border.tall; LANES]);
-            let (mut swap_across, mut previous) = ([border.swap_across; LANES], &no_symbols);
-            for (stored, symbols) in columns.iter_mut().zip(table.columns()) {
-                let [mut above, mut two_above, mut swap_down] =
-                    [stored[0].0, stored[1].0, stored[2].0];
-                for lane in 0..LANES {
-                    let mut behind = Behind {
-                        left: left[lane],
-                        diagonal: diagonal[lane],
-                        wide: wide[lane],
-                        tall: tall[lane],
-                        swap_across: swap_across[lane],
-                    };
-                    let mut column = Column {
-                        above: above[lane],
-                        two_above: two_above[lane],
-                        swap_down: swap_down[lane],
-                    };
-                    step(&mut behind, &mut column, a, [previous.0[lane], symbols.0[lane]]);
-                    (left[lane], diagonal[lane]) = (behind.left, behind.diagonal);
-                    (wide[lane], tall[lane], swap_across[lane]) =
-                        (behind.wide, behind.tall, behind.swap_across);
-                    (above[lane], two_above[lane]) = (column.above, column.two_above);
-                    swap_down[lane] = column.swap_down;
-                }
-                (*stored, previous) = ([Row(above), Row(two_above), Row(swap_down)], symbols);
+            a = [a[1], zero.number(code.into())];
+            let (mut behind, mut b) = (Behind::border(zero, row + 1), [!zero; 2]);
+            for (at, stored) in columns.iter_mut().enumerate() {
+                let (above, two_above) = (zero.load(&stored[0].0), zero.load(&stored[1].0));
+                let mut column = Column { above, two_above, swap_down: zero.load(&stored[2].0) };
+                b = [b[1], targets.column(at)];
+                step(&mut behind, &mut column, a, b);
+                column.store(stored);
             }
         }
-        let len = query.symbols.len() as f64;
-        for (lane, distance) in distances.iter_mut().enumerate() {
-            let own = table.lens.0[lane].real();
-            let edits =
-                (own as usize).checked_sub(1).map_or(len, |last| columns[last][0].0[lane].real());
-            *distance = self.scale.report(edits, len.max(own));
+        let mut edits = zero.number(len);
+        for (at, stored) in columns.iter().enumerate() {
+            edits = targets.lens().if_equal(zero.number(at + 1), zero.load(&stored[0].0), edits);
         }
+        targets.finish(
+            [edits],
+            distances,
+            #[inline(always)]
+            |own, [edits]| self.scale.report(edits.real(), own.max(len as f64)),
+        );
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Cost: one comparison for each position, shared by all the lanes of a vector.
 
-use super::{Coded, EditScale, Kernel, LANES, Layout, Row, Scratch, Table, Word};
+use super::{Cell, Coded, EditScale, Kernel, Lanes, Layout, Part, Row, Scratch};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::runtime::Checkpoint;
@@ -31,22 +31,26 @@ impl Kernel for Hamming {
     }
 
     #[inline(always)]
-    fn lanes<W: Word>(
+    fn lanes<V: Lanes>(
         &self,
         query: &Coded,
-        table: &Table<W>,
-        _: &mut Vec<Row<W>>,
-        distances: &mut [f64; LANES],
+        targets: Part<V>,
+        _: &mut Vec<Row<V::Cell>>,
+        distances: &mut [f64],
     ) {
-        let mut same = [W::ZERO; LANES];
-        for (&code, column) in query.symbols.iter().zip(table.columns()) {
-            for (same, &other) in same.iter_mut().zip(&column.0) {
-                *same = *same + W::flag(other == W::of(code.into()));
-            }
+        let (zero, mut same) = (targets.zero, targets.zero);
+        for (at, &code) in query.symbols.iter().take(targets.longest).enumerate() {
+            same =
+                targets.column(at).if_equal(zero.number(code.into()), same + zero.number(1), same);
         }
-        for lane in 0..LANES {
-            let longer = table.lens.0[lane].max(W::of(query.symbols.len()));
-            distances[lane] = self.0.report((longer - same[lane]).real(), longer.real());
-        }
+        targets.finish(
+            [same],
+            distances,
+            #[inline(always)]
+            |own, [same]| {
+                let longer = own.max(query.symbols.len() as f64);
+                self.0.report(longer - same.real(), longer)
+            },
+        );
     }
 }

@@ -16,7 +16,7 @@ use std::num::Wrapping;
 use rustc_hash::FxHashMap;
 
 use super::positions::STRIP;
-use super::{Coded, Kernel, LANES, Layout, Row, Scratch, Table, Word};
+use super::{Cell, Coded, Kernel, LANES, Lanes, Layout, Part, Row, Scratch};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::runtime::{Checkpoint, memory};
@@ -36,30 +36,22 @@ fn reach(longer: usize) -> usize {
     (longer / 2).saturating_sub(1)
 }
 
-/// The search for matches in one lane.
-#[derive(Clone, Copy)]
-struct Matching<W> {
-    window: W,
-    taken: W,
+/// The search for matches.
+struct Matching<V> {
+    window: V,
+    taken: V,
 }
 
-impl<W: Word> Matching<W> {
-    /// Matches the next symbol, and returns the position that it took, if any.
+impl<V: Lanes> Matching<V> {
+    /// Matches the next symbol, and returns the position that it took, if any. The window slides
+    /// on, and keeps its first position in the lanes where `growth` is 1.
     #[inline(always)]
-    fn take(&mut self, positions: W, window_grows: bool) -> W {
+    fn take(&mut self, positions: V, growth: V) -> V {
         let found = (positions & self.window & !self.taken).lowest_bit();
         self.taken = self.taken | found;
-        self.window = (self.window + self.window) | W::flag(window_grows);
+        self.window = (self.window + self.window) | growth;
         found
     }
-}
-
-/// Pairs a symbol that `found` a match with the first position left. Returns 1 if they differ.
-#[inline(always)]
-fn is_out_of_order<W: Word>(left: &mut W, positions: W, found: W) -> W {
-    let next = left.lowest_bit().only_if(found != W::ZERO);
-    *left = *left ^ next;
-    W::flag(next & !positions != W::ZERO)
 }
 
 impl Jaro {
@@ -77,10 +69,12 @@ impl Jaro {
 fn match_short([a, b]: [&[Symbol]; 2], scratch: &mut Scratch) -> (usize, usize) {
     let (reach, positions) = (reach(a.len().max(b.len())), &mut scratch.positions);
     positions.load(b);
-    let mut matching = Matching { window: Word::low_bits(reach + 1), taken: Wrapping(0) };
+    let mut matching = Matching { window: Wrapping(u64::low_bits(reach + 1)), taken: Wrapping(0) };
     let mut matched = 0_u64;
     for (at, &symbol) in a.iter().enumerate() {
-        matched |= u64::from(matching.take(positions.of(symbol), at < reach).0 != 0) << at;
+        matched |=
+            u64::from(matching.take(positions.of(symbol), Wrapping((at < reach).into())).0 != 0)
+                << at;
     }
     let (matches, mut taken, mut out_of_order) = (matched.count_ones(), matching.taken.0, 0);
     for _ in 0..matches {
@@ -95,16 +89,21 @@ fn match_short([a, b]: [&[Symbol]; 2], scratch: &mut Scratch) -> (usize, usize) 
 fn match_long([a, b]: [&[Symbol]; 2], checkpoint: &mut Checkpoint) -> Result<(usize, usize)> {
     const END: u32 = u32::MAX;
     let reach = reach(a.len().max(b.len()));
-    let (mut heads, mut next) = (FxHashMap::default(), memory::filled(END, b.len())?);
+    let (mut narrow_heads, mut wide_heads) = ([END; 256], FxHashMap::default());
+    let mut next = memory::filled(END, b.len())?;
     for (at, &symbol) in b.iter().enumerate().rev() {
-        next[at] = heads.insert(symbol, at as u32).unwrap_or(END);
+        let head = narrow_heads
+            .get_mut(symbol as usize)
+            .unwrap_or_else(|| wide_heads.entry(symbol).or_insert(END));
+        next[at] = std::mem::replace(head, at as u32);
         checkpoint.spend(20)?;
     }
     let mut is_taken = memory::filled(false, b.len())?;
     let mut matched = memory::with_capacity(a.len())?;
     for (at, symbol) in a.iter().enumerate() {
         checkpoint.spend(20)?;
-        let Some(head) = heads.get_mut(symbol) else { continue };
+        let head = narrow_heads.get_mut(*symbol as usize).or_else(|| wide_heads.get_mut(symbol));
+        let Some(head) = head else { continue };
         while *head != END && *head as usize + reach < at {
             *head = next[*head as usize];
         }
@@ -147,56 +146,55 @@ impl Kernel for Jaro {
     }
 
     #[inline(always)]
-    fn lanes<W: Word>(
+    fn lanes<V: Lanes>(
         &self,
         query: &Coded,
-        table: &Table<W>,
-        found: &mut Vec<Row<W>>,
-        distances: &mut [f64; LANES],
+        targets: Part<V>,
+        found: &mut Vec<Row<V::Cell>>,
+        distances: &mut [f64],
     ) {
-        let (codes, zeros) = (&query.symbols[..], [W::ZERO; LANES]);
-        let (mut reaches, mut windows, mut taken) = (zeros, zeros, zeros);
-        for lane in 0..LANES {
-            reaches[lane] = (table.lens.0[lane].max(W::of(codes.len())) >> 1).max(W::ONE) - W::ONE;
+        let (codes, zero) = (&query.symbols[..], targets.zero);
+        let (one, len) = (zero.number(1), zero.number(codes.len()));
+        let halves = (targets.lens() + len - targets.lens().least(len)).shifted_right(1);
+        // For how many more symbols each lane's window grows.
+        let mut growing = halves - halves.any();
+        let shortest_reach = reach(codes.len().max(targets.shortest));
+        let mut window = zero.splat(Cell::low_bits(shortest_reach + 1));
+        for reach in shortest_reach..reach(targets.longest) {
+            let is_wide_enough = growing.least(zero.number(reach));
+            window = is_wide_enough.if_equal(growing, window, window + window + one);
         }
-        windows.fill(W::low_bits(reach(codes.len().max(table.shortest)) + 1));
-        for reach in reach(codes.len().max(table.shortest))..reach(table.longest) {
-            for lane in 0..LANES {
-                windows[lane] =
-                    windows[lane] | (W::ONE << (reach + 1)).only_if(W::of(reach) < reaches[lane]);
-            }
+        let mut matching = Matching { window, taken: zero };
+        if found.len() < codes.len() {
+            found.resize(codes.len(), Row([Default::default(); LANES]));
         }
-        found.resize(found.len().max(codes.len()), Row(zeros));
-        for (at, (&code, found)) in codes.iter().zip(&mut *found).enumerate() {
-            let positions = table.positions(code);
-            let mut row = zeros;
-            for lane in 0..LANES {
-                let mut matching = Matching { window: windows[lane], taken: taken[lane] };
-                row[lane] = matching.take(positions[lane], W::of(at) < reaches[lane]);
-                (windows[lane], taken[lane]) = (matching.window, matching.taken);
-            }
-            found.0 = row;
+        for (&code, found) in codes.iter().zip(&mut *found) {
+            matching.take(targets.positions(code), growing.any()).store(&mut found.0);
+            growing = growing - growing.any();
         }
-        let (mut left, mut out_of_order) = (taken, zeros);
+        let (mut left, mut out_of_order) = (matching.taken, zero);
         for (&code, found) in codes.iter().zip(&*found) {
-            let positions = table.positions(code);
-            for lane in 0..LANES {
-                out_of_order[lane] = out_of_order[lane]
-                    + is_out_of_order(&mut left[lane], positions[lane], found.0[lane]);
-            }
+            let next = zero.load(&found.0).if_equal(zero, zero, left.lowest_bit());
+            left = left ^ next;
+            out_of_order = out_of_order + (next & !targets.positions(code)).any();
         }
-        let (mut agrees, mut prefix) = ([W::ONE; LANES], zeros);
+        let (mut agrees, mut prefix) = (one, zero);
         for (at, &code) in codes.iter().take(MAX_PREFIX).enumerate() {
-            let positions = table.positions(code);
-            for lane in 0..LANES {
-                agrees[lane] = agrees[lane] & (positions[lane] >> at);
-                prefix[lane] = prefix[lane] + agrees[lane];
-            }
+            agrees = agrees & targets.positions(code).shifted_right(at);
+            prefix = prefix + agrees;
         }
-        for lane in 0..LANES {
-            let lens = [codes.len() as f64, table.lens.0[lane].real()];
-            let (matches, swaps) = (taken[lane].ones().real(), (out_of_order[lane] >> 1).real());
-            distances[lane] = self.finish(lens, matches, swaps, prefix[lane].real());
-        }
+        targets.finish(
+            [matching.taken, out_of_order.shifted_right(1), prefix],
+            distances,
+            #[inline(always)]
+            |own, [taken, swaps, prefix]| {
+                self.finish(
+                    [codes.len() as f64, own],
+                    taken.ones().real(),
+                    swaps.real(),
+                    prefix.real(),
+                )
+            },
+        );
     }
 }

@@ -13,13 +13,14 @@
 //! [`Kernel`], and both of its ways of measuring give the same bits.
 //! Cost: the filter takes two vector operations for each distinct letter of the query.
 
-// The kernels index several arrays by lane, which reads better than zipping them.
+// Loops over lanes index several arrays, which reads better than zipping them.
 #![allow(clippy::needless_range_loop)]
 
 mod damerau;
 mod group;
 mod hamming;
 mod jaro;
+mod lanes;
 mod partial;
 mod positions;
 mod scanner;
@@ -35,10 +36,11 @@ pub use damerau::Damerau;
 use group::Block;
 pub use hamming::Hamming;
 pub use jaro::Jaro;
+use lanes::{Cell, Lanes};
 pub use partial::Partial;
 pub use positions::Scratch;
 use scanner::Scanner;
-use table::{Coded, Layout, Row, Table, Word};
+use table::{Coded, Layout, Part, Row};
 pub use token_set::TokenSet;
 
 use super::{Plan, Scan, Sink, Tile};
@@ -77,12 +79,12 @@ pub trait Kernel: Sync {
     ) -> Result<f64>;
 
     /// The distance from a query to each lane. It must be `#[inline(always)]`, to be vectorised.
-    fn lanes<W: Word>(
+    fn lanes<V: Lanes>(
         &self,
         query: &Coded,
-        table: &Table<W>,
-        scratch: &mut Vec<Row<W>>,
-        distances: &mut [f64; LANES],
+        targets: Part<V>,
+        scratch: &mut Vec<Row<V::Cell>>,
+        distances: &mut [f64],
     );
 
     /// `pair`, for strings as users give them.

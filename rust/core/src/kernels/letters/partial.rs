@@ -7,7 +7,7 @@
 //! Cost: about 20 word operations for each symbol and 64 rows.
 
 use super::positions::STRIP;
-use super::{Coded, Kernel, LANES, Layout, Row, Scratch, Table, Word};
+use super::{Cell, Coded, Kernel, Lanes, Layout, Part, Row, Scratch};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::edit::myers::Deltas;
@@ -44,26 +44,6 @@ fn edits_to_a_span(
     Ok(bottom.fold(pattern.len(), usize::min))
 }
 
-/// Takes every lane's column past the query. `watch` sees the horizontal differences of each step.
-#[inline(always)]
-fn cross<W: Word>(
-    query: &Coded,
-    table: &Table<W>,
-    [left, above]: [W; 2],
-    mut watch: impl FnMut(usize, Deltas<W>),
-) -> [[W; LANES]; 2] {
-    let (mut plus, mut minus) = ([left; LANES], [W::ZERO; LANES]);
-    for &code in &query.symbols {
-        let positions = table.positions(code);
-        for lane in 0..LANES {
-            let mut column = Deltas { plus: plus[lane], minus: minus[lane] };
-            watch(lane, column.step(positions[lane], Deltas { plus: above, minus: W::ZERO }));
-            (plus[lane], minus[lane]) = (column.plus, column.minus);
-        }
-    }
-    [plus, minus]
-}
-
 impl Kernel for Partial {
     const LAYOUT: Layout = Layout::Positions;
 
@@ -88,52 +68,49 @@ impl Kernel for Partial {
     }
 
     #[inline(always)]
-    fn lanes<W: Word>(
+    fn lanes<V: Lanes>(
         &self,
         query: &Coded,
-        table: &Table<W>,
-        _: &mut Vec<Row<W>>,
-        distances: &mut [f64; LANES],
+        targets: Part<V>,
+        _: &mut Vec<Row<V::Cell>>,
+        distances: &mut [f64],
     ) {
-        let (len, lens) = (query.symbols.len(), &table.lens.0);
-        let (mut within_query, mut within_lane) = (*lens, [W::of(len); LANES]);
-        if table.shortest <= len {
-            let (mut cells, mut last_rows) = (*lens, [W::ZERO; LANES]);
-            for rows in table.shortest.max(1)..=table.longest {
-                for lane in 0..LANES {
-                    let bit = (W::ONE << (rows - 1)).only_if(lens[lane] == W::of(rows));
-                    last_rows[lane] = last_rows[lane] | bit;
-                }
+        let (zero, lens, len) = (targets.zero, targets.lens(), query.symbols.len());
+        let (one, own_len) = (zero.number(1), zero.number(len));
+        let (mut within_query, mut within_lane) = (lens, own_len);
+        if targets.shortest <= len {
+            let (mut column, mut cell) = (Deltas { plus: !zero, minus: zero }, lens);
+            for &code in &query.symbols {
+                let across =
+                    column.step(targets.positions(code), Deltas { plus: zero, minus: zero });
+                cell = cell + (across.plus & targets.ends()).any()
+                    - (across.minus & targets.ends()).any();
+                within_query = within_query.least(cell);
             }
-            cross(
-                query,
-                table,
-                [!W::ZERO, W::ZERO],
-                #[inline(always)]
-                |lane, across| {
-                    cells[lane] = cells[lane] + W::flag(across.plus & last_rows[lane] != W::ZERO)
-                        - W::flag(across.minus & last_rows[lane] != W::ZERO);
-                    within_query[lane] = within_query[lane].min(cells[lane]);
-                },
-            );
         }
-        if table.longest >= len {
-            let [plus, minus] = cross(query, table, [W::ZERO, W::ONE], |_, _| {});
+        if targets.longest >= len {
+            let (mut column, mut cell) = (Deltas { plus: zero, minus: zero }, own_len);
+            for &code in &query.symbols {
+                column.step(targets.positions(code), Deltas { plus: one, minus: zero });
+            }
             // Rows past the end of a lane match nothing, so they never hold the least cell alone.
-            let mut cells = within_lane;
-            for row in 0..table.longest {
-                for lane in 0..LANES {
-                    cells[lane] = cells[lane] + ((plus[lane] >> row) & W::ONE)
-                        - ((minus[lane] >> row) & W::ONE);
-                    within_lane[lane] = within_lane[lane].min(cells[lane]);
-                }
+            for row in 0..targets.longest {
+                cell = cell + (column.plus.shifted_right(row) & one)
+                    - (column.minus.shifted_right(row) & one);
+                within_lane = within_lane.least(cell);
             }
         }
-        for lane in 0..LANES {
-            let unless = |is_barred: bool| (!W::ZERO).only_if(is_barred);
-            let edits = (within_query[lane] | unless(lens[lane] > W::of(len)))
-                .min(within_lane[lane] | unless(lens[lane] < W::of(len)));
-            distances[lane] = finish([len as f64, lens[lane].real()], edits.real());
-        }
+        let shorter = lens.least(own_len);
+        let edits = shorter.if_equal(lens, within_query, !zero).least(shorter.if_equal(
+            own_len,
+            within_lane,
+            !zero,
+        ));
+        targets.finish(
+            [edits],
+            distances,
+            #[inline(always)]
+            |own, [edits]| finish([len as f64, own], edits.real()),
+        );
     }
 }

@@ -3,10 +3,11 @@
 use std::num::Wrapping;
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{Simd, SimdBase, dispatch, u16x32, u32x16, u64x8};
 
 use super::group::{Block, Group, Letters};
-use super::table::{Alphabet, Coded, Layout, Row, Table, Word};
+use super::lanes::{self, Cell, Twice};
+use super::table::{Alphabet, Coded, Layout, Part, Row, Table};
 use super::{CHUNK, Kernel, LANES, MAX_LANE_LEN, Scratch};
 use crate::data::Symbol;
 use crate::error::Result;
@@ -35,37 +36,63 @@ struct Query {
 /// A table of one width, and the scratch of the kernel that reads it.
 struct Workspace<W>(Table<W>, Vec<Row<W>>);
 
-impl<W: Word> Workspace<W> {
+impl<W: Cell> Workspace<W> {
     fn new() -> Self {
         Self(Table::new(), Vec::new())
     }
 }
 
-struct Workspaces(
-    Workspace<Wrapping<u16>>,
-    Workspace<Wrapping<u32>>,
-    Workspace<Wrapping<u64>>,
-    Workspace<Wrapping<u128>>,
-);
+struct Workspaces(Workspace<u16>, Workspace<u32>, Workspace<u64>, Workspace<u128>);
 
-/// Evaluates `$work` with the narrowest workspace that holds a group.
-macro_rules! in_workspace {
-    ($spaces:expr, $layout:expr, $longest:expr, $space:pat => $work:expr) => {{
-        let Workspaces(narrowest, narrow, wide, widest) = $spaces;
-        if const { matches!($layout, Layout::Columns) } || $longest <= 16 {
-            let $space = narrowest;
-            $work
-        } else if $longest <= 32 {
-            let $space = narrow;
-            $work
-        } else if $longest <= 64 {
-            let $space = wide;
-            $work
+/// One query against a whole group.
+struct LanePass<'a, K> {
+    kernel: &'a K,
+    query: &'a Coded,
+    block: &'a Block,
+    group: &'a Group,
+    /// The alphabet, if the table has yet to be laid out.
+    alphabet: Option<&'a Alphabet>,
+}
+
+impl<K: Kernel> LanePass<'_, K> {
+    /// Measures in the narrowest cells that hold the members.
+    #[inline(always)]
+    fn measure<S: Simd>(self, simd: S, spaces: &mut Workspaces, distances: &mut [f64; LANES]) {
+        let longest = self.group.longest;
+        if const { matches!(K::LAYOUT, Layout::Columns) } || longest <= 16 {
+            self.measure_in(Twice::of(u16x32::splat(simd, 0)), &mut spaces.0, distances);
+        } else if longest <= 32 {
+            self.measure_in(Twice::of(Twice::of(u32x16::splat(simd, 0))), &mut spaces.1, distances);
+        } else if longest <= 64 {
+            self.measure_in(Twice::of(Twice::of(u64x8::splat(simd, 0))), &mut spaces.2, distances);
         } else {
-            let $space = widest;
-            $work
+            self.measure_in(Wrapping(0), &mut spaces.3, distances);
         }
-    }};
+    }
+
+    #[inline(always)]
+    fn measure_in<V: lanes::Lanes>(
+        self,
+        zero: V,
+        Workspace(table, rows): &mut Workspace<V::Cell>,
+        distances: &mut [f64; LANES],
+    ) {
+        if let Some(alphabet) = self.alphabet {
+            table.load(
+                self.group.members.iter().map(|member| self.block.text(member)),
+                alphabet,
+                K::LAYOUT,
+            );
+        }
+        for first in (0..self.group.members.len()).step_by(V::LEN) {
+            self.kernel.lanes(
+                self.query,
+                Part::new(table, first, zero),
+                rows,
+                &mut distances[first..],
+            );
+        }
+    }
 }
 
 pub struct Scanner<'a, K> {
@@ -79,9 +106,6 @@ pub struct Scanner<'a, K> {
 }
 
 impl<'a, K: Kernel> Scanner<'a, K> {
-    const MAX_TARGET_LEN: usize =
-        if matches!(K::LAYOUT, Layout::Columns) { MAX_LANE_LEN } else { u128::BITS as usize };
-
     /// `read` fetches a query, and says whether it is present.
     pub fn new(
         kernel: &'a K,
@@ -137,28 +161,23 @@ impl<'a, K: Kernel> Scanner<'a, K> {
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let Self { kernel, queries, alphabet, spaces, scratch, cells } = self;
-        // Strings that are too long for the lanes come last, and are measured singly.
-        let in_lanes = group
-            .members
-            .partition_point(|member| block.text(member).len() <= Self::MAX_TARGET_LEN);
-        let lane_bits = u64::MAX.checked_shr((LANES - in_lanes) as u32).unwrap_or(0);
         let (mut pairs_wanted, mut is_loaded, mut distances) = (0, false, [0.0; LANES]);
+        let pass_cost = Self::pass_cost(group);
         checkpoint.spend(200 * queries.len())?;
         for (number, query) in queries.iter_mut().enumerate() {
             let mut passed = Self::sift(simd, kernel, query, group);
-            let (mut singles, wanted) = (passed, (passed & lane_bits).count_ones());
-            if let Some(coded) = query.coded.as_ref().filter(|_| wanted >= PAIRS_PER_LANE_PASS) {
+            let (mut singles, wanted) = (passed, passed.count_ones());
+            if let Some(coded) = query.coded.as_ref().filter(|_| wanted >= pass_cost) {
                 pairs_wanted += wanted;
                 if pairs_wanted >= PAIRS_PER_TABLE {
-                    in_workspace!(&mut *spaces, K::LAYOUT, group.longest, Workspace(table, rows) => {
-                        if !std::mem::replace(&mut is_loaded, true) {
-                            let texts = group.members[..in_lanes].iter().map(|member| block.text(member));
-                            table.load(texts, alphabet, K::LAYOUT);
-                        }
-                        kernel.lanes(coded, table, rows, &mut distances);
-                        checkpoint.spend(4 * coded.symbols.len() * table.longest)?;
-                    });
-                    singles &= !lane_bits;
+                    let alphabet = (!std::mem::replace(&mut is_loaded, true)).then_some(&*alphabet);
+                    LanePass { kernel: *kernel, query: coded, block, group, alphabet }.measure(
+                        simd,
+                        spaces,
+                        &mut distances,
+                    );
+                    checkpoint.spend(4 * coded.symbols.len() * group.longest)?;
+                    singles = 0;
                 }
             }
             for lane in set_bits(singles) {
@@ -190,6 +209,16 @@ impl<'a, K: Kernel> Scanner<'a, K> {
             }
         }
         Ok(())
+    }
+
+    /// How many single pairs cost as much as a pass over all lanes, if the group fits in lanes.
+    fn pass_cost(group: &Group) -> u32 {
+        match (K::LAYOUT, group.longest) {
+            (Layout::Columns, ..=MAX_LANE_LEN) | (_, ..=64) => PAIRS_PER_LANE_PASS,
+            // No vector has cells this wide.
+            (_, ..=128) => group.members.len().div_ceil(2) as u32,
+            _ => u32::MAX,
+        }
     }
 
     /// The lanes whose lengths and letters let them be within the query's limit.

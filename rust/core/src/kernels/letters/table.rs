@@ -3,14 +3,10 @@
 //! Only symbols that some query of the tile holds can match, so only they get a code. That keeps
 //! the table small in any alphabet.
 
-use std::num::Wrapping;
-use std::ops::{Shl, Shr, Sub};
-
 use rustc_hash::FxHashMap;
 
-use super::LANES;
+use super::{Cell, LANES, Lanes};
 use crate::data::Symbol;
-use crate::kernels::edit::myers;
 use crate::kernels::words::SPACE;
 
 /// A symbol or a word of the queries. 0 stands for every other.
@@ -30,67 +26,6 @@ pub enum Layout {
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub struct Row<T>(pub [T; LANES]);
-
-/// An unsigned integer that wraps. Kernels are plain loops over lanes, which the compiler
-/// vectorises for each width.
-pub trait Word:
-    myers::Word + Ord + Sub<Output = Self> + Shl<usize, Output = Self> + Shr<usize, Output = Self>
-{
-    const BITS: usize;
-    const ZERO: Self;
-    const ONE: Self;
-
-    fn of(small: usize) -> Self;
-    fn ones(self) -> Self;
-    /// A small count, as a float.
-    fn real(self) -> f64;
-
-    #[inline(always)]
-    fn flag(is_set: bool) -> Self {
-        if is_set { Self::ONE } else { Self::ZERO }
-    }
-
-    #[inline(always)]
-    fn only_if(self, is_kept: bool) -> Self {
-        if is_kept { self } else { Self::ZERO }
-    }
-
-    #[inline(always)]
-    fn lowest_bit(self) -> Self {
-        self & (Self::ZERO - self)
-    }
-
-    #[inline(always)]
-    fn low_bits(count: usize) -> Self {
-        if count < Self::BITS { (Self::ONE << count) - Self::ONE } else { !Self::ZERO }
-    }
-}
-
-macro_rules! words {
-    ($($integer:ty),*) => {$(
-        impl Word for Wrapping<$integer> {
-            const BITS: usize = <$integer>::BITS as usize;
-            const ZERO: Self = Self(0);
-            const ONE: Self = Self(1);
-
-            #[inline(always)]
-            fn of(small: usize) -> Self {
-                Self(small as $integer)
-            }
-
-            #[inline(always)]
-            fn ones(self) -> Self {
-                Self::of(self.0.count_ones() as usize)
-            }
-
-            #[inline(always)]
-            fn real(self) -> f64 {
-                f64::from(self.0 as i32)
-            }
-        }
-    )*};
-}
-words!(u16, u32, u64, u128);
 
 /// A query in codes.
 #[derive(Default)]
@@ -149,15 +84,17 @@ pub struct Table<W> {
     rows: Vec<Row<W>>,
     /// The row of each code. Row 0 is empty, and serves the codes that no lane holds.
     row_of: Vec<u16>,
-    pub lens: Row<W>,
-    pub shortest: usize,
-    pub longest: usize,
+    lens: Row<W>,
+    /// The bit of each lane's last position.
+    ends: Row<W>,
+    shortest: usize,
+    longest: usize,
 }
 
-impl<W: Word> Table<W> {
+impl<W: Cell> Table<W> {
     pub fn new() -> Self {
-        let lens = Row([W::ZERO; LANES]);
-        Self { rows: Vec::new(), row_of: Vec::new(), lens, shortest: 0, longest: 0 }
+        let lens = Row([W::default(); LANES]);
+        Self { rows: Vec::new(), row_of: Vec::new(), lens, ends: lens, shortest: 0, longest: 0 }
     }
 
     /// Lays out some strings, shortest first. For positions, each must fit in a word.
@@ -167,10 +104,10 @@ impl<W: Word> Table<W> {
         alphabet: &Alphabet,
         layout: Layout,
     ) {
-        let empty = Row([W::ZERO; LANES]);
+        let empty = Row([W::default(); LANES]);
         self.rows.clear();
         self.row_of.clear();
-        self.lens = empty;
+        (self.lens, self.ends) = (empty, empty);
         if layout != Layout::Columns {
             // Row 1 collects the symbols that no query holds, which spares a branch.
             self.rows.extend([empty; 2]);
@@ -188,7 +125,8 @@ impl<W: Word> Table<W> {
                 continue;
             }
             for (at, &symbol) in text.iter().enumerate() {
-                self.mark(alphabet.code(symbol), lane, W::ONE << at);
+                self.ends.0[lane] = W::of(1) << at;
+                self.mark(alphabet.code(symbol), lane, W::of(1) << at);
             }
             let mut at = 0;
             for word in spaced_words(text, layout) {
@@ -204,20 +142,78 @@ impl<W: Word> Table<W> {
         let row = &mut self.row_of[usize::from(code)];
         if *row == 0 {
             *row = self.rows.len() as u16;
-            self.rows.push(Row([W::ZERO; LANES]));
+            self.rows.push(Row([W::default(); LANES]));
         }
         let cell = &mut self.rows[usize::from(*row)].0[lane];
         *cell = *cell | bits;
     }
+}
 
-    /// Where each lane holds a symbol or a word.
+/// As many lanes of a table as one `V` holds.
+#[derive(Clone, Copy)]
+pub struct Part<'a, V: Lanes> {
+    table: &'a Table<V::Cell>,
+    first: usize,
+    pub zero: V,
+    /// The least and the greatest length in the whole table.
+    pub shortest: usize,
+    pub longest: usize,
+}
+
+impl<'a, V: Lanes> Part<'a, V> {
     #[inline(always)]
-    pub fn positions(&self, code: Code) -> &[W; LANES] {
-        &self.rows[usize::from(self.row_of[usize::from(code)])].0
+    pub fn new(table: &'a Table<V::Cell>, first: usize, zero: V) -> Self {
+        Self { table, first, zero, shortest: table.shortest, longest: table.longest }
     }
 
     #[inline(always)]
-    pub fn columns(&self) -> &[Row<W>] {
-        &self.rows
+    fn read(&self, row: &Row<V::Cell>) -> V {
+        // The cap is never reached, but lets the compiler drop the bounds check.
+        self.zero.load(&row.0[self.first.min(LANES - V::LEN)..])
+    }
+
+    /// Where each lane holds a symbol or a word.
+    #[inline(always)]
+    pub fn positions(&self, code: Code) -> V {
+        self.read(&self.table.rows[usize::from(self.table.row_of[usize::from(code)])])
+    }
+
+    /// The code that each lane holds at a position.
+    #[inline(always)]
+    pub fn column(&self, at: usize) -> V {
+        self.read(&self.table.rows[at])
+    }
+
+    #[inline(always)]
+    pub fn lens(&self) -> V {
+        self.read(&self.table.lens)
+    }
+
+    #[inline(always)]
+    pub fn ends(&self) -> V {
+        self.read(&self.table.ends)
+    }
+
+    /// Sets each distance from the lane's length and its share of `results`.
+    #[inline(always)]
+    pub fn finish<const N: usize>(
+        &self,
+        results: [V; N],
+        distances: &mut [f64],
+        distance: impl Fn(f64, [V::Cell; N]) -> f64,
+    ) {
+        let mut rows = [Row([Default::default(); LANES]); N];
+        for at in 0..N {
+            results[at].store(&mut rows[at].0);
+        }
+        let (lens, distances) =
+            (&self.table.lens.0[self.first..][..V::LEN], &mut distances[..V::LEN]);
+        for lane in 0..V::LEN {
+            let mut own = [Default::default(); N];
+            for at in 0..N {
+                own[at] = rows[at].0[lane];
+            }
+            distances[lane] = distance(lens[lane].real(), own);
+        }
     }
 }

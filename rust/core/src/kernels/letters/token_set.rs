@@ -17,7 +17,7 @@ use std::cmp::Ordering;
 use std::num::Wrapping;
 
 use super::positions::STRIP;
-use super::{Coded, Kernel, LANES, Layout, Row, Scratch, Table, Word};
+use super::{Cell, Coded, Kernel, Lanes, Layout, Part, Row, Scratch};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::words::{SPACE, words};
@@ -115,39 +115,37 @@ impl Kernel for TokenSet {
     }
 
     #[inline(always)]
-    fn lanes<W: Word>(
+    fn lanes<V: Lanes>(
         &self,
         query: &Coded,
-        table: &Table<W>,
-        _: &mut Vec<Row<W>>,
-        distances: &mut [f64; LANES],
+        targets: Part<V>,
+        _: &mut Vec<Row<V::Cell>>,
+        distances: &mut [f64],
     ) {
-        let mut shared = [W::ZERO; LANES];
+        let (zero, mut shared) = (targets.zero, targets.zero);
         for &(word, _) in &query.words {
-            let positions = table.positions(word);
-            for lane in 0..LANES {
-                shared[lane] = shared[lane] | positions[lane];
-            }
+            shared = shared | targets.positions(word);
         }
         // A zero bit marks a row at which the subsequence grows.
-        let (mut level, mut codes) = ([!W::ZERO; LANES], query.symbols.iter());
+        let (mut level, mut codes) = (!zero, query.symbols.iter());
         for &(word, len) in &query.words {
-            let (mut open, positions) = ([W::ZERO; LANES], table.positions(word));
-            for lane in 0..LANES {
-                open[lane] = (!shared[lane]).only_if(positions[lane] == W::ZERO);
-            }
+            let open = targets.positions(word).if_equal(zero, !shared, zero);
             for &code in codes.by_ref().take(len) {
-                let positions = table.positions(code);
-                for lane in 0..LANES {
-                    let matches = level[lane] & positions[lane] & open[lane];
-                    level[lane] = (level[lane] + matches) | (level[lane] ^ matches);
-                }
+                let matches = level & (targets.positions(code) & open);
+                level = (level + matches) | (level ^ matches);
             }
         }
-        for lane in 0..LANES {
-            let lens = [query.symbols.len() as f64, table.lens.0[lane].real()];
-            distances[lane] =
-                finish(lens, shared[lane].ones().real(), (!level[lane]).ones().real());
-        }
+        targets.finish(
+            [shared, !level],
+            distances,
+            #[inline(always)]
+            |own, [shared, common]| {
+                finish(
+                    [query.symbols.len() as f64, own],
+                    shared.ones().real(),
+                    common.ones().real(),
+                )
+            },
+        );
     }
 }
