@@ -78,7 +78,7 @@ def companies(registry: Path) -> Task:
 
 
 def outcomes(task: Task, metric: str) -> Any:
-    """For each query: the similarity of its best match, whether that is right, and whether any is."""
+    """For each query: its best match's similarity, whether that is right, and whether any is."""
     found = join(task.queries, task.targets, metric=metric, min_similarity=0, **FOLDS)
     table = np.zeros((len(task.queries), 3))
     table[found.left, 0] = found.similarities + 1e-9
@@ -121,9 +121,8 @@ def main(directory: Path, registry: Path) -> None:
     for name, tasks in columns.items():
         answers = [answer for task in tasks for answer in task.answers]
         targets = sum(len(task.targets) for task in tasks)
-        print(
-            f"{name}: {len(answers):,} queries, {sum(map(bool, answers)):,} with a match, {targets:,} targets"
-        )
+        matched = sum(map(bool, answers))
+        print(f"{name}: {len(answers):,} queries, {matched:,} with a match, {targets:,} targets")
 
 
 if __name__ == "__main__":

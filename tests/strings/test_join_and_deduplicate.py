@@ -181,6 +181,24 @@ def test_similarities_are_those_of_single_calls(params):
     assert len(found.left) == 6
 
 
+@given(st.lists(st.tuples(st.integers(-1, 1), st.sampled_from(["x", "y", "", None])), min_size=2))
+def test_keys_give_the_same_blocks_in_any_container(keys):
+    numbers, texts = (
+        [part * 2**62 if side == 0 else part for part in column]
+        for side, column in enumerate(zip(*keys, strict=True))
+    )
+    expected = [row if key[1] is None else keys.index(key) for row, key in enumerate(keys)]
+    for held in (
+        keys,
+        pl.DataFrame({"n": numbers, "t": texts}),
+        pd.DataFrame({"n": numbers, "t": texts}),
+    ):
+        assert (
+            deduplicate(["a"] * len(keys), max_distance=0, keys=held).representatives.tolist()
+            == expected
+        )
+
+
 def test_key_frames_pair_up_by_name():
     keys = pd.DataFrame({"region": ["north", "south"], "trade": ["south", "north"]})
     found = join(["a", "a"], ["a", "a"], left_keys=keys, right_keys=keys[["trade", "region"]])

@@ -33,6 +33,7 @@ from .keys import BlockNumbers
 from .labels import as_counts, as_groups, as_label_array, as_targets, as_weights, encode_labels
 from .numbers import as_array, as_floats, as_matrix, non_finite_error
 from .parts import as_sliceable, may_be_made_text, unless_made_text
+from .plain_keys import Keyed, number_blocks
 from .rows import (
     as_indexable,
     concatenate_rows,
@@ -70,6 +71,7 @@ __all__ = [
     "Floats",
     "Geometries",
     "Ids",
+    "Keyed",
     "Layout",
     "RowError",
     "RowTypeError",
@@ -132,6 +134,7 @@ __all__ = [
     "names_in_rows",
     "non_finite_error",
     "number_copies",
+    "number_blocks",
     "plain_labels",
     "plain_string",
     "read_column",

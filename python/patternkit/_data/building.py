@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .collections import as_items
 from .containers import eager, is_column, library_of, origin
-from .frames import column_items, take_with_gaps, wrapped
+from .frames import column_items, take_with_gaps
 from .rows import take_rows, without_views
 
 _LIBRARIES = ("pandas", "polars", "pyarrow")
@@ -58,6 +58,6 @@ def _for_library(values: Any, library: str) -> Any:
         if origin(values).library != library:
             return column_items(values)
         values = eager(values, "a column")
-        return wrapped(values.reset_index(drop=True) if library == "pandas" else values)
+        return values.reset_index(drop=True) if library == "pandas" else values
     is_objects = isinstance(values, np.ndarray) and values.dtype == object
     return values.tolist() if is_objects else values

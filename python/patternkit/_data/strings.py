@@ -26,7 +26,7 @@ def string_column(X: Any, name: str) -> Any:
 def string_source(X: Any, name: str) -> Any:
     """A collection in the form that `_native.Strings` reads fastest."""
     X = _without_table(X, name)
-    column = _arrow_strings(eager(X, name)) if is_column(X) else None
+    column = arrow_strings(eager(X, name)) if is_column(X) else None
     return as_items(X, name) if column is None else column
 
 
@@ -58,7 +58,7 @@ def plain_string(item: Any) -> Any:
     return list(item) if isinstance(item, KeysView | ValuesView) else item
 
 
-def _arrow_strings(column: Any) -> Any:
+def arrow_strings(column: Any) -> Any:
     """What hands over the Arrow buffers of a column of text or bytes, or None if it has none."""
     library = origin(column).library
     if library == "polars":
@@ -72,7 +72,7 @@ def _arrow_strings(column: Any) -> Any:
         is_coded = column.dtype.name == "category"
         if getattr((values.categories if is_coded else values).dtype, "storage", "") != "pyarrow":
             return None
-        return _arrow_strings(eager(sys.modules["pyarrow"].array(values), "a column"))
+        return arrow_strings(eager(sys.modules["pyarrow"].array(values), "a column"))
     else:
         return None
     return column if is_strings and hasattr(column, "__arrow_c_stream__") else None

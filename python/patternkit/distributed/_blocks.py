@@ -13,7 +13,7 @@ import numpy as np
 from distributed import Client
 from numpy.typing import NDArray
 
-from .._data import BlockNumbers, concatenate_rows, take_rows
+from .._data import Keyed, concatenate_rows, take_rows
 from ._parts import Parts
 from ._tasks import later, run
 
@@ -40,12 +40,10 @@ def gathered(parts: Parts, column: Any, names: tuple[str, str], client: Client) 
     return concatenate_rows(*pieces) if pieces[1:] else pieces[0]
 
 
-def number_blocks(
-    parts: Parts, keys: Any, names: tuple[str, str], numbers: BlockNumbers, client: Client
-) -> Rows:
-    """The block of each row, or -1. Without keys, all rows are one block."""
+def keyed(parts: Parts, keys: Any, names: tuple[str, str], client: Client) -> Keyed:
+    """The keys of a side, in this process. Which strings are missing is left to the tasks."""
     own = None if keys is None else gathered(parts, keys, names, client)
-    return numbers.of(own, names[1], np.ones(len(parts), bool))
+    return Keyed(own, names[1], np.ones(len(parts), bool))
 
 
 def deal(sides: Sequence[tuple[Parts, Rows]], count: int) -> list[list[Bucket]]:
@@ -81,4 +79,4 @@ def _taken(parts: Parts, rows: Rows) -> Any:
 
 def as_keys(blocks: Rows | None) -> Any:
     """A bucket's blocks as keys, in which -1 is missing."""
-    return None if blocks is None else np.where(blocks < 0, np.nan, blocks)
+    return blocks if blocks is None or (blocks >= 0).all() else np.where(blocks < 0, np.nan, blocks)

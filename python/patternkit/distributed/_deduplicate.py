@@ -6,10 +6,10 @@ import numpy as np
 from distributed import Client
 
 from .. import strings as local
-from .._data import BlockNumbers, as_counts, as_integer, concatenate_rows, renumbered, take_rows
+from .._data import as_counts, as_integer, concatenate_rows, number_blocks, renumbered, take_rows
 from .._metrics import resolve_matching
 from ..strings import Clusters
-from ._blocks import MOST_ROWS, Rows, as_keys, deal, gathered, number_blocks
+from ._blocks import MOST_ROWS, Rows, as_keys, deal, gathered, keyed
 from ._parts import Parts
 from ._tasks import as_client, count_threads, later, run
 from ._whitening import settled
@@ -72,7 +72,7 @@ def deduplicate(
     parts = Parts.of(strings, "strings", client)
     rule, options["max_distance"] = resolve_matching(metric, params, max_distance, min_similarity)
     options["metric"] = settled(rule, {"strings": parts}, client)
-    blocks = number_blocks(parts, keys, ("strings", "keys"), BlockNumbers(), client)
+    (blocks,) = number_blocks(keyed(parts, keys, ("strings", "keys"), client))
     if counts is not None:
         counts = gathered(parts, counts, ("strings", "counts"), client)
         counts = as_counts(counts, "counts", len(parts))

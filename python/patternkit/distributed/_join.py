@@ -17,11 +17,11 @@ from distributed import Client
 from numpy.typing import NDArray
 
 from .. import strings
-from .._data import BlockNumbers, as_integer, renumbered
+from .._data import as_integer, number_blocks, renumbered
 from .._index import ranked
 from .._metrics import resolve_matching
 from ..strings import Joined
-from ._blocks import MOST_ROWS, as_keys, deal, number_blocks
+from ._blocks import MOST_ROWS, as_keys, deal, keyed
 from ._parts import Parts
 from ._tasks import as_client, combined, count_threads, later, run
 from ._whitening import settled
@@ -91,11 +91,11 @@ def join(
     if left_keys is None and keep != "one_to_one":
         tasks = _grid(lefts, rights.split(count or -(-len(rights) // MOST_ROWS)), threads, options)
     else:
-        numbers = BlockNumbers()
-        sides = [
-            (parts, number_blocks(parts, keys, (name, f"{name}_keys"), numbers, client))
-            for parts, keys, name in ((lefts, left_keys, "left"), (rights, right_keys, "right"))
-        ]
+        blocks = number_blocks(
+            keyed(lefts, left_keys, ("left", "left_keys"), client),
+            keyed(rights, right_keys, ("right", "right_keys"), client),
+        )
+        sides = list(zip((lefts, rights), blocks, strict=True))
         count = count or max(threads, -(-max(len(lefts), len(rights)) // MOST_ROWS))
         tasks = [later(_join, *first, *second, options) for first, second in deal(sides, count)]
     links = _stacked(run(client, tasks, progress))

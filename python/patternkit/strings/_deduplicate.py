@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._data import (
-    BlockNumbers,
     as_counts,
     as_jobs,
+    number_blocks,
     require_aligned,
     string_column,
     take_rows,
@@ -18,7 +18,7 @@ from .._metrics import MetricParams, StringMetric, resolve_matching
 from .._native import cluster_blocks
 from .._runtime import drive
 from ._clusters import Clusters
-from ._records import read_blocks
+from ._records import read_keyed
 
 
 def deduplicate(
@@ -73,7 +73,7 @@ def deduplicate(
     >>> deduplicate(["Jon", "John", "John", "Joan", "Jean"], max_distance=1).representatives
     array([1, 1, 1, 1, 4])
     >>> umis, reads = ["ACGT", "ACGA", "TCGA", "ACCT"], [400, 30, 2, 350]
-    >>> deduplicate(umis, metric="hamming", max_distance=1, method="directional", counts=reads).labels
+    >>> deduplicate(umis, max_distance=1, method="directional", counts=reads).labels
     array([0, 0, 0, 1])
     """
     if max_distance is None and min_similarity is None:
@@ -93,7 +93,8 @@ def deduplicate(
         )
     n_jobs, column = as_jobs(n_jobs), string_column(strings, "strings")
     require_aligned(strings=column, counts=counts)
-    folded, blocks = read_blocks(rule, BlockNumbers(), column, keys, ("strings", "keys"), n_jobs)
+    folded, keyed = read_keyed(rule, column, keys, ("strings", "keys"), n_jobs)
+    (blocks,) = number_blocks(keyed)
     weights = None if counts is None else as_counts(counts, "counts", len(blocks))
     rule = rule.settle({"strings": folded}, n_jobs)
     clustering = partial(cluster_blocks, rule.native, folded, blocks, weights, method)

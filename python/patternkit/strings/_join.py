@@ -4,12 +4,12 @@ import sys
 from functools import partial
 from typing import Any, Literal, Unpack
 
-from .._data import BlockNumbers, as_integer, as_jobs
+from .._data import as_integer, as_jobs, number_blocks
 from .._metrics import MetricParams, StringMetric, resolve_matching
 from .._native import join_blocks
 from .._runtime import drive
 from ._joined import Joined
-from ._records import read_blocks
+from ._records import read_keyed
 
 
 def join(
@@ -97,13 +97,13 @@ def join(
     if (left_keys is None) != (right_keys is None):
         raise ValueError("pass both left_keys and right_keys, or neither")
 
-    numbers = BlockNumbers()
-    first = read_blocks(rule, numbers, left, left_keys, ("left", "left_keys"), n_jobs)
-    second = read_blocks(rule, numbers, right, right_keys, ("right", "right_keys"), n_jobs)
-    rule.require_comparable(first[0], second[0], ("left", "right"))
-    rule = rule.settle({"left": first[0], "right": second[0]}, n_jobs)
+    lefts, left_keyed = read_keyed(rule, left, left_keys, ("left", "left_keys"), n_jobs)
+    rights, right_keyed = read_keyed(rule, right, right_keys, ("right", "right_keys"), n_jobs)
+    left_blocks, right_blocks = number_blocks(left_keyed, right_keyed)
+    rule.require_comparable(lefts, rights, ("left", "right"))
+    rule = rule.settle({"left": lefts, "right": rights}, n_jobs)
     nearest = {"best": k, "all": sys.maxsize, "one_to_one": None}[keep]
-    matching = partial(join_blocks, rule.native, *first, *second, nearest)
+    matching = partial(join_blocks, rule.native, lefts, left_blocks, rights, right_blocks, nearest)
     rows, matches, distances, similarities = drive(matching, cutoff, n_jobs, progress)
     joined = Joined(rows, matches, distances)
-    return joined.with_details(similarities, (len(first[0]), len(second[0])))
+    return joined.with_details(similarities, (len(lefts), len(rights)))

@@ -3,11 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .._data import (
-    BlockNumbers,
+    Keyed,
     as_indexable,
     count_rows,
     frame_columns,
@@ -20,18 +17,13 @@ from .._native import Strings, filled_rows
 Library: TypeAlias = Literal["pandas", "polars", "pyarrow"]
 
 
-def read_blocks(
-    metric: StringMetric,
-    numbers: BlockNumbers,
-    column: Any,
-    keys: Any,
-    names: tuple[str, str],
-    n_jobs: int | None,
-) -> tuple[Strings, NDArray[np.int64]]:
-    """The folded strings, and the block of each, which is -1 if it is blank or lacks a key."""
+def read_keyed(
+    metric: StringMetric, column: Any, keys: Any, names: tuple[str, str], n_jobs: int | None
+) -> tuple[Strings, Keyed]:
+    """The folded strings, and their keys, among which a blank string counts as missing."""
     require_aligned(**dict(zip(names, (column, keys), strict=True)))
     strings = metric.read(column, names[0], "operand", n_jobs)
-    return strings, numbers.of(keys, names[1], filled_rows(strings))
+    return strings, Keyed(keys, names[1], filled_rows(strings))
 
 
 def columns_of(rows: Any, name: str, count: int | None, label: str = "") -> dict[Any, Any]:

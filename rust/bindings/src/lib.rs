@@ -49,7 +49,7 @@ pub mod _native {
         medoids::{swap_medoids, unfold_triangle},
         metric::{Metric, Targets, list_metrics},
         products::{scatter_product, sparse_class_moments, sparse_class_sums, sparse_product},
-        records::{cluster_blocks, filled_rows, join_blocks},
+        records::{cluster_blocks, filled_rows, join_blocks, number_integers, number_strings},
         runtime::{
             as_cutoff, cap_default_threads, default_threads, require_memory, set_simd_level,
             simd_level, simd_levels,

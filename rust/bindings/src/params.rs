@@ -51,6 +51,9 @@ pub fn read_value(given: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
         && array.is_aligned()
     {
         Value::Integers(array.try_readonly()?.as_array().to_vec())
+    } else if given.cast_exact::<PyArray1<i64>>().is_ok() {
+        // Dask unpickles arrays in place, where they may be unaligned.
+        inner(given.call_method0("copy")?)?
     } else if let Ok(table) = given.cast::<PyMapping>() {
         let entry = |item: Bound<PyAny>| Ok((inner(item.get_item(0)?)?, inner(item.get_item(1)?)?));
         Value::Map(table.items()?.iter().map(entry).collect::<PyResult<_>>()?)

@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use patternkit_core::kernels::fold::is_blank;
 use patternkit_core::records::{self, Column, Keep, Matcher, Method};
-use patternkit_core::runtime::memory;
+use patternkit_core::runtime::{Run, memory};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -25,6 +25,23 @@ pub fn filled_rows<'py>(
     let filled =
         py.detach(|| memory::collect((0..strings.count()).map(|row| !is_blank(strings, row))));
     Ok(filled.map_err(to_python)?.into_pyarray(py))
+}
+
+/// Equal keys get equal numbers, from 0.
+#[pyfunction]
+pub fn number_integers<'py>(keys: PyReadonlyArray1<'py, i64>) -> PyResult<Rows<'py>> {
+    let (py, keys) = (keys.py(), keys.as_slice()?);
+    let number = |run: &Run| records::number_keys(keys.iter().copied().map(Some), keys.len(), run);
+    Ok(detached(py, Some(1), None, number)?.into_pyarray(py))
+}
+
+/// The same for columns of strings, end to end. A missing one gets -1.
+#[pyfunction]
+pub fn number_strings(py: Python<'_>, columns: Vec<Py<Strings>>) -> PyResult<Rows<'_>> {
+    let columns = || columns.iter().map(|column| &column.get().strings);
+    let keys = columns().flat_map(|strings| (0..strings.count()).map(|row| strings.stored(row)));
+    let count = columns().map(|strings| strings.count()).sum();
+    Ok(detached(py, Some(1), None, |run| records::number_keys(keys, count, run))?.into_pyarray(py))
 }
 
 fn column<'a>(strings: &'a Strings, blocks: &'a PyReadonlyArray1<i64>) -> PyResult<Column<'a>> {

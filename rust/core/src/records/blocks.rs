@@ -1,5 +1,6 @@
 //! Sorts rows into blocks and into spellings, and works through the blocks.
 
+use std::hash::Hash;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -62,24 +63,37 @@ pub struct Spellings {
 
 impl Spellings {
     pub fn of(strings: &Strings, rows: &[usize], run: &Run) -> Result<Self> {
-        const BYTES_PER_ENTRY: usize = 96;
-        let (mut first_rows, mut numbers) =
-            (memory::with_capacity(rows.len())?, memory::with_capacity(rows.len())?);
-        if rows.len() > 64 {
-            memory::require(BYTES_PER_ENTRY * rows.len())?;
+        let numbers = number_keys(rows.iter().map(|&row| strings.stored(row)), rows.len(), run)?;
+        let mut first_rows = memory::with_capacity(rows.len())?;
+        for (&row, &number) in rows.iter().zip(&numbers) {
+            first_rows.extend((number == first_rows.len() as i64).then_some(row));
         }
-        let mut known = FxHashMap::with_capacity_and_hasher(rows.len(), Default::default());
-        run.alone(|checkpoint| {
-            rows.iter().try_for_each(|&row| {
-                numbers.push(*known.entry(strings.stored(row)).or_insert_with(|| {
-                    first_rows.push(row);
-                    first_rows.len() as i64 - 1
-                }));
-                checkpoint.spend(200)
-            })
-        })?;
         Ok(Self { first_rows, numbers })
     }
+}
+
+/// Numbers `count` keys from 0 in order of first appearance. A missing key is -1.
+pub fn number_keys<K: Hash + Eq>(
+    keys: impl Iterator<Item = Option<K>>,
+    count: usize,
+    run: &Run,
+) -> Result<Vec<i64>> {
+    /// A table this small needs no check on memory.
+    const FIRST_CAPACITY: usize = 1 << 10;
+    let mut numbers = memory::with_capacity(count)?;
+    let mut known =
+        FxHashMap::with_capacity_and_hasher(count.min(FIRST_CAPACITY), Default::default());
+    run.alone(|checkpoint| {
+        for key in keys {
+            if known.len() == known.capacity() && known.len() >= FIRST_CAPACITY {
+                memory::require(3 * known.len() * size_of::<(K, i64)>())?;
+            }
+            let next = known.len() as i64;
+            numbers.push(key.map_or(-1, |key| *known.entry(key).or_insert(next)));
+            checkpoint.spend(100)?;
+        }
+        Ok(numbers)
+    })
 }
 
 /// A copy of some rows.

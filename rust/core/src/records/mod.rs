@@ -9,7 +9,7 @@ mod join;
 mod matcher;
 mod one_to_one;
 
-pub use blocks::Column;
+pub use blocks::{Column, number_keys};
 pub use cluster::{Clusters, Method, deduplicate};
 pub use join::{Joined, Keep, join};
 pub use matcher::Matcher;
