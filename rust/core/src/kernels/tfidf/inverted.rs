@@ -100,7 +100,8 @@ impl Inverted {
                 term_starts[rank + 1] = term_starts[rank] + all.counts[number];
             }
             all.numbers.values_mut().for_each(|number| *number = ranks[*number as usize]);
-            let mut terms = memory::with_capacity(term_starts[order.len()])?;
+            let mut terms = memory::huge_zeroed(term_starts[order.len()])?;
+            terms.clear();
             let mut row_starts = memory::with_capacity(count + 1)?;
             row_starts.push(0);
             for (piece, numbers) in pieces.into_iter().zip(numbers) {
@@ -140,7 +141,9 @@ impl Inverted {
     }
 
     fn invert(&mut self, threads: usize, run: &Run) -> Result<()> {
-        let mut postings = memory::filled(Posting::default(), self.terms.len())?;
+        // Only zeros of a plain integer stay untouched, and so can get huge pages.
+        let mut postings =
+            Vec::from_iter(memory::huge_zeroed(self.terms.len())?.into_iter().map(Posting));
         let mut next = memory::collect(self.term_starts.iter().copied())?;
         let roots = memory::collect(self.squares.iter().map(|&square| (square as f64).sqrt()))?;
         run.alone(|checkpoint| {

@@ -27,6 +27,8 @@ const ONE: f64 = SCALE * SCALE;
 const LEVELS: [f64; 10] = [0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0];
 /// Measuring a target costs as much as reading this many postings, and one for every two terms.
 const POSTINGS_PER_CANDIDATE: usize = 20;
+/// Returning to a list costs as much as reading this many.
+const POSTINGS_PER_LIST: usize = 8;
 /// Covers the rounding of a cosine.
 const SLACK: f64 = 1e-9;
 
@@ -35,8 +37,6 @@ struct List<'a> {
     unread: &'a [Posting],
     weight: u32,
     tail: u32,
-    /// How many of them the next level reads.
-    due: usize,
 }
 
 pub struct Searcher<'a> {
@@ -48,6 +48,8 @@ pub struct Searcher<'a> {
     /// The targets that have been met, and room for one more.
     met: Vec<u32>,
     met_count: usize,
+    /// The same as a bit for each target, which stays in the cache when the scores do not.
+    is_met: Vec<u64>,
     /// Scores and targets.
     candidates: Vec<(i32, u32)>,
 }
@@ -56,7 +58,16 @@ impl<'a> Searcher<'a> {
     pub fn new(index: &'a Inverted) -> Result<Self> {
         let (scores, met) =
             (memory::filled(0, index.norms.len())?, memory::filled(0, index.norms.len() + 1)?);
-        Ok(Self { index, lists: Vec::new(), scores, met, met_count: 0, candidates: Vec::new() })
+        let is_met = memory::filled(0, index.norms.len().div_ceil(64))?;
+        Ok(Self {
+            index,
+            is_met,
+            lists: Vec::new(),
+            scores,
+            met,
+            met_count: 0,
+            candidates: Vec::new(),
+        })
     }
 
     /// Reports every wanted target that shares a trigram with the query. Returns whether the
@@ -74,29 +85,24 @@ impl<'a> Searcher<'a> {
         let candidate_cost = POSTINGS_PER_CANDIDATE + query.terms.len() / 2;
         // With a fixed limit, nothing is gained by pausing above it.
         let highest = if keeps == usize::MAX { 0.95 * needed(sink) } else { 1.0 };
-        let mut levels = LEVELS.into_iter().filter(|&level| level == 0.0 || level < highest);
-        let (mut level, mut is_changed) = (levels.next().unwrap_or(0.0), false);
-        let mut due = self.plan(level);
-        loop {
-            checkpoint.spend(500 + 8 * (due + self.met_count))?;
-            self.read();
-            is_changed |= due > 0;
-            if keeps < self.scores.len() && std::mem::take(&mut is_changed) {
+        let mut work = 0;
+        for level in LEVELS.into_iter().filter(|&level| level == 0.0 || level < highest) {
+            let read = self.read(level, needed(sink));
+            checkpoint.spend(500 + 8 * (read + self.met_count))?;
+            if keeps < self.scores.len() && read > 0 {
                 self.measure_best(keeps, first_wanted, query, sink, checkpoint)?;
             }
-            let next = levels.next();
-            due = next.map_or(0, |next| self.plan(next));
-            if needed(sink) > level || next.is_none() {
-                let most = next.map_or(usize::MAX, |_| {
-                    (due + self.met_count + 2 * candidate_cost) / candidate_cost
-                });
-                if self.gather(needed(sink) - level, first_wanted, most)? {
-                    self.measure_candidates(level, query, sink, checkpoint)?;
-                    return Ok(sink.limit(query.row) >= 1.0);
-                }
+            // The next level is taken to cost as much as all before it.
+            work += read + self.lists.len() * POSTINGS_PER_LIST;
+            let most = if level == 0.0 { usize::MAX } else { work / candidate_cost };
+            if (needed(sink) > level || level == 0.0)
+                && self.gather(needed(sink) - level, first_wanted, most)?
+            {
+                self.measure_candidates(level, query, sink, checkpoint)?;
+                break;
             }
-            level = next.unwrap_or(0.0);
         }
+        Ok(sink.limit(query.row) >= 1.0)
     }
 
     pub fn has_met(&self, target: usize) -> bool {
@@ -104,7 +110,9 @@ impl<'a> Searcher<'a> {
     }
 
     fn start(&mut self, query: &Query) {
-        self.met[..self.met_count].iter().for_each(|&target| self.scores[target as usize] = 0);
+        for &target in &self.met[..self.met_count] {
+            (self.scores[target as usize], self.is_met[target as usize / 64]) = (0, 0);
+        }
         self.met_count = 0;
         self.lists.clear();
         let mut tail = 0.0;
@@ -113,47 +121,58 @@ impl<'a> Searcher<'a> {
                 (count as f64).powi(2) * self.index.squares[term as usize] as f64 / query.norm;
             tail += share;
             let (weight, tail) = (rounded_up(share.sqrt()).into(), rounded_up(tail.sqrt()).into());
-            self.lists.push(List { unread: self.index.postings(term), weight, tail, due: 0 });
+            self.lists.push(List { unread: self.index.postings(term), weight, tail });
         }
         // Rarest first, and so by falling tail.
         self.lists.reverse();
     }
 
-    /// Marks the postings that a level reads, and counts them.
-    fn plan(&mut self, level: f64) -> usize {
-        let level = (level * ONE) as u32;
-        let in_reach = self
-            .lists
-            .iter_mut()
-            .take_while(|list| list.tail * u32::from(rounded_up(1.0)) >= level);
-        let counts = in_reach.map(|list| {
-            let is_due = |posting: &Posting| posting.tail() * list.tail >= level;
-            // Galloping stays among the postings that are about to be read.
-            let mut end = 8;
-            while list.unread.get(end).is_some_and(is_due) {
-                end *= 4;
-            }
-            list.due = list.unread[..end.min(list.unread.len())].partition_point(is_due);
-            list.due
-        });
-        counts.sum()
-    }
-
-    fn read(&mut self) {
-        let (scores, met, mut count) = (&mut self.scores[..], &mut self.met[..], self.met_count);
-        for list in &mut self.lists {
-            for posting in
-                list.unread.split_off(..std::mem::take(&mut list.due)).unwrap_or_default()
-            {
+    /// Adds the postings down to a level to their targets' scores. Returns how many there were.
+    ///
+    /// A target is first met at the rarest trigram that it shares, so the product of the tails
+    /// there bounds its whole cosine. Below `needed`, only targets already met are worth scoring.
+    fn read(&mut self, level: f64, needed: f64) -> usize {
+        let Self { scores, met, is_met, .. } = self;
+        let (scores, met, is_met) = (&mut scores[..], &mut met[..], &mut is_met[..]);
+        let [level, promising] = [level, level.max(needed)].map(|cosine| (cosine * ONE) as u32);
+        let (mut count, mut total) = (self.met_count, 0);
+        let in_reach =
+            self.lists.partition_point(|list| list.tail * u32::from(rounded_up(1.0)) >= level);
+        self.lists[..in_reach].iter().for_each(|list| simd::prefetch(list.unread.as_ptr()));
+        for List { unread, weight, tail } in &mut self.lists[..in_reach] {
+            let (weight, tail, mut at) = (*weight, *tail, 0);
+            let mut add = |posting: &Posting| {
                 let score = &mut scores[posting.target()];
+                *score = score.saturating_add(if *score < 0 {
+                    0
+                } else {
+                    (posting.weight() * weight) as i32
+                });
+            };
+            while let Some(posting) =
+                unread.get(at).filter(|posting| posting.tail() * tail >= promising)
+            {
+                let target = posting.target();
                 // Always written, and kept only if the target is new: a branch would be mispredicted.
-                met[count] = posting.target() as u32;
-                count += usize::from(*score == 0);
-                let gain = (posting.weight() * list.weight) as i32;
-                *score = score.saturating_add(if *score < 0 { 0 } else { gain });
+                met[count] = target as u32;
+                count += usize::from(is_met[target / 64] >> (target % 64) & 1 == 0);
+                is_met[target / 64] |= 1 << (target % 64);
+                add(posting);
+                at += 1;
             }
+            while let Some(posting) =
+                unread.get(at).filter(|posting| posting.tail() * tail >= level)
+            {
+                if is_met[posting.target() / 64] >> (posting.target() % 64) & 1 == 1 {
+                    add(posting);
+                }
+                at += 1;
+            }
+            *unread = &unread[at..];
+            total += at;
         }
         self.met_count = count;
+        total
     }
 
     /// Lists the unmeasured targets that score at least `least`, unless they are more than `most`.
