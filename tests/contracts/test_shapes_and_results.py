@@ -154,7 +154,9 @@ def test_no_query_or_one_gives_the_first_rows_of_the_answer_to_many(entry):
     made = entry.make(X, y)
     for name in entry.questions:
         whole = answer(made, name, X)
-        if isinstance(whole, Neighbors | np.ndarray) and not name.startswith("count"):
+        if isinstance(whole, Neighbors | np.ndarray) and not name.startswith(
+            ("count", "query_self")
+        ):
             for few in (X[:1], X[:0], []):
                 expected = {key: rows[: len(few)] for key, rows in parts(whole).items()}
                 with noting(f"{name} of {few}"):

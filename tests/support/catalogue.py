@@ -224,7 +224,7 @@ CATALOGUE = [
     Entry(spatial.ScanIndex, "vectors", alone),
     Entry(spatial.ScanIndex, "series", alone, metric="dtw"),
     Entry(spatial.ScanIndex, "strings", alone, traits="gaps", metric="levenshtein"),
-    Entry(spatial.build_index, "vectors", alone),
+    Entry(spatial.build_index, "vectors", lambda call, X, y: call(X).query(X, 3)),
     Entry(spatial.KDTree, "vectors", alone),
     Entry(spatial.RTree, "vectors", alone),
     Entry(spatial.RTree.from_boxes, "boxes", alone),

@@ -71,5 +71,6 @@ def without_own(found: Neighbors, own: Ids) -> Neighbors:
     """One place fewer in each row: that of its `own` id, or else the last. It uses up `found`."""
     count, k = len(own), found.indices.shape[1] - 1
     distances, ids = found.distances.ravel(), found.indices.ravel()
-    drop_own(own, k, distances, ids)
+    if count:
+        drop_own(own, k, distances, ids)
     return Neighbors(distances[: count * k].reshape(count, k), ids[: count * k].reshape(count, k))
