@@ -90,7 +90,6 @@ CELLS = [
         "search-length",
         lambda n: searching([bases(n, 1)], [bases(LETTERS, 1)], 1),
         (12, 64, 65, 1_000, 16_000),
-        0,
     ),
     Cell(
         "search-limit", lambda n: searching([bases(100, 1)], [bases(LETTERS, 2)], n), (1, 5, 10, 25)

@@ -36,7 +36,7 @@ impl Input {
             Ok(match self {
                 Self::Strings(all) => work(&mut Collection::new(&all.get().strings), run),
                 Self::File(path) => {
-                    SequenceFile::open(path, run).and_then(|mut file| work(&mut file, run))
+                    SequenceFile::open(path).and_then(|mut file| work(&mut file, run))
                 }
             })
         })?;

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use numpy::IntoPyArray;
-use patternkit_core::runtime::Run;
 use patternkit_core::sequences::{Alphabet, Batch, SequenceFile};
 use pyo3::prelude::*;
 
@@ -21,8 +20,7 @@ pub struct SequenceReader {
 impl SequenceReader {
     #[new]
     fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        // A thread that outlived the call would be missing after a fork.
-        let file = py.detach(|| SequenceFile::open(&path, &Run::inline()));
+        let file = py.detach(|| SequenceFile::open(&path));
         Ok(Self { file: file.map_err(|failure| explain(failure, &path, Alphabet::Bytes))?, path })
     }
 

@@ -196,14 +196,20 @@ mod tests {
 
     #[test]
     fn vectors_encode_every_byte_as_one_at_a_time_does() {
-        let bytes: Vec<_> = (0..=u8::MAX).collect();
-        for (alphabet, letters) in [(Alphabet::Dna, 2 * 16), (Alphabet::Protein, 2 * 26 + 1)] {
-            let mut codes = Vec::new();
-            assert_eq!(alphabet.encode(&bytes, &mut codes), Some(0));
-            assert!(
-                bytes.iter().zip(&codes).all(|(&byte, &code)| alphabet.code(byte) == code.into())
-            );
-            assert_eq!(codes.iter().filter(|&&code| code != FOREIGN).count(), letters);
+        for level in simd::available() {
+            simd::force(level);
+            let bytes: Vec<_> = (0..=u8::MAX).collect();
+            for (alphabet, letters) in [(Alphabet::Dna, 2 * 16), (Alphabet::Protein, 2 * 26 + 1)] {
+                let mut codes = Vec::new();
+                assert_eq!(alphabet.encode(&bytes, &mut codes), Some(0));
+                assert!(
+                    bytes
+                        .iter()
+                        .zip(&codes)
+                        .all(|(&byte, &code)| alphabet.code(byte) == code.into())
+                );
+                assert_eq!(codes.iter().filter(|&&code| code != FOREIGN).count(), letters);
+            }
         }
     }
 

@@ -105,7 +105,7 @@ pub fn assign_barcodes(
         Ok(Some((chunk, chunker.source.share_read())))
     };
     stream(run, threads, letters, &mut next_task, |chunk, checkpoint| {
-        caller.call(&chunk, checkpoint)
+        caller.call(&chunk, checkpoint).map(Some)
     })
 }
 

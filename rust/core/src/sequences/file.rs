@@ -10,10 +10,9 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::failure::{Failure, Outcome, Record};
 use super::source::{Source, take};
-use super::text_stream::{BUFFER_BYTES, Bytes, Counted, LineFeeds, ReadAhead};
-use crate::runtime::Run;
+use super::text_stream::{Bytes, Counted, LineFeeds};
 
-const CYCLES_PER_GZIP_BYTE: f64 = 5.0;
+const BUFFER_BYTES: usize = 1 << 17;
 
 /// How the files that are mistaken for FASTA or FASTQ begin, and what to say of each.
 const OTHER_FORMATS: [(&[u8], &str); 10] = [
@@ -43,22 +42,15 @@ pub struct SequenceFile {
 }
 
 impl SequenceFile {
-    /// If `run` has threads to spare, one of them decompresses.
-    pub fn open(path: &Path, run: &Run) -> Outcome<Self> {
+    pub fn open(path: &Path) -> Outcome<Self> {
         let file = File::open(path).map_err(Failure::System)?;
         let metadata = file.metadata().map_err(Failure::System)?;
         let bytes_read = Arc::default();
         let mut file =
             BufReader::with_capacity(BUFFER_BYTES, Counted(file, Arc::clone(&bytes_read)));
         let is_gzip = file.fill_buf().map_err(Failure::System)?.starts_with(b"\x1f");
-        let mut bytes: Bytes =
+        let bytes: Bytes =
             if is_gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-        if is_gzip
-            && metadata.is_file()
-            && run.threads_for(CYCLES_PER_GZIP_BYTE * metadata.len() as f64) > 1
-        {
-            bytes = Box::new(ReadAhead::new(bytes).map_err(Failure::System)?);
-        }
         let mut file = Self {
             text: BufReader::with_capacity(BUFFER_BYTES, LineFeeds::new(bytes)),
             is_fastq: false,

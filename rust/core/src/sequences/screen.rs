@@ -116,18 +116,24 @@ mod tests {
 
     #[test]
     fn a_whole_pattern_passes_exactly_where_the_matcher_is_within_the_limit() {
-        let text: Vec<_> = (0..9000_usize).map(|place| b"ACGTN"[(place * place / 7) % 5]).collect();
-        let dna = Alphabet::Dna;
-        for (letters, limit) in [(&text[40..51], 0), (&text[700..717], 2), (b"ARNT", 1)] {
-            let pattern =
-                Pattern::new(&dna, letters.iter().map(|&letter| dna.code(letter)).collect());
-            let mut matcher = Matcher::new(&pattern.forward, false);
-            let is_within = |&end: &u32| matcher.advance(dna.code(text[end as usize - 1])) <= limit;
-            let expected: Vec<_> = (1..=text.len() as u32).filter(is_within).collect();
-            let (mut codes, tails) = (Vec::new(), [Tail::of(&dna, &pattern, false, limit)]);
-            dna.encode(&text, &mut codes);
-            let found = Run::inline().alone(|checkpoint| screen(&mut codes, &tails, checkpoint));
-            assert!(!expected.is_empty() && found.unwrap() == [expected]);
+        for level in simd::available() {
+            simd::force(level);
+            let text: Vec<_> =
+                (0..9000_usize).map(|place| b"ACGTN"[(place * place / 7) % 5]).collect();
+            let dna = Alphabet::Dna;
+            for (letters, limit) in [(&text[40..51], 0), (&text[700..717], 2), (b"ARNT", 1)] {
+                let pattern =
+                    Pattern::new(&dna, letters.iter().map(|&letter| dna.code(letter)).collect());
+                let mut matcher = Matcher::new(&pattern.forward, false);
+                let is_within =
+                    |&end: &u32| matcher.advance(dna.code(text[end as usize - 1])) <= limit;
+                let expected: Vec<_> = (1..=text.len() as u32).filter(is_within).collect();
+                let (mut codes, tails) = (Vec::new(), [Tail::of(&dna, &pattern, false, limit)]);
+                dna.encode(&text, &mut codes);
+                let found =
+                    Run::inline().alone(|checkpoint| screen(&mut codes, &tails, checkpoint));
+                assert!(!expected.is_empty() && found.unwrap() == [expected]);
+            }
         }
     }
 }

@@ -97,7 +97,8 @@ pub fn search<C: Coding>(
     };
     let parts =
         stream(run, threads, letters, &mut next_task, |(number, chunk, group), checkpoint| {
-            Ok((number, searcher.search(&chunk, group.start..group.end.min(count), checkpoint)?))
+            let found = searcher.search(&chunk, group.start..group.end.min(count), checkpoint)?;
+            Ok((!found.sites.is_empty() || !found.trends.is_empty()).then_some((number, found)))
         })?;
     Ok(run.alone(|checkpoint| join(parts, checkpoint))?)
 }

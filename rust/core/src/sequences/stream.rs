@@ -17,7 +17,7 @@ struct Queue<'a, 'n, T> {
     share_read: f64,
 }
 
-/// The results in the order of their tasks, or the failure of the earliest task that failed.
+/// The results of the tasks that have any, in order, or the failure of the earliest that failed.
 ///
 /// `Run` shows progress by counting a known number of jobs. Each of its jobs is therefore to take
 /// tasks until the source has been read to a milestone, and the last on each thread, to the end.
@@ -26,7 +26,7 @@ pub fn stream<T, R: Send>(
     threads: usize,
     letters: usize,
     next_task: &mut NextTask<T>,
-    work: impl Fn(T, &mut Checkpoint) -> Outcome<R> + Sync,
+    work: impl Fn(T, &mut Checkpoint) -> Outcome<Option<R>> + Sync,
 ) -> Outcome<Vec<R>> {
     let queue = Mutex::new(Some(Queue { next_task, handed_out: 0, share_read: 0.0 }));
     let take = |milestone: f64| {
@@ -54,7 +54,8 @@ pub fn stream<T, R: Send>(
                 Err(_) => _ = queue.lock().map(|mut queue| queue.take()),
                 Ok(_) => {}
             }
-            outcomes.lock().expect("no holder panics").push((number, outcome));
+            let kept = outcome.transpose().map(|outcome| (number, outcome));
+            outcomes.lock().expect("no holder panics").extend(kept);
             // Reading a task is work too, of which the task knows nothing.
             checkpoint.spend(1 << 20)?;
         }

@@ -1,14 +1,9 @@
 //! The readers that stand between a file and its parser.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, sync_channel};
-use std::sync::{Arc, Mutex};
-
-pub const BUFFER_BYTES: usize = 1 << 17;
-/// How many buffers a thread may read ahead.
-const MAX_LEAD: usize = 16;
 
 pub type Bytes = Box<dyn Read + Send + Sync>;
 
@@ -57,41 +52,5 @@ impl Read for LineFeeds {
                 return Ok(kept);
             }
         }
-    }
-}
-
-/// Reads on a thread of its own, so that decompression, which cannot be shared out, never waits.
-/// The thread ends when this is dropped.
-pub struct ReadAhead {
-    buffers: Mutex<Receiver<io::Result<Vec<u8>>>>,
-    current: Cursor<Vec<u8>>,
-}
-
-impl ReadAhead {
-    pub fn new(mut bytes: Bytes) -> io::Result<Self> {
-        let (sender, buffers) = sync_channel(MAX_LEAD);
-        std::thread::Builder::new().name("patternkit-reader".into()).spawn(move || {
-            loop {
-                let mut buffer = Vec::with_capacity(BUFFER_BYTES);
-                let outcome = bytes.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut buffer);
-                // What was read before an error comes first, so that the error names its record.
-                if sender.send(Ok(buffer)).is_err() || !matches!(outcome, Ok(BUFFER_BYTES)) {
-                    return outcome.err().map(|error| sender.send(Err(error))).map(drop);
-                }
-            }
-        })?;
-        Ok(Self { buffers: Mutex::new(buffers), current: Cursor::default() })
-    }
-}
-
-impl Read for ReadAhead {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.current.position() == self.current.get_ref().len() as u64 {
-            let Ok(next) = self.buffers.get_mut().expect("it is never locked").recv() else {
-                break;
-            };
-            self.current = Cursor::new(next?);
-        }
-        self.current.read(buffer)
     }
 }

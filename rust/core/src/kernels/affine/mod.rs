@@ -40,8 +40,8 @@ use crate::runtime::{Checkpoint, simd};
 
 /// The most targets that any level scores at once.
 pub const MAX_LANES: usize = 64;
-/// A cell costs about this many times as much in `rows` as in a full block of `lanes`.
-const ROW_CELL_COST: usize = 4;
+/// A cell costs about this many times as much in `rows` as in a full block of 16-bit `lanes`.
+const ROW_CELL_COST: usize = 5;
 /// Where both sequences are this long, the chance that a narrow band will do is worth taking.
 const MIN_BANDED_LEN: usize = 8192;
 
@@ -93,10 +93,10 @@ impl Job<'_, '_> {
     /// How many of the first targets are so long, or so few, that a block would be mostly padding.
     fn count_outliers(&self, targets: &[usize], lanes: usize) -> usize {
         let len = |place: usize| targets.get(place).map_or(0, |&row| self.targets[row].len());
-        let mut letters = 0;
+        let (mut letters, words) = (0, dispatch!(self.level, simd => lane_count::<_, i16>(simd)));
         let is_cheaper_singly = |&count: &usize| {
             letters += len(count - 1);
-            ROW_CELL_COST * letters <= lanes * (len(0) - len(count))
+            ROW_CELL_COST * letters <= words * (len(0) - len(count))
         };
         (1..=lanes.min(targets.len())).find(is_cheaper_singly).unwrap_or(0)
     }

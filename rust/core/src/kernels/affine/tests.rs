@@ -65,25 +65,32 @@ fn check_lanes<W: Width>(scoring: &Scoring) -> usize {
 
 #[test]
 fn lanes_are_exact_or_say_that_they_overflowed() {
-    assert!((1..16).contains(&check_lanes::<i8>(&scoring(Mode::Local, 2))));
-    for mode in MODES {
-        assert_eq!(check_lanes::<i16>(&scoring(mode, 1)), 0);
-        assert!(check_lanes::<i16>(&scoring(mode, 1000)) > 0);
-        assert_eq!(check_lanes::<i32>(&scoring(mode, 30_000)), 0);
+    for level in simd::available() {
+        simd::force(level);
+        assert!((1..16).contains(&check_lanes::<i8>(&scoring(Mode::Local, 2))));
+        for mode in MODES {
+            assert_eq!(check_lanes::<i16>(&scoring(mode, 1)), 0);
+            assert!(check_lanes::<i16>(&scoring(mode, 1000)) > 0);
+            assert_eq!(check_lanes::<i32>(&scoring(mode, 30_000)), 0);
+        }
     }
 }
 
 #[test]
 fn banded_rows_find_the_best_score() {
-    let sequences = family(24, 300);
-    for (mode, unit) in MODES.into_iter().flat_map(|mode| [(mode, 1), (mode, 200)]) {
-        let scoring = scoring(mode, unit);
-        for (a, b) in sequences.iter().zip(sequences.iter().cycle().skip(1)).step_by(3) {
-            let alignment =
-                Run::inline().alone(|checkpoint| align(&scoring, a, b, checkpoint)).unwrap();
-            assert_eq!(alignment.score, plain(&scoring, a, b));
-            let count = |other: u8| alignment.steps.iter().filter(|&&step| step != other).count();
-            assert_eq!((count(b'D'), count(b'I')), (alignment.a.len(), alignment.b.len()));
+    for level in simd::available() {
+        simd::force(level);
+        let sequences = family(24, 300);
+        for (mode, unit) in MODES.into_iter().flat_map(|mode| [(mode, 1), (mode, 200)]) {
+            let scoring = scoring(mode, unit);
+            for (a, b) in sequences.iter().zip(sequences.iter().cycle().skip(1)).step_by(3) {
+                let alignment =
+                    Run::inline().alone(|checkpoint| align(&scoring, a, b, checkpoint)).unwrap();
+                assert_eq!(alignment.score, plain(&scoring, a, b));
+                let count =
+                    |other: u8| alignment.steps.iter().filter(|&&step| step != other).count();
+                assert_eq!((count(b'D'), count(b'I')), (alignment.a.len(), alignment.b.len()));
+            }
         }
     }
 }
@@ -107,13 +114,16 @@ fn a_band_holds_every_alignment_as_good_as_its_score() {
 
 #[test]
 fn pairs_in_lanes_are_aligned_as_they_are_alone() {
-    let sequences = family(40, 110);
-    let pairs: Vec<_> = sequences.windows(2).map(|pair| [&pair[1][..], &pair[0][..]]).collect();
-    for scoring in MODES.map(|mode| scoring(mode, 1)) {
-        let run = Run::inline();
-        let together = run.alone(|checkpoint| align_all(&scoring, &pairs, checkpoint)).unwrap();
-        for (found, [a, b]) in together.into_iter().zip(&pairs) {
-            assert_eq!(Ok(found), run.alone(|checkpoint| align(&scoring, a, b, checkpoint)));
+    for level in simd::available() {
+        simd::force(level);
+        let sequences = family(40, 110);
+        let pairs: Vec<_> = sequences.windows(2).map(|pair| [&pair[1][..], &pair[0][..]]).collect();
+        for scoring in MODES.map(|mode| scoring(mode, 1)) {
+            let run = Run::inline();
+            let together = run.alone(|checkpoint| align_all(&scoring, &pairs, checkpoint)).unwrap();
+            for (found, [a, b]) in together.into_iter().zip(&pairs) {
+                assert_eq!(Ok(found), run.alone(|checkpoint| align(&scoring, a, b, checkpoint)));
+            }
         }
     }
 }
