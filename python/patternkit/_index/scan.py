@@ -111,7 +111,7 @@ class ScanIndex(Index):
 
     def _snapshot_of(self, data: Dataset, ids: Any, next_id: int) -> Snapshot:
         given = None if ids is None else as_ids(ids)
-        next_id = max(next_id, admit_ids(given, len(data.patterns), 0, None))
+        next_id = admit_ids(given, len(data.patterns), next_id, None)
         is_hashed = isinstance(self, MutableIndex) and data.metric.has_hash_filter
         kind = HashedStrings if is_hashed else Segments
         return Snapshot(kind.of(*data, given, self._n_jobs), next_id)

@@ -193,13 +193,10 @@ def _space(dim: int) -> Space:
 
 def _are_upright(rows: Floats) -> bool:
     """Whether the rows could all be boxes in the plane or in space. A few usually settle it."""
-    half = rows.shape[1] // 2
-    parts = rows[:64], rows
-    return (
-        rows.shape[1] in (4, 6)
-        and len(rows) > 0
-        and all((p[:, :half] <= p[:, half:]).all() for p in parts)
-    )
+    if rows.shape[1] not in (4, 6):
+        return False
+    lows, highs = np.split(rows, 2, axis=1)
+    return bool((lows[:64] <= highs[:64]).all() and (lows <= highs).all() and (lows < highs).any())
 
 
 def _boxes_as_points(reason: str) -> ValueError:
