@@ -207,15 +207,15 @@ class MutableScanIndex(ScanIndex, MutableIndex):
         return super()._snapshot_of(data, ids, next_id)
 
     @property
-    def _quick_reaches(self) -> tuple[float, ...]:
-        """About how far one edit and two reach, if matches so near are looked up by hash."""
+    def _quick_reach(self) -> float:
+        """About how far two edits reach, if matches so near are looked up by hash; or else 0."""
         if not self.metric.has_hash_filter:
-            return ()
+            return 0
         weights = self.metric.params.get("weights")
         edit = (
             0.1 if self.metric.params.get("normalize") else 1 if weights is None else min(weights)
         )
-        return edit, 2 * edit
+        return float(2 * edit)
 
     @contextmanager
     def _changing(self) -> Iterator[Snapshot]:

@@ -34,8 +34,8 @@ class RowShards:
     shards: list[Delayed]
     #: The caller's id of each row, if there are any.
     ids: Ids | None = None
-    #: Rising distances within which a shard finds matches by hash, far faster than by its scan.
-    quick_reaches: tuple[float, ...] = ()
+    #: The distance within which a shard finds matches by hash, far faster than by its scan.
+    quick_reach: float = 0
 
     @classmethod
     def of(cls, client: Client, parts: Parts, columns: dict[str, Any], *recipe: Any) -> Self:
@@ -56,7 +56,7 @@ class RowShards:
         if len(items) > 1:
             with renumbered(positions.__getitem__):
                 whole = _shard.build({"X": concatenate_rows(*items)}, 0, *recipe)
-            built = replace(built, quick_reaches=getattr(whole.index, "_quick_reaches", ()))
+            built = replace(built, quick_reach=getattr(whole.index, "_quick_reach", 0))
         if "ids" not in columns:
             return built
         return replace(
@@ -110,10 +110,11 @@ class RowShards:
             shards.append(
                 (shard, options | share | ({"k": min(k, max(span[1] - span[0], 1))} if k else {}))
             )
+        cutoff, _ = as_radii(options.get("max_distance"), "max_distance", 0)
         is_staged = 0 < k <= self.bounds[-1] and count >= _QUERIES_FOR_ROUNDS
         tasks = []
         for rows in runs:
-            if is_staged and self.quick_reaches:
+            if is_staged and 0 < self.quick_reach < cutoff:
                 tasks.append(self._in_rounds(shards, rows, k))
             else:
                 answers = [later(_shard.answer, shard, *rows, method, own) for shard, own in shards]
@@ -124,7 +125,7 @@ class RowShards:
     def _in_rounds(self, shards: list[Any], rows: Any, k: int) -> Delayed:
         """Look nearby first, so that no shard scans for a query whose match is in another."""
         found: Any = None
-        for reach in (*self.quick_reaches, np.inf):
+        for reach in (self.quick_reach, np.inf):
             answers = [
                 later(_shard.answer_unfilled, s, *rows, own, found, reach) for s, own in shards
             ]

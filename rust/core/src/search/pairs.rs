@@ -195,7 +195,8 @@ impl Pairs {
                 let (bucket, filled) = &mut places[usize::from(bucket_of_bin[bin_of(&pair)])];
                 bucket.set(*filled, f64::from_bits(pair.0[0]), pair);
                 *filled += 1;
-                checkpoint.spend(20)?;
+                // The first write to a bucket, and one in each so many, may fault in huge pages.
+                checkpoint.spend(if *filled % 4096 == 1 { 1 << 16 } else { 20 })?;
             }
             Ok(())
         })?;
