@@ -12,21 +12,20 @@ from typing import Any
 import daal4py
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import config_context, decomposition, linear_model, svm
-from sklearn.datasets import make_classification
+from sklearn import config_context, decomposition, linear_model, neighbors, svm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.naive_bayes import GaussianNB
+from sklearn.metrics import log_loss
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearnex import decomposition as intel_decomposition
 from sklearnex import svm as intel_svm
 
 from benchmarks.case import Case, Contender, Contest
-from patternkit.classifiers import SVC, GaussianBayes, NaiveBayes, Perceptron
+from benchmarks.tables import Data, blobs, clusters, documents, spectrum
+from patternkit.classifiers import SVC, GaussianBayes, KNeighborsClassifier, NaiveBayes, Perceptron
 from patternkit.projection import PCA
 
 PEERS = ["numpy", "scipy", "scikit-learn", "scikit-learn-intelex"]
-
-Data = tuple[NDArray[Any], NDArray[Any]]
 
 EPOCHS = 20
 
@@ -38,22 +37,10 @@ def digits(dtype: type = np.float64) -> Data:
     return np.ascontiguousarray(table[:, :-1] / 255, dtype), table[:, -1].astype(int)
 
 
-def clusters(rows: int, features: int, classes: int) -> Data:
-    X, y = make_classification(
-        rows,
-        features,
-        n_informative=features // 2,
-        n_redundant=0,
-        n_classes=classes,
-        random_state=0,
-    )
-    return np.ascontiguousarray(X), y
-
-
 def contender(
     model: Any,
     data: Data,
-    queries: NDArray[Any],
+    queries: Any,
     answer: Callable[[Any], Any] = lambda result: result,
 ) -> Contender:
     def call() -> Any:
@@ -80,6 +67,60 @@ def support_vectors(threads: int, data: Callable[[], Data], with_libsvm: bool = 
     if with_libsvm:
         peers["scikit-learn"] = enter(svm.SVC(cache_size=1000))
     return Contest(enter(SVC(n_jobs=threads)), peers, tolerance=2e-3)
+
+
+def held_out(data: Data, ours: Any, tolerance: float, **peers: Any) -> Contest:
+    """Train on five sixths, and compare the accuracy on the rest."""
+    (X, y), cut = data, len(data[1]) * 5 // 6
+    enter = partial(
+        contender, data=(X[:cut], y[:cut]), queries=X[cut:], answer=lambda found: np.mean(found == y[cut:])
+    )
+    return Contest(enter(ours), {name: enter(peer) for name, peer in peers.items()}, tolerance)
+
+
+def linear(threads: int, data: Callable[[], Data], tolerance: float = 5e-3) -> Contest:
+    """liblinear penalises the intercept, and sets each class against the rest."""
+    ours = SVC(kernel="linear", n_jobs=threads)
+    return held_out(data(), ours, tolerance, LinearSVC=svm.LinearSVC(loss="hinge"))
+
+
+def words(threads: int, rows: int) -> Contest:
+    return held_out(documents(rows), NaiveBayes("multinomial"), 0, MultinomialNB=MultinomialNB())
+
+
+def cosine(threads: int) -> Contest:
+    peer = neighbors.KNeighborsClassifier(metric="cosine", n_jobs=threads)
+    ours = KNeighborsClassifier(metric="cosine", n_jobs=threads)
+    return held_out(documents(6000), ours, 5e-3, **{"scikit-learn": peer})
+
+
+def many_classes(threads: int) -> Contest:
+    data, peer = blobs(12_000, 20, 200), svm.SVC(cache_size=1000)
+    return held_out(data, SVC(n_jobs=threads), 2e-3, **{"scikit-learn": peer})
+
+
+def probabilities(threads: int) -> Contest:
+    """The folds differ, so the log losses agree only roughly."""
+    X, y = blobs(12_000, 16, 26, gap=0.9)
+
+    def enter(model: Any) -> Contender:
+        def call() -> Any:
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                return model.fit(X[:10_000], y[:10_000]).predict_proba(X[10_000:])
+
+        return Contender(call, partial(log_loss, y[10_000:]))
+
+    peer = svm.SVC(probability=True, random_state=0, cache_size=1000)
+    return Contest(enter(SVC(probability=True, n_jobs=threads)), {"libsvm": enter(peer)}, 0.02)
+
+
+def few_components(threads: int, shape: tuple[int, int], count: int, dtype: type, solver: str) -> Contest:
+    X = spectrum(*shape, 200, dtype)
+    enter = partial(
+        contender, data=(X, np.empty(0)), queries=X, answer=lambda scores: (scores**2).sum(axis=0, dtype=float)
+    )
+    peer = decomposition.PCA(count, svd_solver=solver, random_state=0)
+    return Contest(enter(PCA(count)), {solver: enter(peer)}, 1e-3 if dtype is np.float32 else 1e-9)
 
 
 def bayes(threads: int, ours: Any, **peers: Any) -> Contest:
@@ -143,11 +184,22 @@ CASES = [
         1.5,
         partial(support_vectors, data=partial(clusters, 25_000, 30, 2)),
     ),
+    Case("svc-classes", "RBF SVC, 10,000 x 20, 200 classes", 2, many_classes),
+    Case("svc-probabilities", "RBF SVC with probabilities, 10,000 x 16, 26 classes", 5, probabilities),
+    Case("linear-dense", "Linear SVC, 100,000 x 50", 2, partial(linear, data=partial(clusters, 120_000, 50, 2))),
+    Case("linear-text-small", "Linear SVC, TF-IDF of 5,000 x 18,000, two classes", 2, partial(linear, data=partial(documents, 6000, classes=2))),
+    Case("linear-text-large", "The same, 50,000 documents", 2, partial(linear, data=partial(documents, 60_000, classes=2))),
+    Case("linear-topics", "The same, 50,000 documents of 20 classes", 2, partial(linear, data=partial(documents, 60_000), tolerance=0.02)),
+    Case("words-small", "Multinomial naive Bayes, TF-IDF of 5,000 x 18,000, 20 classes", 2, partial(words, rows=6000)),
+    Case("words-large", "The same, 50,000 documents", 2, partial(words, rows=60_000)),
+    Case("cosine-text", "Cosine 5-NN, 1,000 documents among 5,000", 3, cosine),
     Case(
-        "bayes-shared", "Gaussian Bayes, shared covariance, 200,000 x 50, five classes", 2, shared
+        "bayes-shared", "Gaussian Bayes, shared covariance, 200,000 x 50, five classes", 4, shared
     ),
     Case("bayes-full", "The same, full covariances", 2, full),
     Case("bayes-naive", "The same, naive Bayes", 2, naive),
-    Case("pca", "PCA, 5,000 x 784 to 50", 1, pca),
+    Case("pca", "PCA, 5,000 x 784 to 50", 1.5, pca),
+    Case("pca-few", "PCA, 5,000 x 4,000 to 20", 2, partial(few_components, shape=(5000, 4000), count=20, dtype=np.float64, solver="arpack")),
+    Case("pca-float32", "PCA, 60,000 x 784 float32 to 50", 1.5, partial(few_components, shape=(60_000, 784), count=50, dtype=np.float32, solver="covariance_eigh")),
     Case("perceptron", f"Perceptron, {EPOCHS} epochs of 200,000 x 50", 1, perceptron),
 ]

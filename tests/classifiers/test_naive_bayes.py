@@ -115,3 +115,24 @@ def test_a_dict_row_of_only_unknown_keys_is_refused():
     with pytest.raises(ValueError, match=r"row 1 of X has only keys .* \['color'\].* \['colour'\]"):
         model.predict([{"colour": "red"}, {"color": "red"}])
     assert model.predict([{"colour": "red", "note": "x"}, {}]).tolist() == [0, 1]
+
+
+def test_without_smoothing_the_estimates_are_the_frequencies():
+    X = [["sun", True], ["sun", False], ["rain", True], ["snow", False], ["rain", False]]
+    model = NaiveBayes(alpha=0).fit(X, list("aaabb"))
+    joint = np.exp(model.log_discriminants([["rain", False], ["sun", False], ["snow", True]]))
+    assert_allclose(joint, [[3 / 5 / 3 / 3, 2 / 5 / 2], [3 / 5 * 2 / 3 / 3, 0], [0, 0]])
+    assert model.predict_proba([["sun", False]]).tolist() == [[1, 0]]
+    assert_allclose(model.likelihood_ratio([["rain", False]]), 4.5)
+
+
+@pytest.mark.parametrize("kind", ["categorical", "bernoulli", "count", "multinomial"])
+def test_no_smoothing_is_the_limit_of_little(rng, kind):
+    X, queries, y = rng.random((9, 6)) < 0.3, rng.random((40, 6)) < 0.5, np.arange(9) % 3
+    exact, near = (NaiveBayes(kind, alpha=alpha).fit(X, y) for alpha in (0, 1e-12))
+    assert_allclose(exact.predict_proba(queries), near.predict_proba(queries), atol=1e-6)
+
+
+def test_the_discriminants_of_counts_are_poisson_probabilities():
+    model = NaiveBayes("count", alpha=0).fit([[1], [3], [8], [8]], [0, 0, 1, 1])
+    assert_allclose(np.exp(model.log_discriminants([[3]])), [np.exp([-2, -8]) * [8, 512] / 6 / 2])

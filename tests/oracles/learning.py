@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 
 def dot(a, b):
     return sum(p * q for p, q in zip(a, b, strict=True))
@@ -52,3 +54,13 @@ def best_exchange(distances, medoids):
         for old in medoids
         for new in range(len(distances))
     )
+
+
+def coupled(chances, classes):
+    """Wu, Lin and Weng's class probabilities, from their equations with a Lagrange multiplier."""
+    r = np.zeros((classes, classes))
+    r[np.triu_indices(classes, 1)] = chances
+    r += np.tril(1 - r.T, -1)
+    system = np.pad(np.diag((r**2).sum(axis=0)) - r * r.T, (0, 1), constant_values=1)
+    system[-1, -1] = 0
+    return np.linalg.solve(system, np.eye(classes + 1)[-1])[:-1]

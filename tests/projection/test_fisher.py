@@ -7,6 +7,7 @@ from scipy.linalg import eigh
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from examples import faces
+from sklearn.metrics import log_loss
 from patternkit.projection import PCA, FisherLDA
 from tests.support.estimators import blobs, two_classes
 
@@ -71,3 +72,23 @@ def test_both_kinds_of_faces_are_recognised():
     images, people = faces.load()
     assert images.shape == (400, 112 * 92)
     assert min(faces.compare(images, people).values()) > 0.85
+
+
+def test_five_photographs_of_each_person_are_enough():
+    images, people = faces.load()
+    is_known = np.arange(len(people)) % faces.SHOTS < 5
+    known, new = (images[is_known], people[is_known]), (images[~is_known], people[~is_known])
+    assert FisherLDA(pca_components="fisherfaces").fit(*known).score(*new) >= 0.85
+    for model in (FisherLDA(), FisherLDA(shrinkage="auto")):
+        probabilities = model.fit(*known).predict_proba(new[0])
+        is_right = probabilities.argmax(axis=1) == new[1]
+        assert log_loss(new[1], probabilities) < 0.7
+        assert probabilities.max(axis=1)[~is_right].mean() < 0.8
+
+
+@pytest.mark.parametrize("features", [40, 57, 400])
+def test_few_samples_give_no_false_certainty(rng, features):
+    y = np.arange(2060) % 2
+    X = rng.normal(size=(2060, features)) + 3 * y[:, None] / features**0.5
+    model = FisherLDA().fit(X[:60], y[:60])
+    assert log_loss(y[60:], model.predict_proba(X[60:])) < 0.8
