@@ -39,7 +39,9 @@ def documents(rows: int, words: int = 18_000, classes: int = 20) -> Data:
     topics = rng.integers(words, size=(classes, words), dtype=np.int32)
     used = np.where(rng.random(len(ranks)) < 1 / 12, topics[y[owners], ranks], ranks)
     counts = csr_array((np.ones(len(used)), (owners, used)), shape=(rows, words))
-    return TfidfTransformer().fit_transform(counts), y
+    X = TfidfTransformer().fit_transform(counts)
+    # The columns are renumbered, as TfidfVectorizer does, which leaves each row unsorted.
+    return csr_array((X.data, rng.permutation(words).astype(np.int32)[X.indices], X.indptr), X.shape), y
 
 
 def spectrum(rows: int, features: int, rank: int, dtype: type = np.float64) -> NDArray[Any]:

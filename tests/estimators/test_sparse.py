@@ -108,3 +108,15 @@ def test_widrow_hoff_nears_the_least_squares_boundary(rng):
     X, y = documents(rng, 200, 6)
     found = MinimumSquaredError("widrow-hoff").fit(sparse.csr_array(X), y)
     assert_allclose(found.coef_, MinimumSquaredError().fit(X, y).coef_, atol=0.02)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+@pytest.mark.parametrize("copies", [1, 2])
+def test_rows_out_of_order_or_with_repeats_are_read_right_and_left_alone(rng, model, copies):
+    X, y = documents(rng, 60, 12)
+    flipped = sparse.csr_array(X[:, ::-1] / copies)
+    arrays = flipped.data.repeat(copies), 11 - flipped.indices.repeat(copies), flipped.indptr * copies
+    given = sparse.csr_array(arrays, X.shape, copy=True)
+    found = output(clone(model).fit(given, y), given)
+    assert_allclose(found, output(clone(model).fit(X, y), X), atol=1e-6)
+    assert_array_equal(given.indices, arrays[1])

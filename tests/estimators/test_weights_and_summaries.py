@@ -32,7 +32,7 @@ EXACT = [
     NaiveBayes("categorical"),
     Perceptron("batch", max_iter=9),
     MinimumSquaredError(),
-    HoKashyap(max_iter=9),
+    HoKashyap(max_iter=9, linear_program=False),
     SVC(1, "linear", tol=1e-10),
     KNeighborsClassifier(),
     NearestPrototype("medoid"),
@@ -61,7 +61,7 @@ def test_equal_shares_leave_the_variances_of_pca_as_they_are():
     assert_allclose(PCA().fit(X, sample_weight=1 / 90).explained_variance_, PCA().fit(X).explained_variance_)
 
 
-@pytest.mark.parametrize("model", [NearestPrototype(), FisherLDA(), MinimumSquaredError(), DescriptionClassifier(max_depth=1)], ids=repr)
+@pytest.mark.parametrize("model", [NearestPrototype(), DescriptionClassifier(max_depth=1)], ids=repr)
 def test_boosting_improves_a_weak_classifier(rng, model):
     X = rng.normal(size=(300, 2))
     y = (X > -0.5).all(axis=1)

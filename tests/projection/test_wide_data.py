@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from patternkit.classifiers import GaussianBayes, NaiveBayes
 from patternkit.projection import PCA, FisherLDA
 
 
@@ -14,6 +15,10 @@ from patternkit.projection import PCA, FisherLDA
     [
         PCA(),
         PCA(5),
+        GaussianBayes(),
+        GaussianBayes("shared"),
+        GaussianBayes("shared", shrinkage=0.1),
+        NaiveBayes(),
         PCA(solver="svd"),
         FisherLDA(),
         FisherLDA(shrinkage="auto"),
@@ -29,7 +34,7 @@ def test_a_wide_fit_copies_the_data_once(rng, model):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 1.75 * X.nbytes + model.components_.nbytes
+    assert peak < 1.75 * X.nbytes + getattr(model, "components_", X[:0]).nbytes
 
 
 def test_faint_components_of_wide_data_are_accurate_and_orthogonal(rng):

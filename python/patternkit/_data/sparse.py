@@ -4,18 +4,24 @@ from typing import Any
 
 import numpy as np
 
+from .._native import is_sound_csr
 from .containers import is_sparse
 from .errors import renumbered
 from .floats import to_floats
 from .numbers import as_matrix, non_finite_error, require_matrix_shape
 
 
-def as_csr(X: Any, name: str, *, copy: bool = False) -> Any:
-    """A `csr_array` of finite floats, each row sorted and without repeats. `X` is not changed."""
+def as_csr(X: Any, name: str, *, copy: bool = False, needs_order: bool = True) -> Any:
+    """A `csr_array` of finite floats, no row of which repeats a column. `X` is not changed.
+
+    Each row is sorted, unless the caller says that it does not need that.
+    """
     from scipy.sparse import csr_array
 
     require_matrix_shape(X.shape, name)
     rows = csr_array(X)
+    if _has_native_arrays(rows) and is_sound_csr(rows, needs_order):
+        return rows.copy() if copy else rows
     try:
         rows.check_format(full_check=True)
     except ValueError as error:
@@ -35,6 +41,12 @@ def as_csr(X: Any, name: str, *, copy: bool = False) -> Any:
         entry = int(is_finite.argmin())
         raise non_finite_error(rows.data[entry], name, row_of(entry), int(rows.indices[entry]))
     return rows
+
+
+def _has_native_arrays(rows: Any) -> bool:
+    is_plain = all(each.flags.c_contiguous and each.flags.aligned for each in (rows.data, rows.indices))
+    is_narrow = rows.indices.dtype == np.int32 and rows.shape[1] < 2**31
+    return bool(is_plain and is_narrow and rows.dtype in (np.float32, np.float64))
 
 
 def as_matrix_or_csr(values: Any, name: str, *, copy: bool = False, n_jobs: int | None = 1) -> Any:

@@ -13,6 +13,7 @@ import numpy as np
 from .._data import as_floats
 from .arguments import as_shaped
 from .arrays import EPSILON, Array, row_squares
+from .wide import axes_of, left_singular
 
 #: The least variance, in squared units. It stands well above the rounding of an eigenvalue.
 FLOOR = 1e-10
@@ -27,6 +28,20 @@ class Covariance(NamedTuple):
     variances: Array
     #: The variance in all the other directions, if there are any.
     rest: float | None = None
+    #: If given, `axes` holds the rows of a wide scatter instead, unscaled and not copied, and each
+    #: axis is one of these mixtures of them. There is then a `rest`.
+    mixtures: Array | None = None
+
+    def as_operator(self) -> Any:
+        """The axes, as columns to multiply by."""
+        if self.axes is None or self.mixtures is None:
+            return self.axes
+        return axes_of([self.axes], reciprocal(self.scales), self.mixtures)
+
+    def explicit_axes(self) -> Array:
+        if self.mixtures is None:
+            return np.asarray(self.axes)
+        return np.asarray((self.mixtures @ self.axes * reciprocal(self.scales)).T)
 
     def whiten(self, rows: Array) -> Array:
         """Differences, mapped so that their lengths are Mahalanobis distances."""
@@ -38,16 +53,23 @@ class Covariance(NamedTuple):
         elif self.rest is None:
             white = (rows * units) @ self.axes * gains
         else:
-            white, gain = rows * units, self.rest**-0.5
-            white = white * gain + (white @ self.axes * (gains - gain)) @ self.axes.T
+            white = self._whiten_scaled(rows * units)
         return white
+
+    def _whiten_scaled(self, rows: Array) -> Array:
+        """For rows that are already in units, where there is a `rest`."""
+        axes, gain = self.as_operator(), float(self.rest or 1) ** -0.5
+        # An operator cannot multiply a matrix of no rows or columns.
+        if not (len(rows) and len(self.variances)):
+            return rows * gain
+        return np.asarray(rows * gain + (rows @ axes * (self.variances**-0.5 - gain)) @ axes.T)
 
     def pull_back(self, directions: Array) -> Array:
         """The weights on the features that project as these rows do after `whiten`."""
-        if self.axes is None or self.rest is not None:
-            return self._replace(scales=np.sign(self.scales)).whiten(directions) * reciprocal(
-                self.scales
-            )
+        if self.axes is None:
+            return self.whiten(directions)
+        if self.rest is not None:
+            return self._whiten_scaled(directions * np.sign(self.scales)) * reciprocal(self.scales)
         weights: Array = (directions * self.variances**-0.5) @ self.axes.T * reciprocal(self.scales)
         return weights
 
@@ -67,14 +89,14 @@ class Covariance(NamedTuple):
 
     def diagonal(self) -> Array:
         rest = self.rest or 0
-        own = self.variances if self.axes is None else self.axes**2 @ (self.variances - rest) + rest
+        own = self.variances if self.axes is None else self.explicit_axes() ** 2 @ (self.variances - rest) + rest
         diagonal: Array = own * self.scales**2
         return diagonal
 
     def dense(self) -> Array:
         if self.axes is None:
             return np.diag(self.diagonal())
-        rest, axes = self.rest or 0, self.axes * self.scales[:, None]
+        rest, axes = self.rest or 0, self.explicit_axes() * self.scales[:, None]
         dense: Array = (axes * (self.variances - rest)) @ axes.T + np.diag(rest * self.scales**2)
         return dense
 
@@ -90,16 +112,23 @@ class Covariance(NamedTuple):
 def from_scatter(scatter: Array, scales: Array, divisor: float, ridge: float = 0) -> Covariance:
     """The covariance scatter / divisor + ridge · diag(scales²)."""
     is_kept, units = scales > 0, reciprocal(scales)
+    least = max(ridge, FLOOR)
     if len(scatter) == len(scales):
         standard = (scatter * units * units[:, None])[np.ix_(is_kept, is_kept)]
         values, kept_axes = np.linalg.eigh(standard)
         axes = np.zeros((len(scales), len(values)))
         axes[is_kept] = kept_axes
+    elif 0 < len(scatter) < is_kept.sum():
+        singular, vectors = left_singular([scatter], units)
+        variances = singular**2 / divisor + ridge
+        # A fainter axis could not be mixed accurately, and gets the rest's variance anyway.
+        is_real = (variances > least) & (singular > EPSILON**0.75 * singular[0])
+        mixtures = vectors[is_real] / singular[is_real, None]
+        return Covariance(scales, scatter, variances[is_real], least, mixtures)
     else:
         _, singular, rows = np.linalg.svd(scatter * units, full_matrices=False)
         is_real = singular > EPSILON**0.75 * singular.max(initial=0)
         values, axes = singular[is_real] ** 2, rows[is_real].T
-    least = max(ridge, FLOOR)
     variances = np.maximum(values / divisor + ridge, least)
     return Covariance(scales, axes, variances, least if len(values) < is_kept.sum() else None)
 

@@ -1,7 +1,7 @@
 """The protocol of every estimator: reading X, fits that are all or nothing, and pickles."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import wraps
 from inspect import Parameter, signature
 from typing import Any, ClassVar, TypeVar, cast
@@ -84,9 +84,15 @@ def read_weights(sample_weight: Any, count: int) -> Array | None:
     return None if sample_weight is None else as_weights(sample_weight, "sample_weight", count)
 
 
+def require_weight_in_each_class(classes: Array, labels: Array, weights: Array | None) -> None:
+    if not (totals := np.bincount(labels, weights)).all():
+        raise ValueError(f"class {classes[totals.argmin()]} has no pattern of positive weight; drop it")
+
+
 class Estimator(base.BaseEstimator):  # type: ignore[misc]
     _takes_missing: ClassVar[bool] = False
     _takes_sparse: ClassVar[bool] = False
+    _columns: list[Hashable] | None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -252,10 +258,7 @@ class Classifier(base.ClassifierMixin, Estimator):  # type: ignore[misc]
         """The weight of each pattern, times that of its class. Every class must keep some."""
         given = 1 if sample_weight is None else sample_weight
         weights: Array = as_weights(given, "sample_weight", len(labels)) * factors[labels]
-        if not (totals := np.bincount(labels, weights)).all():
-            raise ValueError(
-                f"class {self.classes_[totals.argmin()]} has no pattern of positive weight; drop it"
-            )
+        require_weight_in_each_class(self.classes_, labels, weights)
         return weights
 
     def _require_rivals(self) -> None:

@@ -7,10 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._data import as_floats, as_jobs, as_matrix, as_objects, is_one_item, is_sparse
+from .._data import Table, as_floats, as_jobs, as_matrix, as_objects, is_one_item, is_sparse
 from .._metrics import Metric, MetricLike, from_state, resolve, to_state
-from .._metrics.function import FunctionMetric
-from .._metrics.vectors import VectorMetric
 from .._runtime import allocate, drive, nearest
 from .arrays import Array
 
@@ -26,6 +24,28 @@ def as_collection(X: Any) -> Array:
     return array if array.ndim > 2 else as_matrix(array, "X")
 
 
+def describe_input(tags: Any, metric: MetricLike, params: Any) -> None:
+    """Set scikit-learn's input tags to what a metric reads. A faulty one is for `fit` to report."""
+    try:
+        found = resolve(metric, params or {})
+    except (TypeError, ValueError):
+        return
+    tags.sparse, tags.three_d_array = found.reads_sparse, found.kind in ("series", "objects")
+    tags.allow_nan = tags.categorical = found.kind == "tables"
+    tags.string = found.kind in ("tables", "strings", "objects")
+    tags.one_d_array, tags.two_d_array = found.kind in ("strings", "objects"), found.kind != "strings"
+
+
+def _table_rows(table: Table) -> Array:
+    if table.matrix is not None:
+        return table.matrix
+    rows = np.empty(table.shape, object)
+    for place, column in enumerate(table.columns):
+        distinct, codes = column.factorize()
+        rows[:, place] = np.fromiter([*distinct, None], object, len(distinct) + 1)[codes]
+    return rows
+
+
 def copy_rows(patterns: Array, rows: Any) -> Array:
     """Some patterns, sharing no memory with the caller's."""
     chosen: Array = patterns[rows]
@@ -39,10 +59,11 @@ class Measure(NamedTuple):
     n_jobs: int | None
 
     @classmethod
-    def of(cls, metric: MetricLike, params: Any, n_jobs: object) -> Self:
+    def of(cls, metric: MetricLike, params: Any, n_jobs: object, X: Any = None) -> Self:
+        """A look at `X` settles a name that vectors and strings share."""
         if not isinstance(params, Mapping | None):
             raise TypeError(f"metric_params must be a dict, not {params!r}")
-        return cls(resolve(metric, params or {}), as_jobs(n_jobs))
+        return cls(resolve(metric, params or {}, X), as_jobs(n_jobs))
 
     @classmethod
     def restored(cls, state: tuple[str, dict[str, Any]], n_jobs: object) -> Self:
@@ -56,21 +77,28 @@ class Measure(NamedTuple):
         return not self.rule.is_symmetric
 
     def collect(self, X: Any, name: str = "X", *, is_query: bool = False) -> Array:
-        """Check a collection, and return it as an array."""
+        """Check a collection, and return it as an array, which is sparse if `X` is."""
+        return self._collected(X, name, is_query)[0]
+
+    def learnt(self, X: Any) -> tuple[Array, Self]:
+        """`collect`, and the measure with what it learns from `X` as it was given, types and all."""
+        patterns, read = self._collected(X, "X", is_query=False)
+        return patterns, self._replace(rule=self.rule.settle({"X": read})) if len(read) else self
+
+    def _collected(self, X: Any, name: str, is_query: bool) -> tuple[Array, Any]:
         X = list(X) if isinstance(X, Iterator) else X
         read = self.rule.read(X, name, "query" if is_query else "operand", self.n_jobs)
         self.rule.require_present(read, name)
-        if isinstance(self.rule, VectorMetric):
-            matrix: Array = read.matrix
-            return matrix
+        if self.rule.kind in ("vectors", "tables"):
+            return read.matrix if self.rule.kind == "vectors" else _table_rows(Table(X, name=name)), read
         if is_one_item(X):
             raise ValueError(f"{name} must be a collection, with one pattern in each row")
-        return read if isinstance(read, np.ndarray) else as_objects(X, "X")
+        return read if isinstance(read, np.ndarray) else as_objects(X, name), read
 
     def shape(self, patterns: Array) -> tuple[int, ...]:
-        """The number of patterns and, if they are vectors, of features."""
-        has_features = isinstance(self.rule, VectorMetric | FunctionMetric)
-        return patterns.shape if has_features and patterns.ndim == 2 else (len(patterns),)
+        """The number of patterns and, if they are vectors or rows of a table, of features."""
+        has_features = self.rule.kind in ("vectors", "tables", "objects")
+        return patterns.shape if has_features and patterns.ndim == 2 else patterns.shape[:1]
 
     def settled(self, patterns: Array) -> Self:
         """With whatever the metric learns from the data."""
@@ -82,7 +110,7 @@ class Measure(NamedTuple):
         scan = self._scanner(targets, "matrix")
 
         def distances(queries: Array) -> Array:
-            out = allocate((len(queries), len(targets)), np.float64)
+            out = allocate((queries.shape[0], targets.shape[0]), np.float64)
             if out.size:
                 fill = scan(queries).fill
                 drive(lambda settings: fill("rows", out, settings), math.inf, self.n_jobs, False)
@@ -93,7 +121,7 @@ class Measure(NamedTuple):
     def nearest(self, queries: Array, targets: Array) -> tuple[Array, Array]:
         """The distance and the position of the first nearest target of each query."""
         scan = self._scanner(targets, "search")(queries)
-        found = nearest(scan, len(queries), 1, math.inf, self.n_jobs, progress=False)
+        found = nearest(scan, queries.shape[0], 1, math.inf, self.n_jobs, progress=False)
         if not found.found.all():
             raise ValueError(f"X[{found.found.argmin()}] is infinitely far from every prototype")
         return found.distances[:, 0], found.indices[:, 0]

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
@@ -31,10 +33,8 @@ def workers(
     with ExitStack() as stack:
         call, arguments = function, data
         if backend is None and type(active).__name__ == "DaskDistributedBackend":
-            from ..distributed._tasks import held
-
             # Left to joblib, an array would die with its worker, and a list go with every job.
-            shared = held(active.client, (function, data))
+            shared = _held(active.client, (function, data))
             stack.callback(shared.release)
             call, arguments = _call_held, (shared,)
         stream = "generator" if (backend or active).supports_return_generator else "list"
@@ -49,6 +49,21 @@ def _size(backend: Any, n_jobs: int) -> int:
         _pool_owner = _pool_owner or os.getpid()
         return size if _pool_owner == os.getpid() else 1
     return size
+
+
+def _held(client: Any, value: Any) -> Any:
+    """Put a value on a Dask cluster as a task. Unlike a scattered one, it outlives its worker."""
+    from dask import config
+    from dask.delayed import delayed as as_task
+
+    key = f"held-{uuid4().hex}"
+    # Dask's advice for a large graph is to scatter the data.
+    with config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        return client.compute(as_task(partial(_itself, value), name=key, pure=False)(dask_key_name=(key, 0)))
+
+
+def _itself(value: Any) -> Any:
+    return value
 
 
 def _call_held(job: Any, shared: Any) -> Any:

@@ -8,6 +8,7 @@ from scipy.special import gammaln
 
 from .._data import ROW, RowValueError
 from .._learning.arrays import Array, blocks, or_one
+from .._learning.sparse import with_values
 from .._learning.statistics import ClassStatistics
 
 
@@ -15,6 +16,8 @@ def require_discrete(kind: str, matrix: Any, name_of: Callable[[int], Hashable])
     """Refuse flags that are not 0 or 1, and counts that are negative, dense or sparse."""
     is_dense, is_flag = isinstance(matrix, np.ndarray), kind == "bernoulli"
     values = matrix.reshape(-1) if is_dense else matrix.data
+    if not is_flag and values.min(initial=0) >= 0:
+        return
     for block in blocks(len(values), 1):
         own = values[block]
         if (is_wrong := (own < 0) | ((own > 0) & (own != 1)) if is_flag else own < 0).any():
@@ -75,8 +78,7 @@ def log_factorials(counts: Any) -> Array:
     """The sum of ln(count!) over each row, which a Poisson likelihood divides by in every class."""
     if isinstance(counts, np.ndarray):
         return np.asarray(np.nansum(gammaln(counts + 1.0), axis=1))
-    logs = type(counts)((gammaln(counts.data + 1.0), counts.indices, counts.indptr), counts.shape)
-    return np.asarray(logs.sum(axis=1))
+    return np.asarray(with_values(counts, gammaln(counts.data + 1.0)) @ np.ones(counts.shape[1]))
 
 
 def discrete_scores(

@@ -221,7 +221,7 @@ class GaussianBayes(StatisticalClassifier):
         return Summary(self._schema(), self.classes_, detail, statistics, incomplete=incomplete)
 
     def _adopt_summary(self, summary: Summary) -> None:
-        self.classes_, self._statistics = np.asarray(summary.classes), summary.statistics
+        self.classes_, self._statistics = np.ravel(np.asarray(summary.classes)), summary.statistics
         self._require_fitting(summary, self._recipe().detail, has_classes=True)
         # The statistics stand for earlier batches, and the rows that they leave out for the last.
         nothing = Rows(np.empty((0, self.n_features_in_)), np.empty(0, np.intp), np.empty(0))

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._learning.arrays import Array, blocks, map_rows, require_in_range, upper_triangle
 from .._learning.covariance import Covariance
-from .._learning.sparse import Vectors, times
+from .._learning.sparse import Vectors, times, with_values
 from .._native import squares_to_means
 from ..distance import cdist
 
@@ -76,7 +76,7 @@ def _sparse(X: Vectors, means: Array, covariances: list[Covariance]) -> Array:
     own_means, own_precisions = means[:, far], precisions[:, far]
     precisions[:, far] = 0
     with np.errstate(over="ignore", invalid="ignore"):
-        squares = times(X.astype(np.float64, copy=False).power(2), precisions.T) + (
+        squares = times(with_values(X, np.square(X.data, dtype=np.float64)), precisions.T) + (
             means**2 * precisions
         ).sum(axis=1)
         squares -= 2 * times(X, (means * precisions).T)

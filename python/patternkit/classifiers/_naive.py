@@ -113,7 +113,7 @@ class NaiveBayes(StatisticalClassifier):
     def _read_training(self, X: Any) -> AnyTable:
         table: AnyTable
         if is_sparse(X):
-            table, self._columns = SparseTable(as_csr(X, "X")), None
+            table, self._columns = SparseTable(as_csr(X, "X", needs_order=False)), None
             self._begin(X, table.shape)
         else:
             table = self._read_training_table(X)
@@ -124,7 +124,7 @@ class NaiveBayes(StatisticalClassifier):
         table: AnyTable
         if is_sparse(X):
             self._require_same_names(X)
-            self._require_same_features((table := SparseTable(as_csr(X, "X"))).shape)
+            self._require_same_features((table := SparseTable(as_csr(X, "X", needs_order=False))).shape)
         else:
             table = self._read_table(X)
         if self._types and len(table):
@@ -155,15 +155,20 @@ class NaiveBayes(StatisticalClassifier):
             raise ValueError('one "multinomial" column alone says nothing; make it a "count"')
         return kinds
 
+    def _distinct_kinds(self) -> set[str]:
+        # A vocabulary is of one kind, and comparing lists is the quickest way to see that.
+        kinds = self.kinds_
+        return {kinds[0]} if kinds.count(kinds[0]) == len(kinds) else set(kinds)
+
     def _positions(self, *kinds: str) -> Sequence[int]:
-        found = set(self.kinds_)
+        found = self._distinct_kinds()
         if found.isdisjoint(kinds) or found.issubset(kinds):
             return range(len(self.kinds_) if found.issubset(kinds) else 0)
         return [position for position, kind in enumerate(self.kinds_) if kind in kinds]
 
     def _numeric_kinds(self) -> dict[str, Any]:
         """For each kind but the categorical: its places among the numeric columns, as an index."""
-        found = set(self.kinds_) - {"categorical"}
+        found = self._distinct_kinds() - {"categorical"}
         if len(found) == 1:
             return {found.pop(): slice(None)}
         kinds = np.array([kind for kind in self.kinds_ if kind != "categorical"])
@@ -190,7 +195,7 @@ class NaiveBayes(StatisticalClassifier):
             dense = matrix if matrix.shape[1] else np.empty(matrix.shape)
             statistics = summarise(dense, labels, classes, "diagonal", weights)
         else:
-            with_squares = "gaussian" in self.kinds_
+            with_squares = "gaussian" in self._distinct_kinds()
             statistics = summarise_sparse(
                 matrix, labels, classes, weights, with_squares=with_squares
             )

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_flag, as_jobs, as_matrix, rows_from
+from .._data import as_csr, is_sparse, as_flag, as_jobs, as_matrix, rows_from
 from .._learning.arguments import as_cap, as_choice, as_real
 from .._learning.arrays import Array, blocks, map_rows, require_in_range, rows_by_class
 from .._learning.estimator import Classifier, atomic
@@ -137,6 +137,12 @@ class SVC(Classifier):
     @property
     def _takes_sparse(self) -> bool:  # type: ignore[override]
         return isinstance(self.kernel, str) and self.kernel != "precomputed"
+
+    def _as_vectors(self, X: Any) -> Vectors:
+        # Text comes with unsorted rows, and sorting them takes about as long as a linear fit.
+        if self.kernel == "linear" and is_sparse(X):
+            return as_csr(X, "X", needs_order=False)
+        return super()._as_vectors(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

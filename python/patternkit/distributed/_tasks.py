@@ -82,17 +82,6 @@ def run(client: Client | None, tasks: Sequence[Delayed], progress: bool = False)
             future.release()
 
 
-def held(client: Client, value: Any) -> "Future[Any]":
-    """Put a value on the cluster. Unlike one that is scattered, it outlives its worker."""
-    with dask.config.set(_DATA_IN_GRAPH):
-        future: Future[Any] = client.compute(later(_itself, value))
-    return future
-
-
-def _itself(value: Any) -> Any:
-    return value
-
-
 def keep(client: Client, tasks: Sequence[Delayed]) -> list[Delayed]:
     """Start some tasks, and hold their results on the workers. Dask recomputes any that is lost."""
     with dask.config.set(_DATA_IN_GRAPH):

@@ -23,7 +23,7 @@ from .._learning.statistics import ClassStatistics, add_scatters, as_dense, summ
 from .._learning.summaries import Summary
 from ..distance import cdist
 from ._temperature import temperature
-from ._wide import axes_of, left_singular, shrunk_root
+from .._learning.wide import axes_of, left_singular
 
 # A trace of Sw is always kept, from which `temperature` reads its spectrum.
 _MOST_SHRINKAGE = 1 - 1e-11
@@ -74,8 +74,6 @@ class FisherLDA(StatisticalClassifier, Transformer):
     (array([ 16., -46.]), array([1]))
     """
 
-    temperature_: float
-
     def __init__(
         self,
         n_components: int | None = None,
@@ -118,9 +116,8 @@ class FisherLDA(StatisticalClassifier, Transformer):
         if basis is not None:
             scatter, gaps, scales = _within(basis, scatter, gaps, samples)
         self.shrinkage_ = self._shrinkage(scatter, scales, statistics.samples)
-        is_wide = len(scatter) < np.count_nonzero(scales)
         shrinkage = min(self.shrinkage_, _MOST_SHRINKAGE)
-        within = (shrunk_root if is_wide else shrunk)(scatter, scales, samples, shrinkage)
+        within = shrunk(scatter, scales, samples, shrinkage)
 
         white = within.whiten(gaps)
         weighted = white * np.sqrt(statistics.counts / samples)[:, None]
@@ -169,9 +166,8 @@ class FisherLDA(StatisticalClassifier, Transformer):
             kept = np.flatnonzero(values[:count] ** 2 / samples > FLOOR)
             return axes_of(parts, 1 / unit, vectors[kept] / values[kept, None]).T
         spread = from_scatter(add_scatters(statistics.scatters, between), unit, samples)
-        assert spread.axes is not None
         order = np.argsort(-spread.variances)[:count]
-        return spread.axes.T[order[spread.variances[order] > FLOOR]]
+        return spread.explicit_axes().T[order[spread.variances[order] > FLOOR]]
 
     def _shrinkage(self, scatter: Array, scales: Array, samples: int) -> float:
         if self.shrinkage != "auto":

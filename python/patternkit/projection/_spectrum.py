@@ -13,7 +13,8 @@ from .._learning.sparse import Vectors, far_means, shifted, times
 from .._learning.statistics import ClassStatistics, as_dense
 from .._native import require_memory, scatter_product
 from ._lanczos import BLOCK, Eigenpairs, leading_eigenpairs
-from ._wide import left_singular
+from .._learning.wide import left_singular
+from .._learning.blas import one_blas_thread
 
 #: Takes falling sums of squares, and gives those that are wanted, padded with zeros.
 Selector: TypeAlias = Callable[[Array], Array]
@@ -111,7 +112,8 @@ def by_lanczos(
 
     # A longer basis needs fewer products, but should take no more memory than half of the data.
     spare = min(max(X.size // (2 * features), count // 2), 96 + count)
-    return leading_eigenpairs(product, features, count, spare, tolerance)
+    with one_blas_thread():
+        return leading_eigenpairs(product, features, count, spare, tolerance)
 
 
 def sparse_scatter(X: Vectors, weights: Array, statistics: ClassStatistics) -> Array:

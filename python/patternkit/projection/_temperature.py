@@ -34,7 +34,9 @@ def temperature(
     left = (freedom - len(fitted) + (least / within.variances).sum()) / freedom
     if left <= 0:
         return 1.0
-    coordinates = gaps if within.rest is None else gaps @ within.axes
+    if not fitted.any():
+        return 1.0
+    coordinates = gaps if within.rest is None else gaps @ within.as_operator()
     spreads = fitted / (1 - shrinkage) * samples / freedom
     noise, seen = (coordinates**2 @ spreads).sum() / left**2, (gaps**2).sum()
     signal = max(seen - (classes - 1) / samples * spreads.sum() / left, _LEAST_SIGNAL * seen)

@@ -67,6 +67,7 @@ pub mod _native {
             quick_dtw, quick_elastic,
         },
         shortcuts::small_matrix,
+        sparse::is_sound_csr,
         spatial::{SpatialCursor, SpatialIndex, note_fork},
         string_pair::{edit_script, levenshtein, similarity},
         strings::Strings,

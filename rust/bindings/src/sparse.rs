@@ -2,7 +2,10 @@
 
 use numpy::{PyArray1, PyArrayMethods};
 use patternkit_core::data::{Sparse, Values};
+use patternkit_core::kernels::sparse_check::is_sound;
 use pyo3::prelude::*;
+
+use crate::runtime::detached;
 
 pub struct SparseArray {
     starts: Py<PyArray1<usize>>,
@@ -47,4 +50,10 @@ impl SparseArray {
             }
         }
     }
+}
+
+/// Whether a CSR array that nobody has checked can be used as it is.
+#[pyfunction]
+pub fn is_sound_csr(py: Python<'_>, matrix: SparseArray, needs_order: bool) -> PyResult<bool> {
+    matrix.view(py, |matrix| detached(py, None, None, |run| is_sound(&matrix, needs_order, run)))
 }

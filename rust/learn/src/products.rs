@@ -7,6 +7,8 @@ use patternkit_core::data::Sparse;
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Run, simd};
 
+use crate::vectors::Vectors;
+
 const CYCLES_PER_TASK: usize = 200_000;
 
 /// Fills `out` with `matrix` times `weights`, which has `width` values for each of its columns.
@@ -28,11 +30,11 @@ pub fn multiply(
             dispatch!(simd::level(), _simd => {
                 for (row, out) in (task * block..).zip(out.chunks_exact_mut(width)) {
                     match width {
-                        32.. => multiply_row::<32>(matrix, row, weights, out),
-                        16.. => multiply_row::<16>(matrix, row, weights, out),
-                        8.. => multiply_row::<8>(matrix, row, weights, out),
-                        4.. => multiply_row::<4>(matrix, row, weights, out),
-                        2.. => multiply_row::<2>(matrix, row, weights, out),
+                        25.. => multiply_row::<16>(matrix, row, weights, out),
+                        17.. => multiply_row::<12>(matrix, row, weights, out),
+                        9.. => multiply_row::<8>(matrix, row, weights, out),
+                        5.. => multiply_row::<4>(matrix, row, weights, out),
+                        3.. => multiply_row::<2>(matrix, row, weights, out),
                         _ => multiply_row::<1>(matrix, row, weights, out),
                     }
                 }
@@ -42,23 +44,27 @@ pub fn multiply(
     )
 }
 
-/// Takes `N` outputs at a time, whose sums stay in registers. The last `N` may overlap the others.
+/// Takes two runs of `N` outputs at a time, whose sums stay in registers. The last runs may overlap.
 #[inline(always)]
 fn multiply_row<const N: usize>(matrix: &Sparse, row: usize, weights: &[f64], out: &mut [f64]) {
     let width = out.len();
-    for first in (0..width).step_by(N) {
-        let (first, mut sums) = (first.min(width - N), [0.0; N]);
+    for first in (0..width).step_by(2 * N) {
+        let (firsts, mut sums) = ([first, first + N].map(|at| at.min(width - N)), [[0.0; N]; 2]);
         matrix.for_each(
             row,
             #[inline(always)]
             |column, value| {
-                let factors = &weights[column * width + first..][..N];
-                for lane in 0..N {
-                    sums[lane] += value * factors[lane];
+                for run in 0..2 {
+                    let factors = &weights[column * width + firsts[run]..][..N];
+                    for lane in 0..N {
+                        sums[run][lane] += value * factors[lane];
+                    }
                 }
             },
         );
-        out[first..][..N].copy_from_slice(&sums);
+        for run in 0..2 {
+            out[firsts[run]..][..N].copy_from_slice(&sums[run]);
+        }
     }
 }
 
@@ -73,8 +79,12 @@ pub fn class_sums(
     let tasks = classes.iter().zip(sums.chunks_mut(matrix.columns));
     let threads = run.threads_for(3.0 * matrix.indices.len() as f64);
     run.each(threads, classes.len(), tasks, |(rows, sums), checkpoint| {
-        rows.iter().try_for_each(|&row| {
-            matrix.for_each(row, |column, value| sums[column] += weights[row] * value);
+        rows.iter().enumerate().try_for_each(|(at, &row)| {
+            if let Some(&ahead) = rows.get(at + 2) {
+                Vectors::Sparse(*matrix).prefetch(ahead);
+            }
+            let weight = weights[row];
+            matrix.for_each(row, |column, value| sums[column] += weight * value);
             checkpoint.spend(10 + 3 * matrix.span(row).len())
         })
     })

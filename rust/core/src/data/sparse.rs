@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::Values;
 
-/// Row `i` has the entries `starts[i]..starts[i + 1]`, in increasing order of column.
+/// Row `i` has the entries `starts[i]..starts[i + 1]`, in increasing order of column. Only the
+/// linear models, which do not depend on the order, are given rows without it.
 #[derive(Clone, Copy)]
 pub struct Sparse<'a> {
     pub starts: &'a [usize],

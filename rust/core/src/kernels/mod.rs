@@ -20,3 +20,4 @@ pub use scan::{Plan, Scan, Segment, Sink, Tile, blocks, scattered_blocks};
 
 /// A smaller sum of squares may have lost terms to underflow.
 pub const SMALLEST_SAFE_SUM: f64 = 1e-280;
+pub mod sparse_check;

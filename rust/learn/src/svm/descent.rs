@@ -23,6 +23,8 @@ const STIFFNESS: f64 = 0.05;
 const EPOCH_GOAL: f64 = 0.9;
 /// All the residuals are checked at least once in this many passes' worth of work.
 const PASSES_BETWEEN_CHECKS: u64 = 20;
+/// Removing an imbalance moves a residual by about this share of it times a squared length.
+const IMBALANCE_WEIGHT: f64 = 0.125;
 const LOOKAHEAD: usize = 4;
 
 /// All that a step needs, in one cache line.
@@ -62,10 +64,15 @@ pub fn descend(
         while !is_settled && descent.primal.visits < check_at.min(max_visits) {
             random.shuffle(&mut active);
             let checkpoint = &mut *threads.checkpoint;
-            slack = dispatch!(simd::level(), simd => {
+            let gap = dispatch!(simd::level(), simd => {
                 descent.epoch(simd, &mut active, dual, slack, checkpoint)
             })?;
+            slack = gap.max(descent.imbalance.abs() * stiffness / STIFFNESS * IMBALANCE_WEIGHT);
             is_settled = slack < goal;
+            // If none of these can move, the imbalance is for those that were set aside to cut.
+            if gap == 0.0 {
+                break;
+            }
         }
         for variable in active {
             dual.beta[variable.at] = variable.beta;
@@ -89,8 +96,18 @@ pub fn descend(
 
 impl Descent<'_, '_> {
     /// The variables that may move, by the residuals in `dual`.
-    fn active(&self, dual: &Dual) -> Vec<Variable> {
-        let extremes = dual.extremes();
+    fn active(&mut self, dual: &Dual) -> Vec<Variable> {
+        let mut extremes = dual.extremes();
+        // Only a variable that moves can cut the imbalance, so the intercept skips to the first one.
+        let intercept = &mut self.primal.intercept;
+        if self.imbalance > 0.0 && extremes.lowest_falling.is_finite() {
+            *intercept = intercept.max(extremes.lowest_falling);
+        } else if self.imbalance < 0.0 && extremes.highest_rising.is_finite() {
+            *intercept = intercept.min(extremes.highest_rising);
+        }
+        let reach = (self.stiffness * self.imbalance).abs() * PASSES_BETWEEN_CHECKS as f64;
+        extremes.highest_rising = extremes.highest_rising.max(*intercept + reach);
+        extremes.lowest_falling = extremes.lowest_falling.min(*intercept - reach);
         let variable = |at: usize| Variable {
             at,
             row: dual.rows[at],
@@ -144,8 +161,7 @@ impl Descent<'_, '_> {
             kept += 1;
         }
         active.truncate(kept);
-        let correction = self.stiffness * self.imbalance;
-        *intercept += correction;
-        Ok(seen.gap().max(correction.abs() / STIFFNESS / 8.0))
+        *intercept += self.stiffness * self.imbalance;
+        Ok(seen.gap())
     }
 }

@@ -56,6 +56,7 @@ fn assert_solves(method: Method, rows: usize, features: usize, limit: f64) {
 fn assert_solves_all_shapes(method: Method) {
     assert_solves(method, 301, 5, 1.0);
     assert_solves(method, 150, 19, 0.001);
+    assert_solves(method, 91, 200, 1e-5);
     assert_solves(method, 30, 70, f64::INFINITY);
 }
 

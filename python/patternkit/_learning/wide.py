@@ -10,8 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
-from .._learning.arrays import EPSILON, Array, blocks, singular_axes
-from .._learning.covariance import FLOOR, Covariance, reciprocal
+from .arrays import Array, blocks, singular_axes
 
 
 def left_singular(parts: Sequence[Array], units: Array) -> tuple[Array, Array]:
@@ -38,13 +37,3 @@ def axes_of(parts: Sequence[Array], units: Array, mixtures: Array) -> LinearOper
 
     shape = len(units), len(mixtures)
     return LinearOperator(shape, expand, project, expand, np.float64, project)
-
-
-def shrunk_root(root: Array, scales: Array, count: int, shrinkage: float) -> Covariance:
-    """`covariance.shrunk` for fewer rows than varying features. It can whiten and pull back."""
-    units, least = reciprocal(scales), max(shrinkage, FLOOR)
-    values, vectors = left_singular([root], units)
-    variances = values**2 * (1 - shrinkage) / count + shrinkage
-    is_kept = (variances > least) & (values > EPSILON**0.75 * values[0])
-    axes = axes_of([root], units, vectors[is_kept] / values[is_kept, None])
-    return Covariance(scales, axes, variances[is_kept], least)
