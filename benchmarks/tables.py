@@ -41,7 +41,9 @@ def documents(rows: int, words: int = 18_000, classes: int = 20) -> Data:
     counts = csr_array((np.ones(len(used)), (owners, used)), shape=(rows, words))
     X = TfidfTransformer().fit_transform(counts)
     # The columns are renumbered, as TfidfVectorizer does, which leaves each row unsorted.
-    return csr_array((X.data, rng.permutation(words).astype(np.int32)[X.indices], X.indptr), X.shape), y
+    return csr_array(
+        (X.data, rng.permutation(words).astype(np.int32)[X.indices], X.indptr), X.shape
+    ), y
 
 
 def spectrum(rows: int, features: int, rank: int, dtype: type = np.float64) -> NDArray[Any]:

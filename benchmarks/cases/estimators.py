@@ -11,7 +11,6 @@ from typing import Any
 
 import daal4py
 import numpy as np
-from numpy.typing import NDArray
 from sklearn import config_context, decomposition, linear_model, neighbors, svm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
@@ -73,7 +72,10 @@ def held_out(data: Data, ours: Any, tolerance: float, **peers: Any) -> Contest:
     """Train on five sixths, and compare the accuracy on the rest."""
     (X, y), cut = data, len(data[1]) * 5 // 6
     enter = partial(
-        contender, data=(X[:cut], y[:cut]), queries=X[cut:], answer=lambda found: np.mean(found == y[cut:])
+        contender,
+        data=(X[:cut], y[:cut]),
+        queries=X[cut:],
+        answer=lambda found: np.mean(found == y[cut:]),
     )
     return Contest(enter(ours), {name: enter(peer) for name, peer in peers.items()}, tolerance)
 
@@ -114,10 +116,15 @@ def probabilities(threads: int) -> Contest:
     return Contest(enter(SVC(probability=True, n_jobs=threads)), {"libsvm": enter(peer)}, 0.02)
 
 
-def few_components(threads: int, shape: tuple[int, int], count: int, dtype: type, solver: str) -> Contest:
+def few_components(
+    threads: int, shape: tuple[int, int], count: int, dtype: type, solver: str
+) -> Contest:
     X = spectrum(*shape, 200, dtype)
     enter = partial(
-        contender, data=(X, np.empty(0)), queries=X, answer=lambda scores: (scores**2).sum(axis=0, dtype=float)
+        contender,
+        data=(X, np.empty(0)),
+        queries=X,
+        answer=lambda scores: (scores**2).sum(axis=0, dtype=float),
     )
     peer = decomposition.PCA(count, svd_solver=solver, random_state=0)
     return Contest(enter(PCA(count)), {solver: enter(peer)}, 1e-3 if dtype is np.float32 else 1e-9)
@@ -185,12 +192,39 @@ CASES = [
         partial(support_vectors, data=partial(clusters, 25_000, 30, 2)),
     ),
     Case("svc-classes", "RBF SVC, 10,000 x 20, 200 classes", 2, many_classes),
-    Case("svc-probabilities", "RBF SVC with probabilities, 10,000 x 16, 26 classes", 5, probabilities),
-    Case("linear-dense", "Linear SVC, 100,000 x 50", 2, partial(linear, data=partial(blobs, 120_000, 50, 2, 0.2))),
-    Case("linear-text-small", "Linear SVC, TF-IDF of 5,000 x 18,000, two classes", 2, partial(linear, data=partial(documents, 6000, classes=2))),
-    Case("linear-text-large", "The same, 50,000 documents", 2, partial(linear, data=partial(documents, 60_000, classes=2))),
-    Case("linear-topics", "The same, 20 classes, on which voting by pairs is 2 points less accurate", 2, partial(linear, data=partial(documents, 60_000), tolerance=0.03)),
-    Case("words-small", "Multinomial naive Bayes, TF-IDF of 5,000 x 18,000, 20 classes", 2, partial(words, rows=6000)),
+    Case(
+        "svc-probabilities", "RBF SVC with probabilities, 10,000 x 16, 26 classes", 5, probabilities
+    ),
+    Case(
+        "linear-dense",
+        "Linear SVC, 100,000 x 50",
+        2,
+        partial(linear, data=partial(blobs, 120_000, 50, 2, 0.2)),
+    ),
+    Case(
+        "linear-text-small",
+        "Linear SVC, TF-IDF of 5,000 x 18,000, two classes",
+        2,
+        partial(linear, data=partial(documents, 6000, classes=2)),
+    ),
+    Case(
+        "linear-text-large",
+        "The same, 50,000 documents",
+        2,
+        partial(linear, data=partial(documents, 60_000, classes=2)),
+    ),
+    Case(
+        "linear-topics",
+        "The same, 20 classes, on which voting by pairs is 2 points less accurate",
+        2,
+        partial(linear, data=partial(documents, 60_000), tolerance=0.03),
+    ),
+    Case(
+        "words-small",
+        "Multinomial naive Bayes, TF-IDF of 5,000 x 18,000, 20 classes",
+        2,
+        partial(words, rows=6000),
+    ),
     Case("words-large", "The same, 50,000 documents", 2, partial(words, rows=60_000)),
     Case("cosine-text", "Cosine 5-NN, 1,000 documents among 5,000", 3, cosine),
     Case(
@@ -199,7 +233,23 @@ CASES = [
     Case("bayes-full", "The same, full covariances", 2, full),
     Case("bayes-naive", "The same, naive Bayes", 2, naive),
     Case("pca", "PCA, 5,000 x 784 to 50", 1.5, pca),
-    Case("pca-few", "PCA, 5,000 x 4,000 to 20", 2, partial(few_components, shape=(5000, 4000), count=20, dtype=np.float64, solver="arpack")),
-    Case("pca-float32", "PCA, 60,000 x 784 float32 to 50", 1.5, partial(few_components, shape=(60_000, 784), count=50, dtype=np.float32, solver="covariance_eigh")),
+    Case(
+        "pca-few",
+        "PCA, 5,000 x 4,000 to 20",
+        2,
+        partial(few_components, shape=(5000, 4000), count=20, dtype=np.float64, solver="arpack"),
+    ),
+    Case(
+        "pca-float32",
+        "PCA, 60,000 x 784 float32 to 50",
+        1.5,
+        partial(
+            few_components,
+            shape=(60_000, 784),
+            count=50,
+            dtype=np.float32,
+            solver="covariance_eigh",
+        ),
+    ),
     Case("perceptron", f"Perceptron, {EPOCHS} epochs of 200,000 x 50", 1, perceptron),
 ]

@@ -30,6 +30,7 @@ VARIANTS = [
 def expected_failures(estimator):
     reason = "as in scikit-learn, an iteration takes another path when rows repeat or move"
     is_iterative = isinstance(estimator, SVC | Perceptron) or "widrow" in repr(estimator)
+    is_iterative |= getattr(estimator, "n_prototypes", 1) > 1
     checks = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
     return dict.fromkeys(checks if is_iterative else [], reason)
 

@@ -58,7 +58,9 @@ def test_either_form_may_be_fitted_and_either_asked(rng, model, shape):
     assert len(output(fitted, sparse.csr_array((0, shape[1])))) == 0
 
 
-@pytest.mark.parametrize("model", [SVC(1, "rbf", 0.1, tol=1e-8), MODELS[0], NaiveBayes(), PCA(3)], ids=repr)
+@pytest.mark.parametrize(
+    "model", [SVC(1, "rbf", 0.1, tol=1e-8), MODELS[0], NaiveBayes(), PCA(3)], ids=repr
+)
 def test_a_column_far_from_zero_cancels_no_digits(rng, model):
     X, y = documents(rng, 60, 8)
     X = (X * 1024).round() / 1024
@@ -72,11 +74,15 @@ def test_memory_follows_the_stored_values(rng, model):
     assert peak_bytes(lambda: output(clone(model).fit(X, y), X)) < 8 * 600 * 20_000 / 6
 
 
-@pytest.mark.parametrize(("kind", "peer"), [("multinomial", MultinomialNB), ("bernoulli", BernoulliNB)])
+@pytest.mark.parametrize(
+    ("kind", "peer"), [("multinomial", MultinomialNB), ("bernoulli", BernoulliNB)]
+)
 def test_word_models_are_those_of_scikit_learn(rng, kind, peer):
     X, y = documents(rng, 80, 50)
     X, weights = sparse.csr_array(X > 0 if kind == "bernoulli" else X), rng.random(80)
-    ours, theirs = (each.fit(X, y, weights) for each in (NaiveBayes(kind, alpha=0.1), peer(alpha=0.1)))
+    ours, theirs = (
+        each.fit(X, y, weights) for each in (NaiveBayes(kind, alpha=0.1), peer(alpha=0.1))
+    )
     assert_allclose(ours.log_discriminants(X), theirs.predict_joint_log_proba(X))
     batched = NaiveBayes(kind, alpha=0.1)
     for rows in (slice(2), slice(2, None)):
@@ -115,7 +121,11 @@ def test_widrow_hoff_nears_the_least_squares_boundary(rng):
 def test_rows_out_of_order_or_with_repeats_are_read_right_and_left_alone(rng, model, copies):
     X, y = documents(rng, 60, 12)
     flipped = sparse.csr_array(X[:, ::-1] / copies)
-    arrays = flipped.data.repeat(copies), 11 - flipped.indices.repeat(copies), flipped.indptr * copies
+    arrays = (
+        flipped.data.repeat(copies),
+        11 - flipped.indices.repeat(copies),
+        flipped.indptr * copies,
+    )
     given = sparse.csr_array(arrays, X.shape, copy=True)
     found = output(clone(model).fit(given, y), given)
     assert_allclose(found, output(clone(model).fit(X, y), X), atol=1e-6)

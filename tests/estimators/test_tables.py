@@ -7,7 +7,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import neighbors
 from sklearn.utils import get_tags
 
-from patternkit.classifiers import SVC, GaussianBayes, KNeighborsClassifier, NaiveBayes, NearestPrototype
+from patternkit.classifiers import (
+    SVC,
+    GaussianBayes,
+    KNeighborsClassifier,
+    NaiveBayes,
+    NearestPrototype,
+)
 from patternkit.distance import cdist
 from patternkit.logic import DescriptionClassifier
 from patternkit.preprocessing import DistanceFeatures
@@ -36,7 +42,16 @@ def test_dates_are_refused_unless_they_are_declared_categories():
     assert NaiveBayes({"day": "categorical"}).fit(frame, Y).predict(frame).tolist() == Y
 
 
-@pytest.mark.parametrize("model", [NaiveBayes(), DescriptionClassifier(), KNeighborsClassifier(1, "gower"), NearestPrototype(metric="gower")], ids=repr)
+@pytest.mark.parametrize(
+    "model",
+    [
+        NaiveBayes(),
+        DescriptionClassifier(),
+        KNeighborsClassifier(1, "gower"),
+        NearestPrototype(metric="gower"),
+    ],
+    ids=repr,
+)
 def test_a_column_whose_type_has_changed_is_refused(model):
     model.fit(pd.DataFrame({"code": list("111222")}), Y)
     with pytest.raises(TypeError, match="number"):
@@ -44,14 +59,16 @@ def test_a_column_whose_type_has_changed_is_refused(model):
     assert len(model.predict(pd.DataFrame({"code": [None]}))) == 1
 
 
-@pytest.mark.parametrize("kind", [KNeighborsClassifier, NearestPrototype, GaussianBayes, NaiveBayes, SVC])
+@pytest.mark.parametrize(
+    "kind", [KNeighborsClassifier, NearestPrototype, GaussianBayes, NaiveBayes, SVC]
+)
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_one_row_with_its_columns_in_another_order_is_refused(kind):
     X, y = blobs()
     frame = pd.DataFrame(X, columns=list("abcd"))
     model, shuffled = kind().fit(frame, y), frame[list("dcba")]
     for row in (shuffled.iloc[0], shuffled.iloc[:1]):
-        with pytest.raises(ValueError, match="order|2-D|one value"):
+        with pytest.raises(ValueError, match=r"order|2-D|one value"):
             model.predict(row)
 
 
@@ -87,14 +104,21 @@ def test_gower_takes_mixed_tables_with_gaps():
 def test_the_neighbours_of_the_training_patterns_are_those_of_scikit_learn(metric):
     X, y = blobs()
     X = cdist(X, X) if metric == "precomputed" else X
-    ours, theirs = (kind(3, metric=metric).fit(X, y) for kind in (KNeighborsClassifier, neighbors.KNeighborsClassifier))
+    ours, theirs = (
+        kind(3, metric=metric).fit(X, y)
+        for kind in (KNeighborsClassifier, neighbors.KNeighborsClassifier)
+    )
     assert_allclose(ours.kneighbors()[0], theirs.kneighbors()[0])
     assert_array_equal(ours.kneighbors(None, 7, False), theirs.kneighbors(None, 7, False))
     with pytest.raises(ValueError, match="89 other"):
         ours.kneighbors(n_neighbors=90)
 
 
-@pytest.mark.parametrize("model", [NearestPrototype("medoid", 3), NearestPrototype(metric="mahalanobis", covariance="full")], ids=repr)
+@pytest.mark.parametrize(
+    "model",
+    [NearestPrototype("medoid", 3), NearestPrototype(metric="mahalanobis", covariance="full")],
+    ids=repr,
+)
 def test_the_scores_of_prototypes_agree_with_their_predictions(model):
     X, y = blobs(gap=1)
     assert_array_equal(model.fit(X, y).decision_function(X).argmax(axis=1), model.predict(X))

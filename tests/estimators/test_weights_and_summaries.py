@@ -25,7 +25,13 @@ from tests.support.estimators import CLASSIFIERS, blobs, may_not_converge, outpu
 
 pytestmark = may_not_converge
 
-MERGEABLE = [GaussianBayes(), GaussianBayes("shared", "map"), NaiveBayes(), FisherLDA(), PCA(2, whiten=True)]
+MERGEABLE = [
+    GaussianBayes(),
+    GaussianBayes("shared", "map"),
+    NaiveBayes(),
+    FisherLDA(),
+    PCA(2, whiten=True),
+]
 EXACT = [
     *MERGEABLE,
     FisherLDA(shrinkage="auto"),
@@ -50,7 +56,11 @@ def test_whole_weights_are_copies(rng, model):
 
 @pytest.mark.parametrize("covariance", ["full", "diagonal"])
 def test_weights_reach_em_and_the_scale_of_them_does_not_matter(rng, covariance):
-    (X, y), weights, model = blobs(gap=1), rng.integers(0, 4, 90), GaussianBayes(covariance, tol=1e-10)
+    (X, y), weights, model = (
+        blobs(gap=1),
+        rng.integers(0, 4, 90),
+        GaussianBayes(covariance, tol=1e-10),
+    )
     X[rng.random(X.shape) < 0.05] = np.nan
     expected = model.fit(X.repeat(weights, axis=0), y.repeat(weights)).predict_proba(X)
     assert_allclose(model.fit(X, y, weights / 1e4).predict_proba(X), expected, atol=1e-6)
@@ -58,10 +68,14 @@ def test_weights_reach_em_and_the_scale_of_them_does_not_matter(rng, covariance)
 
 def test_equal_shares_leave_the_variances_of_pca_as_they_are():
     X = blobs()[0]
-    assert_allclose(PCA().fit(X, sample_weight=1 / 90).explained_variance_, PCA().fit(X).explained_variance_)
+    assert_allclose(
+        PCA().fit(X, sample_weight=1 / 90).explained_variance_, PCA().fit(X).explained_variance_
+    )
 
 
-@pytest.mark.parametrize("model", [NearestPrototype(), DescriptionClassifier(max_depth=1)], ids=repr)
+@pytest.mark.parametrize(
+    "model", [NearestPrototype(), DescriptionClassifier(max_depth=1)], ids=repr
+)
 def test_boosting_improves_a_weak_classifier(rng, model):
     X = rng.normal(size=(300, 2))
     y = (X > -0.5).all(axis=1)

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import eigh
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import log_loss
 
 from examples import faces
-from sklearn.metrics import log_loss
 from patternkit.projection import PCA, FisherLDA
 from tests.support.estimators import blobs, two_classes
 
@@ -76,13 +76,14 @@ def test_both_kinds_of_faces_are_recognised():
 
 def test_five_photographs_of_each_person_are_enough():
     images, people = faces.load()
+    images = images.reshape(-1, 56, 2, 46, 2).mean(axis=(2, 4)).reshape(len(people), -1)
     is_known = np.arange(len(people)) % faces.SHOTS < 5
     known, new = (images[is_known], people[is_known]), (images[~is_known], people[~is_known])
     assert FisherLDA(pca_components="fisherfaces").fit(*known).score(*new) >= 0.85
     for model in (FisherLDA(), FisherLDA(shrinkage="auto")):
         probabilities = model.fit(*known).predict_proba(new[0])
         is_right = probabilities.argmax(axis=1) == new[1]
-        assert log_loss(new[1], probabilities) < 0.7
+        assert log_loss(new[1], probabilities) < 0.5
         assert probabilities.max(axis=1)[~is_right].mean() < 0.8
 
 

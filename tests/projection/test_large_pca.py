@@ -59,7 +59,9 @@ def test_float32_gives_float32_and_small_integers_do_not(rng, hold):
     for given_type, expected in [(np.float32, np.float32), (np.uint8, np.float64)]:
         pca = PCA(2).fit(held := hold(X.astype(given_type)))
         scores = pca.transform(held)
-        assert pca.components_.dtype == scores.dtype == pca.inverse_transform(scores).dtype == expected
+        assert (
+            pca.components_.dtype == scores.dtype == pca.inverse_transform(scores).dtype == expected
+        )
 
 
 @pytest.mark.parametrize(("offset", "unit"), [(0, 1), (1e4, 1), (0, 1e4), (0, 1e30)])

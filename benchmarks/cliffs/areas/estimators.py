@@ -45,15 +45,38 @@ few = partial(race, PCA(5), decomposition.PCA(5, svd_solver="arpack"))
 words = partial(race, NaiveBayes("multinomial"), naive_bayes.MultinomialNB())
 
 CELLS = [
-    Cell("linear-rows", partial(linear, lambda rows: clusters(rows, 20, 2)), (256, 257, 4000, 16_000)),
-    Cell("linear-features", partial(linear, lambda width: clusters(2000, width, 2)), (10, 60, 150, 300), 3),
+    Cell(
+        "linear-rows", partial(linear, lambda rows: clusters(rows, 20, 2)), (256, 257, 4000, 16_000)
+    ),
+    Cell(
+        "linear-features",
+        partial(linear, lambda width: clusters(2000, width, 2)),
+        (10, 60, 150, 300),
+        3,
+    ),
     Cell("linear-unscaled", partial(linear, unscaled), (1000, 4000)),
     Cell("linear-repeated", partial(linear, repeated), (2000, 8000)),
-    Cell("linear-words", partial(linear, lambda count: documents(4000, count, 2)), (200, 2048, 2049, 50_000)),
+    Cell(
+        "linear-words",
+        partial(linear, lambda count: documents(4000, count, 2)),
+        (200, 2048, 2049, 50_000),
+    ),
     Cell("rbf-text", partial(kernel, lambda rows: documents(rows, classes=2)), (300, 1000), 2),
-    Cell("rbf-classes", partial(kernel, lambda count: blobs(20 * count, 10, count)), (10, 30, 60), 2),
+    Cell(
+        "rbf-classes", partial(kernel, lambda count: blobs(20 * count, 10, count)), (10, 30, 60), 2
+    ),
     Cell("multinomial", partial(words, documents), (1000, 16_000)),
-    Cell("pca-spectrum", partial(few, lambda side: unlabelled(spectrum(side, side, 50))), (399, 400, 899, 900), 3),
-    Cell("pca-noise", partial(few, lambda side: unlabelled(spectrum(side, side, 0))), (399, 400, 899, 900), 3),
+    Cell(
+        "pca-spectrum",
+        partial(few, lambda side: unlabelled(spectrum(side, side, 50))),
+        (399, 400, 899, 900),
+        3,
+    ),
+    Cell(
+        "pca-noise",
+        partial(few, lambda side: unlabelled(spectrum(side, side, 0))),
+        (399, 400, 899, 900),
+        3,
+    ),
     Cell("pca-text", partial(few, documents), (399, 400, 4000)),
 ]

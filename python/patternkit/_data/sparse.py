@@ -44,7 +44,9 @@ def as_csr(X: Any, name: str, *, copy: bool = False, needs_order: bool = True) -
 
 
 def _has_native_arrays(rows: Any) -> bool:
-    is_plain = all(each.flags.c_contiguous and each.flags.aligned for each in (rows.data, rows.indices))
+    is_plain = all(
+        each.flags.c_contiguous and each.flags.aligned for each in (rows.data, rows.indices)
+    )
     is_narrow = rows.indices.dtype == np.int32 and rows.shape[1] < 2**31
     return bool(is_plain and is_narrow and rows.dtype in (np.float32, np.float64))
 

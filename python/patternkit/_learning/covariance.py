@@ -69,7 +69,8 @@ class Covariance(NamedTuple):
         if self.axes is None:
             return self.whiten(directions)
         if self.rest is not None:
-            return self._whiten_scaled(directions * np.sign(self.scales)) * reciprocal(self.scales)
+            white = self._whiten_scaled(directions * np.sign(self.scales))
+            return np.asarray(white * reciprocal(self.scales))
         weights: Array = (directions * self.variances**-0.5) @ self.axes.T * reciprocal(self.scales)
         return weights
 
@@ -89,7 +90,11 @@ class Covariance(NamedTuple):
 
     def diagonal(self) -> Array:
         rest = self.rest or 0
-        own = self.variances if self.axes is None else self.explicit_axes() ** 2 @ (self.variances - rest) + rest
+        own = (
+            self.variances
+            if self.axes is None
+            else self.explicit_axes() ** 2 @ (self.variances - rest) + rest
+        )
         diagonal: Array = own * self.scales**2
         return diagonal
 

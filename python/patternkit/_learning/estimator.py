@@ -86,7 +86,9 @@ def read_weights(sample_weight: Any, count: int) -> Array | None:
 
 def require_weight_in_each_class(classes: Array, labels: Array, weights: Array | None) -> None:
     if not (totals := np.bincount(labels, weights)).all():
-        raise ValueError(f"class {classes[totals.argmin()]} has no pattern of positive weight; drop it")
+        raise ValueError(
+            f"class {classes[totals.argmin()]} has no pattern of positive weight; drop it"
+        )
 
 
 class Estimator(base.BaseEstimator):  # type: ignore[misc]

@@ -26,17 +26,18 @@ _BLOCK_VALUES, _ALWAYS_HELD = 1 << 20, 1 << 11
 _MAX_PASSES = 100
 
 
-def find_medoid(patterns: Array, measure: Measure) -> int:
-    """The first pattern of least total distance to the others."""
-    totals, is_symmetric = np.zeros(len(patterns)), not measure.may_be_asymmetric
-    tiles = [slice(start, start + _TILE) for start in range(0, len(patterns), _TILE)]
+def find_medoid(patterns: Array, measure: Measure, weights: Array | None = None) -> int:
+    """The first pattern of least total distance to the others, each times its weight."""
+    weights = np.ones(patterns.shape[0]) if weights is None else weights
+    totals, is_symmetric = np.zeros(patterns.shape[0]), not measure.may_be_asymmetric
+    tiles = [slice(start, start + _TILE) for start in range(0, patterns.shape[0], _TILE)]
     for number, columns in enumerate(tiles):
         to_columns = measure.to(patterns[columns])
         for rows in tiles[number:] if is_symmetric else tiles:
             distances = to_columns(patterns[rows])
-            totals[rows] += np.einsum("ij->i", distances)
+            totals[rows] += np.einsum("ij,j->i", distances, weights[columns])
             if is_symmetric and rows != columns:
-                totals[columns] += np.einsum("ij->j", distances)
+                totals[columns] += np.einsum("ij,i->j", distances, weights[rows])
     least = require_finite(totals.min())
     # Equal totals may have been summed in different orders.
     return int((totals <= least + 1e-13 * abs(least)).argmax())

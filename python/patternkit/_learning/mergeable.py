@@ -23,7 +23,8 @@ class Mergeable(Estimator):
 
     def _schema(self) -> Schema:
         names = getattr(self, "feature_names_in_", None)
-        return Schema(self.n_features_in_, None if names is None else tuple(names))
+        labels = None if self._names_in_ is None else tuple(self._names_in_)
+        return Schema(self.n_features_in_, None if names is None else tuple(names), labels)
 
     def _part_schema(self, given: Any, read: Any) -> Schema:
         """The schema of one part, as it was given and as it has been read."""
@@ -32,6 +33,7 @@ class Mergeable(Estimator):
     def _adopt_schema(self, schema: Schema) -> None:
         self._forget()
         self.n_features_in_ = schema.n_features
+        self._names_in_ = None if schema.columns is None else list(schema.columns)
         if schema.feature_names is not None:
             self.feature_names_in_ = np.array(schema.feature_names, object)
 

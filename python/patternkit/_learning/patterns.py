@@ -33,7 +33,10 @@ def describe_input(tags: Any, metric: MetricLike, params: Any) -> None:
     tags.sparse, tags.three_d_array = found.reads_sparse, found.kind in ("series", "objects")
     tags.allow_nan = tags.categorical = found.kind == "tables"
     tags.string = found.kind in ("tables", "strings", "objects")
-    tags.one_d_array, tags.two_d_array = found.kind in ("strings", "objects"), found.kind != "strings"
+    tags.one_d_array, tags.two_d_array = (
+        found.kind in ("strings", "objects"),
+        found.kind != "strings",
+    )
 
 
 def _table_rows(table: Table) -> Array:
@@ -55,7 +58,7 @@ def copy_rows(patterns: Array, rows: Any) -> Array:
 class Measure(NamedTuple):
     """A metric whose parameters are settled, on arrays of patterns."""
 
-    rule: Metric[Any]
+    metric: Metric[Any]
     n_jobs: int | None
 
     @classmethod
@@ -70,40 +73,39 @@ class Measure(NamedTuple):
         return cls(from_state(*state), as_jobs(n_jobs))
 
     def state(self) -> tuple[str, dict[str, Any]]:
-        return to_state(self.rule)
+        return to_state(self.metric)
 
     @property
     def may_be_asymmetric(self) -> bool:
-        return not self.rule.is_symmetric
+        return not self.metric.is_symmetric
 
     def collect(self, X: Any, name: str = "X", *, is_query: bool = False) -> Array:
         """Check a collection, and return it as an array, which is sparse if `X` is."""
         return self._collected(X, name, is_query)[0]
 
     def learnt(self, X: Any) -> tuple[Array, Self]:
-        """`collect`, and the measure with what it learns from `X` as it was given, types and all."""
+        """`collect`, and the measure with what it learns from `X` in its own column types."""
         patterns, read = self._collected(X, "X", is_query=False)
-        return patterns, self._replace(rule=self.rule.settle({"X": read})) if len(read) else self
+        return patterns, self._replace(metric=self.metric.settle({"X": read})) if len(
+            read
+        ) else self
 
     def _collected(self, X: Any, name: str, is_query: bool) -> tuple[Array, Any]:
         X = list(X) if isinstance(X, Iterator) else X
-        read = self.rule.read(X, name, "query" if is_query else "operand", self.n_jobs)
-        self.rule.require_present(read, name)
-        if self.rule.kind in ("vectors", "tables"):
-            return read.matrix if self.rule.kind == "vectors" else _table_rows(Table(X, name=name)), read
+        read = self.metric.read(X, name, "query" if is_query else "operand", self.n_jobs)
+        self.metric.require_present(read, name)
+        if self.metric.kind in ("vectors", "tables"):
+            return read.matrix if self.metric.kind == "vectors" else _table_rows(
+                Table(X, name=name)
+            ), read
         if is_one_item(X):
             raise ValueError(f"{name} must be a collection, with one pattern in each row")
         return read if isinstance(read, np.ndarray) else as_objects(X, name), read
 
     def shape(self, patterns: Array) -> tuple[int, ...]:
         """The number of patterns and, if they are vectors or rows of a table, of features."""
-        has_features = self.rule.kind in ("vectors", "tables", "objects")
+        has_features = self.metric.kind in ("vectors", "tables", "objects")
         return patterns.shape if has_features and patterns.ndim == 2 else patterns.shape[:1]
-
-    def settled(self, patterns: Array) -> Self:
-        """With whatever the metric learns from the data."""
-        read = self.rule.read(patterns, "X", "operand", self.n_jobs)
-        return self._replace(rule=self.rule.settle({"X": read}))
 
     def to(self, targets: Array) -> Callable[[Array], Array]:
         """Prepare targets. The result gives the float64 distances from any patterns to them."""
@@ -127,12 +129,12 @@ class Measure(NamedTuple):
         return found.distances[:, 0], found.indices[:, 0]
 
     def _scanner(self, targets: Array, purpose: Any) -> Callable[[Array], Any]:
-        stored = self.rule.read(targets, "the prototypes", "operand", self.n_jobs)
-        bound = self.rule.bind(stored, purpose, self.n_jobs)
+        stored = self.metric.read(targets, "the prototypes", "operand", self.n_jobs)
+        bound = self.metric.bind(stored, purpose, self.n_jobs)
 
         def scan(queries: Array) -> Any:
-            read = self.rule.read(queries, "X", "query", self.n_jobs)
-            self.rule.require_comparable(read, stored, ("X", "the prototypes"))
+            read = self.metric.read(queries, "X", "query", self.n_jobs)
+            self.metric.require_comparable(read, stored, ("X", "the prototypes"))
             return bound(read)
 
         return scan

@@ -31,12 +31,12 @@ def times(X: Vectors, weights: Array, n_jobs: int | None = None) -> Array:
 
 
 def with_values(X: Vectors, values: Array) -> Vectors:
-    """Other values in the same places. SciPy's own methods would sort the caller's rows in place."""
+    """Other values in the same places. SciPy's methods would sort the caller's rows in place."""
     return csr_array((values, X.indices, X.indptr), X.shape)
 
 
 def row_blocks(X: Vectors, length: int) -> Iterator[tuple[slice, Vectors]]:
-    """Runs of rows. A slice of a sparse matrix is a copy, so the whole is passed on if it can be."""
+    """Runs of rows. A sparse slice is a copy, so the whole is passed on if it can be."""
     for start in range(0, X.shape[0], length):
         block = slice(start, start + length)
         yield block, X if length >= X.shape[0] else X[block]

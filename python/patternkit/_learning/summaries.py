@@ -16,9 +16,10 @@ class Schema(NamedTuple):
 
     n_features: int
     feature_names: tuple[str, ...] | None = None
-    #: For tables: the labels of the columns if they have any, the kind that the estimator gives
-    #: each (None where missing values leave that open), and the type of its values.
+    #: The labels of the columns, which unlike `feature_names` need not be text.
     columns: tuple[Hashable, ...] | None = None
+    #: For tables: the kind that the estimator gives each column (None where missing values leave
+    #: that open), and the type of its values.
     kinds: tuple[str | None, ...] | None = None
     types: tuple[str, ...] | None = None
 

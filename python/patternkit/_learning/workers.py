@@ -59,7 +59,9 @@ def _held(client: Any, value: Any) -> Any:
     key = f"held-{uuid4().hex}"
     # Dask's advice for a large graph is to scatter the data.
     with config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
-        return client.compute(as_task(partial(_itself, value), name=key, pure=False)(dask_key_name=(key, 0)))
+        return client.compute(
+            as_task(partial(_itself, value), name=key, pure=False)(dask_key_name=(key, 0))
+        )
 
 
 def _itself(value: Any) -> Any:

@@ -124,7 +124,9 @@ class NaiveBayes(StatisticalClassifier):
         table: AnyTable
         if is_sparse(X):
             self._require_same_names(X)
-            self._require_same_features((table := SparseTable(as_csr(X, "X", needs_order=False))).shape)
+            self._require_same_features(
+                (table := SparseTable(as_csr(X, "X", needs_order=False))).shape
+            )
         else:
             table = self._read_table(X)
         if self._types and len(table):

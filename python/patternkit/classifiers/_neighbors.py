@@ -143,10 +143,31 @@ class KNeighborsClassifier(Classifier):
         return None, shape
 
     @overload
-    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: Literal[True] = True, *, progress: bool = False) -> Neighbors: ...
+    def kneighbors(
+        self,
+        X: Any = None,
+        n_neighbors: int | None = None,
+        return_distance: Literal[True] = True,
+        *,
+        progress: bool = False,
+    ) -> Neighbors: ...
     @overload
-    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, *, return_distance: Literal[False], progress: bool = False) -> NDArray[np.int64]: ...
-    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True, *, progress: bool = False) -> Neighbors | NDArray[np.int64]:
+    def kneighbors(
+        self,
+        X: Any = None,
+        n_neighbors: int | None = None,
+        *,
+        return_distance: Literal[False],
+        progress: bool = False,
+    ) -> NDArray[np.int64]: ...
+    def kneighbors(
+        self,
+        X: Any = None,
+        n_neighbors: int | None = None,
+        return_distance: bool = True,
+        *,
+        progress: bool = False,
+    ) -> Neighbors | NDArray[np.int64]:
         """The nearest training patterns of each pattern.
 
         Parameters

@@ -136,7 +136,7 @@ class Problem:
         return LeastSquares(rows @ aslinearoperator(mapping), mapping)
 
     def decomposed(self) -> tuple[Array, Array, Array]:
-        """For a dense problem: the basis and mapping of `least_squares`, and all singular values."""
+        """If dense: the basis and mapping of `least_squares`, and all singular values."""
         rows = self._weighted(self.signed_rows(), slice(None))
         mapping, values = self._mapping(rows)
         if mapping.shape[1] < min(rows.shape) and self.standardized:

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_csr, is_sparse, as_flag, as_jobs, as_matrix, rows_from
+from .._data import as_csr, as_flag, as_jobs, as_matrix, is_sparse, rows_from
 from .._learning.arguments import as_cap, as_choice, as_real
 from .._learning.arrays import Array, blocks, map_rows, require_in_range, rows_by_class
 from .._learning.estimator import Classifier, atomic
@@ -235,7 +235,7 @@ class SVC(Classifier):
         )
 
     def _calibration(self, members: list[Array], weights: Array) -> tuple[int, Array, Array] | None:
-        """The number of folds, the fold of each row, and its weight. Each class is spread evenly."""
+        """The number of folds, and each row's fold and weight. Each class is spread evenly."""
         if not as_flag(self.probability, "probability"):
             return None
         random, folds = check_random_state(self.random_state), np.zeros(len(weights), np.uint8)

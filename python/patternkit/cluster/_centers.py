@@ -83,14 +83,14 @@ class CenterClusterer(ClusterMixin, MetricEstimator, Transformer):  # type: igno
         return distances
 
     def _nearest(self, patterns: Array, measure: Measure) -> tuple[Array, Array]:
-        if len(patterns) == 0:
+        if patterns.shape[0] == 0:
             return np.empty(0), np.empty(0, np.int64)
         return measure.nearest(patterns, self.cluster_centers_)
 
     def _count_for(self, patterns: Array) -> int:
         count = as_integer(self.n_clusters, "n_clusters", 1)
-        if len(patterns) < count:
-            raise ValueError(f"X has n_samples={len(patterns)}, too few for n_clusters={count}")
+        if patterns.shape[0] < count:
+            raise ValueError(f"X has n_samples={patterns.shape[0]}, too few for n_clusters={count}")
         return count
 
     def _keep(self, centers: Array, count: int, measure: Measure) -> None:

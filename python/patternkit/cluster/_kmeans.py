@@ -103,9 +103,9 @@ class KMeans(CenterClusterer):
         tries = as_integer(self.n_init, "n_init", 1)
         rounds, tol = as_integer(self.max_iter, "max_iter", 1), as_real(self.tol, "tol", "[0, 1)")
         patterns, measure = self._collect_training(X, self.metric)
-        if measure.rule.mean is None:
+        if measure.metric.mean is None:
             raise ValueError(
-                f"metric {measure.rule.name!r} has no mean with these parameters; use KMedoids"
+                f"metric {measure.metric.name!r} has no mean with these parameters; use KMedoids"
             )
         count, sample = self._count_for(patterns), Sample.read(patterns, measure)
         if isinstance(self.init, str):
@@ -125,4 +125,4 @@ class KMeans(CenterClusterer):
         return self
 
     def _costs(self, distances: Array, measure: Measure) -> Array:
-        return squared(distances, measure.rule)
+        return squared(distances, measure.metric)

@@ -10,7 +10,7 @@ import dask
 import distributed
 from dask.base import annotate, compute
 from dask.delayed import Delayed, delayed
-from distributed import Client, Future
+from distributed import Client
 
 # The most results that one task combines, and so holds at once.
 _FAN_IN = 8

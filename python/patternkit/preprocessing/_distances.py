@@ -84,13 +84,13 @@ class DistanceFeatures(MetricEstimator, Transformer):
             rows = find_medoids(patterns, count, measure, check_random_state(self.random_state))
         elif self.prototypes is not None:
             given = measure.collect(self.prototypes, "prototypes")
-            if len(given) == 0:
+            if given.shape[0] == 0:
                 raise ValueError("prototypes holds no patterns")
             # Prototypes of the wrong kind are refused now, rather than at the first transform.
             measure.to(given)(patterns[:1])
             patterns = given
         self.prototypes_ = copy_rows(patterns, rows)
-        self._metric, self._n_features_out = measure.state(), len(self.prototypes_)
+        self._metric, self._n_features_out = measure.state(), self.prototypes_.shape[0]
         return self
 
     def transform(self, X: Any) -> Array:

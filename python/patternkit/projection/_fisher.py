@@ -21,9 +21,9 @@ from .._learning.estimator import Transformer
 from .._learning.incremental import StatisticalClassifier
 from .._learning.statistics import ClassStatistics, add_scatters, as_dense, summarise
 from .._learning.summaries import Summary
+from .._learning.wide import axes_of, left_singular
 from ..distance import cdist
 from ._temperature import temperature
-from .._learning.wide import axes_of, left_singular
 
 # A trace of Sw is always kept, from which `temperature` reads its spectrum.
 _MOST_SHRINKAGE = 1 - 1e-11

@@ -8,13 +8,13 @@ from scipy.linalg import qr
 from scipy.sparse import diags_array
 
 from .._learning.arrays import EPSILON, Array, blocks, rank_of, singular_axes
+from .._learning.blas import one_blas_thread
 from .._learning.covariance import reciprocal
 from .._learning.sparse import Vectors, far_means, shifted, times
 from .._learning.statistics import ClassStatistics, as_dense
+from .._learning.wide import left_singular
 from .._native import require_memory, scatter_product
 from ._lanczos import BLOCK, Eigenpairs, leading_eigenpairs
-from .._learning.wide import left_singular
-from .._learning.blas import one_blas_thread
 
 #: Takes falling sums of squares, and gives those that are wanted, padded with zeros.
 Selector: TypeAlias = Callable[[Array], Array]

@@ -39,11 +39,11 @@ def medoid(
     >>> medoid(["color", "colour", "colours"], "levenshtein")
     1
     """
-    measure = Measure.of(metric, params, n_jobs)
-    patterns = measure.collect(X)
-    if len(patterns) == 0:
+    measure = Measure.of(metric, params, n_jobs, X)
+    patterns, measure = measure.learnt(X)
+    if patterns.shape[0] == 0:
         raise ValueError("X holds no patterns, so it has no medoid")
-    return find_medoid(patterns, measure.settled(patterns))
+    return find_medoid(patterns, measure)
 
 
 class ClassPrototypes(PrototypeEstimator, Transformer):
@@ -105,6 +105,6 @@ class ClassPrototypes(PrototypeEstimator, Transformer):
         array([[3., 5.]])
         """
         patterns, measure = self._collect(X)
-        if len(patterns) == 0:
-            return np.empty((0, len(self.prototypes_)))
+        if patterns.shape[0] == 0:
+            return np.empty((0, self.prototypes_.shape[0]))
         return np.hstack([measure.to(targets)(own) for own, targets, _ in self._spaces(patterns)])

@@ -44,7 +44,8 @@ pub fn multiply(
     )
 }
 
-/// Takes two runs of `N` outputs at a time, whose sums stay in registers. The last runs may overlap.
+/// Takes two runs of `N` outputs at a time, whose sums stay in registers. The last runs may
+/// overlap.
 #[inline(always)]
 fn multiply_row<const N: usize>(matrix: &Sparse, row: usize, weights: &[f64], out: &mut [f64]) {
     let width = out.len();

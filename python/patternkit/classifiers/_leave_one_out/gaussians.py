@@ -132,8 +132,8 @@ class _Form:
 
     @classmethod
     def of(cls, covariance: Covariance, scatter: Array, size: int, shrinkage: float) -> "_Form":
-        scales, axes, variances, rest = covariance
-        assert axes is not None
+        scales, _, variances, rest, _ = covariance
+        axes = covariance.explicit_axes()
         inverse = Covariance(reciprocal(scales), axes, 1 / variances, rest and 1 / rest)
         slack = ROUNDING + FLOOR / variances[variances > FLOOR].min(initial=np.inf)
         hidden = 0.0

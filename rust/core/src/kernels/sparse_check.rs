@@ -12,7 +12,8 @@ use crate::error::Result;
 use crate::runtime::{Run, memory, simd};
 
 /// Whether the rows tile the entries, every value is finite, and every row's columns are in range,
-/// distinct and, if it `needs_order`, ascending. It may also decline unsorted rows that are very wide.
+/// distinct and, if it `needs_order`, ascending. It may also decline unsorted rows that are very
+/// wide.
 pub fn is_sound(matrix: &Sparse, needs_order: bool, run: &Run) -> Result<bool> {
     let Sparse { starts, indices, values, rows, columns } = *matrix;
     let stored = match values {

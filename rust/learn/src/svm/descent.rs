@@ -98,7 +98,7 @@ impl Descent<'_, '_> {
     /// The variables that may move, by the residuals in `dual`.
     fn active(&mut self, dual: &Dual) -> Vec<Variable> {
         let mut extremes = dual.extremes();
-        // Only a variable that moves can cut the imbalance, so the intercept skips to the first one.
+        // Only a variable that moves can cut the imbalance, so the intercept skips to one.
         let intercept = &mut self.primal.intercept;
         if self.imbalance > 0.0 && extremes.lowest_falling.is_finite() {
             *intercept = intercept.max(extremes.lowest_falling);
