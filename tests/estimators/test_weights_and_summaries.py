@@ -73,14 +73,20 @@ def test_equal_shares_leave_the_variances_of_pca_as_they_are():
     )
 
 
-@pytest.mark.parametrize(
-    "model", [NearestPrototype(), DescriptionClassifier(max_depth=1)], ids=repr
-)
-def test_boosting_improves_a_weak_classifier(rng, model):
-    X = rng.normal(size=(300, 2))
+def test_boosting_improves_a_stump(rng):
+    X, stump = rng.normal(size=(300, 2)), DescriptionClassifier(max_depth=1)
     y = (X > -0.5).all(axis=1)
-    boosted = AdaBoostClassifier(model, random_state=0).fit(X, y)
-    assert boosted.score(X, y) > clone(model).fit(X, y).score(X, y)
+    boosted = AdaBoostClassifier(stump, n_estimators=10, random_state=0).fit(X, y)
+    assert boosted.score(X, y) > stump.fit(X, y).score(X, y) + 0.1
+
+
+@pytest.mark.parametrize(
+    "kind", [GaussianBayes, NaiveBayes, FisherLDA, MinimumSquaredError, NearestPrototype]
+)
+def test_each_round_of_boosting_learns_something_else(kind):
+    X, y = blobs(200, gap=0.5)
+    first, second = AdaBoostClassifier(kind(), n_estimators=2).fit(X, y).estimators_
+    assert (first.predict(X) != second.predict(X)).any()
 
 
 @pytest.mark.parametrize("kind", [Perceptron, MinimumSquaredError, HoKashyap, KNeighborsClassifier])

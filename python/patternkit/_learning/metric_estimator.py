@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from sklearn.utils.validation import check_is_fitted
+
 from .._metrics import MetricLike
 from .arrays import Array
 from .estimator import Estimator
@@ -32,10 +34,12 @@ class MetricEstimator(Estimator):
         return patterns, measure
 
     def _collect(self, X: Any) -> tuple[Array, Measure]:
-        self._require_same_names(X)
+        check_is_fitted(self)
         measure = Measure.restored(self._metric, self.n_jobs)
         if measure.metric.kind == "tables" and self._columns:
             X = {column.name: column.values for column in self._read_table(X).columns}
+        else:
+            self._require_same_names(X)
         patterns = measure.collect(X, is_query=True)
         self._require_same_features(measure.shape(patterns))
         return patterns, measure

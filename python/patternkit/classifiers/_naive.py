@@ -154,7 +154,9 @@ class NaiveBayes(StatisticalClassifier):
             kinds = [as_choice(kind, "each of kinds", _KINDS) for kind in self.kinds]
         as_choice(kinds[0], "each of kinds", _KINDS)
         if kinds.count("multinomial") == 1:
-            raise ValueError('one "multinomial" column alone says nothing; make it a "count"')
+            raise ValueError(
+                'one "multinomial" column alone (n_features=1) says nothing; make it a "count"'
+            )
         return kinds
 
     def _distinct_kinds(self) -> set[str]:

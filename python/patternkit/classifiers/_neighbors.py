@@ -86,6 +86,8 @@ class KNeighborsClassifier(Classifier):
         tags = super().__sklearn_tags__()
         describe_input(tags.input_tags, self.metric, self.metric_params)
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        # scikit-learn's checks pass similarities where distances are due.
+        tags.classifier_tags.poor_score = tags.input_tags.pairwise
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -94,8 +94,10 @@ class CenterClusterer(ClusterMixin, MetricEstimator, Transformer):  # type: igno
         return count
 
     def _keep(self, centers: Array, count: int, measure: Measure) -> None:
-        if len(centers) < count:
-            message = f"only {len(centers)} of the {count} clusters were found: X has many copies"
+        if centers.shape[0] < count:
+            message = (
+                f"only {centers.shape[0]} of the {count} clusters were found: X has many copies"
+            )
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
-        self.cluster_centers_, self._n_features_out = centers, len(centers)
+        self.cluster_centers_, self._n_features_out = centers, centers.shape[0]
         self._metric = measure.state()
