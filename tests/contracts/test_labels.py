@@ -79,7 +79,11 @@ def test_the_score_is_the_accuracy_for_labels_of_any_type(entry):
         entry.make(X, y).score(X, y.astype(str))
 
 
-@each_entry(where=lambda entry: entry.has("decision_function") and entry.is_supervised)
+def votes_by_pairs(entry):
+    return bool({"multi_class", "decision_function_shape"} & entry.defaults.keys())
+
+
+@each_entry(where=votes_by_pairs)
 def test_a_machine_for_each_pair_of_very_many_classes_is_refused(entry):
     X, _ = entry.sample(5001)
     with pytest.raises(ValueError, match="5,001 classes"):

@@ -114,8 +114,8 @@ class KMeans(CenterClusterer):
             found = k_means(sample, count, random, tries=tries, max_rounds=rounds, tol=tol)
         else:
             start = sample.metric.read(self.init, "init", "operand", sample.n_jobs)
-            if start.shape[0] != count:
-                raise ValueError(f"init holds {start.shape[0]} centres, but n_clusters is {count}")
+            if len(start) != count:
+                raise ValueError(f"init holds {len(start)} centres, but n_clusters is {count}")
             sample.metric.require_comparable(start, sample.patterns, ("init", "X"))
             found = refine(sample, start, rounds, tol)
         if not found.has_converged:
