@@ -31,7 +31,9 @@ def read_table(path: str, options: argparse.Namespace) -> tuple[Any, Any]:
             )
     except UnicodeError as error:
         sys.exit(f"{path} is not {options.encoding} ({error}); pass --encoding, such as cp1252")
-    except (OSError, ValueError, pd.errors.ParserWarning) as error:
+    except OSError as error:
+        sys.exit(str(error))
+    except (ValueError, pd.errors.ParserWarning) as error:
         sys.exit(
             f"{path}: {str(error).strip()} Check --delimiter, and that the header comes first."
         )

@@ -71,13 +71,20 @@ def matrix(
 ) -> Contest:
     """rapidfuzz writes its default, narrower type: float32 or int32."""
     left, right = two_tables(make, count, count)
-    is_ratio = scorer is fuzz.token_set_ratio
+    is_ratio, is_moot = scorer is fuzz.token_set_ratio, np.zeros((1, 1), bool)
+    if metric == "jaro_winkler":
+        # Before 4.1, rounding decides whether rapidfuzz gives these pairs the bonus for a prefix.
+        is_moot = cdist(left, right, "jaro") == 0.3
+
+    def comparable(distances: Any) -> Any:
+        return np.where(is_moot, 1, distances + 1)
+
     return Contest(
-        ours=Contender(lambda: cdist(left, right, metric, n_jobs=threads), lambda found: found + 1),
+        ours=Contender(lambda: cdist(left, right, metric, n_jobs=threads), comparable),
         peers={
             "rapidfuzz": Contender(
                 lambda: process.cdist(left, right, scorer=scorer, workers=threads),
-                lambda found: 2 - found / 100 if is_ratio else found + 1,
+                lambda found: comparable(1 - found / 100 if is_ratio else found),
             )
         },
         tolerance=1e-6,

@@ -109,6 +109,11 @@ class Entry:
         self.kind = getattr(inspect.getmodule(public), owner) if owner else public
         self.questions = questions(self.kind)
 
+    def named(self, variant):
+        """Tells apart several entries of one call on one kind of data."""
+        self.name += f"-{variant}"
+        return self
+
     def sample(self, *shape):
         return sample(self.data, *shape)
 
@@ -204,6 +209,21 @@ CATALOGUE = [
     Entry(strings.StringIndex, "strings", alone, traits="gaps"),
     Entry(strings.join, "strings", reversed_too, traits="gaps", min_similarity=0.5, keep="all"),
     Entry(strings.deduplicate, "strings", alone, traits="gaps", min_similarity=0.5),
+    Entry(strings.StringIndex, "strings", alone, traits="gaps", metric="jaro_winkler").named(
+        "jaro"
+    ),
+    Entry(
+        strings.join, "strings", reversed_too, traits="gaps", metric="partial", keep="one_to_one"
+    ).named("one-to-one"),
+    Entry(
+        strings.deduplicate,
+        "strings",
+        alone,
+        traits="gaps",
+        metric="damerau",
+        max_distance=2,
+        method="connected",
+    ).named("connected"),
     Entry(strings.assign_barcodes, "dna", head_in_whole, 1, "gaps", max_distance=2),
     Entry(sequences.scores, "dna", twice),
     Entry(sequences.kernel, "dna", twice),
