@@ -21,7 +21,7 @@ def blobs(count: int, features: int) -> NDArray[np.float64]:
 
 SHAPES: dict[str, Make] = {
     "blobs": blobs,
-    "sorted": lambda count, features: np.sort(blobs(count, features), axis=0),
+    "sorted": lambda count, features: np.unique(blobs(count, features), axis=0),
     "copies": lambda count, features: blobs(count // 50, features).repeat(50, axis=0),
     # Too spread out for DBSCAN's grid.
     "sentinel": lambda count, features: np.vstack([blobs(count, features), [[1e15] * features]]),

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._index import Dataset, build_index
 from .._metrics import Metric
-from .._runtime import allocate, nearest
+from .._runtime import allocate
 from .arrays import Array
 from .patterns import Measure
 
@@ -43,8 +44,8 @@ class Sample:
 
     def nearest(self, centers: Any) -> tuple[Array, Array]:
         """The distance and the position of each pattern's first nearest centre."""
-        scan = self.metric.bind(centers, "search", self.n_jobs)(self.patterns)
-        found = nearest(scan, len(self), 1, math.inf, self.n_jobs, progress=False)
+        index = build_index(Dataset(self.metric, centers), n_jobs=self.n_jobs)
+        found = index.query(Dataset(self.metric, self.patterns))
         return require_finite(found.distances[:, 0]), found.indices[:, 0]
 
     @cached_property
