@@ -4,6 +4,7 @@
 # mypy: disable-error-code="import-not-found, import-untyped"
 
 import warnings
+from functools import partial
 from typing import Any
 
 import dbscan
@@ -48,15 +49,20 @@ def means(threads: int) -> Contest:
         "aeon": AeonKMeans(count, start[:, None], "dtw", average_params={"max_iters": 1}, **shared),
     }
     ours = KMeans(count, "dtw", init=start, max_iter=rounds, tol=0, n_jobs=threads)
-    peers = {
-        name: Contender(lambda model=model: model.fit(X).cluster_centers_, inertia)  # type: ignore[misc]
-        for name, model in models.items()
-    }
+    reached = inertia(ours.fit(X).cluster_centers_)
+
+    def at_best(centers: Any) -> float:
+        """The peers start each average elsewhere, so the check is that ours ends no worse."""
+        return min(inertia(centers), reached)
+
+    def centers_of(model: Any) -> Any:
+        return model.fit(X).cluster_centers_
+
+    peers = {name: Contender(partial(centers_of, model), at_best) for name, model in models.items()}
     return Contest(
-        Contender(lambda: ours.fit(X).cluster_centers_, inertia),
-        peers | {"dtaidistance": Contender(with_dtaidistance, inertia)},
-        # The libraries start each average from different series.
-        tolerance=0.2,
+        Contender(partial(centers_of, ours), inertia),
+        peers | {"dtaidistance": Contender(with_dtaidistance, at_best)},
+        tolerance=0.01,
     )
 
 
