@@ -37,6 +37,17 @@ def test_in_time_order_the_final_test_is_of_the_last_rows(rng):
     assert np.mean(list(map(accuracy, range(8)))) == pytest.approx(0.5, abs=0.12)
 
 
+@pytest.mark.parametrize("scoring", ["accuracy", "roc_auc", "recall_macro"])
+def test_neighbours_in_time_are_not_counted_as_independent_tests(scoring, rng):
+    def holds_truth(_):
+        X, y = rng.normal(size=(800, 8)).cumsum(axis=0), np.repeat(rng.integers(0, 2, 80), 10)
+        models, cv = {"bayes": NaiveBayes()}, TimeSeriesSplit(2)
+        low, high = select_and_test(models, X, y, cv=cv, scoring=scoring).report.score_interval
+        return low <= 0.5 <= high
+
+    assert sum(map(holds_truth, range(15))) >= 13
+
+
 class Guard(ClassifierMixin, BaseEstimator):
     """Every feature is a pattern's group, or time. It fails if it is tested on a leak."""
 

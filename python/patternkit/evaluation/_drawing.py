@@ -85,7 +85,7 @@ def _accuracy(tally: Tally, method: str, level: float, apparent: Array | None) -
         interval = Interval(0.0, wilson(accuracy, len(sample), level).high)
     else:
         overlap = overlap_variance(np.array(tally.scores), np.array(tally.sizes), len(sample))
-        evidence = hits, weights, sample.groups, overlap, level
+        evidence = hits, weights, tally.units(), overlap, level
         interval = accuracy_interval(accuracy, *evidence)
     if apparent is not None:
         apparent_error, out_of_bag_error = float(np.mean(apparent != sample.labels)), 1 - accuracy

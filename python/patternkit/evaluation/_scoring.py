@@ -22,13 +22,13 @@ class Estimate:
     value: float
     #: Each split's own value. It is NaN if the split lacks a class that the measure needs.
     split_scores: Array
-    #: By group, or else by pattern: its influence on the value.
+    #: By group, stretch of time or else pattern: its influence on the value.
     influence: Array
     #: What each split says that the value is, if that is known. These are defined on any split.
     split_effects: Array | None
     sizes: Array
     patterns: int
-    #: The number of groups tested, or None without groups.
+    #: The number of groups or stretches tested, or None if there are none.
     groups: int | None
 
     @classmethod
@@ -55,8 +55,8 @@ class Estimate:
         by_row = np.bincount(tests.rows, influence, len(sample))
         # A jackknife's blocks cut across the splits, and so say nothing of each.
         known = None if measure.needs_fits and effects is not scores else effects
-        groups = None if sample.groups is None else len(np.unique(sample.groups[tests.rows]))
-        units = by_unit(by_row, sample.groups)
+        groups = None if tests.units is None else len(np.unique(tests.units[tests.rows]))
+        units = by_unit(by_row, tests.units)
         return cls(measure, tests, value, scores, units, known, sizes, len(sample), groups)
 
     def variance(self, other: "Estimate | None" = None) -> float:

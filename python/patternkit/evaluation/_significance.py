@@ -59,13 +59,13 @@ def paired_test(first: Tally, second: Tally, method: str) -> tuple[str, PairTest
     """The name and the result of the test that suits two accuracies on the same splits."""
     (hits, weights), sample = row_weights(first, method), first.sample
     gains, splits = hits - row_weights(second, method)[0], len(first.scores)
-    if splits == 1 and sample.groups is None:
+    if (groups := first.units()) is None and splits == 1:
         return "McNemar's exact test", _exact(gains, int(weights.sum()))
     differences = np.subtract(first.scores, second.scores)
     # As in McNemar's test, the gains are measured from 0, which is what is being tested.
-    drawn = np.square(by_unit(gains, sample.groups)).sum() / weights.sum() ** 2
+    drawn = np.square(by_unit(gains, groups)).sum() / weights.sum() ** 2
     error = math.sqrt(max(drawn, overlap_variance(differences, np.array(first.sizes), len(sample))))
-    units = int(np.count_nonzero(by_unit(weights, sample.groups)))
+    units = int(np.count_nonzero(by_unit(weights, groups)))
     difference = float(gains.sum() / weights.sum())
     freedom = (min(splits, units) if splits > 1 else units) - 1
     p = float(2 * stdtr(freedom, -abs(difference) / error)) if error and freedom else 1.0

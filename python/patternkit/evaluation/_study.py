@@ -47,7 +47,7 @@ class Study:
     @cached_property
     def data(self) -> Data:
         sample = self.sample
-        measure = as_measure(self.scoring, sample.classes, sample.groups)
+        measure = as_measure(self.scoring, sample.classes)
         gap = self.plan.gap_in_time(sample)
         return Data(sample.X, sample.y, sample.params, sample.groups, gap, measure)
 
@@ -55,7 +55,8 @@ class Study:
         """An empty tally, once the estimator is known to suit the sample and the measure."""
         require_classifier(estimator, name, self.sample.X)
         measure: Measure | None = self.data.measure
-        return Tally(self.sample, measure, measure.response_of(estimator) if measure else None)
+        response = measure.response_of(estimator) if measure else None
+        return Tally(self.sample, measure, response, is_timed=self.data.gap is not None)
 
     def fill(self, estimators: Sequence[Any], tallies: Sequence[Tally]) -> None:
         """Run each estimator through all the splits, into its tally."""

@@ -17,6 +17,8 @@ from ._trials import Outcome
 
 # A key is a row number above these bits and the position of a class within them.
 _CLASS_BITS = 31
+# Few and long, so that most of what neighbours in time share stays within one.
+_STRETCHES_OF_TIME = 10
 
 
 class Votes(NamedTuple):
@@ -35,8 +37,10 @@ class Votes(NamedTuple):
 
 
 class Tally:
-    def __init__(self, sample: Sample, measure: Measure | None, response: str | None) -> None:
-        self.sample, self.book = sample, Codebook(sample.classes)
+    def __init__(
+        self, sample: Sample, measure: Measure | None, response: str | None, is_timed: bool
+    ) -> None:
+        self.sample, self.book, self.is_timed = sample, Codebook(sample.classes), is_timed
         self.measure, self.response = measure, response
         #: For each split: its accuracy, its number of tests, and the outcome's `model_score`.
         self.scores: list[float] = []
@@ -103,7 +107,20 @@ class Tally:
         rows, predicted = (np.concatenate([part[at] for part in parts]) for at in (0, 2))
         scores = None if parts[0].scores is None else np.vstack([part.scores for part in parts])
         shares = weights[rows] / np.bincount(rows)[rows]
-        return self._tests(rows, predicted, scores)._replace(weights=shares), np.concatenate(fresh)
+        tests = self._tests(rows, predicted, scores)._replace(weights=shares, units=self.units())
+        return tests, np.concatenate(fresh)
+
+    def units(self) -> Array | None:
+        """For each pattern, the number of the independent draw that it is part of, or None if each
+        is one. Neighbours in time tend to be right or wrong together, as a group's patterns do.
+        """
+        groups = self.sample.groups
+        if not self.is_timed:
+            return groups
+        moments = np.arange(len(self.sample)) if groups is None else groups
+        tested = np.unique(moments[self.votes().rows])
+        stretches: Array = tested.searchsorted(moments) * _STRETCHES_OF_TIME // len(tested)
+        return stretches
 
     def _tests(self, rows: Array, predicted: Array, scores: Array | None) -> Tests:
         truth = self.sample.labels[rows]

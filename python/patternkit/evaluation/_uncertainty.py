@@ -50,7 +50,7 @@ def overlap_factor(sizes: Array, patterns: int) -> float:
 
 
 def by_unit(values: Array, groups: Array | None) -> Array:
-    """Sums over what was sampled independently: groups, or else single patterns."""
+    """Sums over what was sampled independently: groups, stretches of time or else patterns."""
     return values if groups is None else np.bincount(groups, values)
 
 

@@ -29,7 +29,7 @@ _NAMED: dict[str, Callable[[Array], Measure]] = {
 }
 
 
-def as_measure(scoring: Any, classes: Array, groups: Array | None) -> Measure | None:
+def as_measure(scoring: Any, classes: Array) -> Measure | None:
     """None stands for accuracy, which needs only counts."""
     if scoring is None or (isinstance(scoring, str) and scoring == "accuracy"):
         return None
@@ -43,7 +43,7 @@ def as_measure(scoring: Any, classes: Array, groups: Array | None) -> Measure | 
             )
     if isinstance(scoring, str) or callable(scoring):
         name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", "Score")
-        return Scorer(classes, groups, check_scoring(None, scoring), name)
+        return Scorer(classes, check_scoring(None, scoring), name)
     is_list = isinstance(scoring, list | tuple)
     if isinstance(scoring, Mapping | Set) or (is_list and any(np.ndim(s) == 0 for s in scoring)):
         raise TypeError(f"scoring must be one name, scorer or cost matrix, not {scoring!r}")

@@ -20,11 +20,13 @@ class Tests(NamedTuple):
     #: A column for each class, and the name of the estimator's method that gave them.
     scores: Array | None = None
     response: str | None = None
+    #: For every row of the sample: its group or its stretch of time, if rows are not independent.
+    units: Array | None = None
 
     def take(self, chosen: Array | slice) -> "Tests":
         rows, truth, predicted, weights = (field[chosen] for field in self[:4])
         scores = None if self.scores is None else self.scores[chosen]
-        return Tests(rows, truth, predicted, weights, scores, self.response)
+        return Tests(rows, truth, predicted, weights, scores, self.response, self.units)
 
     def support(self, classes: int = 0) -> Array:
         return np.bincount(self.truth, self.weights, classes)

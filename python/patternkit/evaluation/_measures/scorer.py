@@ -51,9 +51,9 @@ class Scorer(Measure):
     is_by_split = needs_fits = reads_order = reads_values = True
     limits = -math.inf, math.inf
 
-    def __init__(self, classes: Array, groups: Array | None, scorer: Any, name: str) -> None:
+    def __init__(self, classes: Array, scorer: Any, name: str) -> None:
         super().__init__(classes)
-        self.groups, self.scorer, self.name, self.title = groups, scorer, name, inert(name)
+        self.scorer, self.name, self.title = scorer, name, inert(name)
 
     def response_of(self, estimator: Any) -> str | None:
         """Found by trying the scorer on made-up answers."""
@@ -90,7 +90,7 @@ class Scorer(Measure):
         value, influence = self.value(tests), np.zeros(len(tests.rows))
         if math.isnan(value):
             return value, influence
-        units = tests.rows if self.groups is None else self.groups[tests.rows]
+        units = tests.rows if tests.units is None else tests.units[tests.rows]
         _, firsts, places = np.unique(units, return_index=True, return_inverse=True)
         # Dealing by class keeps any block from holding the whole of one.
         blocks = (
