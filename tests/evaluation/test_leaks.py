@@ -1,5 +1,7 @@
 """Groups, time order, copies and absent classes never flatter or spoil a score in silence."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,9 +13,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_diabetes
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import StackingClassifier
+from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TimeSeriesSplit
+from sklearn.multiclass import OneVsOneClassifier
 from sklearn.pipeline import make_pipeline
 
 from patternkit._data import number_copies
@@ -64,7 +67,7 @@ class Guard(ClassifierMixin, BaseEstimator):
         return np.zeros(len(X), int)
 
     def predict_proba(self, X):
-        return np.eye(2)[self.predict(X)]
+        return np.eye(len(self.classes_))[self.predict(X)]
 
 
 def search(model, cv=3):
@@ -80,15 +83,18 @@ NESTS = {
     "selector": selecting,
     "search in a pipeline": lambda guard: make_pipeline("passthrough", search(guard, None)),
     "selector in a search": lambda guard: search(selecting(guard)),
+    "search in a search": lambda guard: search(search(guard, 2), 2),
+    "search in a selector": lambda guard: selecting(search(guard, 2)),
+    "calibration": CalibratedClassifierCV,
+    "calibration in a search": lambda guard: search(CalibratedClassifierCV(guard, cv=2), 2),
+    "search in a vote": lambda guard: search(VotingClassifier([("one", search(guard, 2))]), 2),
 }
 GROUPS = np.arange(120) % 30
 TABLE, LABELS = np.c_[GROUPS, GROUPS], np.arange(120) // 30 % 2
 
 
 @pytest.mark.parametrize("routing", [False, True])
-@pytest.mark.parametrize(
-    "nest", [*NESTS.values(), CalibratedClassifierCV, lambda guard: search(guard, GroupKFold(2))]
-)
+@pytest.mark.parametrize("nest", [*NESTS.values(), lambda guard: search(guard, GroupKFold(2))])
 def test_groups_reach_every_inner_split(nest, routing):
     model = nest(Guard())
     with config_context(enable_metadata_routing=routing):
@@ -110,10 +116,31 @@ def test_stacking_is_evaluated_by_groups_and_in_time_order(options):
     assert evaluate(model, (y + GROUPS / 99)[:, None], y, scoring="roc_auc", **options).score == 1
 
 
-def test_an_inner_split_that_groups_cannot_reach_is_named():
-    model = search(CalibratedClassifierCV(DummyClassifier(), cv=2))
-    with pytest.warns(UserWarning, match="folds of CalibratedClassifierCV ignore groups"):
-        evaluate(model, TABLE, LABELS, groups=GROUPS, cv=2)
+@pytest.mark.parametrize(
+    "ensemble", [partial(BaggingClassifier, n_estimators=2), OneVsOneClassifier]
+)
+def test_groups_follow_the_rows_that_an_ensemble_draws(ensemble):
+    model, y = ensemble(search(Guard(), 2)), np.arange(120) // 30 % 3
+    assert evaluate(model, TABLE, y, groups=GROUPS, cv=2).accuracy > 0
+
+
+def test_a_selector_keeps_its_own_time_order_within_its_criterion():
+    selector = SequentialSelector(1, criterion=search(Guard(True), 2), cv=TimeSeriesSplit(2))
+    assert selector.fit(np.c_[:120, :120], np.arange(120) % 2).score_ == 0.5
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_an_inner_split_that_groups_cannot_reach_is_named(routing):
+    def stacked(model):
+        return StackingClassifier([("one", model)], cv=2)
+
+    plain = DummyClassifier()
+    for model in search(stacked(plain), 2), stacked(search(plain, 2)):
+        with (
+            config_context(enable_metadata_routing=routing),
+            pytest.warns(UserWarning, match=r"folds of (Stacking|GridSearch)\w+ ignore groups"),
+        ):
+            evaluate(model, TABLE, LABELS, groups=GROUPS, cv=2)
 
 
 def test_grouped_folds_are_balanced_and_differ_by_seed(rng):

@@ -4,122 +4,174 @@ Anything with a parameter ``cv`` splits its own training rows: a grid search, a 
 calibrator. Left to itself it would mix a group's rows, or train on the future. One that was given
 only a number of folds therefore gets folds that respect them, and one with a splitter of its own
 has that splitter told of the groups.
+
+An outermost holder of ``cv`` sees all the training rows, so its splitter can carry their groups.
+One within another sees only some, so their groups must travel with them as an argument of `fit`.
 """
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn import get_config
-from sklearn.model_selection import BaseCrossValidator, StratifiedGroupKFold, TimeSeriesSplit
+from sklearn import config_context, get_config
+from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import BaseCrossValidator, TimeSeriesSplit, check_cv
+from sklearn.multiclass import OneVsOneClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from .._data import count_rows, encode_labels
 from .arrays import Array
 from .folds import grouped_folds
 
+_DEFAULT_FOLDS = 5
+#: Before version 1.9 of scikit-learn, a `TargetEncoder` took only a number of folds.
+_ENCODER_TAKES_SPLITTERS = TargetEncoder().get_params().get("shuffle") is not True
 
-class _KnownGroups(BaseCrossValidator):  # type: ignore[misc]
-    """Splits the rows whose groups it holds, in an estimator that cannot pass groups on."""
 
-    # The user may send groups too.
+class _Grouped(BaseCrossValidator):  # type: ignore[misc]
+    """Splits as `cv` does, but by the groups that it is sent or, failing those, that it holds."""
+
     __metadata_request__split: ClassVar = {"groups": True}
 
-    def __init__(self, cv: Any, groups: Array) -> None:
-        self.cv, self.groups = cv, groups
+    def __init__(self, cv: Any, groups: Array | None, owner: str) -> None:
+        self.cv, self.groups, self.owner = cv, groups, owner
+
+    def _groups_of(self, X: Any, sent: Any) -> Array | None:
+        for groups in (sent, self.groups):
+            if groups is not None and (X is None or count_rows(X) == len(groups)):
+                return np.unique(groups, return_inverse=True)[1]
+        return None
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        if isinstance(self.cv, Integral):
-            return min(int(self.cv), int(self.groups.max()) + 1)
-        return int(self.cv.get_n_splits(X, y, self.groups))
+        groups = self._groups_of(X, groups)
+        if not isinstance(self.cv, Integral):
+            return int(self.cv.get_n_splits(X, y, groups))
+        return int(self.cv) if groups is None else min(int(self.cv), int(groups.max()) + 1)
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
-        if count_rows(X) != len(self.groups):
-            raise ValueError(
-                "an inner cross-validation was given other rows than the estimator, so their "
-                "groups are unknown; put it before the step that resamples, or outside it"
-            )
-        if not self.groups.any():
-            raise ValueError("an inner cross-validation needs two groups, but a split leaves one")
-        if isinstance(self.cv, Integral):
-            labels, random = encode_labels(y, None, "cv")[1], np.random.RandomState(0)
-            yield from grouped_folds(labels, self.groups, self.get_n_splits(), random)
-        elif isinstance(self.cv, TimeSeriesSplit):
-            for train, test in self.cv.split(X):
-                yield train[~np.isin(self.groups[train], self.groups[test])], test
-        else:
-            yield from self.cv.split(X, y, self.groups)
-
-
-@contextmanager
-def inner_folds(model: Any, groups: Array | None, gap: int | None) -> Iterator[dict[str, Any]]:
-    """Give `model` sound inner folds while it is fitted, and yield any arguments that `fit` needs.
-
-    `groups` are those of the training rows. If these are in time order, `gap` is not None.
-    """
-    settings = {} if groups is None and gap is None else model.get_params()
-    holders = {
-        name[:-2]: settings.get(name[:-4], model)
-        for name in settings
-        if name.rpartition("__")[2] == "cv"
-    }
-    holders = {path: holder for path, holder in holders.items() if _splits_rows(holder)}
-    given, params = {path: holder.cv for path, holder in holders.items()}, {}
-    for path, holder in holders.items():
-        cv = 5 if holder.cv is None else holder.cv
-        if gap is not None and isinstance(cv, Integral) and not _predicts_every_row(holder):
-            holder.cv = cv = TimeSeriesSplit(cv, gap=gap)
-        if groups is None:
-            continue
-        if not any(path.startswith(outer) and path != outer for outer in holders):
-            holder.cv = _KnownGroups(cv, np.unique(groups, return_inverse=True)[1])
-        elif isinstance(cv, TimeSeriesSplit):
-            continue
-        elif name := _route(model, path, holder, settings):
-            params[name] = groups
-            holder.cv = StratifiedGroupKFold(cv) if isinstance(cv, Integral) else cv
-        else:
+        if (groups := self._groups_of(X, groups)) is None:
             message = (
-                f"the folds of {type(holder).__name__} ignore groups, because it lies within "
-                "another cross-validation; use sklearn.set_config(enable_metadata_routing=True)"
+                f"the folds of {self.owner} ignore groups, because it is fitted to a part of the "
+                "rows and nothing passes their groups on. The test is still sound, but what those "
+                "folds choose may not be the best for new groups"
             )
             warnings.warn(message, stacklevel=1)
-    yield params
+            yield from check_cv(self.cv, y, classifier=True).split(X, y)
+        elif not groups.any():
+            raise ValueError("an inner cross-validation needs two groups, but a split leaves one")
+        elif isinstance(self.cv, Integral):
+            labels = np.zeros_like(groups) if y is None else encode_labels(y, None, "cv")[1]
+            count = self.get_n_splits(X, y, groups)
+            yield from grouped_folds(labels, groups, count, np.random.RandomState(0))
+        elif isinstance(self.cv, TimeSeriesSplit):
+            for train, test in self.cv.split(X):
+                yield train[~np.isin(groups[train], groups[test])], test
+        else:
+            yield from self.cv.split(X, y, groups)
+
+
+def gap_in_time(splits: Iterable[tuple[Array, Array]]) -> int | None:
+    """If the splits, two or more, all test after they train: the least gap, in rows."""
+    gaps = []
+    for train, test in splits:
+        if not (len(train) and len(test) and test.min() > train.max()):
+            return None
+        gaps.append(int(test.min() - train.max()) - 1)
+    return min(gaps) if len(gaps) > 1 else None
+
+
+def fit_soundly(
+    model: Any, X: Any, y: Array, params: dict[str, Any], groups: Array | None, gap: int | None
+) -> None:
+    """Fit `model`, with inner folds that respect the `groups` of these rows and their time order.
+
+    `gap` is None unless the rows are in time order.
+    """
+    settings = {} if groups is None and gap is None else model.get_params()
+    parts = {"": model} | {f"{name}__": part for name, part in settings.items()}
+    holders = {path: part for path, part in parts.items() if settings and _splits_rows(part)}
+    drawers = [path for path, part in parts.items() if _draws_rows(part)]
+    given = {path: holder.cv for path, holder in holders.items()}
+    for path, holder in holders.items():
+        holder.cv = _sound_cv(holder, groups, gap, is_drawn=_lies_within(path, drawers))
+    nested = [path for path in holders if _lies_within(path, [*holders, *drawers])]
+    names = [] if groups is None else [_argument_for(path, parts) for path in nested]
+    is_routing = get_config()["enable_metadata_routing"]
+    # Routing reaches farther than the names of steps do, but would refuse the user's own `params`.
+    if names and (is_routing or not (all(names) or params)) and _can_route(parts):
+        with config_context(enable_metadata_routing=True):
+            model.fit(X, y, **({"groups": groups} | params))
+    else:
+        model.fit(X, y, **({name: groups for name in names if name and not is_routing} | params))
     for path, holder in holders.items():
         holder.cv = given[path]
 
 
-def _splits_rows(holder: Any) -> bool:
-    """A selector with a named criterion has no use for `cv`, and an encoder takes only a number."""
-    criterion = getattr(holder, "criterion", holder)
-    is_open = isinstance(holder.cv, Integral | None) or hasattr(holder.cv, "get_n_splits")
-    return is_open and hasattr(criterion, "fit") and not isinstance(holder, TargetEncoder)
+def _lies_within(path: str, others: list[str]) -> bool:
+    return any(path.startswith(other) and path != other for other in others)
+
+
+def _sound_cv(holder: Any, groups: Array | None, gap: int | None, is_drawn: bool) -> Any:
+    cv = _DEFAULT_FOLDS if holder.cv is None else holder.cv
+    if gap is not None and isinstance(cv, Integral) and not _predicts_every_row(holder):
+        cv = TimeSeriesSplit(cv, gap=gap)
+    if groups is None:
+        return cv if isinstance(cv, TimeSeriesSplit) else holder.cv
+    return _Grouped(cv, None if is_drawn else groups, type(holder).__name__)
+
+
+def _splits_rows(part: Any) -> bool:
+    if not (isinstance(part, BaseEstimator) and "cv" in vars(part)):
+        return False
+    is_open = isinstance(part.cv, Integral | None) or hasattr(part.cv, "get_n_splits")
+    # A selector with a named criterion has no use for `cv`.
+    is_used = hasattr(getattr(part, "criterion", part), "fit")
+    return is_open and is_used and (_ENCODER_TAKES_SPLITTERS or not isinstance(part, TargetEncoder))
+
+
+def _draws_rows(part: Any) -> bool:
+    """Bagging fits its estimator to other rows than its own, though perhaps to as many."""
+    return hasattr(part, "max_samples") or isinstance(part, OneVsOneClassifier)
 
 
 def _predicts_every_row(holder: Any) -> bool:
-    """Stacking and calibration need every row tested. Their default folds are runs of rows."""
-    return hasattr(holder, "final_estimator") or hasattr(holder, "ensemble")
+    """These need every row tested, which no folds in time order can do."""
+    if hasattr(holder, "ensemble"):  # A calibrator.
+        return not holder.ensemble or isinstance(holder.estimator, FrozenEstimator)
+    return hasattr(holder, "final_estimator") or isinstance(holder, TargetEncoder)
 
 
 def _is_search(estimator: Any) -> bool:
     return hasattr(estimator, "refit") and hasattr(estimator, "error_score")
 
 
-def _route(model: Any, path: str, holder: Any, settings: dict[str, Any]) -> str | None:
-    """The argument of `model.fit` that reaches a nested holder's groups, if there is one."""
-    if get_config()["enable_metadata_routing"]:
-        return "groups"
-    steps, prefix, parent = path.split("__")[:-1], "", model
-    for depth, step in enumerate(steps, 1):
-        child = settings["__".join(steps[:depth])]
+def _can_route(parts: dict[str, Any]) -> bool:
+    """Whether scikit-learn's metadata routing would take groups to some splitter of the model."""
+
+    def takes_groups(part: Any) -> bool:
+        return bool(get_routing_for_object(part).consumes("fit", ["groups"]))
+
+    # Stacking would hand them to its final estimator too, which would refuse them.
+    stacks = [part for part in parts.values() if hasattr(part, "final_estimator")]
+    with config_context(enable_metadata_routing=True), suppress(NotImplementedError):
+        return takes_groups(parts[""]) and not any(map(takes_groups, stacks))
+    return False
+
+
+def _argument_for(path: str, parts: dict[str, Any]) -> str | None:
+    """The argument of `fit` that takes groups to the holder at `path` without routing, if any."""
+    holder, name, passed = parts[path], "", ""
+    for step in path.split("__")[:-1]:
+        parent, passed = parts[passed], f"{passed}{step}__"
         if isinstance(parent, Pipeline):
-            prefix += f"{step}__"
-        elif not _is_search(parent) or child is holder:  # A search keeps "groups" for itself.
+            name += f"{step}__"
+        elif not _is_search(parent) or parts[passed] is holder:  # A search keeps "groups".
             return None
-        parent = child
-    return f"{prefix}groups" if _is_search(holder) or has_fit_parameter(holder, "groups") else None
+    return f"{name}groups" if _is_search(holder) or has_fit_parameter(holder, "groups") else None

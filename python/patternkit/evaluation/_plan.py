@@ -16,6 +16,7 @@ from .._data import as_array, as_flag, as_integer
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
 from .._learning.folds import grouped_folds
+from .._learning.inner_folds import gap_in_time
 from ._bootstrap import Bootstrap
 from ._sample import Sample
 
@@ -94,19 +95,15 @@ class Plan:
                 yield from splitter.split(sample.labels, sample.labels, sample.groups)
 
     def gap_in_time(self, sample: Sample) -> int | None:
-        """If the user's splits, two or more, all test after they train: the least gap, in rows."""
+        """The gap of the user's splits, if they are in time order."""
         if not self.has_given_splits:
             return None
-        gaps = []
         # A copy leaves a splitter's random state alone. Faulty splits are reported when they are
         # used.
         plan = replace(self, cv=deepcopy(self.cv)) if _draws_at_random(self.cv) else self
         with suppress(TypeError, ValueError), warnings.catch_warnings(action="ignore"):
-            for train, test in plan._given_splits(sample):
-                gaps.append(int(test.min() - train.max()) - 1)
-                if gaps[-1] < 0:
-                    return None
-        return min(gaps) if len(gaps) > 1 else None
+            return gap_in_time(plan._given_splits(sample))
+        return None
 
     def count(self, sample: Sample) -> int | None:
         """How many splits there will be, if that is known."""

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from .._learning.arrays import Array
 from .._learning.codebook import Codebook
 from .._learning.folds import take_params
-from .._learning.inner_folds import inner_folds
+from .._learning.inner_folds import fit_soundly
 from .._learning.workers import workers
 from .._native import default_threads
 from ._measures import NEEDS_MODEL, Measure
@@ -128,9 +128,8 @@ def fit_and_test(trial: Trial, data: Data) -> Outcome:
         return Outcome(trial.entrant, train, rows, predictions, scores, score)
 
     try:
-        with inner_folds(model, groups, data.gap) as routed:
-            params = routed | take_params(data.params, train, len(y))
-            model.fit(take(data.X, train, columns), y[train], **params)
+        params = take_params(data.params, train, len(y))
+        fit_soundly(model, take(data.X, train, columns), y[train], params, groups, data.gap)
         outcome, seen = tested(trial.test), tested(train) if trial.resubstitutes else None
     except Exception as error:
         error.add_note(

@@ -26,7 +26,7 @@ from .._learning.arguments import as_choice
 from .._learning.arrays import Array
 from .._learning.codebook import looks_measured
 from .._learning.folds import grouped_folds, take_params
-from .._learning.inner_folds import inner_folds
+from .._learning.inner_folds import fit_soundly, gap_in_time
 from .._learning.workers import Workers, workers
 from ._columns import as_numbers
 from ._metadata import Metadata
@@ -178,12 +178,11 @@ def _cross_validated(
 
 
 def _refit(model: Any, scorer: Any, folds: Folds, metadata: Metadata, X: Any, y: Array) -> float:
-    scores = []
+    scores, gap = [], gap_in_time(folds)
     for train, test in folds:
         fitted, groups = clone(model), None if metadata.groups is None else metadata.groups[train]
-        with inner_folds(fitted, groups, None) as routed:
-            params = routed | take_params(metadata.fit, train, len(y))
-            fitted.fit(take_rows(X, train), y[train], **params)
+        params = take_params(metadata.fit, train, len(y))
+        fit_soundly(fitted, take_rows(X, train), y[train], params, groups, gap)
         params = take_params(metadata.score, test, len(y))
         scores.append(scorer(fitted, take_rows(X, test), y[test], **params))
     return float(np.mean(scores))
