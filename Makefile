@@ -22,6 +22,7 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/python -m mypy.stubtest patternkit._native --allowlist .ci/stubtest-allowlist
 
 bench: install

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.case import Contender, Contest
 
 OURS = "patternkit"
-ROUNDS = 5
+ROUNDS = 3
 # A quick call repeats within its turn, so that it's timed with warm caches and woken threads.
 TURN_SECONDS = 0.1
 # A contender that has been called twice and has used this much sits out the remaining rounds.

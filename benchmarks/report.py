@@ -3,6 +3,7 @@
 import platform
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 from benchmarks.environments import usable_cores
@@ -36,7 +37,20 @@ def table(all_cores: Sequence[Result], one_thread: Sequence[Result]) -> str:
     versions = {name: number for result in all_cores for name, number in result.versions.items()}
     rows = [_row(*pair) for pair in zip(all_cores, one_thread, strict=True)]
     listed = ", ".join(f"{name} {number}" for name, number in versions.items())
-    return f"{machine(all_cores[0].simd_level)}\n\n{markdown(COLUMNS, rows)}\n\nVersions: {listed}."
+    return (
+        f"{machine(all_cores[0].simd_level)}\n\n{_extremes(all_cores)}\n\n### Every case\n\n"
+        f"{markdown(COLUMNS, rows)}\n\nVersions: {listed}."
+    )
+
+
+def _extremes(results: Sequence[Result]) -> str:
+    """One row for each area, which leads with its worst case."""
+    rows = []
+    for area, cases in groupby(results, lambda result: result.name.partition("/")[0]):
+        ranked = sorted(cases, key=lambda result: result.ratio)
+        worst, median, best = ranked[0], ranked[(len(ranked) - 1) // 2], ranked[-1]
+        rows.append([area, _ratio(worst), f"`{worst.name}`", _ratio(median), _ratio(best)])
+    return markdown(("Area", "Worst ratio", "Worst case", "Median", "Best"), rows)
 
 
 def machine(simd_level: str) -> str:
