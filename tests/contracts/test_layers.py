@@ -37,6 +37,7 @@ def test_each_layer_of_the_core_uses_only_those_before_it():
 
 
 def test_sibling_rust_files_do_not_import_each_other_in_a_circle():
+    circles = []
     for folder in {path.parent for path in (ROOT / "rust").rglob("*.rs")}:
         files = {path.stem: path for path in folder.glob("*.rs") if path.stem not in ("mod", "lib")}
         parent = "crate" if folder.name == "src" else "super"
@@ -44,5 +45,8 @@ def test_sibling_rust_files_do_not_import_each_other_in_a_circle():
             stem: set(re.findall(rf"{parent}::(\w+)", product_code(path))) & files.keys() - {stem}
             for stem, path in files.items()
         }
-        order = list(graphlib.TopologicalSorter(uses).static_order())
-        assert sorted(order) == sorted(files)
+        try:
+            graphlib.TopologicalSorter(uses).prepare()
+        except graphlib.CycleError as error:
+            circles.append(f"{folder.relative_to(ROOT)}: {' -> '.join(error.args[1])}")
+    assert not circles, circles
