@@ -63,6 +63,7 @@ impl Strings {
     }
 
     /// A string as bytes or else as symbols, the same for equal strings. `None` if it is missing.
+    #[inline]
     pub fn stored(&self, row: usize) -> Option<(&[u8], &[Symbol])> {
         let (start, len, storage) = self.entries[row];
         match storage {
@@ -72,6 +73,16 @@ impl Strings {
         }
     }
 
+    /// A string of at most `N` bytes with the bytes that follow it, if there are enough to make up
+    /// `N`, and its length.
+    #[inline]
+    pub fn window<const N: usize>(&self, row: usize) -> Option<(&[u8; N], usize)> {
+        let (start, len, storage) = self.entries[row];
+        let bytes = self.narrow.get(start..)?.first_chunk()?;
+        (storage == NARROW && len as usize <= N).then_some((bytes, len as usize))
+    }
+
+    #[inline]
     pub fn count(&self) -> usize {
         self.entries.len()
     }

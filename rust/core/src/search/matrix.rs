@@ -211,7 +211,10 @@ impl<T: Cell> Sink for StridedSink<'_, T> {
     }
 
     fn put_one(&mut self, query: usize, target: usize, distance: f64) -> Result<()> {
-        self.put(query, target, Segment::Real(&[distance]))
+        let cell = &mut self.out
+            [(target - self.first_target) * self.target_stride + query * self.query_stride];
+        convert(Segment::Real(&[distance]), 0, self.cutoff, std::iter::once(cell))
+            .map_err(|_| Error::Overflow { query: target, target: query })
     }
 
     fn put(&mut self, query: usize, first_target: usize, distances: Segment) -> Result<()> {

@@ -79,27 +79,41 @@ impl Batch {
         transposes: bool,
         ends: &mut [Deltas; LANES],
     ) {
-        let zero = u64x8::splat(simd, 0);
         let widest = self.pairs[..len].iter().map(|pair| pair.columns).max().unwrap_or(0);
-        let mut left = u64x8::load_array(simd, self.pairs.map(|pair| pair.columns as u64));
-        let (mut column, rising) =
-            (Deltas { plus: !zero, minus: zero }, Deltas { plus: zero + 1, minus: zero });
-        let (mut trail, mut last) = (Trail { matches: zero, rose: zero }, column);
-        for &matches in &self.matches[..widest] {
-            column.step_top(
-                u64x8::load_array(simd, matches),
-                rising,
-                transposes.then_some(&mut trail),
-            );
-            left -= 1;
-            let is_last = left.simd_eq(0);
-            last = Deltas {
-                plus: is_last.select(column.plus, last.plus),
-                minus: is_last.select(column.minus, last.minus),
-            };
-        }
+        let widths = u64x8::load_array(simd, self.pairs.map(|pair| pair.columns as u64));
+        let last = last_columns::<S, _, _>(
+            simd,
+            &self.matches[..widest],
+            [widths, u64x8::splat(simd, 1)],
+            transposes,
+        );
         for (lane, end) in ends.iter_mut().enumerate() {
             *end = Deltas::of(last.plus[lane], last.minus[lane]);
         }
     }
+}
+
+/// Moves one table in each lane across its own number of columns, and returns the last of them.
+/// `one` holds 1 in every lane.
+#[inline(always)]
+pub fn last_columns<S: Simd, V: SimdInt<S>, const N: usize>(
+    simd: S,
+    matches: &[[V::Element; N]],
+    [widths, one]: [V; 2],
+    transposes: bool,
+) -> Deltas<V> {
+    let zero = one & !one;
+    let (mut column, rising) =
+        (Deltas { plus: !zero, minus: zero }, Deltas { plus: one, minus: zero });
+    let (mut trail, mut last, mut done) = (Trail { matches: zero, rose: zero }, column, zero);
+    for matches in matches {
+        column.step_top(V::from_slice(simd, matches), rising, transposes.then_some(&mut trail));
+        done += one;
+        let is_last = done.simd_eq(widths);
+        last = Deltas {
+            plus: is_last.select(column.plus, last.plus),
+            minus: is_last.select(column.minus, last.minus),
+        };
+    }
+    last
 }

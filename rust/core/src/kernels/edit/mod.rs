@@ -20,6 +20,7 @@ pub(crate) mod myers;
 mod narrow;
 mod normalized;
 mod packed;
+mod paired;
 mod pairwise;
 mod short;
 mod sliced;
@@ -192,8 +193,11 @@ impl Scan for Edit<'_> {
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        let mut pairwise = Pairwise::new(self);
         self.with_raw_sink(sink, |sink| {
+            if let Some(steps) = self.costs.counted() {
+                return dispatch!(simd::level(), simd => paired::measure(simd, (self, steps), rows, sink, checkpoint));
+            }
+            let mut pairwise = Pairwise::new(self);
             rows.try_for_each(|row| pairwise.queue(row, row..row + 1, sink, checkpoint))?;
             pairwise.flush(sink)
         })

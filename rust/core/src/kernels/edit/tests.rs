@@ -122,6 +122,36 @@ fn a_narrow_band_at_each_limit() {
 }
 
 #[test]
+fn row_by_row_on_both_sides_of_a_vector() {
+    let (rng, count) = (&mut Rng::with_seed(0), 250);
+    let (mut queries, mut targets, mut pairs) =
+        (Strings::default(), Strings::default(), Vec::new());
+    for row in 0..count {
+        let letters = if row % 7 == 0 { 300 } else { 3 };
+        let a = random_string(rng, row % 41, letters);
+        let b = if row % 2 == 0 { mutated(rng, &a, 4, 3) } else { random_string(rng, row % 35, 3) };
+        queries.push(&a);
+        targets.push(&b);
+        pairs.push((a, b));
+    }
+    for transpose in [None, Some(1.0)] {
+        let costs = &Costs::new([1.0; 3], transpose, Substitutions::default(), false);
+        let edit = Edit { queries: &queries, targets: &targets, packed: &Packed::none(), costs };
+        for level in simd::available() {
+            simd::force(level);
+            let mut cells =
+                Cells { values: vec![vec![-1.0; count]; count], limit: f64::INFINITY, keeps: None };
+            Run::inline()
+                .alone(|checkpoint| edit.paired(0..count, &mut cells, checkpoint))
+                .unwrap();
+            for (row, (a, b)) in pairs.iter().enumerate() {
+                assert_eq!(cells.values[row][row], naive_cost(a, b, [1.0; 3], transpose));
+            }
+        }
+    }
+}
+
+#[test]
 fn one_short_pair_under_weights() {
     let rng = &mut Rng::with_seed(0);
     for len in 0..32 {
