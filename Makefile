@@ -58,7 +58,7 @@ install: .venv/.installed
 	rm -rf target/wheels
 	$(BIN)/maturin build --release --locked --interpreter $(BIN)/python --out target/wheels
 	$(BIN)/pip install --quiet --force-reinstall --no-deps target/wheels/*.whl
-	$(BIN)/pip install --quiet target/wheels/*.whl
+	$(BIN)/pip install --quiet --no-warn-conflicts target/wheels/*.whl
 	touch $@
 
 .venv/.tools: pyproject.toml
