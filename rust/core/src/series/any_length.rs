@@ -91,11 +91,11 @@ pub fn best_spans(
     })?;
     // An infinite sum was taken for a gap. It may have been an overflow, and a span that is wanted.
     let is_range_open = search.series.largest * scale > LARGEST_SAFE_VALUE && limit == f64::MAX;
-    if is_range_open && spans.len() < k && search.stretches.ranking.first().is_some() {
-        return Err(Error::Overflow {
-            query: 0,
-            target: search.stretches.ranking.first().map_or(0, |best| best.id),
-        });
+    if let Some(next) = search.stretches.ranking.first()
+        && is_range_open
+        && spans.len() < k
+    {
+        return Err(Error::Overflow { query: 0, target: next.id });
     }
     spans.sort_unstable_by_key(|span| Match { distance: span.distance, id: span.steps.start });
     Ok(spans)
@@ -247,6 +247,7 @@ impl<'a> Search<'a, '_> {
 
     /// Takes a span out of the stretches, and mends those on either side.
     fn exclude(&mut self, span: Range<usize>, checkpoint: &mut Checkpoint) -> Result<()> {
+        // The trees below grow by a few entries for each span.
         memory::require(256)?;
         let mut removed = span.start..span.start;
         let mut old_cell = f64::NAN;

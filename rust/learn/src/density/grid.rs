@@ -218,3 +218,37 @@ impl Grid {
         }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use patternkit_core::data::Values;
+
+    use super::*;
+
+    #[test]
+    fn the_grid_finds_the_cores_and_links_of_every_pair() {
+        let values: Vec<_> = (0..600_u32).map(|at| f64::from(at * at * 31 % 97 % 23)).collect();
+        for (axes, reach) in [(1, 1.0), (2, 2.0), (2, 5.0), (3, 14.0)] {
+            let matrix = Matrix { values: Values::F64(&values), rows: 600 / axes, columns: axes };
+            let gaps =
+                |a, b| (0..axes).map(move |at| (matrix.get(a, at) - matrix.get(b, at)).powi(2));
+            let near = |a| (0..matrix.rows).filter(move |&b| gaps(a, b).sum::<f64>() <= reach);
+            let are_cores: Vec<_> = (0..matrix.rows).map(|row| near(row).count() >= 7).collect();
+            let forest = Forest::new(matrix.rows).unwrap();
+            for row in (0..matrix.rows).filter(|&row| are_cores[row]) {
+                near(row)
+                    .filter(|&other| are_cores[other])
+                    .for_each(|other| forest.merge(row, other));
+            }
+            let of_cores = forest.labels((0..matrix.rows).map(|row| are_cores[row].then_some(row)));
+            let of_cores = of_cores.unwrap();
+            let first =
+                |row| near(row).map(|other| of_cores[other]).filter(|&own| own != NOISE).min();
+            let labels = (0..matrix.rows).map(|row| first(row).unwrap_or(NOISE)).collect();
+            assert_eq!(
+                cluster_on_grid(&matrix, reach, 7, &Run::inline()),
+                Ok(Some((labels, are_cores)))
+            );
+        }
+    }
+}

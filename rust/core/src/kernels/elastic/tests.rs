@@ -9,6 +9,7 @@ use super::tiles::{Block, Tiles};
 use super::wavefront::Wavefront;
 use super::*;
 use crate::data::{Matrix, Series, Values};
+use crate::kernels::vector::tests::at_each_level;
 use crate::metric::{erp::Erp, lcss::Lcss, msm::Msm, twe::Twe};
 use crate::runtime::{Checkpoint, Run, simd};
 
@@ -32,7 +33,11 @@ fn walk(seed: usize, values: usize) -> Vec<f64> {
     (0..values).map(step).collect()
 }
 
-fn each_distance(mut check: impl FnMut(&Elastic, &mut Checkpoint)) {
+fn each_distance(check: impl Fn(&Elastic, &mut Checkpoint)) {
+    at_each_level(|| each_distance_at_this_level(&check));
+}
+
+fn each_distance_at_this_level(check: &impl Fn(&Elastic, &mut Checkpoint)) {
     let warpings = [(Cost::Squared, 0.0), (Cost::Squared, 0.5), (Cost::Absolute, 0.0)];
     for (channels, band) in [1, 2].into_iter().flat_map(|each| BANDS.map(|band| (each, band))) {
         let others = [
