@@ -1,14 +1,31 @@
 //! NumPy matrices as the core sees them. Python has already made them C-ordered and aligned.
 
 use numpy::{
-    Element, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods,
+    Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
+    PyReadwriteArray2, PyUntypedArrayMethods,
 };
 use patternkit_core::data::{Matrix, Values};
 use patternkit_core::kernels::screen;
+use patternkit_core::search::{Matches, Pairs};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::runtime::detached;
+
+/// Two arrays of ids and their distances.
+pub type Found<'py> =
+    (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f64>>);
+
+pub type Ids<'py> = PyReadonlyArray1<'py, i64>;
+pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+pub fn matches_found(py: Python<'_>, Matches { indptr, ids, distances }: Matches) -> Found<'_> {
+    (indptr.into_pyarray(py), ids.into_pyarray(py), distances.into_pyarray(py))
+}
+
+pub fn pairs_found(py: Python<'_>, Pairs { first, second, distances }: Pairs) -> Found<'_> {
+    (first.into_pyarray(py), second.into_pyarray(py), distances.into_pyarray(py))
+}
 
 pub enum FloatArray {
     F64(Py<PyArray2<f64>>),

@@ -5,10 +5,9 @@ use patternkit_core::strings::{self, MAX_STRINGS, Search};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::arrays::{Array, Found, Ids, pairs_found};
 use crate::costs::EditCosts;
-use crate::runtime::detached;
-use crate::scan::{Found, Settings};
-use crate::search::{Array, Ids, pairs_found};
+use crate::runtime::{Settings, detached};
 use crate::strings::Strings;
 
 /// One state of a `StringIndex`. A change makes another.

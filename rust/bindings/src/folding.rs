@@ -11,8 +11,8 @@ use pyo3::types::PyDict;
 use crate::metric::Metric;
 use crate::params::{read_params, refusal, write_value};
 use crate::rows::{ROW, type_error};
+use crate::runtime::{MAX_INLINE_LEN, run_alone};
 use crate::runtime::{detached, to_python};
-use crate::string_pair::{MAX_INLINE_LEN, run_alone};
 use crate::strings::{Kind, Strings, Vocabulary};
 
 /// Bytes and tokens have no other forms in Unicode, so that option alone may pass over them.

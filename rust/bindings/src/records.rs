@@ -8,8 +8,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::metric::Metric;
-use crate::runtime::{detached, to_python};
-use crate::scan::Settings;
+use crate::runtime::{Settings, detached, to_python};
 use crate::strings::Strings;
 
 type Rows<'py> = Bound<'py, PyArray1<i64>>;

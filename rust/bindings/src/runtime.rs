@@ -3,10 +3,17 @@
 use std::sync::OnceLock;
 
 use patternkit_core::error::{Error, IdError, Result};
-use patternkit_core::runtime::{self, Run, memory, simd};
+use patternkit_core::runtime::{self, Checkpoint, Run, memory, simd};
 use pyo3::exceptions::{PyKeyError, PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
+
+/// Strings this short take about a millisecond at most, too little to release the GIL for.
+pub const MAX_INLINE_LEN: usize = 1024;
+
+/// What every driver takes: the cutoff, `n_jobs` and a function that hears of progress.
+#[derive(FromPyObject)]
+pub struct Settings(pub f64, pub Option<isize>, pub Option<Py<PyAny>>);
 
 /// `progress` is called now and then with the share of the work that is done.
 pub fn detached<R: Send>(
@@ -29,6 +36,19 @@ pub fn detached<R: Send>(
     match interruption.into_inner() {
         Some(error) => Err(error),
         None => outcome.map_err(to_python),
+    }
+}
+
+/// Does work on this thread, and keeps the GIL if it is short.
+pub fn run_alone<R: Send>(
+    py: Python<'_>,
+    is_short: bool,
+    work: impl FnOnce(&mut Checkpoint) -> Result<R> + Send,
+) -> PyResult<R> {
+    if is_short {
+        Run::inline().alone(work).map_err(to_python)
+    } else {
+        detached(py, Some(1), None, |run| run.alone(work))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use numpy::{Element, IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadwriteArrayDyn};
+use numpy::{Element, IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadwriteArrayDyn};
 use patternkit_core::data::Patterns;
 use patternkit_core::error::Result;
 use patternkit_core::kernels::{self, precomputed::Precomputed};
@@ -11,17 +11,13 @@ use patternkit_core::search::{self, Layout};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::FloatArray;
+use crate::arrays::{FloatArray, Found};
 use crate::callable::{Callable, Items};
 use crate::collection::Collection;
 use crate::edit::IndexedStrings;
 use crate::metric::Targets;
-use crate::runtime::detached;
+use crate::runtime::{Settings, detached};
 use crate::strings::Strings;
-
-/// Two arrays of ids and their distances.
-pub type Found<'py> =
-    (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f64>>);
 
 enum Source {
     /// With no queries, the targets are compared with themselves.
@@ -30,10 +26,6 @@ enum Source {
     Callable(Py<PyAny>, Items, Items),
     Precomputed(FloatArray),
 }
-
-/// What every driver takes: the cutoff, `n_jobs` and a function that hears of progress.
-#[derive(FromPyObject)]
-pub struct Settings(pub f64, pub Option<isize>, pub Option<Py<PyAny>>);
 
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct Scan(Source);

@@ -1,17 +1,16 @@
 //! What every index shares: searches within limits, merging, and the id rules.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1, PyReadwriteArrayDyn};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadwriteArray1, PyReadwriteArrayDyn};
 use patternkit_core::data;
 use patternkit_core::runtime::memory;
-use patternkit_core::search::{self, Allowed, Matches, Pair, Pairs, Scope};
+use patternkit_core::search::{self, Allowed, Pair, Pairs, Scope};
 use pyo3::prelude::*;
 
-use crate::runtime::{detached, to_python};
-use crate::scan::{Found, Scan, Settings};
+use crate::arrays::{Array, Found, Ids, matches_found, pairs_found};
+use crate::runtime::{Settings, detached, to_python};
+use crate::scan::Scan;
 use crate::strings::Strings;
 
-pub type Ids<'py> = PyReadonlyArray1<'py, i64>;
-pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type Reals<'py> = PyReadonlyArray1<'py, f64>;
 
 #[derive(FromPyObject)]
@@ -38,14 +37,6 @@ impl Limits<'_> {
         let radii = self.0.as_ref().map(Reals::as_slice).transpose()?;
         search(Scope { radius: f64::INFINITY, radii, allowed: allowed.as_ref() })
     }
-}
-
-pub fn matches_found(py: Python<'_>, Matches { indptr, ids, distances }: Matches) -> Found<'_> {
-    (indptr.into_pyarray(py), ids.into_pyarray(py), distances.into_pyarray(py))
-}
-
-pub fn pairs_found(py: Python<'_>, Pairs { first, second, distances }: Pairs) -> Found<'_> {
-    (first.into_pyarray(py), second.into_pyarray(py), distances.into_pyarray(py))
 }
 
 #[pyfunction]

@@ -7,7 +7,7 @@ use patternkit_core::error::Error;
 use patternkit_core::kernels::edit::{self, Costs, PairMeter, count_short};
 use patternkit_core::metric::levenshtein::LEVENSHTEIN;
 use patternkit_core::metric::{Definition, FOLD_OPTIONS, Pair, Params, Value, registry};
-use patternkit_core::runtime::{Checkpoint, Run};
+use patternkit_core::runtime::Run;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -16,11 +16,8 @@ use pyo3::types::{PyBool, PyDict};
 use crate::costs::EditCosts;
 use crate::folding::fold_one;
 use crate::params::{read_params, refusal, refusal_of};
-use crate::runtime::{as_cutoff, detached, to_python};
+use crate::runtime::{MAX_INLINE_LEN, as_cutoff, detached, run_alone, to_python};
 use crate::strings::{Kind, Vocabulary};
-
-/// A pair this short takes about a millisecond at most, too little to release the GIL for.
-pub const MAX_INLINE_LEN: usize = 1024;
 
 /// Kept between calls: for a short pair, allocating would cost more than the distance.
 #[derive(Default)]
@@ -85,18 +82,6 @@ impl Scratch {
         if self.is_short() {
             SCRATCH.set(Some(self));
         }
-    }
-}
-
-pub fn run_alone<R: Send>(
-    py: Python<'_>,
-    is_short: bool,
-    work: impl FnOnce(&mut Checkpoint) -> Result<R, Error> + Send,
-) -> PyResult<R> {
-    if is_short {
-        Run::inline().alone(work).map_err(to_python)
-    } else {
-        detached(py, Some(1), None, |run| run.alone(work))
     }
 }
 

@@ -8,8 +8,7 @@ use pyo3::prelude::*;
 
 use super::output::{Array, Columns};
 use crate::metric::Metric;
-use crate::runtime::detached;
-use crate::scan::Settings;
+use crate::runtime::{Settings, detached};
 use crate::strings::Strings;
 
 /// Scores and the starts and ends in `a` and in `b`; a line for each CIGAR; and the unit of scores.

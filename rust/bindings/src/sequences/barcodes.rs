@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use super::input::{Input, checked_patterns};
 use super::output::{Array, Columns, float_bits, strand};
-use crate::scan::Settings;
+use crate::runtime::Settings;
 use crate::strings::Strings;
 
 /// The bounds of a slice, or "start", "end" or "unknown".

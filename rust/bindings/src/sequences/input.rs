@@ -11,8 +11,7 @@ use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::rows::{self, ROW};
-use crate::runtime::{detached, to_python};
-use crate::scan::Settings;
+use crate::runtime::{Settings, detached, to_python};
 use crate::strings::Strings;
 
 /// The records of a call.

@@ -16,8 +16,7 @@ use pyo3::types::PyString;
 
 use super::input::{Input, checked_patterns, explain, fault_of, foreign};
 use super::output::{Array, Columns, float_bits, strand};
-use crate::runtime::detached;
-use crate::scan::Settings;
+use crate::runtime::{Settings, detached};
 use crate::strings::Strings;
 
 /// Starts, ends, distances and strands. `text` is an ASCII `str`, or an array of bytes or, unless it

@@ -7,8 +7,7 @@ use patternkit_core::series;
 use pyo3::prelude::*;
 
 use crate::metric::Metric;
-use crate::runtime::detached;
-use crate::scan::Settings;
+use crate::runtime::{Settings, detached};
 use crate::series_arrays::{Array, SeriesArrays, transformed, view_series};
 
 #[pyfunction]

@@ -20,11 +20,10 @@ use shared::{Shared, refusal, released};
 use single::{SingleRow, few_ids, single_integer};
 use stored::Arrays;
 
-use crate::arrays::FloatArray;
+use crate::arrays::{Array, FloatArray, Found, Ids, matches_found, pairs_found};
 use crate::metric::Metric;
-use crate::runtime::as_cutoff;
-use crate::scan::{Found, Settings};
-use crate::search::{Array, Ids, Limits, matches_found, pairs_found};
+use crate::runtime::{Settings, as_cutoff};
+use crate::search::Limits;
 
 /// A larger `k` goes the general way, which checks that the result fits in memory.
 const MAX_SINGLE_K: i64 = 1 << 12;

@@ -7,7 +7,7 @@ use numpy::{Element, PyArray1, PyArrayMethods};
 use patternkit_spatial::{Buffer, Columns, Coordinates, Stored};
 use pyo3::prelude::*;
 
-use crate::search::Array;
+use crate::arrays::Array;
 
 /// The keys of these two are those of a saved file.
 #[derive(FromPyObject, IntoPyObject)]

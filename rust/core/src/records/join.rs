@@ -1,7 +1,7 @@
 //! Matches the rows of one column with those of another.
 
 use super::blocks::{Column, Spellings, for_each_block, take};
-use super::matcher::{Matcher, row_of};
+use super::matcher::{Link, Matcher, row_of};
 use super::one_to_one::assign;
 use crate::data::Strings;
 use crate::error::Result;
@@ -24,9 +24,6 @@ pub struct Joined {
     pub right: Vec<i64>,
     pub distances: Vec<f64>,
 }
-
-/// A left row, a right row and their distance.
-pub type Link = (usize, usize, f64);
 
 pub fn join(matcher: Matcher, columns: [Column; 2], keep: Keep, run: &Run) -> Result<Joined> {
     let strings = columns.map(|column| column.strings);

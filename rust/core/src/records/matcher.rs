@@ -9,6 +9,9 @@ use crate::runtime::{Run, memory};
 use crate::search::{self, Allowed, Layout, Matches, NO_MATCH, Pairs, Scope};
 use crate::strings::{MAX_STRINGS, StringIndex};
 
+/// A left row, a right row and their distance.
+pub type Link = (usize, usize, f64);
+
 /// With fewer queries than this, scanning costs less than building the hash tables.
 const QUERIES_TO_HASH: usize = 1000;
 

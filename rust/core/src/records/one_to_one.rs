@@ -17,8 +17,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::blocks::{Grouping, Spellings, take};
-use super::join::Link;
-use super::matcher::{Matcher, Targets, row_of};
+use super::matcher::{Link, Matcher, Targets, row_of};
 use crate::data::Strings;
 use crate::error::Result;
 use crate::runtime::{Run, memory};

@@ -31,9 +31,9 @@ pub use failure::{Failure, Outcome, Record};
 pub use fasta_text::FastaText;
 pub use file::SequenceFile;
 pub use pairs::{Aligned, align_pairs};
-pub use search::{Found, SearchOptions, search};
+pub use search::{Found, search};
 pub use source::{Collection, PlainText, Source};
-pub use verify::Site;
+pub use verify::{SearchOptions, Site};
 
 /// Scores are counted in 16 bits, with room for a sign and for twice the length.
 pub const MAX_PATTERN_LEN: usize = 16_000;

@@ -15,7 +15,7 @@ use super::pattern::Pattern;
 use super::screen::{Tail, screen};
 use super::source::Source;
 use super::stream::stream;
-use super::verify::{Site, Trend, Verifier, along};
+use super::verify::{SearchOptions, Site, Trend, Verifier, along};
 use crate::error::Result;
 use crate::kernels::blocks;
 use crate::runtime::{Checkpoint, Run, memory};
@@ -24,16 +24,6 @@ use crate::runtime::{Checkpoint, Run, memory};
 const CHUNK_LEN: usize = 256 * 15 * 64 - 1024;
 /// Patterns, counted on each strand, that share one transposition of a chunk.
 const GROUP_LEN: usize = 128;
-
-pub struct SearchOptions {
-    pub limit: usize,
-    pub indels: bool,
-    pub both_strands: bool,
-    /// The fewest letters of a pattern that count where a record cuts it off, if any do.
-    pub min_overlap: Option<usize>,
-    /// Whether to keep the matched letters and the records' names.
-    pub keeps_text: bool,
-}
 
 pub struct Found<Letter> {
     pub sites: Vec<Site>,
