@@ -11,6 +11,7 @@ use std::sync::Arc;
 use super::alphabet::Coding;
 use super::chunk::{Chunk, Chunker};
 use super::failure::Outcome;
+use super::options::SearchOptions;
 use super::pattern::Pattern;
 use super::screen::{Tail, screen};
 use super::source::Source;

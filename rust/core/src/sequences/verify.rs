@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::alphabet::Coding;
 use super::chunk::{Chunk, Piece};
 use super::matcher::{Matcher, anchored_len};
+use super::options::SearchOptions;
 use super::pattern::{Masks, Pattern};
 use crate::error::Result;
 use crate::runtime::{Checkpoint, memory};
