@@ -33,7 +33,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._data import as_jobs, column_names, require_same_column_order
+from ._data import as_jobs, column_names, require_aligned, require_same_column_order
 from ._metrics import Metric, MetricLike, resolve
 from ._native import as_cutoff, small_matrix
 from ._runtime import as_output, drive, matrix
@@ -168,6 +168,7 @@ def paired(
     array([0., 2.])
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
+    require_aligned(A=A, B=B)
     chosen, (a, b) = _read(metric, params, n_jobs, out, takes_missing=True, A=A, B=B)
     if len(a) != len(b):
         raise ValueError(f"A has {len(a)} patterns but B has {len(b)}; for all pairs, use cdist")

@@ -5,10 +5,11 @@ from .alignment import (
     looks_like_bounds,
     plain_labels,
     require_aligned,
+    require_label_order,
     require_same_column_order,
 )
 from .arguments import as_flag, as_integer, as_jobs, as_radius
-from .building import build_frame, take_or_null
+from .building import build_frame, in_library, take_or_null
 from .collections import as_items, as_objects, is_one_item
 from .columns import Column, read_column
 from .containers import (
@@ -37,6 +38,7 @@ from .plain_keys import Keyed, number_blocks
 from .rows import (
     as_indexable,
     concatenate_rows,
+    count_columns,
     count_rows,
     has_rows,
     slice_rows,
@@ -59,6 +61,7 @@ from .series import (
 )
 from .sparse import as_csr, as_matrix_or_csr
 from .strings import is_one_string, plain_string, string_column, string_items, string_source
+from .substitutions import as_pair_scores
 from .tables import Table, as_table, is_one_row, require_known_keys
 from .values import ColumnType, is_missing
 
@@ -99,6 +102,7 @@ __all__ = [
     "as_matrix_or_csr",
     "as_objects",
     "as_one_series",
+    "as_pair_scores",
     "as_piece",
     "as_radius",
     "as_series_set",
@@ -110,6 +114,7 @@ __all__ = [
     "channel_names",
     "column_names",
     "concatenate_rows",
+    "count_columns",
     "count_rows",
     "encode_labels",
     "feature_names",
@@ -118,6 +123,7 @@ __all__ = [
     "has_rows",
     "header_of",
     "import_shapely",
+    "in_library",
     "is_column",
     "is_frame",
     "is_missing",
@@ -141,6 +147,7 @@ __all__ = [
     "renumbered",
     "require_aligned",
     "require_known_keys",
+    "require_label_order",
     "require_many_series",
     "require_same_column_order",
     "row_labels",

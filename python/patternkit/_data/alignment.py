@@ -1,10 +1,11 @@
 """Rows and columns pair up by position. These checks refuse labels that say otherwise."""
 
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 
-from .containers import column_names, row_labels
+from .containers import column_names, is_mapping, row_labels
 
 _BOUNDS = [
     {"minx", "miny", "maxx", "maxy"},
@@ -17,10 +18,10 @@ _BOUNDS = [
 
 
 def require_aligned(**arguments: Any) -> None:
-    """Refuse pandas arguments that hold the same row labels in different orders."""
+    """Refuse pandas arguments, or columns in a dict, with the same row labels in other orders."""
     earlier: dict[str, Any] = {}
-    for name, value in arguments.items():
-        if (labels := row_labels(value)) is None:
+    for name, labels in _row_labels_of(arguments):
+        if any(map(labels.equals, earlier.values())):
             continue
         for other, known in earlier.items():
             if _is_reordered(labels, known):
@@ -32,8 +33,18 @@ def require_aligned(**arguments: Any) -> None:
         earlier[name] = labels
 
 
+def _row_labels_of(arguments: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in arguments.items():
+        if (labels := row_labels(value)) is not None:
+            yield name, labels
+        elif is_mapping(value):
+            for key, column in value.items():
+                if (labels := row_labels(column)) is not None:
+                    yield f"{name}[{key!r}]", labels
+
+
 def _is_reordered(first: Any, second: Any) -> bool:
-    if len(first) != len(second) or first.nlevels != second.nlevels or first.equals(second):
+    if len(first) != len(second) or first.nlevels != second.nlevels:
         return False
     # `equals` also tells dtypes apart, such as nullable integers from plain ones.
     is_same_set = first.isin(second).all() and second.isin(first).all()
@@ -59,6 +70,23 @@ def require_same_column_order(
             f"{names[0]} and {names[1]} have the same columns in different orders; "
             f"select them from {names[0]} as {second}"
         )
+
+
+def require_label_order(values: Any, name: str, order: Collection[Any] | None, owner: str) -> None:
+    """Refuse a vector or square matrix whose labels are those of `owner`, in another `order`."""
+    for labels in (row_labels(values), column_names(values)):
+        if labels is None or order is None:
+            continue
+        # polars and Arrow can name a column only by text.
+        own, wanted = list(map(_as_name, labels)), list(map(_as_name, order))
+        if own != wanted and sorted(own) == sorted(wanted):
+            raise ValueError(
+                f"{name} is labelled {own}, but the {owner} are {wanted}; put it in that order"
+            )
+
+
+def _as_name(label: Any) -> str:
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
 def plain_labels(names: list[Any] | None) -> list[Any] | None:

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from .collections import as_items
 from .containers import eager, is_column, library_of, origin
-from .frames import column_items, take_with_gaps
+from .frames import column_items, take_with_gaps, wrapped
 from .rows import take_rows, without_views
+from .tables import Table
 
 _LIBRARIES = ("pandas", "polars", "pyarrow")
 
@@ -32,6 +33,21 @@ def build_frame(
         raise ImportError("a dataframe needs pandas, polars or pyarrow; install one of them")
     own = {name: _for_library(values, chosen) for name, values in columns.items()}
     return narwhals.from_dict(own, backend=import_module(chosen)).to_native()
+
+
+def in_library(frame: Any, library: str) -> Any:
+    """A dataframe as one of pandas or polars, with each column still of its kind."""
+    if origin(frame).library == library:
+        return frame
+    own: Any = wrapped(frame)
+    converted = own.to_pandas() if library == "pandas" else own.to_polars()
+    for before, after in zip(Table(frame).columns, Table(converted).columns, strict=True):
+        if before.kind != after.kind:
+            raise TypeError(
+                f"{library} would turn column {before.name!r} from a {before.kind} into a "
+                f"{after.kind}; convert it to text, or ask for the output in another library"
+            )
+    return converted
 
 
 def take_or_null(column: Any, positions: ArrayLike) -> Any:

@@ -1,6 +1,6 @@
 """One column of a table: its values, whether they are numbers or categories, and their type."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from enum import Enum
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -90,6 +90,15 @@ class Column(NamedTuple):
             distinct = list(map(comparable, distinct))
         codes: NDArray[Any] = np.array([*(known.get(value, -1) for value in distinct), -1])
         return codes.take(positions)
+
+    def require_like(self, values: Iterable[Any]) -> None:
+        """Refuse numbers, text or bytes where `values` are all another of the three."""
+        found, expected = self.type, set(map(type_of, values))
+        if found not in expected and {found, *expected} <= {"number", "text", "bytes"}:
+            raise TypeError(
+                f"{in_column(self.name)}{self.argument} holds {found} values, but is compared "
+                f"with {' and '.join(sorted(expected))} values; convert it to that type"
+            )
 
     def _distinct(self, items: list[Any]) -> list[Any]:
         try:

@@ -133,11 +133,25 @@ def row_labels(X: Any) -> Any:
     return X.index if library == "pandas" and base in ("DataFrame", "Series") else None
 
 
+def named_levels(X: Any) -> Any:
+    """A pandas MultiIndex whose levels have names, as a frame. Anything else is unchanged."""
+    if origin(X) != ("pandas", "column", "Index") or X.nlevels == 1:
+        return X
+    return X.to_frame(index=False) if len(set(X.names) - {None}) == X.nlevels else X
+
+
 def feature_names(X: Any) -> list[Any] | None:
-    """A frame's column names, or the labels of a pandas row, alone or at the head of a list."""
+    """A frame's column names, or the labels of one row, alone or at the head of a list."""
     if is_frame(X):
         return column_names(X)
-    labels = row_labels(X[0] if type(X) is list and X and is_column(X[0]) else X)
+    return labels_of_row(X[0] if type(X) in (list, tuple) and X else X)
+
+
+def labels_of_row(row: Any) -> list[Any] | None:
+    """The labels of a pandas row or a named tuple, or None for anything else."""
+    if isinstance(row, tuple):
+        return list(getattr(row, "_fields", ())) or None
+    labels = row_labels(row) if is_column(row) else None
     return None if labels is None else list(labels.tolist())
 
 

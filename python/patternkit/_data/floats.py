@@ -1,5 +1,6 @@
 """NumPy arrays of any dtype and layout, as the float arrays that kernels read."""
 
+from decimal import Decimal
 from numbers import Complex, Integral, Real
 from typing import Any, TypeAlias
 
@@ -52,10 +53,19 @@ def _from_objects(array: NDArray[Any], name: str, where: str) -> Floats:
     if missing:
         is_missing = np.reshape([type(value) in missing for value in array.flat], array.shape)
         array = np.where(is_missing, np.nan, array)
-    if any(issubclass(kind, Integral) for kind in kinds):
+    if Decimal in kinds:
+        array = np.vectorize(_plain_decimal, [object])(array)
+    if any(issubclass(kind, Integral | Decimal) for kind in kinds):
         with np.errstate(invalid="ignore"):
             require_exact_integers(array, name, where)
     return array.astype(np.float64, order="C")
+
+
+def _plain_decimal(value: Any) -> Any:
+    """A decimal without a fraction part is how databases hand over a large integer."""
+    if not isinstance(value, Decimal):
+        return value
+    return int(value) if value.as_tuple().exponent == 0 else float(value)
 
 
 def _is_no_real_number(kind: type) -> bool:

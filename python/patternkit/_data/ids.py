@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .alignment import has_own_integer_labels
 from .collections import as_items
 from .columns import cells_of
-from .containers import is_masked, origin, row_labels, shape_of
+from .containers import is_column, is_masked, origin, row_labels, shape_of
 from .errors import ROW, RowValueError
 from .frames import objects
 from .rows import count_rows, take_rows
@@ -48,8 +48,13 @@ def as_ids(
     return array.astype(np.int64).reshape(-1)
 
 
-def as_filter(allowed: Any, rows: int | None, *, has_own_ids: bool = False) -> Filter | None:
-    """A mask as bytes, or a list of ids. If ids are row numbers, a mask must cover all `rows`."""
+def as_filter(
+    allowed: Any, rows: int | None, *, has_own_ids: bool = False, next_id: int = 0
+) -> Filter | None:
+    """A mask as bytes, or a list of ids. If ids are row numbers, a mask must cover all `rows`.
+
+    `next_id` is above every id of the index.
+    """
     if allowed is None:
         return None
     if isinstance(allowed, Set):
@@ -66,6 +71,12 @@ def as_filter(allowed: Any, rows: int | None, *, has_own_ids: bool = False) -> F
             "allowed is a pandas mask whose labels are not its positions, and the index has ids of "
             "its own. If the labels are the ids, pass allowed.index[allowed]; if the positions "
             "are, pass allowed.to_numpy()"
+        )
+    if has_own_ids and is_column(allowed) and len(mask) < next_id:
+        raise ValueError(
+            f"allowed is a column of {len(mask)} rows, but a mask is indexed by id, and the ids "
+            f"reach {next_id - 1}. Pass the ids of the allowed rows or, if the positions are the "
+            "ids, np.asarray(allowed)"
         )
     if mask.ndim != 1 or rows not in (None, len(mask)):
         wanted = "be 1-D" if rows is None else f"have one entry for each of the {rows} points"

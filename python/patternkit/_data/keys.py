@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .collections import as_items
 from .columns import Column, read_column
-from .containers import is_column, shape_of
+from .containers import is_column, named_levels, names_in_rows, shape_of
 from .frames import read_cells
 from .tables import named_columns
 from .values import comparable, is_missing, type_of
@@ -53,6 +53,7 @@ class BlockNumbers:
     def _factorize(self, keys: Any, name: str) -> Factors:
         if isinstance(keys, str):
             raise TypeError(f"{name} must hold a key for each row, such as frame[{keys!r}]")
+        keys = named_levels(keys)
         is_array = isinstance(keys, np.ndarray)
         if is_array and keys.ndim == 2 and keys.shape[1]:
             return _of_columns(dict(enumerate(keys.T)), name)
@@ -62,7 +63,8 @@ class BlockNumbers:
                 return _of_columns({name: keys}, name)
         if (columns := named_columns(keys, name)) is None:
             keys = as_items(keys, name)
-            columns = named_columns(keys, name)
+            is_tuples = bool(keys) and isinstance(keys[0], tuple)
+            columns = named_columns(keys, name, names_in_rows(keys) if is_tuples else None)
         if columns is None:
             return _of_rows(keys, name)
         return _of_columns({label: columns[label] for label in self._order(columns, name)}, name)

@@ -1,6 +1,6 @@
 """What goes with each row of a sample: its class label, target, weight or group."""
 
-from collections.abc import Iterator, KeysView, Sequence, ValuesView
+from collections.abc import Iterator, KeysView, Mapping, Sequence, Set, ValuesView
 from typing import Any
 
 import numpy as np
@@ -105,6 +105,9 @@ def as_label_array(y: Any, name: str) -> NDArray[Any]:
         return objects(as_python(values, is_zoned)) if is_zoned else values
     if isinstance(y, Iterator | KeysView | ValuesView):
         y = list(y)
+    is_collection = hasattr(y, "__len__") or hasattr(y, "__array__")
+    if isinstance(y, str | bytes | Set | Mapping) or not is_collection:
+        raise TypeError(f"{name} must be a collection of labels, not {type(y).__name__}")
     if not isinstance(y, list | tuple) or not y:
         return np.asarray(y)
     y = as_items(y, name)

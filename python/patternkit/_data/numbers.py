@@ -1,5 +1,6 @@
 """Numbers in any container, as arrays and matrices."""
 
+import sys
 from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from typing import Any
 
@@ -131,6 +132,12 @@ def _to_array(values: Any, name: str) -> NDArray[Any]:
         nested = read_nested(values)
         return read_cells(values).values if nested is None else nested
     if form == "scalar":
+        # As a Python value, a tensor is flat.
+        if hasattr(values.type, "permutation") and values.is_valid:
+            arrow = sys.modules["pyarrow"]
+            storage = arrow.array([values.value], values.type.storage_type)
+            tensor: NDArray[Any] = _to_array(values.type.wrap_array(storage), name)[0]
+            return tensor
         values = values.as_py()
     if is_masked(values):
         return np.where(np.ma.getmaskarray(values), np.nan, as_floats(values.filled(0), name))

@@ -10,7 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .collections import as_items
-from .containers import column_names, eager, is_mapping, is_masked, is_sparse, origin, shape_of
+from .containers import (
+    column_names,
+    eager,
+    is_mapping,
+    is_masked,
+    is_sparse,
+    origin,
+    shape_of,
+)
 from .frames import wrapped
 from .numbers import as_floats
 
@@ -39,6 +47,16 @@ def count_rows(X: Any, name: str = "X") -> int:
             f"{name} is lazy, and does not know its number of rows; pass {name}.compute()"
         )
     return int(count)
+
+
+def count_columns(X: Any) -> int | None:
+    """The width of a table in any container, or None if `X` is no table."""
+    if is_mapping(X):
+        return len(X)
+    if (names := column_names(X)) is not None:
+        return len(names)
+    shape = shape_of(X) or np.array(X, object).shape
+    return int(shape[1]) if len(shape) == 2 else None
 
 
 def has_rows(value: Any, count: int) -> bool:
@@ -70,9 +88,14 @@ def slice_rows(X: Any, start: int, stop: int) -> Any:
 
 
 def take_columns(X: Any, positions: ArrayLike) -> Any:
-    """Some columns of a dataframe, an array or a sparse matrix."""
+    """Some columns of a dataframe, an array, a sparse matrix, a dict or a list of rows."""
     columns = np.asarray(positions)
     columns = np.flatnonzero(columns) if columns.dtype == bool else columns.astype(np.intp)
+    if is_mapping(X):
+        items = list(X.items())
+        return dict(items[column] for column in columns.tolist())
+    if isinstance(X, list | tuple):
+        return [[cells[column] for column in columns.tolist()] for cells in map(list, X)]
     if isinstance(X, np.ndarray) or origin(X).library == "pandas":
         return X.take(columns, axis=1)
     if is_sparse(X):

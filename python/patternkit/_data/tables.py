@@ -7,8 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .alignment import require_aligned
 from .columns import Column, cells_of, read_column
-from .containers import eager, is_column, is_frame, is_mapping, is_masked, is_sparse, shape_of
+from .containers import (
+    eager,
+    is_column,
+    is_frame,
+    is_mapping,
+    is_masked,
+    is_sparse,
+    labels_of_row,
+    names_in_rows,
+    shape_of,
+)
 from .errors import ROW, RowValueError, in_column
 from .frames import column_items, frame_columns, read_nested
 from .numbers import as_floats, require_matrix_shape, side_by_side
@@ -109,7 +120,10 @@ class Table:
 def named_columns(
     X: Any, name: str, wanted: list[Hashable] | None = None
 ) -> Mapping[Any, Any] | None:
-    """The columns of a dataframe, a dict, a record array or a list of dicts, or else None."""
+    """The columns of a dataframe, a dict, a record array or a list of dicts, or else None.
+
+    A list of pandas rows or named tuples counts too, if it has all the labels that are `wanted`.
+    """
     if is_frame(X):
         return frame_columns(X, name)
     if isinstance(X, np.ndarray) and X.dtype.names:
@@ -117,7 +131,26 @@ def named_columns(
     if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
         labels = wanted or dict.fromkeys(label for row in X for label in row)
         return {label: [row.get(label) for row in X] for label in labels}
-    return X if is_mapping(X) else None
+    if isinstance(X, list | tuple) and wanted and set(wanted) <= set(names_in_rows(X) or ()):
+        return _columns_of_labelled_rows(X, wanted, name)
+    if not is_mapping(X):
+        return None
+    require_aligned(**{name: X})
+    columns: Mapping[Any, Any] = X
+    return columns
+
+
+def _columns_of_labelled_rows(
+    rows: Sequence[Any], wanted: list[Hashable], name: str
+) -> dict[Hashable, list[Any]]:
+    columns: dict[Hashable, list[Any]] = {label: [] for label in wanted}
+    for number, row in enumerate(rows):
+        cells = dict(zip(labels_of_row(row) or (), row, strict=False))
+        for label, column in columns.items():
+            if label not in cells:
+                raise RowValueError(f"row {ROW} of {name} has no label {label!r}", name, number)
+            column.append(cells[label])
+    return columns
 
 
 def is_one_row(X: Any) -> bool:

@@ -235,7 +235,7 @@ class Index(Stored):
         if allowed is None:
             return None
         rows = None if isinstance(self, MutableIndex) else len(self)
-        return as_filter(allowed, rows, has_own_ids=self._has_own_ids)
+        return as_filter(allowed, rows, has_own_ids=self._has_own_ids, next_id=self._next_id())
 
     def _limits(
         self, search: Search, X: Any, radius: Any, name: str, allowed: Any

@@ -57,7 +57,7 @@ class KDTree(CartesianTree):
         n_jobs: int | None = None,
         **params: Any,
     ) -> None:
-        own = X.metric if isinstance(X, Dataset) else _bounded(resolve(metric, params), metric)
+        own = X.metric if isinstance(X, Dataset) else _bounded(resolve(metric, params, X), metric)
         self._build(Dataset.read(X, own, {}, n_jobs, copy=False), boxsize, n_jobs)
 
     def _build(self, data: Dataset, boxsize: Any, n_jobs: int | None) -> None:

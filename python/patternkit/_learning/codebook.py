@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data import encode_labels, require_aligned
+from .._data import as_label_array, encode_labels, require_aligned
 from .arrays import Array
 
 
@@ -51,9 +51,7 @@ def as_list(labels: Array) -> list[Any]:
 
 def read_labels(values: Any, name: str) -> tuple[Array, Array]:
     """`encode_labels`, for labels that go with no patterns."""
-    if isinstance(values, str | bytes) or not hasattr(values, "__len__"):
-        raise TypeError(f"{name} must be a collection of labels, not {type(values).__name__}")
-    return encode_labels(values, None, name, name)
+    return encode_labels(as_label_array(values, name), None, name, name)
 
 
 def read_predictions(y_true: Any, **predictions: Any) -> tuple[Array, Array, list[Array]]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax, softmax
 
-from .._data import encode_labels
+from .._data import encode_labels, require_label_order
 from .arguments import as_priors, as_shaped
 from .arrays import Array
 from .estimator import Classifier, atomic, read_weights
@@ -119,6 +119,8 @@ class StatisticalClassifier(Classifier, Mergeable):
 
     def _set_priors(self, counts: Array, loss: Any = None) -> None:
         """A class that has not been seen yet cannot be predicted, whatever its prior."""
+        require_label_order(self.priors, "priors", self.classes_, "classes")
+        require_label_order(loss, "loss", self.classes_, "classes")
         self.class_count_, self.priors_ = counts, as_priors(self.priors, counts)
         possible = np.where(counts > 0, self.priors_, 0)
         if not possible.any():

@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import Any
 
 from .. import _native
-from .._data import as_floats, slice_rows, string_items
+from .._data import as_floats, column_names, require_label_order, slice_rows, string_items
 from .base import Metric, MetricLike
 from .function import FunctionMetric
 from .migration import from_format_1
@@ -47,6 +47,8 @@ def resolve(
         names = dict.fromkeys(names[0] for own, names in _REGISTRY if kind in (None, own))
         scope = f" for {kind}; use" if kind else "; use a callable or"
         raise ValueError(f"unknown metric {metric!r}{scope} {', '.join(names)}")
+    for name, value in params.items():
+        require_label_order(value, name, column_names(X), "columns")
     is_text = len(kinds) > 1 and "strings" in kinds and _holds_text(X)
     return _READERS["strings" if is_text else kinds[0]].named(metric.lower(), params)
 

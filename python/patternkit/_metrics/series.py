@@ -22,6 +22,7 @@ from .._data import (
     laid_out,
     require_many_series,
     require_same_column_order,
+    shape_of,
 )
 from .base import Role
 from .registered import RegisteredMetric
@@ -55,7 +56,8 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
 
     def convert(self, X: Any, name: str, role: Role, n_jobs: int | None) -> SeriesSet:
         series = as_series_set(X, name, copy=role == "stored", n_jobs=n_jobs, layout=self.layout)
-        if role == "query":
+        # A list of one-step series is spelt out on purpose, unless it is a query.
+        if role == "query" or shape_of(X):
             require_many_series(X, series, name)
         return series
 

@@ -448,7 +448,7 @@ class ShardedIndex:
     def _filter(self, allowed: Any) -> Ids | None:
         """The allowed ids, ascending."""
         rows = None if issubclass(self._class, MutableIndex) else len(self)
-        chosen: Any = as_filter(allowed, rows, has_own_ids=self._has_ids)
+        chosen: Any = as_filter(allowed, rows, has_own_ids=self._has_ids, next_id=self._width)
         if chosen is None:
             return None
         return np.flatnonzero(chosen) if chosen.dtype == np.uint8 else np.unique(chosen)

@@ -16,6 +16,7 @@ from .._data import (
     is_missing,
     is_one_item,
     rows_from,
+    shape_of,
     slice_rows,
     take_rows,
 )
@@ -64,10 +65,10 @@ def sample(rows: Rows, shard: Shard) -> tuple[int, Any, list[Any] | None]:
     """Once the shard is built: its first present row, that row's item and any column names."""
     piece = [] if isinstance(shard.index, GeoIndex) else rows["X"]
     columns = column_names(piece)
-    if len(piece) and len(getattr(piece, "shape", ())) > 1:
+    if len(piece) and len(shape_of(piece)) > 1:
         return 0, slice_rows(piece, 0, 1), columns
     for row, item in enumerate(as_items(piece, "X")):
-        if hasattr(item, "__len__") or not is_missing(item):
+        if not is_missing(item):
             return row, [item], None
     return 0, None, None
 

@@ -1,6 +1,6 @@
 """A score against the number of patterns or of features."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self, Unpack
 
@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 
-from .._data import as_integer, as_items, shape_of, take_columns
+from .._data import as_integer, as_items, count_columns, take_columns
 from .._learning.arrays import Array
 from .._text import figure, span
 from ._display import Block, Result, frame, in_sentence
@@ -242,12 +242,9 @@ def _by_step(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def _count_columns(X: Any) -> int:
-    if isinstance(X, Mapping):
-        return len(X)
-    shape = shape_of(X) or np.array(X, object).shape
-    if len(shape) != 2:
+    if (count := count_columns(X)) is None:
         raise ValueError("X must be a table of features; other patterns need counts and a reducer")
-    return int(shape[1])
+    return count
 
 
 class _FirstColumns(BaseEstimator):  # type: ignore[misc]
@@ -258,8 +255,4 @@ class _FirstColumns(BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> Any:
-        if isinstance(X, Mapping):
-            return dict(list(X.items())[: self.count])
-        if isinstance(X, list):
-            return [row[: self.count] for row in X]
         return take_columns(X, np.arange(self.count))

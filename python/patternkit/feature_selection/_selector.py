@@ -24,6 +24,7 @@ from .._data import (
     as_jobs,
     as_matrix,
     as_table,
+    in_library,
     is_frame,
     is_sparse,
     library_of,
@@ -227,7 +228,7 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         self._require_same_features(X.shape)
         chosen = take_columns(X, self.subset_)
         if set(Table(chosen).kinds()) != {"number"}:
-            return chosen
+            return chosen if self._output() == "default" else in_library(chosen, self._output())
         if not get_tags(self).input_tags.allow_nan:
             as_matrix(chosen, "X")
         return chosen if library_of(X) == self._output() else as_array(chosen, "X")

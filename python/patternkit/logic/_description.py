@@ -131,6 +131,7 @@ class Description:
                 values = column.numbers()
                 fits &= (condition.low <= values) & (values <= condition.high)
             else:
+                column.require_like(condition)
                 fits &= column.codes(dict.fromkeys(condition, 0)) == 0
         return fits
 
