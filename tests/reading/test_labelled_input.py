@@ -56,6 +56,7 @@ def test_keys_with_names_are_matched_by_name(hold):
 @pytest.mark.parametrize(
     "rows", [[row for _, row in BACKWARDS.iterrows()], list(BACKWARDS.itertuples(index=False))]
 )
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_labelled_rows_are_read_by_name_or_refused(rows):
     model = NaiveBayes().fit(FRAME, LABELS)
     np.testing.assert_array_equal(model.predict_proba(rows), model.predict_proba(FRAME))

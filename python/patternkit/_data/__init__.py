@@ -60,7 +60,15 @@ from .series import (
     require_many_series,
 )
 from .sparse import as_csr, as_matrix_or_csr
-from .strings import is_one_string, plain_string, string_column, string_items, string_source
+from .strings import (
+    as_byte_array,
+    is_bytes,
+    is_one_string,
+    plain_string,
+    string_column,
+    string_items,
+    string_source,
+)
 from .substitutions import as_pair_scores
 from .tables import Table, as_table, is_one_row, require_known_keys
 from .values import ColumnType, is_missing
@@ -82,6 +90,7 @@ __all__ = [
     "SeriesSet",
     "Table",
     "as_array",
+    "as_byte_array",
     "as_counts",
     "as_csr",
     "as_filter",
@@ -124,6 +133,7 @@ __all__ = [
     "header_of",
     "import_shapely",
     "in_library",
+    "is_bytes",
     "is_column",
     "is_frame",
     "is_missing",

@@ -1,10 +1,12 @@
 """Collections of strings, and single strings that are held in a container of tokens."""
 
+import mmap
 import sys
 from collections.abc import Iterable, KeysView, ValuesView
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .collections import as_items, as_objects, is_one_item
 from .containers import eager, is_column, is_frame, origin, shape_of
@@ -56,6 +58,19 @@ def plain_string(item: Any) -> Any:
     if is_frame(item):
         raise TypeError("a dataframe is not one sequence of tokens; pass one of its columns")
     return list(item) if isinstance(item, KeysView | ValuesView) else item
+
+
+def is_bytes(text: Any) -> bool:
+    """Whether one text is bytes, in any buffer."""
+    if isinstance(text, np.ndarray):
+        return text.ndim == 1 and text.dtype in (np.dtype(np.uint8), np.dtype("S1"))
+    if isinstance(text, memoryview):
+        return text.ndim == text.itemsize == 1
+    return isinstance(text, bytes | bytearray | mmap.mmap)
+
+
+def as_byte_array(text: Any) -> NDArray[np.uint8]:
+    return np.ascontiguousarray(memoryview(text)).view(np.uint8)
 
 
 def arrow_strings(column: Any) -> Any:

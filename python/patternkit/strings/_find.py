@@ -1,6 +1,5 @@
 """Approximate occurrences of a pattern in a long text."""
 
-import mmap
 import os
 from collections.abc import Collection, Hashable
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any, Literal, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import as_flag, as_jobs, plain_string
+from .._data import as_byte_array, as_flag, as_jobs, is_bytes, plain_string
 from .._native import Strings, find_hits
 from .._results import Hits
 from .._runtime import drive
@@ -105,16 +104,16 @@ def find(
         raise TypeError(
             "text must be one string, not a collection; search each, or use sequences.search"
         )
-    if (dna or isinstance(text, str) or _is_bytes(text)) and _holds_strings(pattern):
+    if (dna or isinstance(text, str) or is_bytes(text)) and _holds_strings(pattern):
         raise TypeError(
             "pattern must be one string, not a collection; search for each, or use sequences.search"
         )
     vocabulary: dict[Hashable, int] = {}
-    if _is_bytes(pattern):
-        pattern = _as_bytes(pattern).tobytes()
+    if is_bytes(pattern):
+        pattern = as_byte_array(pattern).tobytes()
     symbols = Strings([pattern], "pattern", vocabulary, True)
-    if not dna and symbols.are_bytes is (not _is_bytes(text)):
-        holder, other = ("text", "pattern") if _is_bytes(text) else ("pattern", "text")
+    if not dna and symbols.are_bytes is (not is_bytes(text)):
+        holder, other = ("text", "pattern") if is_bytes(text) else ("pattern", "text")
         raise TypeError(f"{holder} is bytes but {other} is not; encode or decode one of them")
     strands = 0 if not dna else 2 if both_strands in (None, True) else 1
     search = partial(find_hits, symbols, _as_text(text, vocabulary, dna), strands)
@@ -125,27 +124,15 @@ def find(
 
 def _holds_strings(value: Any) -> bool:
     """Whether a value is a collection of anything but single letters."""
-    if isinstance(value, str) or _is_bytes(value) or not isinstance(value, Collection):
+    if isinstance(value, str) or is_bytes(value) or not isinstance(value, Collection):
         return False
     tokens = plain_string(value)
     return any(not isinstance(token, str) or len(token) != 1 for token in tokens)
 
 
-def _is_bytes(text: Any) -> bool:
-    if isinstance(text, np.ndarray):
-        return text.ndim == 1 and text.dtype in (np.dtype(np.uint8), np.dtype("S1"))
-    if isinstance(text, memoryview):
-        return text.ndim == text.itemsize == 1
-    return isinstance(text, bytes | bytearray | mmap.mmap)
-
-
-def _as_bytes(text: Any) -> NDArray[np.uint8]:
-    return np.ascontiguousarray(memoryview(text)).view(np.uint8)
-
-
 def _as_text(text: Any, vocabulary: dict[Hashable, int], dna: bool) -> str | NDArray[Any]:
-    if _is_bytes(text):
-        return _as_bytes(text)
+    if is_bytes(text):
+        return as_byte_array(text)
     if isinstance(text, str) and text.isascii():
         return text
     strings = Strings([text], "text", vocabulary, False)
