@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .collections import as_items, as_objects, is_one_item
 from .containers import eager, is_column, is_frame, origin, shape_of
 from .frames import column_items, split_columns
+from .parts import may_be_made_text, unless_made_text
 from .values import is_missing
 
 
@@ -95,6 +96,8 @@ def arrow_strings(column: Any) -> Any:
 
 def _without_table(X: Any, name: str) -> Any:
     """One column of text holds strings. The rows of any other array are sequences of tokens."""
+    if may_be_made_text(X):
+        X = unless_made_text(X.compute(), name)
     if is_frame(X):
         columns = split_columns(X, name)
         if len(columns) == 1:

@@ -6,7 +6,15 @@ import numpy as np
 from distributed import Client
 
 from .. import strings as local
-from .._data import as_counts, as_integer, concatenate_rows, number_blocks, renumbered, take_rows
+from .._data import (
+    as_counts,
+    as_integer,
+    concatenate_rows,
+    number_blocks,
+    renumbered,
+    require_aligned,
+    take_rows,
+)
 from .._metrics import resolve_matching
 from ..strings import Clusters
 from ._blocks import MOST_ROWS, Rows, as_keys, deal, gathered, keyed
@@ -67,6 +75,7 @@ def deduplicate(
         **params,
     )
     count = None if shards is None else as_integer(shards, "shards", 1)
+    require_aligned(strings=strings, keys=keys, counts=counts)
     client = as_client(client)
 
     parts = Parts.of(strings, "strings", client)

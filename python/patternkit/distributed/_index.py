@@ -95,6 +95,7 @@ class ShardedIndex:
             raise TypeError(f"a {self._class.__name__} takes no ids: they are its row numbers")
         count = None if shards is None else as_integer(shards, "shards", 1)
         columns = _take_columns(X, params)
+        require_aligned(**columns, ids=ids)
         params |= {} if metric is None else {"metric": metric}
         self._client = client = as_client(client)
 

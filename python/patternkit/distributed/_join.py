@@ -17,7 +17,7 @@ from distributed import Client
 from numpy.typing import NDArray
 
 from .. import strings
-from .._data import as_integer, number_blocks, renumbered
+from .._data import as_integer, number_blocks, renumbered, require_aligned
 from .._index import ranked
 from .._metrics import resolve_matching
 from ..strings import Joined
@@ -82,6 +82,8 @@ def join(
     )
     strings.join([], [], metric=metric, **checked, **options, **params)
     count = None if shards is None else as_integer(shards, "shards", 1)
+    require_aligned(left=left, left_keys=left_keys)
+    require_aligned(right=right, right_keys=right_keys)
     client = as_client(client)
 
     lefts, rights = Parts.of(left, "left", client), Parts.of(right, "right", client)

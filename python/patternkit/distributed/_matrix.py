@@ -62,7 +62,7 @@ def cdist(
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
     a, b = Parts.of(A, "A", None), Parts.of(B, "B", None)
-    chosen = resolve(metric, params, _head(a) if is_shared_name(metric) else None)
+    chosen = resolve(metric, params, _head(a) if is_shared_name(metric) else A)
     rows, columns = _block_shape(chunks, len(a), len(b))
     chosen = settled(chosen, {"A": a, "B": b}, None)
     dtype = _dtype(chosen, a, b, cutoff)
