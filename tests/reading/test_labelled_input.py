@@ -10,10 +10,12 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 from patternkit.classifiers import GaussianBayes, NaiveBayes
+from patternkit.cluster import KMeans
 from patternkit.distance import cdist, paired, pdist
 from patternkit.evaluation import confusion
 from patternkit.feature_selection import SequentialSelector
 from patternkit.logic import Description
+from patternkit.preprocessing import LengthNormalizer
 from patternkit.series import SeriesIndex, barycenter, dtw
 from patternkit.spatial import KDTree, RTree, ScanIndex
 from patternkit.strings import StringIndex, deduplicate, join
@@ -124,6 +126,18 @@ def test_one_series_of_one_channel_is_no_collection():
         with pytest.raises(ValueError, match="one series"):
             call(X[3])
     assert cdist(X[3][:, :, None], X, "dtw").shape == (20, 5)
+
+
+@pytest.mark.parametrize("model", [KMeans(1, metric="dtw"), LengthNormalizer()])
+def test_estimators_remember_the_order_of_channels(model):
+    model.fit([FRAME, FRAME[5:]]).transform([FRAME, FRAME.to_numpy()])
+    with pytest.raises(ValueError, match="same columns in different orders"):
+        model.transform([BACKWARDS])
+
+
+def test_first_centres_in_another_order_are_refused():
+    with pytest.raises(ValueError, match="init and X have the same columns"):
+        KMeans(2, init=BACKWARDS[:2]).fit(FRAME)
 
 
 def test_one_arrow_tensor_keeps_its_shape():

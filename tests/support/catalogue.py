@@ -158,8 +158,7 @@ def labelled(call, X, y):
 
 
 def reversed_too(call, X, y):
-    # Arrow cannot reverse every type of column by itself.
-    return call(X, take_rows(X, range(len(X))[::-1]) if is_column(X) else X[::-1])
+    return call(X, backwards(X))
 
 
 def head_in_whole(call, X, y):
@@ -174,9 +173,12 @@ def clustered(call, X, y):
     return call().fit_predict(X)
 
 
-def backwards(labels):
+def backwards(X):
     """In reverse, and for pandas under the old row labels, so that rows still pair by position."""
-    return labels[::-1].set_axis(labels.index) if hasattr(labels, "set_axis") else labels[::-1]
+    if hasattr(X, "set_axis"):
+        return X[::-1].set_axis(X.index)
+    # Arrow cannot reverse every type of column by itself.
+    return take_rows(X, range(len(X))[::-1]) if is_column(X) else X[::-1]
 
 
 def judged(call, X, y):

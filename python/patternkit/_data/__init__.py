@@ -21,6 +21,7 @@ from .containers import (
     is_sparse,
     library_of,
     names_in_rows,
+    names_in_series,
     row_labels,
     shape_of,
 )
@@ -148,6 +149,7 @@ __all__ = [
     "looks_like_bounds",
     "may_be_made_text",
     "names_in_rows",
+    "names_in_series",
     "non_finite_error",
     "number_blocks",
     "number_copies",

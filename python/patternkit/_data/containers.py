@@ -160,6 +160,11 @@ def names_in_rows(X: Any) -> list[Any] | None:
     return None if is_column(X) else feature_names(X)
 
 
+def names_in_series(X: Any) -> list[Any] | None:
+    """The column names of the first of a list of dataframes, which are its channels."""
+    return column_names(X[0]) if isinstance(X, list | tuple) and X else None
+
+
 def library_of(*containers: Any) -> str | None:
     """The library in which to answer for the first dataframe or column among some containers."""
     found = next(filter(None, (origin(each).library for each in containers)), None)

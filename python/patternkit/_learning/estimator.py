@@ -25,6 +25,7 @@ from .._data import (
     header_of,
     is_frame,
     is_sparse,
+    names_in_series,
     require_aligned,
     require_known_keys,
     require_same_column_order,
@@ -153,6 +154,8 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
             self.n_features_in_: int = shape[1]
             # scikit-learn keeps only names that are text.
             self._names_in_ = column_names(X)
+        else:
+            self._names_in_ = names_in_series(X)
 
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_")]:
@@ -167,6 +170,8 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
                 getattr(self, "feature_names_in_", ())
             )
             require_same_column_order(feature_names(X), fitted, ("X", "the training data"))
+        elif channels := getattr(self, "_names_in_", None):
+            require_same_column_order(names_in_series(X), channels, ("X", "the training data"))
 
     def _require_same_features(self, shape: tuple[int, ...]) -> None:
         expected = getattr(self, "n_features_in_", None)

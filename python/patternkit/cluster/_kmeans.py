@@ -6,7 +6,7 @@ from typing import Any, Self
 from numpy.random import RandomState
 from sklearn.utils import check_random_state
 
-from .._data import as_integer
+from .._data import as_integer, column_names, require_same_column_order
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
 from .._learning.clustering import Sample
@@ -113,6 +113,7 @@ class KMeans(CenterClusterer):
             random = check_random_state(self.random_state)
             found = k_means(sample, count, random, tries=tries, max_rounds=rounds, tol=tol)
         else:
+            require_same_column_order(column_names(self.init), column_names(X), ("init", "X"))
             start = sample.metric.read(self.init, "init", "operand", sample.n_jobs)
             if len(start) != count:
                 raise ValueError(f"init holds {len(start)} centres, but n_clusters is {count}")
