@@ -74,6 +74,7 @@ def test_one_series_gets_one_answer(rng, shape, layout):
 
 def test_a_list_that_starts_with_a_series_of_one_step_is_a_collection():
     assert SeriesIndex([[1, 1], [2, 3]]).query([[1], [2, 3]]).indices.tolist() == [[0], [1]]
+    assert SeriesIndex([[1, 1], [2, 3]]).query([[1]]).indices.tolist() == [[0]]
 
 
 @pytest.mark.parametrize("container", [np.asarray, np.ndarray.tolist])

@@ -21,8 +21,10 @@ each_step = pytest.mark.parametrize("step", STEPS.values(), ids=STEPS)
 @given(data=st.data(), band=BANDS)
 def test_every_call_gives_the_cheapest_path(step, data, band):
     collection = st.lists(st.lists(step, min_size=1, max_size=9), min_size=1, max_size=9)
+    # Several series of one step each look like one series of shape (time, 1).
+    queries = collection.filter(lambda A: len(A) == 1 or max(map(len, A)) > 1)
     assert_every_call_matches(
-        series.dtw, data.draw(collection), data.draw(collection), "dtw", band=band, **LAST
+        series.dtw, data.draw(queries), data.draw(collection), "dtw", band=band, **LAST
     )
 
 

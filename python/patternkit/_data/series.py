@@ -70,7 +70,10 @@ def is_one_series(X: Any, channels: int, layout: Layout | None = None) -> bool:
     shape = _leading_shape(X)
     if len(shape) != 2:
         return is_one_item(X)
-    if isinstance(X, list | tuple) and any(length_hint(row, -1) != shape[1] for row in X):
+    # `[x]` is how a collection of one is written, however short `x` is.
+    if isinstance(X, list | tuple) and (
+        shape == (1, 1) or any(length_hint(row, -1) != shape[1] for row in X)
+    ):
         return False
     # A 2-D collection has one channel, so it could not be compared with series of more.
     own = shape[0 if layout == "channels_first" else 1]
