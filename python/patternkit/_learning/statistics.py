@@ -73,13 +73,14 @@ class ClassStatistics(NamedTuple):
         gaps = np.where(self.present > 0, gaps - shift, 0)
         return anchor + shift, gaps, (self.squares + self.present * gaps**2).sum(axis=0) / totals
 
-    def scales(self) -> Array:
+    def scales(self, total: Array | None = None) -> Array:
         """The unit of each feature, by which floors and ranks are judged; 0 if it is constant.
 
         It is the deviation within classes or, if no class varies, the least step between them.
+        `total` is the variances of `overall`, if they are at hand.
         """
         within = self.squares.sum(axis=0) / or_one(self.present.sum(axis=0))
-        total = self.overall()[2]
+        total = self.overall()[2] if total is None else total
         if (within > _NEGLIGIBLE * total).all():
             return np.asarray(np.sqrt(within))
         steps = np.minimum(self.steps(), np.sqrt(total))
@@ -133,8 +134,10 @@ def summarise(
         for c, rows in enumerate(members):
             scatter, own = np.empty((0, features)), None if weights is None else weights[rows]
             if len(rows):
-                origins[c] = _typical(X, rows)
-                if detail != "diagonal" and len(rows) < features:
+                is_root = detail != "diagonal" and len(rows) < features
+                # A root is centred before it is squared, so any of its rows will do as the origin.
+                origins[c] = X[rows[0]] if is_root and own is None else _typical(X, rows)
+                if is_root:
                     scatter = shares[c] if is_one_root else np.empty((len(rows), features))
                     present[c] = counts[c]
                     offsets[c], squares[c] = _centre(X, rows, own, origins[c], scatter)

@@ -216,7 +216,8 @@ class Separability:
         if labels is None:
             means = _covariances(X, center, y, weights)
         # The ridge must also outweigh the rounding of the total scatter, where that is used.
-        units = reciprocal(np.sqrt(variances) if name == "determinant" else statistics.scales())
+        scales = np.sqrt(variances) if name == "determinant" else statistics.scales(variances)
+        units = reciprocal(scales)
 
         def spread(scatter: Array, size: float) -> _Spread:
             if spells_out:
@@ -225,7 +226,7 @@ class Separability:
                 scatter = scatter * units * units[:, None] / size
                 diagonal = scatter.diagonal()
             else:
-                scatter = scatter * units / np.sqrt(size)
+                scatter = scatter * (units / np.sqrt(size))
                 diagonal = np.einsum("ij,ij->j", scatter, scatter)
             return _Spread(scatter, np.where(diagonal > FLOOR**2, diagonal, FLOOR) + (units == 0))
 
