@@ -262,3 +262,20 @@ def test_many_classes_print_their_commonest_confusions():
 def test_a_mistake_is_named(scoring, error, cause):
     with pytest.raises(error, match=cause):
         evaluate(RidgeClassifier(), *RARE, scoring=scoring)
+
+
+@pytest.mark.parametrize(("scoring", "best"), [("roc_auc_ovo", 1), ("neg_brier_score", 0)])
+def test_a_named_scorers_interval_ends_at_its_best_value(scoring, best):
+    y = np.arange(40) % 2
+    report = evaluate(NaiveBayes(), (y + np.arange(40) / 400)[:, None], y, scoring=scoring)
+    assert report.score_interval.low < report.score_interval.high == best
+
+
+def test_an_unknown_baseline_is_not_printed():
+    def of_model(model, X, y):
+        return model.score(np.array(X, float), y)
+
+    y = np.arange(40) % 2
+    comparison = compare({"a": NaiveBayes()}, np.c_[y + np.arange(40) / 9], y, scoring=of_model)
+    assert np.isnan(comparison.reports["a"].baseline_score)
+    assert "baseline of" not in f"{comparison} {comparison.reports['a']}"

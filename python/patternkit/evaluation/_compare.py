@@ -101,7 +101,7 @@ class Comparison(Result):
     def _notes(self) -> list[str]:
         best, pairs = self.reports[self.best], len(self.tests) // 2
         notes = [f"{best._baseline()}."]
-        if best.scoring != "accuracy":
+        if best.scoring != "accuracy" and not math.isnan(best.baseline_score):
             notes.append(
                 f"{best.score_name} has a baseline of {figure(best.baseline_score, best.scoring)}."
             )

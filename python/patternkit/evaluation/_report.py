@@ -166,7 +166,8 @@ class Report(Confusion):
                 figure(each, self.scoring) for each in (self.score, self.baseline_score)
             )
             ends = f"{self._level()} {span(self.score_interval, self.scoring)}"
-            lines.append(f"{self.score_name} {value} ({ends}), against a baseline of {least}")
+            against = "" if np.isnan(self.baseline_score) else f", against a baseline of {least}"
+            lines.append(f"{self.score_name} {value} ({ends}){against}")
         lines += [super()._headline(), *self._cautions()]
         if self.method == "resubstitution":
             lines.append("These are the training patterns, so this is only an upper bound.")

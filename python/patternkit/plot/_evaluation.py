@@ -48,9 +48,8 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     name_ticks(ax.yaxis, list(result.reports))
     ax.set_ylim(len(result.reports) - 0.5, -0.5)
     best = result.reports[result.best]
-    handles[f"Baseline {figure(best.baseline_score, best.scoring)}"] = ax.axvline(
-        best.baseline_score, **_BASELINE
-    )
+    if not np.isnan(least := best.baseline_score):
+        handles[f"Baseline {figure(least, best.scoring)}"] = ax.axvline(least, **_BASELINE)
     ax.set_xlabel(f"{best.score_name}, with its {100 * best.confidence:g}% interval", **PLAIN)
     _format_scores(ax.xaxis, best.scoring)
     ax.grid(axis="x", alpha=0.3)

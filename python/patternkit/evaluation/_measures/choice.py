@@ -1,5 +1,6 @@
 """Reads ``scoring=``."""
 
+import math
 from collections.abc import Callable, Mapping, Set
 from functools import partial
 from typing import Any
@@ -43,7 +44,7 @@ def as_measure(scoring: Any, classes: Array) -> Measure | None:
             )
     if isinstance(scoring, str) or callable(scoring):
         name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", "Score")
-        return Scorer(classes, check_scoring(None, scoring), name)
+        return Scorer(classes, check_scoring(None, scoring), name, _best_of(scoring))
     is_list = isinstance(scoring, list | tuple)
     if isinstance(scoring, Mapping | Set) or (is_list and any(np.ndim(s) == 0 for s in scoring)):
         raise TypeError(f"scoring must be one name, scorer or cost matrix, not {scoring!r}")
@@ -51,3 +52,13 @@ def as_measure(scoring: Any, classes: Array) -> Measure | None:
     if names != order and sorted(names) == sorted(order):
         raise ValueError(f"the rows and columns of scoring must be in the classes' order: {order}")
     return Cost(classes, as_matrix(scoring, "scoring").astype(np.float64))
+
+
+def _best_of(scoring: Any) -> float:
+    """No interval goes above this. It is known only of the scorers that scikit-learn names."""
+    if not isinstance(scoring, str) or scoring in (
+        "positive_likelihood_ratio",
+        "mutual_info_score",
+    ):
+        return math.inf
+    return 0.0 if scoring.startswith("neg_") else 1.0

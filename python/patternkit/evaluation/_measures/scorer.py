@@ -49,11 +49,11 @@ class _StandIn(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 class Scorer(Measure):
     is_by_split = needs_fits = reads_order = reads_values = True
-    limits = -math.inf, math.inf
 
-    def __init__(self, classes: Array, scorer: Any, name: str) -> None:
+    def __init__(self, classes: Array, scorer: Any, name: str, best: float) -> None:
         super().__init__(classes)
         self.scorer, self.name, self.title = scorer, name, inert(name)
+        self.limits = -math.inf, best
 
     def response_of(self, estimator: Any) -> str | None:
         """Found by trying the scorer on made-up answers."""
@@ -127,7 +127,8 @@ class Scorer(Measure):
             more = tests.take(np.append(np.arange(len(tests.rows)), np.full(copies, typical)))
             more.truth[len(tests.rows) :], more.predicted[len(tests.rows) :] = truth, said
             shifts.append(self.value(more) - pooled)
-        return Interval(value + float(np.nanmin(shifts)), value + float(np.nanmax(shifts)))
+        low, high = value + float(np.nanmin(shifts)), value + float(np.nanmax(shifts))
+        return Interval(low, max(min(high, self.limits[1]), value))
 
 
 def _rarest_and_commonest(tests: Tests) -> Array:
