@@ -14,7 +14,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_diabetes
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TimeSeriesSplit
 from sklearn.multiclass import OneVsOneClassifier
 from sklearn.pipeline import make_pipeline
@@ -80,6 +80,7 @@ def selecting(guard):
 
 NESTS = {
     "search": search,
+    "search with shuffled folds": lambda guard: search(guard, KFold(2, shuffle=True)),
     "selector": selecting,
     "search in a pipeline": lambda guard: make_pipeline("passthrough", search(guard, None)),
     "selector in a search": lambda guard: search(selecting(guard)),
@@ -122,6 +123,16 @@ def test_stacking_is_evaluated_by_groups_and_in_time_order(options):
 def test_groups_follow_the_rows_that_an_ensemble_draws(ensemble):
     model, y = ensemble(search(Guard(), 2)), np.arange(120) // 30 % 3
     assert evaluate(model, TABLE, y, groups=GROUPS, cv=2).accuracy > 0
+
+
+def test_a_selector_given_groups_does_not_let_plain_folds_ignore_them():
+    selector = SequentialSelector(1, criterion=Guard(), cv=KFold(3))
+    assert selector.fit(TABLE, LABELS, GROUPS).score_ == 0.5
+
+
+def test_a_ridge_that_keeps_its_own_errors_keeps_its_own_folds():
+    model = RidgeClassifierCV(store_cv_results=True)
+    assert evaluate(model, LABELS[:, None], LABELS, groups=GROUPS).accuracy == 1
 
 
 def test_a_selector_keeps_its_own_time_order_within_its_criterion():

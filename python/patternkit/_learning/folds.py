@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import KFold, StratifiedKFold
 
 from .._data import has_rows, take_rows
 from .._native import assign_folds
@@ -26,6 +27,11 @@ def grouped_folds(
     folds = assign_folds(order.astype(np.uintp), starts.astype(np.uintp), cells, count)[groups]
     for fold in range(count):
         yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+
+def plain_fold_count(cv: Any) -> Any:
+    """The number of folds of a splitter that would ignore groups. Any other `cv` stays as it is."""
+    return cv.n_splits if type(cv) in (KFold, StratifiedKFold) else cv
 
 
 def take_params(params: dict[str, Any], rows: Array, count: int) -> dict[str, Any]:

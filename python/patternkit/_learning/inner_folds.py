@@ -2,8 +2,8 @@
 
 Anything with a parameter ``cv`` splits its own training rows: a grid search, a selector, a
 calibrator. Left to itself it would mix a group's rows, or train on the future. One that was given
-only a number of folds therefore gets folds that respect them, and one with a splitter of its own
-has that splitter told of the groups.
+only a number of folds, or plain k-fold, therefore gets folds that respect them. Any other splitter
+is told of the groups.
 
 An outermost holder of ``cv`` sees all the training rows, so its splitter can carry their groups.
 One within another sees only some, so their groups must travel with them as an argument of `fit`.
@@ -28,7 +28,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._data import count_rows, encode_labels
 from .arrays import Array
-from .folds import grouped_folds
+from .folds import grouped_folds, plain_fold_count
 
 _DEFAULT_FOLDS = 5
 #: Before version 1.9 of scikit-learn, a `TargetEncoder` took only a number of folds.
@@ -120,6 +120,9 @@ def _lies_within(path: str, others: list[str]) -> bool:
 
 def _sound_cv(holder: Any, groups: Array | None, gap: int | None, is_drawn: bool) -> Any:
     cv = _DEFAULT_FOLDS if holder.cv is None else holder.cv
+    # Unshuffled folds are runs of rows, which a user may have chosen for data in time order.
+    if groups is not None or getattr(cv, "shuffle", False):
+        cv = plain_fold_count(cv)
     if gap is not None and isinstance(cv, Integral) and not _predicts_every_row(holder):
         cv = TimeSeriesSplit(cv, gap=gap)
     if groups is None:
@@ -133,7 +136,10 @@ def _splits_rows(part: Any) -> bool:
     is_open = isinstance(part.cv, Integral | None) or hasattr(part.cv, "get_n_splits")
     # A selector with a named criterion has no use for `cv`.
     is_used = hasattr(getattr(part, "criterion", part), "fit")
-    return is_open and is_used and (_ENCODER_TAKES_SPLITTERS or not isinstance(part, TargetEncoder))
+    is_old_encoder = isinstance(part, TargetEncoder) and not _ENCODER_TAKES_SPLITTERS
+    # A ridge model that keeps each row's error allows only its own leave-one-out.
+    is_fixed = is_old_encoder or getattr(part, "store_cv_results", False)
+    return is_open and is_used and not is_fixed
 
 
 def _draws_rows(part: Any) -> bool:

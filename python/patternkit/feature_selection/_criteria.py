@@ -25,7 +25,7 @@ from .._data import (
 from .._learning.arguments import as_choice
 from .._learning.arrays import Array
 from .._learning.codebook import looks_measured
-from .._learning.folds import grouped_folds, take_params
+from .._learning.folds import grouped_folds, plain_fold_count, take_params
 from .._learning.inner_folds import fit_soundly, gap_in_time
 from .._learning.workers import Workers, workers
 from ._columns import as_numbers
@@ -144,7 +144,7 @@ def _classes(y: Any, count: int, owner: str) -> tuple[Array, Array]:
 
 
 def _folds(cv: Any, table: Any, labels: Array, metadata: Metadata) -> Folds:
-    if metadata.groups is not None and isinstance(cv, Integral | None):
+    if metadata.groups is not None and isinstance(cv := plain_fold_count(cv), Integral | None):
         count = as_integer(5 if cv is None else cv, "cv", 2)
         return list(grouped_folds(labels, metadata.groups, count, np.random.RandomState(0)))
     splits, rows = check_cv(cv, labels, classifier=True), np.arange(len(labels))
