@@ -7,8 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .containers import shape_of
 from .errors import ROW, RowTypeError, RowValueError
 from .frames import LARGEST_EXACT_INTEGER
+from .values import TIME_TYPES, type_of
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
@@ -47,9 +49,10 @@ def _from_objects(array: NDArray[Any], name: str, where: str) -> Floats:
     if wrong := set(filter(_is_no_real_number, kinds - missing)):
         position, value = next(each for each in np.ndenumerate(array) if type(each[1]) in wrong)
         start = f"{where}{name} must hold real numbers, not {type(value).__name__}"
+        hint = _hint(value, name, is_in_column=bool(where))
         if not position:
-            raise TypeError(start + _hint(value, name))
-        raise RowTypeError(f"{start} in row {ROW}{_hint(value, name)}", name, position[0])
+            raise TypeError(start + hint)
+        raise RowTypeError(f"{start} in row {ROW}{hint}", name, position[0])
     if missing:
         is_missing = np.reshape([type(value) in missing for value in array.flat], array.shape)
         array = np.where(is_missing, np.nan, array)
@@ -74,11 +77,13 @@ def _is_no_real_number(kind: type) -> bool:
     return is_complex or is_other or not hasattr(kind, "__float__")
 
 
-def _hint(value: Any, name: str) -> str:
+def _hint(value: Any, name: str, is_in_column: bool) -> str:
     if isinstance(value, str | bytes):
         return _text_hint(value, name)
-    if isinstance(value, np.datetime64 | np.timedelta64):
+    if type_of(value) in TIME_TYPES:
         return _TIME_HINT
+    if is_in_column and (isinstance(value, list) or shape_of(value)):
+        return "; if each row of that column is a vector or a series, pass the column alone"
     if not isinstance(value, Complex | np.ndarray):
         try:
             float(value)

@@ -33,14 +33,19 @@ def string_source(X: Any, name: str) -> Any:
     return as_items(X, name) if column is None else column
 
 
-def is_one_string(X: Any) -> bool:
-    """Whether a query is one string or sequence of tokens, rather than a collection."""
+def is_one_string(X: Any, *, among_text: bool = False) -> bool:
+    """Whether a query is one string or sequence of tokens, rather than a collection.
+
+    `among_text`, no number can match, so an array of them is a column too.
+    """
     if isinstance(X, str | bytes | bytearray):
         return True
     form = origin(X).form
     # A column of numbers is far more often postcodes that lost their type than one sequence.
     if form != "other":
         return form == "scalar"
+    if among_text and isinstance(X, np.ndarray) and X.dtype.kind in "iuf":
+        return False
     # Anything else that cannot be iterated is missing, or gets its own error.
     if not isinstance(X, Iterable):
         return not hasattr(X, "__len__")

@@ -189,7 +189,7 @@ def require_known_keys(X: Any, columns: list[Hashable] | None) -> None:
 
 
 def _as_array(X: Any, name: str) -> NDArray[Any]:
-    if is_sparse(X) or (is_masked(X) and X.dtype.kind == "f"):
+    if is_sparse(X) or is_mapping(X) or (is_masked(X) and X.dtype.kind == "f"):
         X = as_floats(X, name)
     if is_column(X):
         nested = read_nested(X)

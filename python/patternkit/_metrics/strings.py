@@ -69,6 +69,9 @@ class StringMetric(RegisteredMetric[Strings]):
     def is_one_item(self, X: Any) -> bool:
         return is_one_string(X)
 
+    def is_one_query(self, X: Any, stored: Strings) -> bool:
+        return is_one_string(X, among_text=len(stored) > 0 and not self.vocabulary)
+
     def require_comparable(self, first: Texts, second: Texts, names: tuple[str, str]) -> None:
         if {first.are_bytes, second.are_bytes} == {True, False}:
             holder, other = names if first.are_bytes else names[::-1]

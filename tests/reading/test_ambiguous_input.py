@@ -1,4 +1,4 @@
-"""Labels that contradict positions are followed or refused, wherever they can turn up."""
+"""Input that could be read two ways is read by its labels and types, or refused."""
 
 from decimal import Decimal
 
@@ -118,6 +118,18 @@ def test_a_description_refuses_a_column_that_it_could_never_match():
     with pytest.raises(TypeError, match="column 'zip' of X holds number values"):
         Description(zip={"10115", "10117"}).matches({"zip": [10115]})
     assert Description(zip={"10115", 7}).matches({"zip": [7, None]}).tolist() == [True, False]
+
+
+def test_an_array_of_numbers_is_no_query_for_text():
+    postcodes = pd.Series([10115, 10117]).to_numpy()
+    with pytest.raises(TypeError, match=r"X\[0\] must be a str"):
+        StringIndex(["10115", "10117"]).query(postcodes)
+    assert StringIndex([[10115], [10115, 10117]]).query(postcodes).indices == [1]
+
+
+def test_a_table_that_holds_vectors_names_the_remedy():
+    with pytest.raises(TypeError, match=r"column 'embedding' .* pass the column alone"):
+        pdist(pl.DataFrame({"embedding": [[1.0, 2.0], [3.0, 4.0]]}))
 
 
 def test_one_series_of_one_channel_is_no_collection():
