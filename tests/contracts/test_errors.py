@@ -91,13 +91,20 @@ def test_a_bad_cutoff_is_named(call, cutoff, error):
 
 
 @pytest.mark.parametrize(
-    ("r", "error"), [(-1, ValueError), (np.nan, ValueError), (None, TypeError), ([1, 2], TypeError)]
+    ("r", "error"), [(-1, ValueError), (np.nan, ValueError), (None, TypeError)]
 )
 def test_a_bad_radius_is_named(r, error):
     with pytest.raises(error, match=r"^r must"):
         ScanIndex(X).query_radius(X, r)
     with pytest.raises(error, match=r"^r must"):
         ScanIndex(X).query_pairs(r)
+
+
+def test_radii_go_one_with_each_query():
+    with pytest.raises(ValueError, match=r"^r must be one number, or one for each"):
+        ScanIndex(X).query_radius(X, [1, 2])
+    with pytest.raises(TypeError, match=r"^r must"):
+        ScanIndex(X).query_pairs([1, 2])
 
 
 @pytest.mark.parametrize(("k", "error"), [(0, ValueError), (1.0, TypeError), (True, TypeError)])

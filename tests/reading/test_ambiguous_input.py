@@ -114,6 +114,13 @@ def test_a_column_beside_the_ids_is_no_mask_of_them(hold):
         assert index.query(query, allowed=hold([id == 2 for id in range(8)])).indices == [2]
 
 
+@pytest.mark.parametrize("hold", [list, np.array, pd.Series, pl.Series, pa.array])
+def test_values_that_stop_short_of_an_id_are_named(hold):
+    found = RTree(np.eye(2), ids=[100, 101]).query([0, 1])
+    with pytest.raises(IndexError, match="values has 2 rows, so none at the position of id 101"):
+        found.take(hold(["a", "b"]))
+
+
 def test_a_description_refuses_a_column_that_it_could_never_match():
     with pytest.raises(TypeError, match="column 'zip' of X holds number values"):
         Description(zip={"10115", "10117"}).matches({"zip": [10115]})

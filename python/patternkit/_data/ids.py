@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .alignment import has_own_integer_labels
 from .collections import as_items
 from .columns import cells_of
-from .containers import is_column, is_masked, origin, row_labels, shape_of
+from .containers import eager, is_column, is_masked, origin, row_labels, shape_of
 from .errors import ROW, RowValueError
 from .frames import objects
 from .rows import count_rows, take_rows
@@ -109,15 +109,21 @@ def look_up(values: Any, ids: Ids, by: str | None, has_own_ids: bool) -> NDArray
             'own; pass by="label" if the ids are those labels, or by="position" if they are not'
         )
     rows = _positions_of_labels(values, ids) if by == "label" else ids
+    if origin(values).library:
+        values = eager(values, "values")
+    elif not isinstance(values, np.ndarray):
+        values = as_items(values, "values")
+    if len(rows) and rows.max() >= (count := count_rows(values, "values")):
+        raise IndexError(
+            f"values has {count} rows, so none at the position of id {rows.max()}; pass one for "
+            'every id or, for a pandas column that is labelled by id, by="label"'
+        )
     if isinstance(values, np.ndarray):
         return objects(
             values[rows].tolist() if values.dtype.kind in "biufSU" else list(values[rows])
         )
     # An array would trim strings, refuse ragged items and round integers beside a null.
-    if origin(values).library and len(rows) and rows.max() < count_rows(values, "values"):
-        return objects(as_items(take_rows(values, rows), "values"))
-    items = as_items(values, "values")
-    return objects([items[row] for row in rows.tolist()])
+    return objects(as_items(take_rows(values, rows), "values") if len(rows) else [])
 
 
 def _positions_of_labels(values: Any, ids: Ids) -> Ids:
