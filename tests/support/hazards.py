@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from patternkit import classifiers, distance, evaluation, preprocessing, spatial, strings
+from patternkit import classifiers, distance, evaluation, preprocessing, sequences, spatial, strings
 from tests.support.answers import assert_alike, noting
 from tests.support.catalogue import CATALOGUE, answer, ask
 from tests.support.samples import BUSY, LONG, sample
@@ -110,6 +110,10 @@ INTERRUPTED = {
     ),
     "weights": lambda: partial(
         strings.levenshtein, text(10**6), text(10**6)[::-1], weights=(1, 2, 2)
+    ),
+    "long alignment": lambda: partial(sequences.align, "AC" * 200_000, "GT" * 200_000),
+    "long patterns": lambda: partial(
+        sequences.search, ["ACGT" * 4000] * 4, ["ACGT" * 100_000], max_distance=500
     ),
     "function": lambda: partial(
         spatial.ScanIndex(X := numbers(20_000, 2), lambda a, b: 1.0).query, X
