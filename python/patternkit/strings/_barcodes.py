@@ -22,7 +22,7 @@ class BarcodeCalls(NamedTuple):
     #: The best of the other barcodes, even if it is past `max_distance`.
     runner_up: NDArray[np.int64]
     runner_up_distances: NDArray[np.float64]
-    #: The half-open span of the best barcode's first best occurrence in the read.
+    #: The half-open span of the best barcode's first best occurrence along its strand of the read.
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
     #: 1, or -1 where the barcode's reverse complement occurs.
