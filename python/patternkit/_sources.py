@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
-from ._data import string_source
+from ._data import is_bytes, string_source
 from ._native import Strings, as_cutoff
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -46,12 +46,24 @@ class Records:
         return f"Records(count={len(self)})"
 
 
+def is_one_sequence(value: Any) -> bool:
+    """Whether a value is a str, a `Record`, or spelt by `bytes`, as Biopython's `Seq` is."""
+    has_bytes = hasattr(type(value), "__bytes__") and not isinstance(value, os.PathLike)
+    return has_bytes or isinstance(value, str | Record)
+
+
 def without_names(sequences: Any) -> tuple[list[str] | None, Any]:
     """The names of some sequences, if they have any, and the sequences alone."""
     if isinstance(sequences, Records):
         return sequences.names, sequences.sequences
     if isinstance(sequences, Mapping):
         return [str(name) for name in sequences], list(sequences.values())
+    records = [sequences] if isinstance(sequences, Record) else sequences
+    if isinstance(records, list) and records and all(isinstance(r, Record) for r in records):
+        return [record.name for record in records], [record.sequence for record in records]
+    if is_one_sequence(sequences) and not isinstance(sequences, str | bytes):
+        # Iterating it would make a record of each letter.
+        return None, [bytes(sequences)]
     return None, sequences
 
 
@@ -67,6 +79,11 @@ def as_sequences(sequences: Sequences, name: str) -> Strings:
 
 def as_source(source: Sequences | FilePath, name: str) -> Strings | str:
     """A collection of sequences, or the path of a file of them."""
+    if is_bytes(source):
+        raise TypeError(
+            f"{name} must be a path or a collection of sequences, but is one run of bytes; pass "
+            f"the file's path, or [bytes({name})]"
+        )
     if not isinstance(source, str | os.PathLike):
         return as_sequences(source, name)
     may_be_letters = isinstance(source, str) and (source.isalpha() or "\n" in source)

@@ -175,7 +175,8 @@ def test_every_form_of_table_gives_the_same_scores():
     nested = {"A": {"A": 3, "C": -1}, "C": {"A": -2, "C": 4}}
     joined = {"AA": 3, "AC": -1, "CA": -2, "CC": np.int8(4)}
     columns = pl.DataFrame(values, ["A", "C"], orient="row")
-    for table in (("AC", values), frame, frame[::-1], columns, nested, joined):
+    recased = frame[::-1].rename(index=str.swapcase)
+    for table in (("AC", values), frame, frame[::-1], recased, columns, nested, joined):
         assert scores(["A", "C"], ["A", "C"], matrix=table).tolist() == values
     assert scores("C", "A", matrix={"AA": 1, "AC": -7, "CC": 1}) == -7
 
@@ -256,3 +257,12 @@ def test_only_a_lone_str_is_aligned_with_many():
     assert len(align("AC", [])) == len(align([], "AC")) == 0
     with pytest.raises(ValueError, match="in pairs"):
         align(["AC"], ["AC", "A"])
+
+
+def test_the_same_names_in_another_order_are_not_paired():
+    reads = {"a": "AAAA", "b": "CCCC"}
+    assert (
+        align(reads, reads).cigars == align(reads, {"x": "AAAA", "a": "CCCC"}).cigars == ["4="] * 2
+    )
+    with pytest.raises(ValueError, match="same names in different orders"):
+        align(reads, dict(reversed(reads.items())))

@@ -2,6 +2,7 @@
 
 import gzip
 import pickle
+from collections import UserString
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from patternkit.sequences import read, search
+from patternkit.sequences import align, read, scores, search
+from patternkit.strings import assign_barcodes
 from tests.oracles import sequences as oracle
 from tests.oracles.strings import is_base_of, reverse_complement
 from tests.support.words import mutated, word
@@ -134,6 +136,33 @@ def test_every_form_of_input_names_its_records_and_patterns(tmp_path):
     assert frame.rows() == [("1", 1, 8, "GATTACA", 0, "-", "GATTACA", "7=")]
 
 
+def test_records_keep_their_names_alone_or_in_a_list(tmp_path):
+    (tmp_path / "genes.fa").write_text(">a cat\nCCCC\n>t gag\nttGATTACA\n")
+    [(first, second)] = read(tmp_path / "genes.fa")
+    for source in (second, [second], [first, second]):
+        sites = search("GATTACA", source, max_distance=0)
+        assert (sites.names.tolist(), sites.starts.tolist()) == (["t"], [2])
+    assert (
+        align(second, [first, second]).scores.tolist()
+        == scores(second, [first, second])[0].tolist()
+    )
+
+
+class Seq(UserString):
+    """Like Biopython's, it is no str, and iterating it gives its letters."""
+
+    def __bytes__(self):
+        return self.data.encode()
+
+
+def test_one_sequence_object_is_not_a_collection_of_letters():
+    primer, genome = Seq("GATTACA"), Seq("ttGATTACAtt")
+    assert search(primer, genome, max_distance=0).starts.tolist() == [2]
+    assert assign_barcodes(primer, genome, max_distance=0).starts.tolist() == [2]
+    assert scores(primer, genome, mode="local").tolist() == [[14]]
+    assert align(primer, ["GATTACA", "GATCACA"]).cigars == ["7=", "3=1X3="]
+
+
 def test_a_frame_of_no_sites_has_the_same_types():
     some, none = (search("ACG", pl.Series([text]), max_distance=0) for text in ("ACG", "TTT"))
     assert none.to_frame(details=True).schema == some.to_frame(details=True).schema
@@ -149,6 +178,7 @@ def test_a_frame_of_no_sites_has_the_same_types():
         ([], ["A", "A\u4e2d"], {}, ValueError, r"source\[1\] has '\u4e2d' at position 1"),
         (["AC"], ["ACGT\n"], {}, ValueError, "strip"),
         (["AC"], "ACGT" * 100, {}, TypeError, "in a list"),
+        (["AC"], np.frombuffer(b"ACGT", "S1"), {}, TypeError, "one run of bytes"),
         (["AC"], "absent.fa", {}, FileNotFoundError, "absent.fa"),
         (["AC"], ["A"], {"alphabet": "rna"}, ValueError, "alphabet must be"),
         (["AC"], ["A"], {"alphabet": "protein", "both_strands": True}, ValueError, "one strand"),

@@ -11,7 +11,8 @@ def as_pair_scores(matrix: Any) -> Any:
     """A labelled table as a dict of scores by pair of letters. Anything else is left as it is."""
     if is_frame(matrix):
         columns, labels = column_names(matrix) or [], row_labels(matrix)
-        rows = list(labels) if labels is not None and set(labels) == set(columns) else columns
+        is_labelled = labels is not None and all(isinstance(label, str) for label in labels)
+        rows = list(labels) if is_labelled else columns
         values = matrix
     elif isinstance(matrix, tuple) and len(matrix) == 2 and isinstance(matrix[0], str):
         columns = rows = list(matrix[0])

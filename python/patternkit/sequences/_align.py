@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .._data import as_jobs, require_aligned, string_items
 from .._native import align_sequences
 from .._runtime import drive
-from .._sources import Sequences
+from .._sources import Sequences, is_one_sequence, without_names
 from ..strings import Alignment
 from ._scoring import ScoringOptions, as_collection, read_scored, scorer
 from ._text import spelt, strings_of
@@ -111,9 +111,10 @@ def align(
     """
     metric = scorer(scoring, "align")
     require_aligned(A=A, B=B)
+    _require_same_order(A, B)
     left, right = (list(string_items(as_collection(X), name)) for X, name in ((A, "A"), (B, "B")))
-    count = len(right) if isinstance(A, str | bytes) else len(left)
-    if len(right) != count and not isinstance(B, str | bytes):
+    count = len(right) if is_one_sequence(A) else len(left)
+    if len(right) != count and not is_one_sequence(B):
         raise ValueError(
             f"A has {len(left)} sequences but B has {len(right)}; align takes them in pairs, or "
             "one str against many, and scores compares all with all"
@@ -131,3 +132,13 @@ def align(
         b_ends,
         (left, right),
     )
+
+
+def _require_same_order(A: Sequences, B: Sequences) -> None:
+    """Refuse two sides that hold the same names in different orders, since pairs go by position."""
+    first, second = without_names(A)[0], without_names(B)[0]
+    if first and second and first != second and set(first) == set(second):
+        raise ValueError(
+            "A and B have the same names in different orders. To pair them by name, put them in "
+            "one order; to pair them by position, pass lists"
+        )

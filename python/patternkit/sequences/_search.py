@@ -227,7 +227,6 @@ def search(
 
 def _read_patterns(patterns: Any) -> tuple[list[str] | None, list[Any]]:
     if isinstance(patterns, os.PathLike):
-        records = [record for batch in read(patterns) for record in batch]
-        return [record.name for record in records], [record.sequence for record in records]
+        patterns = [record for batch in read(patterns) for record in batch]
     names, patterns = without_names([patterns] if isinstance(patterns, str | bytes) else patterns)
     return names, list(string_items(patterns, "patterns"))
