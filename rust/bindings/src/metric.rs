@@ -72,8 +72,8 @@ impl Metric {
             Mean::Barycenter => "barycenter",
         });
         let minkowski = match has_box_bound.then(|| self.metric.formula(1)).flatten() {
-            Some(vector::Metric::Minkowski { order, weights: None }) => Some((order, true)),
-            Some(vector::Metric::SquaredEuclidean { weights: None }) => Some((2.0, false)),
+            Some(vector::Formula::Minkowski { order, weights: None }) => Some((order, true)),
+            Some(vector::Formula::SquaredEuclidean { weights: None }) => Some((2.0, false)),
             _ => None,
         };
         let all = PyDict::new(py);

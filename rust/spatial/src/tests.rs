@@ -1,7 +1,7 @@
 //! Searches against measuring every item, at each SIMD level, before and after changes and storage.
 
 use patternkit_core::data::{Matrix, Values};
-use patternkit_core::kernels::vector::Metric;
+use patternkit_core::kernels::vector::Formula;
 use patternkit_core::runtime::{Run, simd};
 use patternkit_core::search::{Allowed, NO_MATCH, Scope};
 
@@ -20,7 +20,7 @@ fn matrix(values: &[f64], columns: usize) -> Matrix<'_> {
 }
 
 fn plane() -> Geometry {
-    Geometry::new(Metric::Minkowski { order: 2.0, weights: None }, 2).unwrap()
+    Geometry::new(Formula::Minkowski { order: 2.0, weights: None }, 2).unwrap()
 }
 
 fn assert_exact(index: &Index, period: f64) {

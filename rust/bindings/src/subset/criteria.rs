@@ -21,8 +21,15 @@ const BATCH_TIME: Duration = Duration::from_millis(100);
 type TermParts<'py> =
     (PyReadonlyArray2<'py, f64>, PyReadonlyArray1<'py, f64>, PyReadonlyArray2<'py, f64>, f64);
 
-fn term((matrix, diagonal, gaps, log_weight): &TermParts) -> PyResult<Term> {
-    Ok(Term::new(matrix.as_slice()?, diagonal.as_slice()?, gaps.as_slice()?, *log_weight))
+/// Makes a term, which shares its matrix with `earlier` if both come from one array.
+fn term(parts: &TermParts, earlier: Option<(&TermParts, &Term)>) -> PyResult<Term> {
+    let (matrix, diagonal, gaps) = (parts.0.as_slice()?, parts.1.as_slice()?, parts.2.as_slice()?);
+    Ok(match earlier {
+        Some((source, made)) if std::ptr::eq(source.0.as_slice()?, matrix) => {
+            made.sibling(diagonal, gaps, parts.3)
+        }
+        _ => Term::new(matrix, diagonal, gaps, parts.3),
+    })
 }
 
 #[pyclass(frozen, module = "patternkit._native")]
@@ -39,16 +46,19 @@ impl SeparabilityCriterion {
         least_eigenvalue: f64,
         floor: f64,
     ) -> PyResult<Self> {
-        let model = |terms: &[TermParts]| {
-            PyResult::Ok(Model::new(terms.iter().map(term).collect::<PyResult<_>>()?, per_feature))
-        };
+        let made = terms.iter().map(|parts| term(parts, None)).collect::<PyResult<Vec<_>>>()?;
         let unridged = match unridged {
-            Some((terms, pooled)) => {
-                Some(Unridged { model: model(&terms)?, pooled: term(&pooled)? })
+            Some((others, pooled)) => {
+                let others = others
+                    .iter()
+                    .enumerate()
+                    .map(|(number, parts)| term(parts, terms.get(number).zip(made.get(number))));
+                let model = Model::new(others.collect::<PyResult<_>>()?, per_feature);
+                Some(Unridged { model, pooled: term(&pooled, terms.first().zip(made.first()))? })
             }
             None => None,
         };
-        let model = model(&terms)?;
+        let model = Model::new(made, per_feature);
         detached(py, Some(1), None, |run| {
             run.alone(|checkpoint| {
                 Separability::new(model, unridged, least_eigenvalue, floor, checkpoint)

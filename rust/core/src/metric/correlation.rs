@@ -59,7 +59,7 @@ impl Metric for Correlation {
         })
     }
 
-    fn formula(&self, features: usize) -> Option<vector::Metric> {
+    fn formula(&self, features: usize) -> Option<vector::Formula> {
         self.0.formula(features)
     }
 }

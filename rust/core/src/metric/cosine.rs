@@ -35,7 +35,7 @@ impl Metric for Cosine {
         self.0.check(patterns, name)
     }
 
-    fn formula(&self, _: usize) -> Option<vector::Metric> {
-        Some(vector::Metric::Cosine { weights: self.0.0.clone() })
+    fn formula(&self, _: usize) -> Option<vector::Formula> {
+        Some(vector::Formula::Cosine { weights: self.0.0.clone() })
     }
 }

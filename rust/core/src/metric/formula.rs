@@ -8,7 +8,7 @@ use crate::kernels::vector::{self, Space, Vectors};
 use crate::runtime::{Run, memory};
 
 pub fn prepare(
-    formula: vector::Metric,
+    formula: vector::Formula,
     targets: Patterns,
     purpose: Purpose,
     run: &Run,
@@ -21,7 +21,7 @@ pub fn prepare(
         return Ok(Box::new((formula, blocks)));
     }
     let targets = &targets.vectors();
-    if let vector::Metric::Mahalanobis { factor } = &formula {
+    if let vector::Formula::Mahalanobis { factor } = &formula {
         memory::require(size_of_val(&factor[..]))?;
     }
     let mut space = match purpose {
@@ -41,7 +41,7 @@ pub fn scan<'a>(operands: Operands<'a>) -> Option<Box<dyn Scan + 'a>> {
         let (queries, targets) = (queries.vectors(), targets.vectors());
         return Some(Box::new(Vectors { space, queries, targets }));
     }
-    let (formula, blocks) = operands.prepared_if::<(vector::Metric, Vec<Block>)>()?;
+    let (formula, blocks) = operands.prepared_if::<(vector::Formula, Vec<Block>)>()?;
     let measure = Measure::of(formula, targets.width());
     let (queries, targets) = (queries.sparse(), targets.sparse());
     Some(Box::new(SparseScan { measure, queries, targets, blocks }))

@@ -51,7 +51,7 @@ impl Metric for Hamming {
             return Ok(Box::new(()));
         }
         formula::prepare(
-            vector::Metric::Hamming { weights: self.0.0.clone() },
+            vector::Formula::Hamming { weights: self.0.0.clone() },
             targets,
             purpose,
             run,

@@ -45,7 +45,7 @@ impl Metric for KMedian {
         }
     }
 
-    fn formula(&self, features: usize) -> Option<vector::Metric> {
-        Some(vector::Metric::KMedian { rank: self.rank(features) })
+    fn formula(&self, features: usize) -> Option<vector::Formula> {
+        Some(vector::Formula::KMedian { rank: self.rank(features) })
     }
 }

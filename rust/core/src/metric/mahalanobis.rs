@@ -93,8 +93,8 @@ impl Metric for Mahalanobis {
         require_features(patterns, name, "VI", self.factor.as_ref().map(|factor| factor.shape[0]))
     }
 
-    fn formula(&self, _: usize) -> Option<vector::Metric> {
-        Some(vector::Metric::Mahalanobis { factor: self.factor.as_ref()?.values.clone() })
+    fn formula(&self, _: usize) -> Option<vector::Formula> {
+        Some(vector::Formula::Mahalanobis { factor: self.factor.as_ref()?.values.clone() })
     }
 
     fn learner(&self) -> Option<&dyn Learner> {

@@ -83,11 +83,11 @@ impl Metric for Minkowski {
         self.weights.check(patterns, name)
     }
 
-    fn formula(&self, _: usize) -> Option<vector::Metric> {
+    fn formula(&self, _: usize) -> Option<vector::Formula> {
         let weights = self.weights.0.clone();
         Some(match self.takes_root {
-            true => vector::Metric::Minkowski { order: self.order, weights },
-            false => vector::Metric::SquaredEuclidean { weights },
+            true => vector::Formula::Minkowski { order: self.order, weights },
+            false => vector::Formula::SquaredEuclidean { weights },
         })
     }
 }

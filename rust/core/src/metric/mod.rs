@@ -99,7 +99,7 @@ pub trait Metric: Any + Send + Sync {
 
     /// The formula, if it is one that the shared vector kernels compute. They then serve as
     /// `prepare` and `scan`.
-    fn formula(&self, _features: usize) -> Option<vector::Metric> {
+    fn formula(&self, _features: usize) -> Option<vector::Formula> {
         None
     }
 

@@ -50,8 +50,8 @@ impl Metric for Standardised {
         require_features(patterns, name, "V", self.0.0.as_ref().map(Vec::len))
     }
 
-    fn formula(&self, _: usize) -> Option<vector::Metric> {
-        Some(vector::Metric::Minkowski { order: 2.0, weights: Some(self.0.0.clone()?) })
+    fn formula(&self, _: usize) -> Option<vector::Formula> {
+        Some(vector::Formula::Minkowski { order: 2.0, weights: Some(self.0.0.clone()?) })
     }
 
     fn learner(&self) -> Option<&dyn Learner> {

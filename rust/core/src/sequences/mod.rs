@@ -35,7 +35,7 @@ pub use options::SearchOptions;
 pub use pairs::{Aligned, align_pairs};
 pub use search::{Found, search};
 pub use source::{Collection, PlainText, Source};
-pub use verify::{SearchOptions, Site};
+pub use verify::Site;
 
 /// Scores are counted in 16 bits, with room for a sign and for twice the length.
 pub const MAX_PATTERN_LEN: usize = 16_000;

@@ -16,7 +16,7 @@ use super::pattern::Pattern;
 use super::screen::{Tail, screen};
 use super::source::Source;
 use super::stream::stream;
-use super::verify::{SearchOptions, Site, Trend, Verifier, along};
+use super::verify::{Site, Trend, Verifier, along};
 use crate::error::Result;
 use crate::kernels::blocks;
 use crate::runtime::{Checkpoint, Run, memory};

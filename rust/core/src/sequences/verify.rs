@@ -14,16 +14,6 @@ use super::pattern::{Masks, Pattern};
 use crate::error::Result;
 use crate::runtime::{Checkpoint, memory};
 
-pub struct SearchOptions {
-    pub limit: usize,
-    pub indels: bool,
-    pub both_strands: bool,
-    /// The fewest letters of a pattern that count where a record cuts it off, if any do.
-    pub min_overlap: Option<usize>,
-    /// Whether to keep the matched letters and the records' names.
-    pub keeps_text: bool,
-}
-
 /// The order of the fields is that of the results.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Site {

@@ -15,7 +15,7 @@ use std::sync::Mutex;
 
 use patternkit_core::data::Matrix;
 use patternkit_core::error::{Error, Result};
-use patternkit_core::kernels::vector::{Additive, Metric, Space, Term};
+use patternkit_core::kernels::vector::{Additive, Formula, Space, Term};
 use patternkit_core::runtime::{Run, memory};
 pub use probe::Probe;
 use whitening::{SHELLS, Whitening, shell_of};
@@ -53,11 +53,11 @@ pub enum Frame {
 
 impl Geometry {
     /// `None` for a metric that bounding boxes cannot serve. `dim` is at least 1.
-    pub fn new(metric: Metric, dim: usize) -> Option<Self> {
+    pub fn new(metric: Formula, dim: usize) -> Option<Self> {
         let (order, frame) = match &metric {
-            Metric::Minkowski { order, .. } => (*order, Frame::Unchanged),
-            Metric::SquaredEuclidean { .. } => (2.0, Frame::Unchanged),
-            Metric::Mahalanobis { factor } if factor.len() == dim * dim => {
+            Formula::Minkowski { order, .. } => (*order, Frame::Unchanged),
+            Formula::SquaredEuclidean { .. } => (2.0, Frame::Unchanged),
+            Formula::Mahalanobis { factor } if factor.len() == dim * dim => {
                 (2.0, Frame::Whitened(Whitening::new(factor.clone())))
             }
             _ => return None,
@@ -83,7 +83,7 @@ impl Geometry {
             scales: weights.iter().map(scale).collect(),
             weights,
             is_plain,
-            is_euclidean: is_plain && matches!(metric, Metric::Minkowski { .. }),
+            is_euclidean: is_plain && matches!(metric, Formula::Minkowski { .. }),
             floor,
             frame,
             space: Space::without_targets(metric, dim),
@@ -92,7 +92,7 @@ impl Geometry {
 
     /// Points are (latitude, longitude) in degrees, and distances are in metres.
     pub fn sphere() -> Option<Self> {
-        let chords = Self::new(Metric::Minkowski { order: 2.0, weights: None }, sphere::AXES)?;
+        let chords = Self::new(Formula::Minkowski { order: 2.0, weights: None }, sphere::AXES)?;
         Some(Self { dim: 2, floor: sphere::FLOOR, frame: Frame::Sphere, ..chords })
     }
 

@@ -2,6 +2,8 @@
 //!
 //! Cost: k³/6 multiplications for the value of k features, and three times that for an inverse.
 
+use std::sync::Arc;
+
 use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Checkpoint, simd};
@@ -16,11 +18,19 @@ pub(super) fn padded(len: usize) -> usize {
     len.next_multiple_of(LANES)
 }
 
+fn pad(rows: &[f64], features: usize, filler: f64) -> Vec<f64> {
+    let mut all = vec![filler; rows.len() / features * padded(features)];
+    for (wide, row) in all.chunks_mut(padded(features)).zip(rows.chunks(features)) {
+        wide[..features].copy_from_slice(row);
+    }
+    all
+}
+
 /// `log_weight` · ln det M + tr(GᵀM⁻¹G).
 pub struct Term {
     pub(super) features: usize,
     /// Padded rows: those of M or, if there are fewer than features, of R where M is RᵀR.
-    matrix: Vec<f64>,
+    matrix: Arc<Vec<f64>>,
     /// The diagonal of M, which overrides that of `matrix`, and then each column of G. All padded.
     pub(super) state: Vec<f64>,
     pub(super) rank: usize,
@@ -48,16 +58,18 @@ enum Purpose {
 impl Term {
     /// `matrix` and `gaps` are rows of as many values as `diagonal` has.
     pub fn new(matrix: &[f64], diagonal: &[f64], gaps: &[f64], log_weight: f64) -> Self {
+        Self::around(Arc::new(pad(matrix, diagonal.len(), 0.0)), diagonal, gaps, log_weight)
+    }
+
+    /// Another term with the same matrix, which for wide data takes as long to copy as to search.
+    pub fn sibling(&self, diagonal: &[f64], gaps: &[f64], log_weight: f64) -> Self {
+        Self::around(self.matrix.clone(), diagonal, gaps, log_weight)
+    }
+
+    fn around(matrix: Arc<Vec<f64>>, diagonal: &[f64], gaps: &[f64], log_weight: f64) -> Self {
         let features = diagonal.len();
-        let pad = |rows: &[f64], filler: f64| {
-            let mut all = vec![filler; rows.len() / features * padded(features)];
-            for (wide, row) in all.chunks_mut(padded(features)).zip(rows.chunks(features)) {
-                wide[..features].copy_from_slice(row);
-            }
-            all
-        };
-        let state = [pad(diagonal, 1.0), pad(gaps, 0.0)].concat();
-        Self { features, matrix: pad(matrix, 0.0), state, rank: gaps.len() / features, log_weight }
+        let state = [pad(diagonal, features, 1.0), pad(gaps, features, 0.0)].concat();
+        Self { features, matrix, state, rank: gaps.len() / features, log_weight }
     }
 
     /// An entry of M, which must be spelt out.
@@ -197,7 +209,7 @@ impl Term {
             dispatch!(simd::level(), simd => add_products(simd, row, 1.0, (&rows, stride), column, identity));
             checkpoint.spend(features * width / 4)?;
         }
-        Ok((Self { features, matrix, state, ..*self }, value))
+        Ok((Self { features, matrix: Arc::new(matrix), state, ..*self }, value))
     }
 }
 

@@ -6,14 +6,14 @@ use crate::kernels::vector::{self, Additive, Term};
 
 #[derive(Clone, Copy)]
 pub enum Measure<'a> {
-    Cosine(&'a vector::Metric),
-    Sum(&'a vector::Metric, Additive),
+    Cosine(&'a vector::Formula),
+    Sum(&'a vector::Formula, Additive),
     Counts(&'a dyn FromCounts),
 }
 
 impl<'a> Measure<'a> {
     /// `formula` is cosine, Minkowski or Hamming distance.
-    pub fn of(formula: &'a vector::Metric, features: usize) -> Self {
+    pub fn of(formula: &'a vector::Formula, features: usize) -> Self {
         Additive::of(formula, features).map_or(Self::Cosine(formula), |sum| Self::Sum(formula, sum))
     }
 

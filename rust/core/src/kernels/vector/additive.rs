@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::fold::Term;
-use super::metric::Metric;
+use super::formula::Formula;
 use super::panel::{LANES, Line};
 use super::power;
 use crate::kernels::SMALLEST_SAFE_SUM;
@@ -26,22 +26,22 @@ pub struct Additive {
 
 impl Additive {
     /// For Mahalanobis distance, the sum is over the features after they are transformed.
-    pub fn of(metric: &Metric, features: usize) -> Option<Self> {
+    pub fn of(metric: &Formula, features: usize) -> Option<Self> {
         let weights = metric.weights();
         let (term, finish) = match *metric {
-            Metric::Minkowski { order: order @ (1.0 | f64::INFINITY), .. } => {
+            Formula::Minkowski { order: order @ (1.0 | f64::INFINITY), .. } => {
                 (Term::of_order(order), Finish::Nothing)
             }
-            Metric::Minkowski { order: 2.0, .. } | Metric::Mahalanobis { .. } => {
+            Formula::Minkowski { order: 2.0, .. } | Formula::Mahalanobis { .. } => {
                 (Term::Square, Finish::SquareRoot)
             }
-            Metric::Minkowski { order, .. } => (Term::of_order(order), Finish::Root(order)),
-            Metric::SquaredEuclidean { .. } => (Term::Square, Finish::Nothing),
-            Metric::Hamming { .. } => (
+            Formula::Minkowski { order, .. } => (Term::of_order(order), Finish::Root(order)),
+            Formula::SquaredEuclidean { .. } => (Term::Square, Finish::Nothing),
+            Formula::Hamming { .. } => (
                 Term::Unequal,
                 Finish::Divide(weights.map_or(features as f64, |weights| weights.iter().sum())),
             ),
-            Metric::Cosine { .. } | Metric::KMedian { .. } => return None,
+            Formula::Cosine { .. } | Formula::KMedian { .. } => return None,
         };
         let can_underflow = !matches!(term, Term::Absolute | Term::Largest | Term::Unequal);
         let heaviest = weights.unwrap_or_default().iter().copied().fold(1.0, f64::max);

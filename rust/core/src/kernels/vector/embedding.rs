@@ -10,7 +10,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::cosine::to_directions;
 use super::fold::FusedProduct;
-use super::metric::Metric;
+use super::formula::Formula;
 use super::panel::{LANES, Line, Panels, pack};
 use super::whitening::Whitening;
 use crate::data::Matrix;
@@ -31,11 +31,13 @@ pub enum Form {
 }
 
 impl Form {
-    pub fn of(metric: &Metric) -> Option<Self> {
+    pub fn of(metric: &Formula) -> Option<Self> {
         match metric {
-            Metric::Minkowski { order: 2.0, .. } | Metric::Mahalanobis { .. } => Some(Self::Length),
-            Metric::SquaredEuclidean { .. } => Some(Self::Square),
-            Metric::Cosine { .. } => Some(Self::Cosine),
+            Formula::Minkowski { order: 2.0, .. } | Formula::Mahalanobis { .. } => {
+                Some(Self::Length)
+            }
+            Formula::SquaredEuclidean { .. } => Some(Self::Square),
+            Formula::Cosine { .. } => Some(Self::Cosine),
             _ => None,
         }
     }

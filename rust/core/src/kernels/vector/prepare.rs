@@ -5,7 +5,7 @@
 
 use super::embedding::{Embedded, Embedding};
 use super::filter::Filter;
-use super::metric::Metric;
+use super::formula::Formula;
 use super::sketch::{Precision, Sketch};
 use super::space::{Space, Vectors};
 use crate::data::Matrix;
@@ -26,7 +26,7 @@ impl Space {
     pub fn prepare_search(&mut self, targets: &Matrix, run: &Run) -> Result<()> {
         let Some(embedding) = &self.embedding else { return Ok(()) };
         // Mahalanobis distance has no cheap estimate.
-        let has_estimate = !matches!(self.metric, Metric::Mahalanobis { .. });
+        let has_estimate = !matches!(self.metric, Formula::Mahalanobis { .. });
         if has_estimate && self.features >= MIN_BYTE_FEATURES && targets.rows >= MIN_BYTE_TARGETS {
             self.sketches = self.sketch_all(embedding, Precision::Byte, targets, run)?;
             if self.do_bytes_pay(embedding, targets, run)? {

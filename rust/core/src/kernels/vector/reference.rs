@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::fold::{Operands, Term, fold};
-use super::metric::Metric;
+use super::formula::Formula;
 use super::panel::{LANES, Line, Panels, pack};
 use super::space::{MAX_PANEL_FEATURES, Space, Vectors};
 use super::{cosine, median, rescale};
@@ -114,7 +114,7 @@ impl<'a> Reference<'a> {
     fn in_lanes(&mut self, pairs: &[Pair]) -> Line {
         let space = self.scan.space;
         let mut sums = [[0.0; LANES]; 3];
-        if let Metric::KMedian { .. } = space.metric {
+        if let Formula::KMedian { .. } = space.metric {
             let Some(network) = &space.network else { return [f64::NAN; LANES] };
             self.pack(pairs, 0..space.features);
             return network.select(&mut self.left, &self.right);
@@ -181,7 +181,7 @@ impl<'a> Reference<'a> {
         let is_reusable = features.len() == self.scan.space.features
             && !matches!(
                 self.scan.space.metric,
-                Metric::KMedian { .. } | Metric::Mahalanobis { .. }
+                Formula::KMedian { .. } | Formula::Mahalanobis { .. }
             );
         let query = Some(pairs[0].0)
             .filter(|&query| is_reusable && pairs.iter().all(|pair| pair.0 == query));
@@ -202,7 +202,7 @@ impl<'a> Reference<'a> {
         self.scan.queries.read(query..query + 1, x);
         self.scan.targets.read(target..target + 1, y);
         match &self.scan.space.metric {
-            Metric::KMedian { rank } => median::quickselect(x, y, *rank),
+            Formula::KMedian { rank } => median::quickselect(x, y, *rank),
             metric => rescale::distance(metric, metric.weights(), x, y),
         }
     }

@@ -4,12 +4,12 @@
 //! does).
 
 use super::cosine;
-use super::metric::Metric;
+use super::formula::Formula;
 
 /// The distance between `x` and `y`, which are overwritten. Infinite if it is too large for `f64`.
 /// `weights` stand for the metric's own, so that a caller may leave features out.
-pub fn distance(metric: &Metric, weights: Option<&[f64]>, x: &mut [f64], y: &mut [f64]) -> f64 {
-    if let Metric::Cosine { .. } = metric {
+pub fn distance(metric: &Formula, weights: Option<&[f64]>, x: &mut [f64], y: &mut [f64]) -> f64 {
+    if let Formula::Cosine { .. } = metric {
         if !(normalise(x, weights) && normalise(y, weights)) {
             return 1.0;
         }
@@ -18,16 +18,16 @@ pub fn distance(metric: &Metric, weights: Option<&[f64]>, x: &mut [f64], y: &mut
     }
     x.iter_mut().zip(y).for_each(|(x, y)| *x -= *y);
     match metric {
-        Metric::Minkowski { order, .. } => norm(x, weights, *order),
-        Metric::SquaredEuclidean { .. } => norm(x, weights, 2.0).powi(2),
-        Metric::Cosine { .. } => cosine::from_directions(sum_of_squares(x, weights)),
-        Metric::Mahalanobis { factor } => {
+        Formula::Minkowski { order, .. } => norm(x, weights, *order),
+        Formula::SquaredEuclidean { .. } => norm(x, weights, 2.0).powi(2),
+        Formula::Cosine { .. } => cosine::from_directions(sum_of_squares(x, weights)),
+        Formula::Mahalanobis { factor } => {
             let largest = divide_by_largest(x, None);
             let dot = |row: &[f64]| row.iter().zip(&*x).map(|(a, b)| a * b).sum();
             let mut transformed: Vec<f64> = factor.chunks_exact(x.len()).map(dot).collect();
             if largest.is_finite() { largest * norm(&mut transformed, None, 2.0) } else { largest }
         }
-        Metric::Hamming { .. } | Metric::KMedian { .. } => {
+        Formula::Hamming { .. } | Formula::KMedian { .. } => {
             unreachable!("these never leave the range of f64")
         }
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::additive::Additive;
 use super::embedding::{Embedding, Form};
+use super::formula::Formula;
 use super::median::{MAX_NETWORK_FEATURES, Network};
-use super::metric::Metric;
 use super::sketch::{Precision, Sketch};
 use super::whitening::Whitening;
 use crate::data::Matrix;
@@ -22,7 +22,7 @@ pub struct Vectors<'a> {
 }
 
 pub struct Space {
-    pub(super) metric: Metric,
+    pub(super) metric: Formula,
     pub(super) features: usize,
     pub(super) additive: Option<Additive>,
     pub(super) embedding: Option<Embedding>,
@@ -34,7 +34,7 @@ pub struct Space {
 
 impl Space {
     /// `targets` has at least one feature, and only finite values.
-    pub fn new(metric: Metric, targets: &Matrix) -> Self {
+    pub fn new(metric: Formula, targets: &Matrix) -> Self {
         let form = Form::of(&metric).filter(|_| targets.columns <= MAX_PANEL_FEATURES);
         let mut space = Self::without_targets(metric, targets.columns);
         let whitening = space.whitening.clone();
@@ -44,9 +44,9 @@ impl Space {
     }
 
     /// A space with none of the shortcuts that depend on the targets.
-    pub fn without_targets(metric: Metric, features: usize) -> Self {
+    pub fn without_targets(metric: Formula, features: usize) -> Self {
         let whitening = match &metric {
-            Metric::Mahalanobis { factor } => Some(Arc::new(Whitening::new(factor, features))),
+            Formula::Mahalanobis { factor } => Some(Arc::new(Whitening::new(factor, features))),
             _ => None,
         };
         Self {
@@ -54,7 +54,7 @@ impl Space {
             additive: Additive::of(&metric, features),
             embedding: None,
             network: match metric {
-                Metric::KMedian { rank } if features <= MAX_NETWORK_FEATURES => {
+                Formula::KMedian { rank } if features <= MAX_NETWORK_FEATURES => {
                     Some(Network::new(features, rank))
                 }
                 _ => None,
@@ -65,7 +65,7 @@ impl Space {
         }
     }
 
-    pub fn metric(&self) -> &Metric {
+    pub fn metric(&self) -> &Formula {
         &self.metric
     }
 
@@ -82,7 +82,7 @@ impl Space {
 
     /// Whether the reference can be evaluated a whole tile at a time.
     pub(super) fn has_exact_tiles(&self) -> bool {
-        !matches!(self.metric, Metric::Mahalanobis { .. } | Metric::KMedian { .. })
+        !matches!(self.metric, Formula::Mahalanobis { .. } | Formula::KMedian { .. })
             && self.features <= MAX_PANEL_FEATURES
     }
 
@@ -94,9 +94,9 @@ impl Space {
     /// The rough cost in cycles of one pair on its own.
     pub(super) fn reference_cycles(&self) -> f64 {
         let per_feature = match self.metric {
-            Metric::Mahalanobis { .. } => 1.5 + 0.3 * self.features as f64,
-            Metric::KMedian { .. } => 6.0,
-            Metric::Cosine { .. } => 1.6,
+            Formula::Mahalanobis { .. } => 1.5 + 0.3 * self.features as f64,
+            Formula::KMedian { .. } => 6.0,
+            Formula::Cosine { .. } => 1.6,
             _ => 0.8,
         };
         20.0 + self.tile_cycles() + per_feature * self.features as f64

@@ -12,7 +12,7 @@ use super::filter::Filter;
 use super::panel::LANES;
 use super::product::Crossed;
 use super::sketch::{Precision, SKETCH_LANES, Sketch};
-use super::{Buffers, Metric, Space, Vectors, power, rescale};
+use super::{Buffers, Formula, Space, Vectors, power, rescale};
 use crate::data::{Matrix, Values};
 use crate::error::Result;
 use crate::kernels::{Sink, scattered_blocks};
@@ -82,12 +82,12 @@ fn each_case(test: impl Fn(&Vectors, &[f64])) {
     let weights = || Some(uniform(3, FEATURES).iter().map(|weight| weight.max(0.0)).collect());
     let metrics = || {
         [
-            Metric::Minkowski { order: 2.0, weights: None },
-            Metric::Minkowski { order: 2.7, weights: weights() },
-            Metric::SquaredEuclidean { weights: weights() },
-            Metric::Cosine { weights: None },
-            Metric::Cosine { weights: weights() },
-            Metric::Mahalanobis { factor: uniform(4, FEATURES * FEATURES) },
+            Formula::Minkowski { order: 2.0, weights: None },
+            Formula::Minkowski { order: 2.7, weights: weights() },
+            Formula::SquaredEuclidean { weights: weights() },
+            Formula::Cosine { weights: None },
+            Formula::Cosine { weights: weights() },
+            Formula::Mahalanobis { factor: uniform(4, FEATURES * FEATURES) },
         ]
     };
     for (shape, metric) in shapes.into_iter().flat_map(|shape| metrics().map(|own| (shape, own))) {
@@ -253,7 +253,7 @@ fn a_sorting_network_selects_each_rank() {
         let mut sizes: Vec<_> = x.iter().map(|value| value.abs()).collect();
         sizes.sort_by(f64::total_cmp);
         for (rank, size) in sizes.into_iter().enumerate() {
-            let space = Space::without_targets(Metric::KMedian { rank }, features);
+            let space = Space::without_targets(Formula::KMedian { rank }, features);
             assert_eq!(space.distance(&x, &zeros, &mut Buffers::default()), size);
         }
     }

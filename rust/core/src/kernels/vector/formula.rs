@@ -1,7 +1,7 @@
 //! The vector metrics and their parameters.
 
 /// Parameters are valid for the number of features: the caller has checked them.
-pub enum Metric {
+pub enum Formula {
     /// (Σ w·|Δ|^order)^(1/order) for a positive order. An infinite order is the largest w·|Δ|.
     Minkowski {
         order: f64,
@@ -31,7 +31,7 @@ pub enum Metric {
 /// One finite, non-negative weight for each feature.
 pub type Weights = Option<Vec<f64>>;
 
-impl Metric {
+impl Formula {
     pub fn weights(&self) -> Option<&[f64]> {
         match self {
             Self::Minkowski { weights, .. }
