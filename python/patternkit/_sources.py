@@ -73,8 +73,29 @@ def as_edits(max_distance: float) -> float:
     return as_cutoff(max_distance, "max_distance")
 
 
+def is_file_name(value: Any) -> bool:
+    """Whether a value is a path, or a str that names a file and cannot be a sequence."""
+    if isinstance(value, str):
+        return ("." in value or os.sep in value) and os.path.isfile(value)
+    return isinstance(value, os.PathLike)
+
+
+def sequence_source(sequences: Sequences, name: str) -> Any:
+    """The sequences in a form that `Strings` reads. Files and batches are not taken for them."""
+    source = string_source(without_names(sequences)[1], name)
+    first = source[0] if isinstance(source, list) and source else None
+    if is_file_name(first):
+        raise TypeError(
+            f"{name} must hold sequences, but names the file {first}; take one file at a time, or "
+            "pass a batch that sequences.read gives"
+        )
+    if isinstance(first, Records):
+        raise TypeError(f"{name} must hold sequences, but holds batches; pass one at a time")
+    return source
+
+
 def as_sequences(sequences: Sequences, name: str) -> Strings:
-    return Strings(string_source(without_names(sequences)[1], name), name, {}, False)
+    return Strings(sequence_source(sequences, name), name, {}, False)
 
 
 def as_source(source: Sequences | FilePath, name: str) -> Strings | str:

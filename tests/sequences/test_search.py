@@ -3,6 +3,7 @@
 import gzip
 import pickle
 from collections import UserString
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -128,7 +129,12 @@ def test_every_form_of_input_names_its_records_and_patterns(tmp_path):
     (tmp_path / "reads.fq").write_text("@x\nCCCC\n+\nIIII\n@y 1:N\ncTGTAATC\n+\nIIIIIIII\n")
     [primers], [reads] = read(tmp_path / "primers.fa"), read(tmp_path / "reads.fq")
     line = {"chrom": "y", "start": 1, "end": 8, "name": "fwd", "score": 0, "strand": "-"}
-    for patterns in (tmp_path / "primers.fa", primers, {"fwd": b"GATTACA"}):
+    for patterns in (
+        tmp_path / "primers.fa",
+        str(tmp_path / "primers.fa"),
+        primers,
+        {"fwd": b"GATTACA"},
+    ):
         for source in (str(tmp_path / "reads.fq"), reads, {"x": None, "y": "cTGTAATC"}):
             sites = pickle.loads(pickle.dumps(search(patterns, source, max_distance=0)))
             assert sites.to_frame().to_dict("records") == [line]
@@ -146,6 +152,17 @@ def test_records_keep_their_names_alone_or_in_a_list(tmp_path):
         align(second, [first, second]).scores.tolist()
         == scores(second, [first, second])[0].tolist()
     )
+
+
+@pytest.mark.parametrize("call", [partial(search, max_distance=0), scores, align])
+def test_files_and_batches_are_not_taken_for_sequences(tmp_path, call):
+    path = tmp_path / "genes.fa"
+    path.write_text(">a\nACGT\n")
+    for files in ([path, path], [str(path)]):
+        with pytest.raises(TypeError, match=r"names the file .*genes\.fa"):
+            call("ACGT", files)
+    with pytest.raises(TypeError, match="holds batches"):
+        call("ACGT", read(path))
 
 
 class Seq(UserString):

@@ -112,12 +112,14 @@ def align(
     metric = scorer(scoring, "align")
     require_aligned(A=A, B=B)
     _require_same_order(A, B)
-    left, right = (list(string_items(as_collection(X), name)) for X, name in ((A, "A"), (B, "B")))
+    left, right = (
+        list(string_items(as_collection(X, name), name)) for X, name in ((A, "A"), (B, "B"))
+    )
     count = len(right) if is_one_sequence(A) else len(left)
     if len(right) != count and not is_one_sequence(B):
         raise ValueError(
             f"A has {len(left)} sequences but B has {len(right)}; align takes them in pairs, or "
-            "one str against many, and scores compares all with all"
+            "one str, such as batch.sequences[0], against many; scores compares all with all"
         )
     a, b = read_scored(metric, left, "A"), read_scored(metric, right, "B")
     solve = partial(align_sequences, metric.native, a, b, count)

@@ -1,11 +1,12 @@
 """The options that say how an alignment is scored."""
 
+import os
 from typing import Any, Literal, TypedDict
 
 from .. import _native
 from .._data import as_pair_scores
 from .._metrics import StringMetric
-from .._sources import Sequences, without_names
+from .._sources import Sequences, sequence_source
 
 
 class ScoringOptions(TypedDict, total=False):
@@ -27,10 +28,11 @@ def scorer(options: ScoringOptions, caller: str, **own: bool) -> StringMetric:
 
 
 def read_scored(metric: StringMetric, sequences: Sequences, name: str) -> _native.Strings:
-    strings = metric.read(as_collection(sequences), name, "query", None)
+    strings = metric.read(as_collection(sequences, name), name, "query", None)
     metric.require_present(strings, name)
     return strings
 
 
-def as_collection(sequences: Any) -> Any:
-    return [sequences] if isinstance(sequences, str | bytes) else without_names(sequences)[1]
+def as_collection(sequences: Any, name: str) -> Any:
+    is_alone = isinstance(sequences, str | bytes | os.PathLike)
+    return sequence_source([sequences] if is_alone else sequences, name)

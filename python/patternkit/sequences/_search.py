@@ -1,6 +1,5 @@
 """Many patterns in many records."""
 
-import os
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,7 +19,15 @@ from .._data import (
 )
 from .._native import search_sites, site_cigars
 from .._runtime import drive
-from .._sources import FilePath, Sequences, as_edits, as_sequences, as_source, without_names
+from .._sources import (
+    FilePath,
+    Sequences,
+    as_edits,
+    as_sequences,
+    as_source,
+    is_file_name,
+    without_names,
+)
 from ._read import read
 from ._text import spelt, strings_of
 
@@ -142,7 +149,7 @@ class Sites:
 
 
 def search(
-    patterns: Sequences | Mapping[str, str] | os.PathLike[str],
+    patterns: Sequences | Mapping[str, str] | FilePath,
     source: Sequences | Mapping[str, str] | FilePath,
     *,
     max_distance: float,
@@ -161,7 +168,7 @@ def search(
 
     Parameters
     ----------
-    patterns : str, collection of str, dict of str by name, Records, or pathlib.Path of a file
+    patterns : str, collection of str, dict of str by name, Records, or the path of a file
         Each has at most 16,000 letters.
     source : path, collection of str, dict of str by name, or Records
         A FASTA or FASTQ file, which may be gzipped, is streamed. A missing sequence has no sites.
@@ -226,7 +233,7 @@ def search(
 
 
 def _read_patterns(patterns: Any) -> tuple[list[str] | None, list[Any]]:
-    if isinstance(patterns, os.PathLike):
+    if is_file_name(patterns):
         patterns = [record for batch in read(patterns) for record in batch]
     names, patterns = without_names([patterns] if isinstance(patterns, str | bytes) else patterns)
     return names, list(string_items(patterns, "patterns"))
