@@ -3,6 +3,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -84,6 +85,11 @@ def test_memory_is_linear_where_all_are_neighbours(monkeypatch, metric, count):
         (DBSCAN(1, 0), [[1]], "min_samples"),
         (DBSCAN(1, metric="haversine"), [[51.5, 0]], "radians"),
         (DBSCAN(1, metric="great_circle"), [[139.7, 35.7]], "latitude and then longitude"),
+        (
+            DBSCAN(1, metric="great_circle"),
+            pd.DataFrame({"pickup_lng": [2.35], "pickup_lat": [48.85]}),
+            r"pass X\[\['pickup_lat', 'pickup_lng'\]\]",
+        ),
         (DBSCAN(1, 2, "levenshtein", {"weights": (1, 2, 1)}), ["a"], "DBSCAN needs"),
     ],
 )

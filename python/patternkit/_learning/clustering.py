@@ -3,15 +3,29 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 
+from .._data import as_flag
 from .._index import Dataset, build_index
 from .._metrics import Metric
-from .._runtime import allocate
+from .._runtime import allocate, drive
 from .arrays import Array
 from .patterns import Measure
+
+T = TypeVar("T")
+#: Takes the share of some work that is done. It is None if no bar is shown.
+Show: TypeAlias = Callable[[float], object] | None
+
+
+def under_bar(work: Callable[[Show], T], progress: bool) -> T:
+    return drive(lambda settings: work(settings[2]), math.inf, None, as_flag(progress, "progress"))
+
+
+def stage(show: Show, start: float, end: float) -> Show:
+    """For a part of the work, which moves the bar from `start` to `end`."""
+    return None if show is None else lambda done: show(start + done * (end - start))
 
 
 class Sample:
@@ -31,10 +45,10 @@ class Sample:
     def take(self, rows: Array) -> "Sample":
         return Sample(self.metric, self.metric.take(self.patterns, rows), self.n_jobs)
 
-    def to_rows(self, rows: Array, out: Array | None = None) -> Array:
+    def to_rows(self, rows: Array, out: Array | None = None, show: Show = None) -> Array:
         """For each of some rows, the distances from all the patterns to it."""
         out = allocate((len(rows), len(self)), np.float64) if out is None else out
-        chosen, settings = self.take(rows).patterns, (math.inf, self.n_jobs, None)
+        chosen, settings = self.take(rows).patterns, (math.inf, self.n_jobs, show)
         if self.metric.is_symmetric:
             self._scan_all(chosen).fill("rows", out, settings)
         else:
@@ -54,7 +68,11 @@ class Sample:
 
 
 def spread_start(
-    costs_of: Callable[[Array], Array], size: int, count: int, random: np.random.RandomState
+    costs_of: Callable[[Array], Array],
+    size: int,
+    count: int,
+    random: np.random.RandomState,
+    show: Show = None,
 ) -> Array:
     """`count` of `size` rows, or fewer if so many patterns are not distinct: greedy k-means++.
 
@@ -75,6 +93,8 @@ def spread_start(
         best = outcomes.sum(axis=1).argmin()
         chosen.append(drawn[best])
         paid = outcomes[best].clip(0)
+        if show:
+            show(len(chosen) / count)
     return np.array(chosen)
 
 

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from .._data import is_sparse
 from .._metrics import Metric
 from .arrays import Array
-from .clustering import Sample, spread_start
+from .clustering import Sample, Show, spread_start, stage
 
 
 class Partition(NamedTuple):
@@ -34,17 +34,19 @@ def k_means(
     tries: int,
     max_rounds: int = 300,
     tol: float = 1e-5,
+    show: Show = None,
 ) -> Partition:
     """The best of several starts. It has fewer centres if so many patterns are not distinct."""
 
     def costs_of(rows: Array) -> Array:
         return squared(sample.to_rows(rows), sample.metric)
 
-    def attempt() -> Partition:
-        start = sample.take(spread_start(costs_of, len(sample), count, random))
-        return refine(sample, start.patterns, max_rounds, tol)
+    def attempt(number: int) -> Partition:
+        own = stage(show, number / tries, (number + 1) / tries)
+        start = sample.take(spread_start(costs_of, len(sample), count, random, stage(own, 0, 0.1)))
+        return refine(sample, start.patterns, max_rounds, tol, stage(own, 0.1, 1))
 
-    return min((attempt() for _ in range(tries)), key=lambda partition: partition.inertia)
+    return min(map(attempt, range(tries)), key=lambda partition: partition.inertia)
 
 
 def barycenters(sample: Sample, count: int, random: np.random.RandomState) -> list[Array]:
@@ -56,11 +58,13 @@ def barycenters(sample: Sample, count: int, random: np.random.RandomState) -> li
     return [metric.written(metric.barycenter(sample.patterns, start, n_jobs=sample.n_jobs))]
 
 
-def refine(sample: Sample, centers: Any, max_rounds: int, tol: float) -> Partition:
+def refine(
+    sample: Sample, centers: Any, max_rounds: int, tol: float, show: Show = None
+) -> Partition:
     """Move centres until a round lowers the inertia by no more than the share `tol`."""
     metric, inertia = sample.metric, math.inf
     distances, labels = sample.nearest(centers)
-    for rounds in range(1, max_rounds + 1):  # noqa: B007
+    for rounds in range(1, max_rounds + 1):
         centers, owners = _without_empty(sample, centers, labels, distances)
         centers = _moved(sample, centers, owners)
         distances, labels = sample.nearest(centers)
@@ -69,6 +73,8 @@ def refine(sample: Sample, centers: Any, max_rounds: int, tol: float) -> Partiti
         is_fixed = metric.mean == "arithmetic" and (labels == owners).all()
         if has_converged := is_fixed or inertia >= before * (1 - tol):
             break
+        if show:
+            show(rounds / max_rounds)
     return Partition(as_given(metric, centers), labels, inertia, rounds, bool(has_converged))
 
 

@@ -17,13 +17,15 @@ from sklearn.exceptions import ConvergenceWarning
 from .._native import swap_medoids, unfold_triangle
 from .._runtime import allocate
 from .arrays import Array
-from .clustering import Sample, require_finite, spread_start
+from .clustering import Sample, Show, require_finite, spread_start, stage
 from .patterns import Measure
 
 _TILE = 512
 # The distances in a block of candidates, and the patterns of a matrix too small to be missed.
 _BLOCK_VALUES, _ALWAYS_HELD = 1 << 20, 1 << 11
 _MAX_PASSES = 100
+#: The part of a progress bar that the matrix takes.
+_MATRIX_SHARE = 0.8
 
 
 def find_medoid(patterns: Array, measure: Measure, weights: Array | None = None) -> int:
@@ -54,27 +56,35 @@ def find_medoids(
 
 
 def k_medoids(
-    sample: Sample, count: int, random: np.random.RandomState, *, holds_matrix: bool, tries: int = 1
+    sample: Sample,
+    count: int,
+    random: np.random.RandomState,
+    *,
+    holds_matrix: bool,
+    tries: int = 1,
+    show: Show = None,
 ) -> Array:
     """Like `find_medoids`, from several starts. The matrix is held only if it fits in memory."""
-    matrix = _matrix(sample) if holds_matrix else None
+    matrix = _matrix(sample, stage(show, 0, _MATRIX_SHARE)) if holds_matrix else None
+    swapping = stage(show, 0 if matrix is None else _MATRIX_SHARE, 1)
 
     def to_rows(rows: Array) -> Array:
         return sample.to_rows(rows) if matrix is None else matrix[rows]
 
-    def attempt() -> tuple[float, Array]:
-        start = spread_start(to_rows, len(sample), count, random)
+    def attempt(number: int) -> tuple[float, Array]:
+        own = stage(swapping, number / tries, (number + 1) / tries)
+        start = spread_start(to_rows, len(sample), count, random, stage(own, 0, 0.1))
         medoids, to_medoids = start.astype(np.uintp), to_rows(start)
         if matrix is None:
-            _swap_in_blocks(sample, medoids, to_medoids)
+            _swap_in_blocks(sample, medoids, to_medoids, stage(own, 0.1, 1))
         else:
             swap_medoids(medoids, to_medoids, 0, matrix, True)
         return to_medoids.min(axis=0).sum(), np.sort(medoids).astype(np.intp)
 
-    return min((attempt() for _ in range(tries)), key=lambda outcome: outcome[0])[1]
+    return min(map(attempt, range(tries)), key=lambda outcome: outcome[0])[1]
 
 
-def _matrix(sample: Sample) -> Array | None:
+def _matrix(sample: Sample, show: Show) -> Array | None:
     """In each row, the distances to one pattern. None if there is no room for them."""
     size, matrix = len(sample), None
     with suppress(MemoryError):
@@ -82,22 +92,25 @@ def _matrix(sample: Sample) -> Array | None:
     if matrix is None:
         return None
     if not sample.metric.is_symmetric:
-        return sample.to_rows(np.arange(size), matrix)
+        return sample.to_rows(np.arange(size), matrix, show)
     scan = sample.metric.bind(sample.patterns, "condensed", sample.n_jobs)(sample.patterns)
     triangle = matrix.reshape(-1)[: size * (size - 1) // 2]
-    scan.fill("condensed", triangle, (math.inf, sample.n_jobs, None))
+    scan.fill("condensed", triangle, (math.inf, sample.n_jobs, show))
     unfold_triangle(matrix, sample.n_jobs)
     return matrix
 
 
-def _swap_in_blocks(sample: Sample, medoids: Array, to_medoids: Array) -> None:
+def _swap_in_blocks(sample: Sample, medoids: Array, to_medoids: Array, show: Show) -> None:
     step = max(_BLOCK_VALUES // len(sample), 16)
     starts, quiet_blocks = range(0, len(sample), step), 0
-    for start in islice(cycle(starts), _MAX_PASSES * len(starts)):
+    for number, start in enumerate(islice(cycle(starts), _MAX_PASSES * len(starts)), 1):
         block = sample.to_rows(np.arange(start, min(start + step, len(sample))))
         has_changed = swap_medoids(medoids, to_medoids, start, block, False)
         quiet_blocks = 0 if has_changed else quiet_blocks + 1
         if quiet_blocks == len(starts):
             return
+        if show:
+            # The number of passes is unknown, so each takes half of what is left.
+            show(1 - 0.5 ** (number / len(starts)))
     message = f"the medoids were still improving after {_MAX_PASSES} passes"
     warnings.warn(message, ConvergenceWarning, stacklevel=2)

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
 
-from .._data import as_integer, as_jobs, as_matrix
+from .._data import as_integer, as_jobs, as_matrix, column_names
 from .._index import Dataset, Index, build_index, rows_of
 from .._learning.arguments import as_real
 from .._learning.arrays import Array
-from .._learning.clustering import Sample
+from .._learning.clustering import Sample, Show, stage, under_bar
 from .._learning.estimator import atomic
 from .._learning.metric_estimator import MetricEstimator
 from .._metrics import MetricLike
@@ -22,6 +23,9 @@ from ..spatial import GeoIndex
 _PLACES = {"great_circle": (1.0, 1.0), "haversine": (math.degrees(1), EARTH_RADIUS)}
 #: About how many pairs of neighbours are held at once.
 _PAIRS_PER_BATCH = 1 << 20
+#: Under a progress bar, a search goes in about this many steps, of at least this many rows.
+_BAR_STEPS, _ROWS_PER_STEP = 50, 256
+_LONGITUDES = {"lon", "long", "lng", "longitude"}
 
 
 class DBSCAN(ClusterMixin, MetricEstimator):  # type: ignore[misc]
@@ -79,13 +83,15 @@ class DBSCAN(ClusterMixin, MetricEstimator):  # type: ignore[misc]
         return tags
 
     @atomic
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, progress: bool = False) -> Self:
         """Find the clusters.
 
         Parameters
         ----------
         X : collection of vectors, strings, series or places
         y : ignored
+        progress : bool
+            Show a progress bar.
 
         Returns
         -------
@@ -100,13 +106,14 @@ class DBSCAN(ClusterMixin, MetricEstimator):  # type: ignore[misc]
         eps = as_real(self.eps, "eps", "[0, inf)")
         least = min(as_integer(self.min_samples, "min_samples", 1), 2**62)
         if isinstance(self.metric, str) and (units := _PLACES.get(self.metric.lower())):
-            self.labels_, is_core = self._of_places(X, units[0], eps * units[1], least)
+            work = partial(self._of_places, X, units[0], eps * units[1], least)
         else:
-            self.labels_, is_core = self._of_patterns(X, eps, least)
+            work = partial(self._of_patterns, X, eps, least)
+        self.labels_, is_core = under_bar(work, progress)
         self.core_sample_indices_ = np.flatnonzero(is_core)
         return self
 
-    def _of_patterns(self, X: Any, eps: float, least: int) -> tuple[Array, Array]:
+    def _of_patterns(self, X: Any, eps: float, least: int, show: Show) -> tuple[Array, Array]:
         patterns, measure = self._collect_training(X, self.metric)
         metric, n_jobs = measure
         metric.require_symmetric("DBSCAN")
@@ -120,11 +127,16 @@ class DBSCAN(ClusterMixin, MetricEstimator):  # type: ignore[misc]
             return {"X": Dataset(metric, (sample if rows is None else sample.take(rows)).patterns)}
 
         index = build_index(Dataset(metric, sample.patterns), n_jobs=n_jobs)
-        return _by_search(index, queries, eps, least)
+        return _by_search(index, queries, eps, least, show)
 
-    def _of_places(self, X: Any, degrees: float, metres: float, least: int) -> tuple[Array, Array]:
+    def _of_places(
+        self, X: Any, degrees: float, metres: float, least: int, show: Show
+    ) -> tuple[Array, Array]:
         if self.metric_params:
             raise TypeError(f"metric {self.metric!r} takes no parameters")
+        names = column_names(X) or []
+        if len(names) == 2 and str(names[0]).lower().split("_")[-1] in _LONGITUDES:
+            raise ValueError(f"X must have latitude and then longitude; pass X[{names[::-1]}]")
         places, n_jobs = as_matrix(X, "X").astype(np.float64) * degrees, as_jobs(self.n_jobs)
         self._begin(X, places.shape)
         if places.shape[1] != 2 or abs(places[:, 0]).max() > 90:
@@ -139,29 +151,42 @@ class DBSCAN(ClusterMixin, MetricEstimator):  # type: ignore[misc]
             lat, lon = (places if rows is None else places[rows]).T
             return {"lat": lat, "lon": lon}
 
-        return _by_search(GeoIndex(**queries(None), n_jobs=n_jobs), queries, metres, least)
+        return _by_search(GeoIndex(**queries(None), n_jobs=n_jobs), queries, metres, least, show)
 
 
 def _by_search(
-    index: Index, queries: Callable[[Array | None], dict[str, Any]], eps: float, least: int
+    index: Index,
+    queries: Callable[[Array | None], dict[str, Any]],
+    eps: float,
+    least: int,
+    show: Show,
 ) -> tuple[Array, Array]:
     """The labels and which patterns are cores. `queries` gives the arguments for some rows."""
-    counts = index.count_radius(**queries(None), r=eps)
+    size = len(index)
+    step = max(size // _BAR_STEPS, _ROWS_PER_STEP) if show else size
+    counts = np.empty(size, np.int64)
+    for start in range(0, size, step):
+        part = np.arange(start, min(start + step, size))
+        counts[part] = index.count_radius(**queries(part if step < size else None), r=eps)
+        if show:
+            show(0.5 * (start + len(part)) / size)
     is_core = counts >= least
 
-    def batches(rows: Array) -> Iterator[tuple[Array, Array]]:
+    def batches(rows: Array, show: Show) -> Iterator[tuple[Array, Array]]:
         """Each pair of one of these rows and a neighbour."""
-        numbers = counts[rows].cumsum() // _PAIRS_PER_BATCH
+        numbers = counts[rows].cumsum() // _PAIRS_PER_BATCH + np.arange(len(rows)) // step
         for own in np.split(rows, np.flatnonzero(np.diff(numbers)) + 1) if len(rows) else ():
             found = index.query_radius(**queries(own), r=eps)
             yield own[rows_of(found)], found.indices
+            if show:
+                show(int(own[-1] + 1) / size)
 
     links = CoreLinks(is_core)
-    for first, second in batches(np.flatnonzero(is_core)):
+    for first, second in batches(np.flatnonzero(is_core), stage(show, 0.5, 0.9)):
         links.join(first, second)
     labels = links.labels()
     # As unsigned numbers, the noise's -1 is beyond every cluster.
     of_cores, of_all = labels.view(np.uint64).copy(), labels.view(np.uint64)
-    for first, second in batches(np.flatnonzero(~is_core & (counts > 1))):
+    for first, second in batches(np.flatnonzero(~is_core & (counts > 1)), stage(show, 0.9, 1)):
         np.minimum.at(of_all, first, of_cores[second])
     return labels, is_core

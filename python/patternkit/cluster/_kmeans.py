@@ -1,6 +1,7 @@
 """k-means of vectors and of series."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 from numpy.random import RandomState
@@ -9,7 +10,7 @@ from sklearn.utils import check_random_state
 from .._data import as_integer, column_names, require_same_column_order
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
-from .._learning.clustering import Sample
+from .._learning.clustering import Sample, under_bar
 from .._learning.estimator import atomic
 from .._learning.means import k_means, refine, squared
 from .._learning.patterns import Measure
@@ -83,13 +84,15 @@ class KMeans(CenterClusterer):
         self.n_jobs = n_jobs
 
     @atomic
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, progress: bool = False) -> Self:
         """Find the clusters.
 
         Parameters
         ----------
         X : collection of vectors or series
         y : ignored
+        progress : bool
+            Show a progress bar. It allows for `max_iter` rounds, and so most fits end early.
 
         Returns
         -------
@@ -111,14 +114,15 @@ class KMeans(CenterClusterer):
         if isinstance(self.init, str):
             as_choice(self.init, "init", ["k-means++"])
             random = check_random_state(self.random_state)
-            found = k_means(sample, count, random, tries=tries, max_rounds=rounds, tol=tol)
+            work = partial(k_means, sample, count, random, tries=tries, max_rounds=rounds, tol=tol)
         else:
             require_same_column_order(column_names(self.init), column_names(X), ("init", "X"))
             start = sample.metric.read(self.init, "init", "operand", sample.n_jobs)
             if len(start) != count:
                 raise ValueError(f"init holds {len(start)} centres, but n_clusters is {count}")
             sample.metric.require_comparable(start, sample.patterns, ("init", "X"))
-            found = refine(sample, start, rounds, tol)
+            work = partial(refine, sample, start, rounds, tol)
+        found = under_bar(lambda show: work(show=show), progress)
         if not found.has_converged:
             self._warn_unconverged("raise max_iter or tol")
         self._keep(found.centers, count, measure)

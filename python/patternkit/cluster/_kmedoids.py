@@ -1,6 +1,7 @@
 """k-medoids of any kind of pattern."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.random import RandomState
 from sklearn.utils import check_random_state
 
 from .._data import as_integer
-from .._learning.clustering import Sample, require_finite
+from .._learning.clustering import Sample, require_finite, under_bar
 from .._learning.estimator import atomic
 from .._learning.medoids import k_medoids
 from .._learning.patterns import copy_rows
@@ -81,13 +82,15 @@ class KMedoids(CenterClusterer):
         self.n_jobs = n_jobs
 
     @atomic
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, progress: bool = False) -> Self:
         """Find the clusters.
 
         Parameters
         ----------
         X : collection of vectors, strings or series
         y : ignored
+        progress : bool
+            Show a progress bar.
 
         Returns
         -------
@@ -107,9 +110,8 @@ class KMedoids(CenterClusterer):
             if size < len(whole):
                 rows = np.sort(random.choice(len(whole), size, replace=False))
                 sample = whole.take(rows)
-        self.medoid_indices_ = rows[
-            k_medoids(sample, count, random, holds_matrix=True, tries=tries)
-        ]
+        work = partial(k_medoids, sample, count, random, holds_matrix=True, tries=tries)
+        self.medoid_indices_ = rows[under_bar(lambda show: work(show=show), progress)]
         distances, self.labels_ = whole.nearest(whole.take(self.medoid_indices_).patterns)
         self.inertia_ = float(require_finite(distances.sum()))
         self._keep(copy_rows(patterns, self.medoid_indices_), count, measure)
