@@ -15,6 +15,7 @@ from sklearn import config_context, decomposition, linear_model, neighbors, svm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearnex import decomposition as intel_decomposition
 from sklearnex import svm as intel_svm
@@ -80,10 +81,11 @@ def held_out(data: Data, ours: Any, tolerance: float, **peers: Any) -> Contest:
     return Contest(enter(ours), {name: enter(peer) for name, peer in peers.items()}, tolerance)
 
 
-def linear(threads: int, data: Callable[[], Data], tolerance: float = 5e-3) -> Contest:
-    """liblinear penalises the intercept, and sets each class against the rest."""
-    ours = SVC(kernel="linear", n_jobs=threads)
-    return held_out(data(), ours, tolerance, LinearSVC=svm.LinearSVC(loss="hinge"))
+def linear(threads: int, data: Callable[[], Data]) -> Contest:
+    """liblinear sets each class against the rest, so ours does too. It also penalises the bias."""
+    (X, y), machine = data(), SVC(kernel="linear", n_jobs=threads)
+    ours = OneVsRestClassifier(machine) if len(np.unique(y)) > 2 else machine
+    return held_out((X, y), ours, 5e-3, LinearSVC=svm.LinearSVC(loss="hinge"))
 
 
 def words(threads: int, rows: int) -> Contest:
@@ -215,9 +217,9 @@ CASES = [
     ),
     Case(
         "linear-topics",
-        "The same, 20 classes, on which voting by pairs is 2 points less accurate",
+        "The same, 20 classes, each against the rest",
         2,
-        partial(linear, data=partial(documents, 60_000), tolerance=0.03),
+        partial(linear, data=partial(documents, 60_000)),
     ),
     Case(
         "words-small",
