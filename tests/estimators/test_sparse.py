@@ -130,3 +130,11 @@ def test_rows_out_of_order_or_with_repeats_are_read_right_and_left_alone(rng, mo
     found = output(clone(model).fit(given, y), given)
     assert_allclose(found, output(clone(model).fit(X, y), X), atol=1e-6)
     assert_array_equal(given.indices, arrays[1])
+
+
+def test_sparse_booleans_are_bernoulli_as_dense_ones_are(rng):
+    X, y = documents(rng, 60, 8)
+    flags = sparse.csr_array(X > 0)
+    model = NaiveBayes().fit(flags, y)
+    assert model.kinds_ == ["bernoulli"] * 8
+    assert_allclose(model.predict_proba(flags), NaiveBayes().fit(X > 0, y).predict_proba(X > 0))

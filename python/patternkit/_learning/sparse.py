@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._data import Column
+from .._data import Column, as_csr
 from .._native import sparse_class_moments, sparse_class_sums, sparse_product
 from .._runtime import allocate
 from .arrays import Array, or_one, rows_by_class
@@ -103,16 +103,18 @@ class SparseTable:
 
     is_named = False
 
-    def __init__(self, matrix: Vectors) -> None:
-        self.matrix, self.shape = matrix, matrix.shape
+    def __init__(self, X: Any) -> None:
+        self.matrix, self.shape = as_csr(X, "X", needs_order=False), X.shape
+        self._kind = "flag" if X.dtype == bool else "number"
 
     def __len__(self) -> int:
         return int(self.shape[0])
 
     def kinds(self) -> list[str]:
-        return ["number"] * int(self.shape[1])
+        return [self._kind] * int(self.shape[1])
 
-    types = kinds
+    def types(self) -> list[str]:
+        return ["number"] * int(self.shape[1])
 
     def position(self, key: Hashable) -> int:
         if isinstance(key, int | np.integer) and 0 <= key < self.shape[1]:

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._data import ROW, RowValueError, Table, as_csr, is_sparse
+from .._data import ROW, RowValueError, Table, is_sparse
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array, has_missing, map_rows, require_in_range
 from .._learning.held_out import HeldOut, Request
@@ -113,7 +113,7 @@ class NaiveBayes(StatisticalClassifier):
     def _read_training(self, X: Any) -> AnyTable:
         table: AnyTable
         if is_sparse(X):
-            table, self._columns = SparseTable(as_csr(X, "X", needs_order=False)), None
+            table, self._columns = SparseTable(X), None
             self._begin(X, table.shape)
         else:
             table = self._read_training_table(X)
@@ -124,9 +124,8 @@ class NaiveBayes(StatisticalClassifier):
         table: AnyTable
         if is_sparse(X):
             self._require_same_names(X)
-            self._require_same_features(
-                (table := SparseTable(as_csr(X, "X", needs_order=False))).shape
-            )
+            table = SparseTable(X)
+            self._require_same_features(table.shape)
         else:
             table = self._read_table(X)
         if self._types and len(table):
