@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn import cluster, manifold, neighbors
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import get_tags
 
 from patternkit.preprocessing import KNeighborsTransformer
 
@@ -37,3 +38,11 @@ def test_it_feeds_estimators_that_take_precomputed_distances():
 def test_too_few_patterns_are_refused():
     with pytest.raises(ValueError, match="needs 4 training patterns"):
         KNeighborsTransformer(3, metric="levenshtein").fit_transform(["a", "b", "c"])
+
+
+def test_its_input_tags_follow_the_metric():
+    vectors, tables = (
+        get_tags(KNeighborsTransformer(metric=name)).input_tags for name in ("cosine", "gower")
+    )
+    assert (vectors.sparse, vectors.allow_nan) == (True, False)
+    assert (tables.sparse, tables.allow_nan) == (False, True)

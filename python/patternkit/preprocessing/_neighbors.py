@@ -9,6 +9,7 @@ from scipy.sparse import csr_matrix
 from .._data import as_integer, as_jobs
 from .._index import Dataset, build_index
 from .._learning.estimator import Transformer, atomic
+from .._learning.patterns import describe_input
 from .._metrics import MetricLike
 
 
@@ -44,8 +45,6 @@ class KNeighborsTransformer(Transformer):
     array([0, 0, 1, 1])
     """
 
-    _takes_sparse = True
-
     def __init__(
         self,
         n_neighbors: int = 5,
@@ -63,6 +62,7 @@ class KNeighborsTransformer(Transformer):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        describe_input(tags.input_tags, self.metric, self.metric_params)
         tags.transformer_tags.preserves_dtype = ["float64"]
         return tags
 
