@@ -65,6 +65,14 @@ def test_a_pickle_names_nothing_private_and_the_stored_one_still_opens(kind):
     assert_allclose(output(stored, X), output(model, X), atol=1e-2)
 
 
+@pytest.mark.parametrize("kind", [kind for kind in ESTIMATORS if hasattr(kind, "merge")])
+def test_a_stored_model_learns_from_one_more_batch(kind):
+    (X, y), batch = blobs(24, 2), blobs(12, 2, seed=1)
+    stored = pickle.loads(path_of(f"0.1-{kind.__name__}").read_bytes())
+    expected = output(kind().fit(X, y).partial_fit(*batch), X)
+    assert_allclose(output(stored.partial_fit(*batch), X), expected, atol=1e-9)
+
+
 @pytest.mark.parametrize("kind", CLASSIFIERS)
 def test_labels_of_any_type_are_recovered_when_no_class_varies(kind):
     X = [[2], [2], [5], [5]]

@@ -32,7 +32,7 @@ from .._data import (
 )
 from .._versions import Format, State
 from .arguments import as_choice
-from .arrays import Array
+from .arrays import Array, or_one
 from .covariance import Covariance
 from .statistics import ClassStatistics
 
@@ -96,6 +96,8 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
     _takes_missing: ClassVar[bool] = False
     _takes_sparse: ClassVar[bool] = False
     _columns: list[Hashable] | None
+    #: The labels of the columns or channels of the fit. Pickles of format 1 have none.
+    _names_in_: list[Any] | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -166,11 +168,9 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
         if hasattr(self, "n_features_in_"):
             validate_data(self, header_of(X), reset=False, skip_check_array=True, ensure_2d=False)
             # scikit-learn does not know every kind of dataframe, nor the labels of one row.
-            fitted = getattr(self, "_names_in_", None) or list(
-                getattr(self, "feature_names_in_", ())
-            )
+            fitted = self._names_in_ or list(getattr(self, "feature_names_in_", ()))
             require_same_column_order(feature_names(X), fitted, ("X", "the training data"))
-        elif channels := getattr(self, "_names_in_", None):
+        elif channels := self._names_in_:
             require_same_column_order(names_in_series(X), channels, ("X", "the training data"))
 
     def _require_same_features(self, shape: tuple[int, ...]) -> None:
@@ -246,8 +246,8 @@ class Classifier(base.ClassifierMixin, Estimator):  # type: ignore[misc]
         self.classes_, labels = encode_labels(y, count, type(self).__name__)
         return labels
 
-    def _class_factors(self, class_weight: Any, labels: Array) -> Array:
-        """The weight of each class, as `class_weight` gives it."""
+    def _class_factors(self, class_weight: Any, labels: Array, weights: Array | None) -> Array:
+        """The weight of each class. "balanced" evens out their `weights`, or their counts."""
         classes = self.classes_.tolist()
         factors: Any = 1
         if isinstance(class_weight, Mapping):
@@ -258,7 +258,8 @@ class Classifier(base.ClassifierMixin, Estimator):  # type: ignore[misc]
             factors = [class_weight.get(label, 1) for label in classes]
         elif class_weight is not None:
             as_choice(class_weight, "class_weight, unless a dict,", ["balanced"])
-            factors = len(labels) / len(classes) / np.bincount(labels)
+            totals = np.bincount(labels, weights)
+            factors = totals.sum() / len(classes) / or_one(totals)
         return as_weights(factors, "class_weight", len(classes))
 
     def _pattern_weights(self, labels: Array, sample_weight: Any, factors: Array) -> Array:

@@ -11,7 +11,7 @@ from .._data import as_flag
 from .._learning.arguments import as_choice
 from .._learning.arrays import Array, require_in_range
 from .._learning.covariance import reciprocal
-from .._learning.estimator import Classifier
+from .._learning.estimator import Classifier, read_weights
 from .._learning.sparse import row_blocks, summarise_sparse, times
 from .._learning.statistics import summarise
 from ._problem import Problem
@@ -39,9 +39,9 @@ class LinearRule(Classifier):
         if self._is_by_pair:
             require_few_classes(classes)
         is_standard = as_flag(self.standardize, "standardize")
-        weights = self._pattern_weights(
-            labels, sample_weight, self._class_factors(self.class_weight, labels)
-        )
+        given = read_weights(sample_weight, len(labels))
+        factors = self._class_factors(self.class_weight, labels, given)
+        weights = self._pattern_weights(labels, given, factors)
         uneven = None if (weights == 1).all() else weights
         if isinstance(X, np.ndarray):
             statistics = summarise(X, labels, classes, "diagonal", uneven)

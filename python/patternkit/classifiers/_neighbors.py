@@ -124,7 +124,7 @@ class KNeighborsClassifier(Classifier):
         self._begin(X, shape)
         self._index, self._labels = index, self._read_labels(y, shape[0])
         self.n_samples_fit_, self._pattern_weight = shape[0], read_weights(sample_weight, shape[0])
-        factors = self._class_factors(self.class_weight, self._labels)
+        factors = self._class_factors(self.class_weight, self._labels, self._pattern_weight)
         self._class_weight = None if self.class_weight is None else factors
         return self
 

@@ -191,7 +191,8 @@ class SVC(Classifier):
         self._require_rivals()
         require_few_classes(classes := len(self.classes_))
         self._is_by_pair()
-        self.class_weight_ = self._class_factors(self.class_weight, labels)
+        # As in scikit-learn's SVC, "balanced" goes by the counts alone.
+        self.class_weight_ = self._class_factors(self.class_weight, labels, None)
         weights = self._pattern_weights(labels, sample_weight, self.class_weight_)
         members = [rows.astype(np.uintp) for rows in rows_by_class(labels, classes, weights)]
         penalties = np.multiply(
@@ -390,7 +391,7 @@ class SVC(Classifier):
         return np.asarray(np.log(self._probabilities(scores, classes)))
 
     def decision_function(self, X: Any) -> Array:
-        """A score for each pattern, which agrees with `predict`.
+        """A score for each pattern, which agrees with `predict` unless the vote is tied.
 
         Parameters
         ----------
