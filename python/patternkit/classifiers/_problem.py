@@ -15,7 +15,7 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator, lsqr
 
 from .._learning.arrays import Array, blocks, rank_of, singular_axes
 from .._learning.covariance import reciprocal
-from .._learning.sparse import Vectors
+from .._learning.sparse import Vectors, with_values
 from .._runtime import allocate
 
 # Up to this many columns, sparse rows are factored as dense ones are, a block at a time.
@@ -86,7 +86,8 @@ class Problem:
     def scaled(self) -> Vectors:
         """Sparse members times `gains`. Their centre is still to be subtracted."""
         rows = next(self.pattern_blocks())[1]
-        rows.data *= self.gains[rows.indices]
+        for block in blocks(rows.nnz, 1):
+            rows.data[block] *= self.gains[rows.indices[block]]
         return rows
 
     def native_rows(self) -> Any:
@@ -100,9 +101,8 @@ class Problem:
     def sparse_lengths(self) -> Array:
         """The squared length of each signed row of a sparse problem."""
         center = self.center * self.gains
-        return np.asarray(
-            1 + self.scaled.power(2).sum(axis=1) - 2 * (self.scaled @ center) + center @ center
-        )
+        squares = with_values(self.scaled, self.scaled.data**2) @ np.ones(len(center))
+        return np.asarray(1 + squares - 2 * (self.scaled @ center) + center @ center)
 
     def uncentred(self) -> tuple[Vectors, "Problem"]:
         """The signed rows of a sparse problem if it is measured from zero, and that problem."""
