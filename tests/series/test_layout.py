@@ -7,6 +7,7 @@ import pytest
 
 from patternkit import series
 from patternkit.classifiers import KNeighborsClassifier, NearestPrototype
+from patternkit.cluster import KMeans
 from patternkit.distance import cdist
 from patternkit.preprocessing import DistanceFeatures, LengthNormalizer
 from patternkit.series import SeriesIndex
@@ -87,3 +88,11 @@ def test_an_estimator_refuses_one_series(rng, container):
         with pytest.raises(ValueError, match=r"one series .* pass \[X\]"):
             method(container(X[3]))
         assert len(method(X[3][:, :, None])) == 30
+
+
+def test_averages_of_one_leading_channel_keep_its_axis(rng):
+    X, params = rng.normal(size=(8, 1, 12)), {"layout": "channels_first"}
+    assert_same(series.barycenter(X, **params), series.barycenter(X[:, 0])[None])
+    model, flat = KMeans(2, "dtw", params).fit(X), KMeans(2, "dtw").fit(X[:, 0])
+    assert_same(model.cluster_centers_, flat.cluster_centers_[:, None])
+    assert_same(model.predict(X), flat.labels_)

@@ -74,8 +74,9 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
         return SeriesSet(one.steps.copy(), one.offsets) if role == "stored" else one
 
     def written(self, steps: Floats) -> Floats:
-        """One series in the form that this metric reads."""
-        return steps[:, 0] if steps.shape[1] == 1 else laid_out(steps, self.layout)
+        """One series in the form that this metric reads. One last channel needs no axis."""
+        is_flat = steps.shape[1] == 1 and self.layout != "channels_first"
+        return steps[:, 0] if is_flat else laid_out(steps, self.layout)
 
     def settle(self, collections: Mapping[str, SeriesSet], n_jobs: int | None = None) -> Self:
         """Once data has been read in the default layout, later series cannot put it in doubt."""
@@ -90,7 +91,7 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
         self, first: SeriesSet, second: SeriesSet, names: tuple[str, str]
     ) -> None:
         if first and second:
-            require_same_channels(first.steps, second.steps, names)
+            require_same_channels(first.steps, second.steps, names, self.layout)
             require_same_column_order(first.channel_names, second.channel_names, names)
 
     def take(self, patterns: SeriesSet, rows: Ids) -> SeriesSet:
@@ -162,10 +163,15 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
 
 
 def require_same_channels(
-    first: NDArray[Any], second: NDArray[Any], names: tuple[str, str]
+    first: NDArray[Any], second: NDArray[Any], names: tuple[str, str], layout: Layout | None
 ) -> None:
     if first.shape[1] != second.shape[1]:
+        advice = (
+            "a series is (time,) or (channels, time), and a collection of one is [series]"
+            if layout == "channels_first"
+            else 'a series is (time,) or (time, channels), unless layout="channels_first"'
+        )
         raise ValueError(
             f"{names[0]} has {first.shape[1]} channels, but {names[1]} has {second.shape[1]}; "
-            'a series is (time,) or (time, channels), unless layout="channels_first"'
+            + advice
         )

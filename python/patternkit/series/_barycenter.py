@@ -49,7 +49,7 @@ def barycenter(
     Returns
     -------
     ndarray of shape (length,) for one channel, or (length, channels)
-        With ``layout="channels_first"``, the latter is (channels, length).
+        With ``layout="channels_first"``, it is (channels, length), even for one channel.
 
     Examples
     --------

@@ -104,7 +104,7 @@ def find(
     # A short series is no sign of another layout if its channels are those of the query.
     steps = as_long_series(series, "series", layout or "channels_last")
     if len(steps):
-        require_same_channels(pattern, steps, ("query", "series"))
+        require_same_channels(pattern, steps, ("query", "series"), layout)
         named = channel_names(query, layout), channel_names(series, layout)
         require_same_column_order(*named, ("query", "series"))
     wanted = _ALL if k is None else min(as_integer(k, "k", 1), len(steps) + 1)
