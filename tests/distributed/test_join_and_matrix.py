@@ -84,7 +84,8 @@ def test_clusters_equal_those_of_one_process(tables, options):
             lazy["name"], keys=keys and lazy[keys], counts=lazy.zip, shards=3, **options
         )
         assert_same(found, expected)
-        pd.testing.assert_frame_equal(found.to_frame(), expected.to_frame(), check_dtype=False)
+        by_position = expected.to_frame().reset_index(drop=True)
+        pd.testing.assert_frame_equal(found.to_frame(), by_position, check_dtype=False)
     assert len(distributed.deduplicate([], **options).to_frame()) == 0
     with pytest.raises(TypeError, match=r"strings\[3\]"):
         distributed.deduplicate(["a", "b", "c", 4], keys=[0, 1, 0, 1], max_distance=1, shards=2)

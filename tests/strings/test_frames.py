@@ -62,6 +62,47 @@ def test_a_join_of_nothing_keeps_every_column(make):
     assert content(found.to_frame(table, ["Lyon"], how="left"))["right"] == [None]
 
 
+@each_library
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_gaps_and_large_ids_survive_a_change_of_library(make, library):
+    table = make({"name": ["Oslo", "Bern"], "id": [2**60 + 1, 2]})
+    found = join(["Lyon", "Oslo"], table["name"], max_distance=0)
+    frame = content(found.to_frame(None, table, how="left", library=library))
+    assert (frame["name"], frame["id"]) == ([None, "Oslo"], [None, 2**60 + 1])
+
+
+def test_numbered_columns_get_names_of_text_outside_pandas():
+    table = pd.DataFrame([["Oslo", 7]])
+    frame = join(table[0], ["Oslo"]).to_frame(table, library="polars")
+    assert frame.columns[:2] == ["0", "1"]
+
+
+def test_a_join_keeps_named_indexes_and_the_names_of_columns():
+    left = pd.DataFrame({"name": ["Oslo", "Bern"]}, pd.Index([7, 3], name="id"))
+    right = pd.DataFrame({"id": [5], "town": ["Bern"]}).set_index("id", drop=False)
+    frame = join(left.name, right.town, max_distance=0).to_frame(left.name, right, how="left")
+    assert list(content(frame).items())[:4] == [
+        ("id", [7, 3]),
+        ("name", ["Oslo", "Bern"]),
+        ("id_right", [None, 5]),
+        ("town", [None, "Bern"]),
+    ]
+
+
+def test_a_table_that_was_sorted_since_is_refused():
+    table = pd.DataFrame({"name": ["Oslo", "Bern"]})
+    with pytest.raises(ValueError, match=r"right has the row labels .* another order"):
+        join(table.name, table.name).to_frame(table, table.sort_values("name"))
+    with pytest.raises(ValueError, match=r"frame has the row labels .* another order"):
+        deduplicate(table.name, max_distance=1).to_frame(table.sort_values("name"))
+
+
+def test_canonical_spellings_go_back_to_their_own_pandas_rows():
+    table = pd.DataFrame({"name": ["Jon", "Mary", "John", "John"]}).sort_values("name")
+    table["canonical"] = deduplicate(table.name, max_distance=1).to_frame()["canonical"]
+    assert table["canonical"].tolist() == ["John", "John", "John", "Mary"]
+
+
 def test_without_tables_a_join_gives_row_numbers():
     frame = join(["a", "bb"], ["x", "y", "bb"], max_distance=0).to_frame(
         how="left", library="polars"

@@ -2,6 +2,7 @@
 
 from .alignment import (
     has_own_integer_labels,
+    is_reordered,
     looks_like_bounds,
     plain_labels,
     require_aligned,
@@ -142,6 +143,7 @@ __all__ = [
     "is_one_row",
     "is_one_series",
     "is_one_string",
+    "is_reordered",
     "is_sparse",
     "laid_out",
     "library_of",

@@ -24,7 +24,7 @@ def require_aligned(**arguments: Any) -> None:
         if any(map(labels.equals, earlier.values())):
             continue
         for other, known in earlier.items():
-            if _is_reordered(labels, known):
+            if is_reordered(labels, known):
                 raise ValueError(
                     f"{other} and {name} have the same row labels in different orders. To pair "
                     f"rows by label, pass {name}.loc[{other}.index]; to pair them by position, "
@@ -43,7 +43,8 @@ def _row_labels_of(arguments: dict[str, Any]) -> Iterator[tuple[str, Any]]:
                     yield f"{name}[{key!r}]", labels
 
 
-def _is_reordered(first: Any, second: Any) -> bool:
+def is_reordered(first: Any, second: Any) -> bool:
+    """Whether two pandas indexes hold the same labels in different orders."""
     if len(first) != len(second) or first.nlevels != second.nlevels:
         return False
     # `equals` also tells dtypes apart, such as nullable integers from plain ones.

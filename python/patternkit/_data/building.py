@@ -13,6 +13,7 @@ from .containers import eager, is_column, library_of, origin
 from .frames import column_items, take_with_gaps, wrapped
 from .rows import take_rows, without_views
 from .tables import Table
+from .values import is_missing
 
 _LIBRARIES = ("pandas", "polars", "pyarrow")
 
@@ -31,7 +32,16 @@ def build_frame(
     chosen = library or library_of(*like) or next(filter(find_spec, _LIBRARIES), None)
     if chosen is None:
         raise ImportError("a dataframe needs pandas, polars or pyarrow; install one of them")
-    own = {name: _for_library(values, chosen) for name, values in columns.items()}
+    # Only pandas can name a column by something other than text.
+    names = list(columns) if chosen == "pandas" else list(map(str, columns))
+    if len(set(names)) < len(names):
+        raise ValueError(
+            f"in {chosen}, two of the columns {list(columns)} have one name; rename one"
+        )
+    own = {
+        name: _for_library(values, chosen)
+        for name, values in zip(names, columns.values(), strict=True)
+    }
     return narwhals.from_dict(own, backend=import_module(chosen)).to_native()
 
 
@@ -71,9 +81,27 @@ def take_or_null(column: Any, positions: ArrayLike) -> Any:
 
 def _for_library(values: Any, library: str) -> Any:
     if is_column(values):
-        if origin(values).library != library:
-            return column_items(values)
+        if (source := origin(values).library) != library:
+            items = column_items(values)
+            if source == "pandas":
+                # Elsewhere NaN is a number, which a column of text cannot hold.
+                items = [None if is_missing(item) else item for item in items]
+            return _for_library(items, library)
         values = eager(values, "a column")
         return values.reset_index(drop=True) if library == "pandas" else values
-    is_objects = isinstance(values, np.ndarray) and values.dtype == object
-    return values.tolist() if is_objects else values
+    if isinstance(values, np.ndarray) and values.dtype == object:
+        values = values.tolist()
+    if library == "pandas" and isinstance(values, list) and _are_whole_with_gaps(values):
+        # pandas would make floats of them, which round large ids.
+        pandas = import_module(library)
+        return pandas.Series(pandas.array(values))
+    return values
+
+
+def _are_whole_with_gaps(items: list[Any]) -> bool:
+    kinds = set(map(type, items))
+    return (
+        len(kinds) == 2
+        and type(None) in kinds
+        and any(issubclass(kind, int | np.integer) for kind in kinds)
+    )

@@ -13,6 +13,7 @@ from .._data import (
     number_blocks,
     renumbered,
     require_aligned,
+    row_labels,
     take_rows,
 )
 from .._metrics import resolve_matching
@@ -99,7 +100,8 @@ def deduplicate(
         clusters.distances[rows] = found.distances
         leaders.append(rows[found.is_representative])
     spellings = concatenate_rows(*(found.spellings for found in results))
-    return clusters.with_spellings(take_rows(spellings, np.argsort(np.concatenate(leaders))))
+    spellings = take_rows(spellings, np.argsort(np.concatenate(leaders)))
+    return clusters.with_details(spellings, row_labels(strings))
 
 
 def _deduplicate(

@@ -17,7 +17,7 @@ from distributed import Client
 from numpy.typing import NDArray
 
 from .. import strings
-from .._data import as_integer, number_blocks, renumbered, require_aligned
+from .._data import as_integer, number_blocks, renumbered, require_aligned, row_labels
 from .._index import ranked
 from .._metrics import resolve_matching
 from ..strings import Joined
@@ -104,7 +104,8 @@ def join(
     # The matches of each left row stand together, and in order.
     order = np.argsort(links[0], kind="stable")
     *found, similarities = (column[order] for column in links)
-    return Joined(*found).with_details(similarities, (len(lefts), len(rights)))
+    labels = row_labels(left), row_labels(right)
+    return Joined(*found).with_details(similarities, (len(lefts), len(rights)), labels)
 
 
 def _grid(lefts: Parts, rights: Parts, threads: int, options: dict[str, Any]) -> list[Any]:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import build_frame, take_or_null
-from ._records import Library, columns_of, side_by_side
+from .._data import build_frame, row_labels, take_or_null
+from ._records import Library, columns_of, require_same_order, side_by_side
 
 
 class _Memberships(NamedTuple):
@@ -21,13 +21,14 @@ class Clusters(_Memberships):
     """
 
     _spellings: Any = None
+    _row_labels: Any = None
 
-    def with_spellings(self, spellings: Any) -> Self:
-        """Record the string of each representative, in order.
+    def with_details(self, spellings: Any, row_labels: Any) -> Self:
+        """Record the string of each representative, in order, and the strings' pandas index.
 
         :meta private:
         """
-        self._spellings = spellings
+        self._spellings, self._row_labels = spellings, row_labels
         return self
 
     @property
@@ -62,6 +63,8 @@ class Clusters(_Memberships):
         -------
         dataframe
             With the columns ``cluster``, ``canonical``, ``distance`` and ``is_representative``.
+            In pandas, it has the index of `frame`, or else of the strings if they have one
+            in this process.
 
         Examples
         --------
@@ -73,6 +76,7 @@ class Clusters(_Memberships):
         2   John        0      John       0.0              False
         3   Mary        1      Mary       0.0               True
         """
+        require_same_order(frame, "frame", self._row_labels)
         labels = self.labels
         own = {
             "cluster": labels,
@@ -82,4 +86,7 @@ class Clusters(_Memberships):
         }
         given = {} if frame is None else columns_of(frame, "frame", len(labels), "string")
         columns = side_by_side([(given, ""), (own, "_match")])
-        return build_frame(columns, like=(frame, self.spellings), library=library)
+        result = build_frame(columns, like=(frame, self.spellings), library=library)
+        index = self._row_labels if row_labels(frame) is None else row_labels(frame)
+        # pandas aligns by label, so under new ones a column would go back to the wrong rows.
+        return result if index is None or row_labels(result) is None else result.set_axis(index)

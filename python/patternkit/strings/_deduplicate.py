@@ -11,6 +11,7 @@ from .._data import (
     as_jobs,
     number_blocks,
     require_aligned,
+    row_labels,
     string_column,
     take_rows,
 )
@@ -99,4 +100,5 @@ def deduplicate(
     rule = rule.settle({"strings": folded}, n_jobs)
     clustering = partial(cluster_blocks, rule.native, folded, blocks, weights, method)
     clusters = Clusters(*drive(clustering, cutoff, n_jobs, progress))
-    return clusters.with_spellings(take_rows(column, np.flatnonzero(clusters.is_representative)))
+    spellings = take_rows(column, np.flatnonzero(clusters.is_representative))
+    return clusters.with_details(spellings, row_labels(column))

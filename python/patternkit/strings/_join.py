@@ -4,7 +4,7 @@ import sys
 from functools import partial
 from typing import Any, Literal, Unpack
 
-from .._data import as_integer, as_jobs, number_blocks
+from .._data import as_integer, as_jobs, number_blocks, row_labels
 from .._metrics import MetricParams, StringMetric, resolve_matching
 from .._native import join_blocks
 from .._runtime import drive
@@ -106,4 +106,5 @@ def join(
     matching = partial(join_blocks, rule.native, lefts, left_blocks, rights, right_blocks, nearest)
     rows, matches, distances, similarities = drive(matching, cutoff, n_jobs, progress)
     joined = Joined(rows, matches, distances)
-    return joined.with_details(similarities, (len(lefts), len(rights)))
+    labels = row_labels(left), row_labels(right)
+    return joined.with_details(similarities, (len(lefts), len(rights)), labels)

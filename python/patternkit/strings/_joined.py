@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data import as_indexable, build_frame, count_rows, take_or_null
-from ._records import Library, columns_of, side_by_side
+from ._records import Library, columns_of, index_columns, require_same_order, side_by_side
 
 
 class _Links(NamedTuple):
@@ -31,13 +31,19 @@ class Joined(_Links):
 
     _similarities: NDArray[np.float64] | None = None
     _lengths: tuple[int, int] | tuple[None, None] = (None, None)
+    _row_labels: tuple[Any, Any] = (None, None)
 
-    def with_details(self, similarities: NDArray[np.float64], lengths: tuple[int, int]) -> Self:
-        """Record the similarities, and the numbers of rows that were joined.
+    def with_details(
+        self,
+        similarities: NDArray[np.float64],
+        lengths: tuple[int, int],
+        row_labels: tuple[Any, Any],
+    ) -> Self:
+        """Record the similarities, and each side's number of rows and pandas index.
 
         :meta private:
         """
-        self._similarities, self._lengths = similarities, lengths
+        self._similarities, self._lengths, self._row_labels = similarities, lengths, row_labels
         return self
 
     @property
@@ -74,7 +80,7 @@ class Joined(_Links):
         -------
         dataframe
             The columns of `left` and of `right`, then ``distance`` and ``similarity``. A pandas
-            index is not kept; to keep it as a column, pass ``left.reset_index()``.
+            index becomes a column if it has a name, and is otherwise dropped.
 
         Examples
         --------
@@ -91,11 +97,13 @@ class Joined(_Links):
         if not isinstance(suffix, str) or not suffix:
             raise ValueError(f"suffix must be a str that is not empty, not {suffix!r}")
         names, given, tables, lengths = ("left", "right"), (left, right), [], []
-        for name, rows, matched, length in zip(names, given, self, self._lengths, strict=False):
+        sides = zip(names, given, self[:2], self._lengths, self._row_labels, strict=True)
+        for name, rows, matched, length, labels in sides:
             if rows is None:
                 rows = np.arange(int(matched.max(initial=-1)) + 1 if length is None else length)
             rows = as_indexable(rows, name)
-            tables.append(columns_of(rows, name, length))
+            require_same_order(rows, name, labels)
+            tables.append(index_columns(rows) | columns_of(rows, name, length))
             lengths.append(count_rows(rows, name))
 
         # For each row of the frame: its left row, its right row and its match, or -1.

@@ -9,7 +9,9 @@ from .._data import (
     count_rows,
     frame_columns,
     is_frame,
+    is_reordered,
     require_aligned,
+    row_labels,
 )
 from .._metrics import StringMetric
 from .._native import Strings, filled_rows
@@ -27,14 +29,39 @@ def read_keyed(
 
 
 def columns_of(rows: Any, name: str, count: int | None, label: str = "") -> dict[Any, Any]:
-    """The columns of a frame by name, or else one column called `label` or `name`."""
+    """The columns of a frame by name, or else one column: by its own name, `label` or `name`."""
     rows = as_indexable(rows, name)
     if count not in (None, found := count_rows(rows, name)):
         raise ValueError(
             f"{name} has {found} rows, but {count} were matched; pass the same rows, in the "
             "same order"
         )
-    return frame_columns(rows, name) if is_frame(rows) else {label or name: rows}
+    if is_frame(rows):
+        return frame_columns(rows, name)
+    return {getattr(rows, "name", None) or label or name: rows}
+
+
+def index_columns(rows: Any) -> dict[Any, Any]:
+    """The levels of a pandas index that have names, as a record's id does."""
+    if (labels := row_labels(rows)) is None:
+        return {}
+    return {
+        name: labels.get_level_values(level).to_series()
+        for level, name in enumerate(labels.names)
+        if name is not None
+    }
+
+
+def require_same_order(rows: Any, name: str, matched: Any) -> None:
+    """Refuse a pandas table that was sorted since its strings, labelled `matched`, were read."""
+    labels = row_labels(rows)
+    if labels is None or matched is None or labels.equals(matched):
+        return
+    if is_reordered(labels, matched):
+        raise ValueError(
+            f"{name} has the row labels of the strings that were matched, but in another order; "
+            "pass it as it was then, and sort the result"
+        )
 
 
 def side_by_side(groups: Iterable[tuple[Mapping[Any, Any], str]]) -> dict[Any, Any]:
