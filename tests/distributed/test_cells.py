@@ -53,3 +53,21 @@ def test_many_strings_are_sought_nearby_first(rng):
     for cutoff in (None, limits):
         found = sharded.query(queries, 2, max_distance=cutoff)
         assert_same(found, whole.query(queries, 2, max_distance=cutoff))
+
+
+@pytest.mark.parametrize("is_written", [False, True])
+def test_an_interrupted_save_leaves_one_whole_index(is_written, rng, tmp_path, monkeypatch):
+    X, write = rng.random((50, 2)), _by_space.files.write
+    ShardedIndex(KDTree, X[:20], shards=2).save(tmp_path)
+
+    def interrupted(path, *rest):
+        if is_written or path.name != "manifest":
+            write(path, *rest)
+        if path.name == "manifest":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(_by_space.files, "write", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        ShardedIndex(KDTree, X, shards=2).save(tmp_path)
+    assert len(ShardedIndex.load(tmp_path)) == (50 if is_written else 20)
+    assert len(list(tmp_path.iterdir())) == 4

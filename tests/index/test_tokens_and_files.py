@@ -4,15 +4,18 @@ import datetime
 import os
 import pickle
 import signal
+import tracemalloc
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 
 from patternkit._index import tree
-from patternkit.spatial import GeoIndex, KDTree, RTree, ScanIndex
+from patternkit.series import SeriesIndex
+from patternkit.spatial import GeoIndex, GeometryIndex, KDTree, RTree, ScanIndex
 from patternkit.strings import StringIndex
 from tests.support.checks import assert_same
 from tests.support.inputs import DATA
@@ -170,3 +173,46 @@ def test_any_damage_to_a_mapped_tree_is_refused_or_survived(tmp_path):
         except (ValueError, KeyError):
             outcomes.add("refused")
     assert outcomes == {"survived", "refused"}
+
+
+def test_mapped_bits_are_neither_unpacked_nor_copied(tmp_path):
+    bits, path = np.random.default_rng(0).random((4000, 1021)) < 0.5, tmp_path / "index"
+    (index := ScanIndex(bits, "jaccard")).save(path)
+    tracemalloc.start()
+    try:
+        found = ScanIndex.load(path, mmap=True).query(bits[:2], 3)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert_same(found, index.query(bits[:2], 3))
+    assert peak < path.stat().st_size / 2
+
+
+def test_mapped_bits_with_damaged_padding_are_refused(tmp_path):
+    ScanIndex([[True, False, True]], "hamming").save(path := tmp_path / "index")
+    content = bytearray(path.read_bytes())
+    content[-5] |= 1
+    path.write_bytes(content)
+    with pytest.raises(ValueError, match="damaged"):
+        ScanIndex.load(path, mmap=True).query([True, False, True])
+
+
+@pytest.mark.parametrize(
+    ("kind", "X"),
+    [(StringIndex, ["a" * 200]), (SeriesIndex, POINTS), (GeometryIndex, shapely.points(POINTS))],
+)
+def test_an_index_that_cannot_be_mapped_is_always_verified(kind, X, tmp_path):
+    kind(X).save(path := tmp_path / "index")
+    content = bytearray(path.read_bytes())
+    content[-150] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(ValueError, match="checksum"):
+        kind.load(path, mmap=True)
+
+
+def test_ids_of_format_1_that_may_be_labels_are_not_read_as_positions():
+    found = StringIndex.load(DATA / "saved" / "string-index-1.pk").query("Zurich")
+    labels = pd.Series(np.arange(50)[::-1], index=np.arange(50)[::-1])
+    assert found.take(labels, by="label").tolist() == [10]
+    with pytest.raises(ValueError, match="labels"):
+        found.take(labels)

@@ -27,14 +27,15 @@ class KDTree(CartesianTree):
     ----------
     X : array-like of shape (points, dim)
     metric : str
-        "euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski" or "mahalanobis".
+        "euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "seuclidean" or
+        "mahalanobis".
     boxsize : float or one for each axis, optional
         Makes space periodic: an axis wraps round after this length, or never if it is 0 or
         infinite. Points, queries and boxes may lie anywhere, and the nearest image counts.
     n_jobs : int, optional
         The number of threads, for building and for any query that names none.
     **params
-        `p`, `w` or `VI`. If `VI` is needed and not given, it is estimated from `X`.
+        `p`, `w`, `V` or `VI`. If `V` or `VI` is needed and not given, it is estimated from `X`.
 
     Examples
     --------

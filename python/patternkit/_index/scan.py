@@ -165,7 +165,7 @@ class ScanIndex(Index):
         metric = from_state(*state["metric"])
         if not metric.is_settled:
             raise ValueError("its metric lacks what it should have learnt")
-        if is_mapped and not isinstance(self, MutableIndex):
+        if is_mapped:
             self._snapshot = cache(partial(self._read_mapped, metric, state))
         else:
             self._publish(self._restored(metric, state))
@@ -199,6 +199,7 @@ class MutableScanIndex(ScanIndex, MutableIndex):
     """A scan that takes changes, under any metric. A subclass's constructor calls `_start`."""
 
     __slots__ = ("_locks",)
+    _can_map = False
     #: For each process, a lock and whether a change is under way.
     _locks: dict[int, tuple[Any, list[bool]]]
 

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from .._data import as_flag
 from .._versions import Format, State
@@ -13,7 +13,8 @@ from .files import reporting_damage
 
 def _from_format_1(state: State) -> State:
     # Trees held only their items, as they still may: see `TreeIndex._restore`.
-    return state | {"has_own_ids": False}
+    # Nothing says who chose the ids. Where some numbers are skipped, it may have been the caller.
+    return state | {"has_own_ids": "ids" in state and len(state["ids"]) != state["next_id"]}
 
 
 FORMAT = Format(_from_format_1)
@@ -26,6 +27,8 @@ class Stored(ABC):
     """
 
     __slots__ = ("__dict__", "__weakref__")
+    #: Whether it can search a file where it lies. If not, mapping would only skip the checksum.
+    _can_map: ClassVar[bool] = True
 
     @abstractmethod
     def _export(self) -> State: ...
@@ -86,7 +89,7 @@ class Stored(ABC):
         """
         name, mmap = f"'{os.fspath(path)}'", as_flag(mmap, "mmap")
         with reporting_damage(name):
-            kind, state, is_mapped = files.read(Path(path), name, FORMAT, mmap)
+            kind, state, is_mapped = files.read(Path(path), name, FORMAT, mmap and cls._can_map)
             if kind != cls._kind():
                 raise files.Refusal(f"{name} holds a {kind}, not a {cls._kind()}; use {kind}.load")
             index = cls.__new__(cls)

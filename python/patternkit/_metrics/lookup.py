@@ -46,6 +46,8 @@ def resolve(
     if not kinds:
         names = dict.fromkeys(names[0] for own, names in _REGISTRY if kind in (None, own))
         scope = f" for {kind}; use" if kind else "; use a callable or"
+        if kind is None and metric.lower() in ("haversine", "great_circle"):
+            scope = "; for places on the Earth, use spatial.GeoIndex. Otherwise use a callable or"
         raise ValueError(f"unknown metric {metric!r}{scope} {', '.join(names)}")
     for name, value in params.items():
         require_label_order(value, name, column_names(X), "columns")

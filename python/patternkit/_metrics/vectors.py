@@ -148,17 +148,27 @@ class VectorMetric(RegisteredMetric[VectorSet]):
         return stored | {"matrix": rows} | ({"bits": patterns.bits} if patterns.bits else {})
 
     def restore(self, stored: Mapping[str, Any]) -> VectorSet:
+        if "bits" in stored:
+            return self._restore_bits(stored)
         if "sparse" in stored:
             from scipy.sparse import csr_array
 
             X = csr_array(tuple(stored["sparse"]), shape=tuple(stored["shape"]))
-        elif "bits" in stored:
-            if stored["matrix"].shape[1:] != ((as_integer(stored["bits"], "bits", 1) + 7) // 8,):
-                raise ValueError("the stored bits do not fill their rows")
-            X = VectorSet(stored["matrix"], None, stored["bits"]).matrix
         else:
             X = stored["matrix"]
         return replace(self.read(X, "X", "operand", 1), columns=stored["columns"])
+
+    def _restore_bits(self, stored: Mapping[str, Any]) -> VectorSet:
+        """They stay packed, and are not copied, so that processes can share a mapped file."""
+        rows, bits = np.ascontiguousarray(stored["matrix"]), as_integer(stored["bits"], "bits", 1)
+        if not self.reads_bits or rows.dtype != np.uint8 or rows.shape[1:] != ((bits + 7) // 8,):
+            raise ValueError("the stored bits do not fit their rows or their metric")
+        # The kernels count whole bytes, so the bits that pad a row must be zeros.
+        if bits % 8 and (rows[:, -1] & (0xFF >> bits % 8)).any():
+            raise ValueError("the stored bits overflow their rows")
+        patterns = VectorSet(rows, stored["columns"], bits)
+        self.native.check(self.to_native(patterns), "X")
+        return patterns
 
 
 def _is_binary(array: NDArray[Any]) -> bool:

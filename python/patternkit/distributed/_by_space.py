@@ -177,10 +177,10 @@ class SpaceShards:
             if pieces
         ]
 
-    def save(self, folder: Path, facts: dict[str, Any]) -> None:
+    def save(self, folder: Path, totals: dict[str, Any]) -> None:
         """New files come first and the manifest last, so a failure leaves the old index whole."""
         folder.mkdir(exist_ok=True)
-        token = kept = secrets.token_hex(8)
+        token = secrets.token_hex(8)
         paths = [folder / f"shard-{token}-{number}" for number in range(len(self.shards))]
         try:
             self.model.save(folder / f"shard-{token}-model")
@@ -188,15 +188,14 @@ class SpaceShards:
             run(self.client, [later(_cells.save_cell, shard, str(path)) for shard, path in shards])
             if not all(path.exists() for path in paths):
                 raise FileNotFoundError(f"'{folder}' must be a folder that all the workers share")
-            state = {"tree": self.model._kind(), "token": token, "shards": len(paths), **facts}
+            state = {"tree": self.model._kind(), "token": token, "shards": len(paths), **totals}
             files.write(folder / _MANIFEST, _FORMAT.version, "ShardedIndex", state)
-        except BaseException:
-            kept = ""
-            raise
         finally:
+            # Ctrl-C may come just after the manifest is replaced, so only the manifest can tell.
+            is_saved = _saved_token(folder) == token
             for path in folder.iterdir():
                 match = _SHARD_FILE.fullmatch(path.name)
-                if match and (match[1] != token if kept else match[1] == token):
+                if match and (match[1] != token if is_saved else match[1] == token):
                     path.unlink()
 
     @classmethod
@@ -210,3 +209,12 @@ class SpaceShards:
             paths = [str(folder / f"{stem}-{number}") for number in range(state["shards"])]
         cells = spread(client, _cells.load_cell, [(kind, path, mmap) for path in paths])
         return cls._started(client, kind.load(folder / f"{stem}-model"), cells), state
+
+
+def _saved_token(folder: Path) -> str | None:
+    """That in the names of the shards that the folder's manifest lists, if it has a sound one."""
+    try:
+        with files.reporting_damage(_MANIFEST):
+            return str(files.read(folder / _MANIFEST, _MANIFEST, _FORMAT, False)[1]["token"])
+    except (FileNotFoundError, ValueError):
+        return None

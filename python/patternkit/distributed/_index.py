@@ -17,7 +17,6 @@ from .._data import (
     Ids,
     as_filter,
     as_integer,
-    as_items,
     as_jobs,
     as_radius,
     concatenate_rows,
@@ -35,8 +34,6 @@ from ._by_space import SpaceShards
 from ._parts import Parts, is_lazy
 from ._tasks import as_client, combined, count_threads, later, run
 from ._whitening import settled_state
-
-_COORDINATES = ("lat", "lon", "south", "west", "north", "east")
 
 
 class ShardedIndex:
@@ -94,7 +91,7 @@ class ShardedIndex:
         if ids is not None and "ids" not in signature(kind).parameters:
             raise TypeError(f"a {self._class.__name__} takes no ids: they are its row numbers")
         count = None if shards is None else as_integer(shards, "shards", 1)
-        columns = _take_columns(X, params)
+        columns = _shard.take_columns(X, params)
         require_aligned(**columns, ids=ids)
         params |= {} if metric is None else {"metric": metric}
         self._client = client = as_client(client)
@@ -399,8 +396,8 @@ class ShardedIndex:
             raise TypeError(
                 f"only a sharded tree can be saved, not a {self._class.__name__}; keep its data"
             )
-        facts = {"size": self._size, "width": self._width, "has_ids": self._has_ids}
-        self._shards.save(Path(folder).absolute(), facts)
+        totals = {"size": self._size, "width": self._width, "has_ids": self._has_ids}
+        self._shards.save(Path(folder).absolute(), totals)
 
     @classmethod
     def load(
@@ -432,9 +429,13 @@ class ShardedIndex:
         """
         index = cls.__new__(cls)
         index._client = as_client(client)
-        index._shards, facts = SpaceShards.load(index._client, Path(folder).absolute(), mmap)
+        index._shards, totals = SpaceShards.load(index._client, Path(folder).absolute(), mmap)
         index._class = type(index._shards.model)
-        index._size, index._width, index._has_ids = facts["size"], facts["width"], facts["has_ids"]
+        index._size, index._width, index._has_ids = (
+            totals["size"],
+            totals["width"],
+            totals["has_ids"],
+        )
         return index
 
     def _pairs(self, other: Any, r: float, allowed: Any, n_jobs: Any, progress: bool) -> Pairs:
@@ -456,7 +457,7 @@ class ShardedIndex:
 
     def _ask(self, method: str, X: Any, options: dict[str, Any], k: int = 0) -> Any:
         self._require_method(method)
-        queries, progress = _take_columns(X, options), options.pop("progress", False)
+        queries, progress = _shard.take_columns(X, options), options.pop("progress", False)
         allowed = self._filter(options.pop("allowed", None))
         if isinstance(self._shards, RowShards):
             return self._shards.ask(method, queries, options, k, allowed, progress)
@@ -494,15 +495,3 @@ class ShardedIndex:
                 "a Dask collection must hold one query in each row; compute a single query"
             )
         return whole
-
-
-def _take_columns(X: Any, arguments: dict[str, Any]) -> dict[str, Any]:
-    """Remove and return the arguments that have a row for each item or query."""
-    columns = {name: arguments.pop(name) for name in _COORDINATES if name in arguments}
-    if X is not None or not columns:
-        columns = {"X": X} | columns
-    # An iterator could be read by one shard alone.
-    return {
-        name: as_items(column, name) if isinstance(column, Iterator) else column
-        for name, column in columns.items()
-    }

@@ -1,6 +1,6 @@
 """What a worker does for a sharded index: build one shard, and answer in the ids of the whole."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ from ..spatial import GeoIndex
 
 #: Arguments by name, each with a row for each item: X, or lat and lon, and perhaps ids.
 Rows = Mapping[str, Any]
+_COORDINATES = ("lat", "lon", "south", "west", "north", "east")
 
 
 class Shard:
@@ -40,6 +41,18 @@ class Shard:
     def __sizeof__(self) -> int:
         """Dask reads this, and so brings tasks to the shard rather than the shard to them."""
         return self._nbytes
+
+
+def take_columns(X: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Remove and return the arguments that have a row for each item or query."""
+    columns = {name: arguments.pop(name) for name in _COORDINATES if name in arguments}
+    if X is not None or not columns:
+        columns = {"X": X} | columns
+    # An iterator could be read by one shard alone.
+    return {
+        name: as_items(column, name) if isinstance(column, Iterator) else column
+        for name, column in columns.items()
+    }
 
 
 def call(function: Callable[..., Any], rows: Rows, **options: Any) -> Any:

@@ -54,6 +54,7 @@ class GeometryIndex(Index):
 
     __slots__ = ("_crs", "_items", "_tree")
     _noun = "geometries"
+    _can_map = False
 
     def __init__(self, geometries: Any, *, n_jobs: int | None = None) -> None:
         shapes, crs, is_single = as_geometries(geometries, "geometries")
@@ -107,7 +108,10 @@ class GeometryIndex(Index):
         array([1])
         """
         if predicate not in list(PREDICATES):
-            raise ValueError(f"predicate must be one of {', '.join(PREDICATES)}, not {predicate!r}")
+            raise ValueError(
+                f"predicate must be one of {', '.join(PREDICATES)}, not {predicate!r}; for the "
+                "items within a distance, use query_radius"
+            )
         n_jobs = self._jobs(n_jobs)
         search, _ = self._bind(geometries, "geometries", n_jobs, False)
         driver = partial(search.related, predicate, self._filter(allowed))
