@@ -29,7 +29,7 @@ INDEXES = {label: (POINTS, *vector_metric(label, 16)) for label in VECTOR_METRIC
     "bytes": ([b"\xff\0", b"ab"], "levenshtein", {}),
     "tokens": ([["the", 1], [(2, 3), "the", "x"]], "levenshtein", {}),
     "series": (sample("dtw", 9), "dtw", {"band": 1}),
-    "channels": (POINTS.reshape(8, 5, 16), "dtw", {}),
+    "channels": (POINTS.reshape(8, 16, 5), "dtw", {}),
     "empty": ([], "euclidean", {}),
 }
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from patternkit import NO_MATCH
-from patternkit.spatial import GeoIndex, GeometryIndex, RTree
+from patternkit.spatial import GeoIndex, GeometryIndex, KDTree, RTree, build_index
 from patternkit.spatial._shapes import PREDICATES
 from tests.oracles import search
 from tests.support.checks import assert_same
@@ -121,3 +121,14 @@ def test_boxes_given_as_points_are_refused():
         with pytest.raises(ValueError, match="from_boxes"):
             call()
     assert RTree(bounds, dim=4).query_box([0, 0, 2, 2]).indices.tolist() == [0]
+
+
+def test_a_call_for_numbers_names_the_index_that_geometries_need():
+    towns = geopandas.GeoSeries(shapely.points([[0, 0], [1, 2]]), crs=4326)
+    for build in (KDTree, RTree, build_index):
+        with pytest.raises(TypeError, match="GeometryIndex"):
+            build(towns)
+    with pytest.raises(ValueError, match="GeoIndex"):
+        build_index([[0, 0]], "haversine")
+    with pytest.raises(ValueError, match="query_radius"):
+        GeometryIndex(towns).query_predicate(towns, "dwithin")

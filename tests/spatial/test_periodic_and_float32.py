@@ -1,6 +1,7 @@
 """Periodic space against every image of every point, and float32 against float64."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -62,3 +63,11 @@ def test_an_outlier_changes_no_mahalanobis_answer(params):
     X[:2, 0] = 999999999, 999999998
     expected = ScanIndex(X, "mahalanobis", **params).query(X[:200], 3)
     assert_same(KDTree(X, "mahalanobis", **params).query(X[:200], 3), expected)
+
+
+def test_lengths_labelled_in_another_order_are_refused():
+    atoms, lengths = pd.DataFrame({"x": [0.25, 0.75], "y": [1, 9]}), pd.Series({"y": 10, "x": 1})
+    with pytest.raises(ValueError, match="boxsize is labelled"):
+        KDTree(atoms, boxsize=lengths)
+    tree = KDTree(atoms, "manhattan", boxsize=lengths[["x", "y"]])
+    assert tree.query_pairs(9).distances.tolist() == [2.5]

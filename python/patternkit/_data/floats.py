@@ -14,6 +14,10 @@ from .values import TIME_TYPES, type_of
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
+_GEOMETRY_HINT = (
+    "; search geometries with spatial.GeometryIndex, or points in degrees with spatial.GeoIndex. "
+    "For numbers, take the coordinates or the bounds"
+)
 _TIME_HINT = "; convert times to numbers in a unit of your choice, or leave them out"
 
 
@@ -82,6 +86,8 @@ def _hint(value: Any, name: str, is_in_column: bool) -> str:
         return _text_hint(value, name)
     if type_of(value) in TIME_TYPES:
         return _TIME_HINT
+    if hasattr(value, "geom_type"):
+        return _GEOMETRY_HINT
     if is_in_column and (isinstance(value, list) or shape_of(value)):
         return "; if each row of that column is a vector or a series, pass the column alone"
     if not isinstance(value, Complex | np.ndarray):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._data import Ids, as_floats, as_integer
+from .._data import Ids, as_floats, as_integer, require_label_order
 from .._metrics import Metric, VectorMetric, from_state, resolve, to_state
 from .._versions import State
 from .cartesian import CartesianTree, dense_rows
@@ -73,6 +73,7 @@ class KDTree(CartesianTree):
         self._dim, self._columns = dim, columns
         if boxsize is not None and metric.whitens:
             raise ValueError("boxsize needs a Minkowski metric, not Mahalanobis distance")
+        require_label_order(boxsize, "boxsize", columns, "columns")
         periods = None if boxsize is None or not dim else _as_periods(boxsize, dim)
         # Without points, the metric's parameters have no width to agree with.
         return dim or 1, (metric if size else _EUCLIDEAN).native, periods

@@ -125,5 +125,6 @@ class StringMetric(RegisteredMetric[Strings]):
         numbers = range(_FIRST_TOKEN, _FIRST_TOKEN + len(self.vocabulary))
         if list(self.vocabulary.values()) != list(numbers):
             raise ValueError("its tokens are not numbered in order")
-        symbols, lengths = stored["symbols"].astype(np.uint32), stored["lengths"].astype(np.int64)
+        symbols = stored["symbols"].astype(np.uint32, casting="safe")
+        lengths = stored["lengths"].astype(np.int64, casting="safe")
         return Strings.from_arrays(symbols, lengths, stored["are_bytes"])
