@@ -20,8 +20,8 @@ from .._metrics import resolve_matching
 from ..strings import Clusters
 from ._blocks import MOST_ROWS, Rows, as_keys, deal, gathered, keyed
 from ._parts import Parts
+from ._settling import settled
 from ._tasks import as_client, count_threads, later, run
-from ._whitening import settled
 
 
 def deduplicate(

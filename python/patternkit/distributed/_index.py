@@ -32,8 +32,8 @@ from . import _merge, _shard
 from ._by_rows import RowShards
 from ._by_space import SpaceShards
 from ._parts import Parts, is_lazy
+from ._settling import settled_state
 from ._tasks import as_client, combined, count_threads, later, run
-from ._whitening import settled_state
 
 
 class ShardedIndex:

@@ -23,8 +23,8 @@ from .._metrics import resolve_matching
 from ..strings import Joined
 from ._blocks import MOST_ROWS, as_keys, deal, keyed
 from ._parts import Parts
+from ._settling import settled
 from ._tasks import as_client, combined, count_threads, later, run
-from ._whitening import settled
 
 #: The left rows, right rows, distances and similarities of some matches.
 Links: TypeAlias = tuple[NDArray[Any], ...]

@@ -23,8 +23,8 @@ from .._metrics import (
 from .._native import as_cutoff
 from .._runtime import matrix
 from ._parts import Parts
+from ._settling import settled
 from ._tasks import later, run
-from ._whitening import settled
 
 # A square block of float64 is then 32 MiB.
 _BLOCK_SIDE = 2048
