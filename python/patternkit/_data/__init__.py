@@ -29,7 +29,7 @@ from .containers import (
 from .copies import number_copies
 from .errors import ROW, RowError, RowTypeError, RowValueError, renumbered, rows_from
 from .floats import Floats
-from .frames import frame_columns
+from .frames import frame_columns, only_column
 from .geometries import Geometries, as_geometries, as_lat_lon, import_shapely
 from .ids import Filter, Ids, as_filter, as_ids, look_up
 from .keys import BlockNumbers
@@ -155,6 +155,7 @@ __all__ = [
     "non_finite_error",
     "number_blocks",
     "number_copies",
+    "only_column",
     "plain_labels",
     "plain_string",
     "read_column",

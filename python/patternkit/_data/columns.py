@@ -14,6 +14,7 @@ from .errors import in_column
 from .floats import to_floats
 from .frames import Cells, objects, read_cells
 from .numbers import non_finite_error
+from .unparsed import gap_mark_advice, gap_mark_among_numbers
 from .values import (
     TIME_CLASSES,
     TIME_TYPES,
@@ -44,6 +45,8 @@ class Column(NamedTuple):
     is_zoned: bool = False
     #: The argument that it belongs to.
     argument: str = "X"
+    #: Whether its dtype says that it holds categories.
+    is_declared: bool = False
 
     @property
     def type(self) -> ColumnType:
@@ -100,6 +103,16 @@ class Column(NamedTuple):
                 f"with {' and '.join(sorted(expected))} values; convert it to that type"
             )
 
+    def require_parsed(self, declaration: str = "a categorical dtype") -> None:
+        """Refuse to take for categories what may be numbers with gaps, such as "39.1" and "NA"."""
+        if self.kind != "category" or self.is_declared:
+            return
+        if (mark := gap_mark_among_numbers(self.values)) is not None:
+            raise ValueError(
+                f"{in_column(self.name)}{self.argument} holds numbers and the text {mark!r}; "
+                f"{gap_mark_advice(mark)}. If the values are categories, say so with {declaration}"
+            )
+
     def _distinct(self, items: list[Any]) -> list[Any]:
         try:
             return list(dict.fromkeys(items))
@@ -117,7 +130,8 @@ def read_column(column: Any, name: Hashable, argument: str = "X") -> Column:
         raise ValueError(
             f"Complex data not supported: {argument} must hold real numbers or categories"
         )
-    return Column(name, values, "category" if is_categorical else _kind(values), is_zoned, argument)
+    kind: Kind = "category" if is_categorical else _kind(values)
+    return Column(name, values, kind, is_zoned, argument, is_categorical)
 
 
 def cells_of(column: Any, name: str) -> Cells:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .containers import shape_of
 from .errors import ROW, RowTypeError, RowValueError
 from .frames import LARGEST_EXACT_INTEGER
+from .unparsed import gap_mark_advice, gap_mark_among_numbers
 from .values import TIME_TYPES, type_of
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -19,6 +20,10 @@ _GEOMETRY_HINT = (
     "For numbers, take the coordinates or the bounds"
 )
 _TIME_HINT = "; convert times to numbers in a unit of your choice, or leave them out"
+_CATEGORY_HINT = (
+    "; encode categories as numbers or use NaiveBayes, which can be a selector's criterion too. "
+    'A call that takes a metric compares text with metric="levenshtein"'
+)
 
 
 def float_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
@@ -54,6 +59,8 @@ def _from_objects(array: NDArray[Any], name: str, where: str) -> Floats:
         position, value = next(each for each in np.ndenumerate(array) if type(each[1]) in wrong)
         start = f"{where}{name} must hold real numbers, not {type(value).__name__}"
         hint = _hint(value, name, is_in_column=bool(where))
+        if (mark := gap_mark_among_numbers(array.ravel())) is not None:
+            hint = f"; {gap_mark_advice(mark)}"
         if not position:
             raise TypeError(start + hint)
         raise RowTypeError(f"{start} in row {ROW}{hint}", name, position[0])
@@ -105,7 +112,7 @@ def _text_hint(text: Any, name: str) -> str:
     except (TypeError, ValueError):
         # Only the arguments that hold patterns can go with a metric.
         is_patterns = name in ("X", "A", "B")
-        return '; a call that takes a metric compares text with metric="levenshtein"' * is_patterns
+        return _CATEGORY_HINT * is_patterns
     return "; convert the text to numbers first"
 
 

@@ -52,6 +52,11 @@ def split_columns(frame: Any, name: str) -> list[tuple[Any, Any]]:
     return [(column.name, column.to_native()) for column in columns.iter_columns()]
 
 
+def only_column(X: Any, name: str) -> Any:
+    """The column of a frame that has just one. Anything else is unchanged."""
+    return split_columns(X, name)[0][1] if len(column_names(X) or ()) == 1 else X
+
+
 def frame_columns(frame: Any, name: str = "X") -> dict[Any, Any]:
     """The native columns of a dataframe, by name."""
     if not is_frame(frame):

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from .collections import as_items
 from .columns import Column, cells_of
-from .containers import is_column, is_frame, is_masked, shape_of
+from .containers import is_column, is_frame, is_masked, origin, shape_of
 from .errors import ROW, RowValueError
-from .frames import objects, read_nested, split_columns
+from .frames import objects, only_column, read_nested, split_columns
 from .numbers import as_floats, as_matrix
 from .values import as_python, is_missing
 
@@ -76,7 +76,7 @@ def as_counts(values: Any, name: str, count: int) -> NDArray[np.float64]:
 
 def as_groups(groups: Any, count: int) -> NDArray[Any]:
     """The number of each row's group, from 0 and in order of first appearance."""
-    if len(shape := shape_of(groups)) > 1:
+    if len(shape := shape_of(groups := only_column(groups, "groups"))) > 1:
         raise ValueError(f"groups must be one column, not of shape {shape}; combine or ravel it")
     values = cells_of(groups, "groups").values
     if len(values) != count:
@@ -94,6 +94,9 @@ def as_groups(groups: Any, count: int) -> NDArray[Any]:
 
 def as_label_array(y: Any, name: str) -> NDArray[Any]:
     """Labels as an array in which distinct ones stay distinct. They are not yet checked."""
+    if origin(y).library == "duckdb":
+        # DuckDB has no class for a column: `relation["name"]` is a relation.
+        y = only_column(y, name)
     if is_frame(y):
         return np.column_stack(
             [as_label_array(column, name) for _, column in split_columns(y, name)]

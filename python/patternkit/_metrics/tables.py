@@ -58,6 +58,11 @@ class TableMetric(RegisteredMetric[TableSet]):
         if len(table) and (table.is_named or not self.is_settled):
             for key in self.params.get("categorical") or ():
                 marks[table.position(key)] = True
+        if len(table) and table.matrix is None and not self.is_settled:
+            declared = set(map(table.position, self.params.get("categorical") or ()))
+            for place, column in enumerate(table.columns):
+                if place not in declared:
+                    column.require_parsed(f"the metric's categorical=[{column.name!r}]")
         if table.matrix is not None:
             matrix = np.array(table.numbers(range(len(marks))), copy=role == "stored" or None)
         else:

@@ -141,6 +141,10 @@ class NaiveBayes(StatisticalClassifier):
             given = {table.position(key): kind for key, kind in (self.kinds or {}).items()}
             for position, kind in given.items():
                 kinds[position] = as_choice(kind, "each of kinds", _KINDS)
+            for position, kind in enumerate(kinds):
+                if kind == "categorical" and position not in given:
+                    column = table.columns[position]
+                    column.require_parsed(f'kinds={{{column.name!r}: "categorical"}}')
             if None in kinds:
                 name = table.columns[kinds.index(None)].name
                 raise TypeError(

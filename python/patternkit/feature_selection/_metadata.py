@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import has_fit_parameter
 
-from .._data import as_groups, as_weights
+from .._data import as_groups, as_weights, only_column
 from .._learning.arrays import Array
 
 
@@ -54,7 +54,7 @@ def read_metadata(selector: Any, count: int, groups: Any, params: dict[str, Any]
                 raise TypeError(f"criterion {criterion!r} does not take {name}; leave it out")
         return Metadata(numbered, params, {}, {})
     # A splitter of the user's may go by the groups' own names.
-    split = {} if groups is None else {"groups": groups}
+    split = {} if groups is None else {"groups": only_column(groups, "groups")}
     if get_config()["enable_metadata_routing"]:
         routed = process_routing(selector, "fit", **params, **split)
         split |= routed["splitter"]["split"] if hasattr(selector.cv, "get_n_splits") else {}

@@ -104,6 +104,8 @@ class Description:
         table = Table(X)
         if len(table) == 0:
             raise ValueError("X holds no rows to describe")
+        for column in table.columns:
+            column.require_parsed()
         return describe(table.columns)
 
     def matches(self, X: Any) -> Array:

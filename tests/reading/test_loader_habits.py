@@ -1,0 +1,75 @@
+"""What loaders do by default: numbers left as text beside "NA", and columns that are relations."""
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.model_selection import GroupKFold
+
+from patternkit.classifiers import GaussianBayes, KNeighborsClassifier, NaiveBayes
+from patternkit.distance import pdist
+from patternkit.evaluation import evaluate
+from patternkit.feature_selection import SequentialSelector
+from patternkit.logic import Description
+
+Y = list("ab") * 10
+READERS = {
+    "bayes": lambda X: NaiveBayes().fit(X, Y).predict(X),
+    "gower": lambda X: pdist(X, "gower"),
+    "neighbours": lambda X: KNeighborsClassifier(1, metric="gower").fit(X, Y).predict(X),
+    "selector": lambda X: SequentialSelector(1, criterion=NaiveBayes(), cv=2).fit(X, Y),
+    "description": Description.covering,
+}
+
+
+def table(values):
+    return pl.DataFrame({"size": values * 5, "other": np.arange(20.0)})
+
+
+@pytest.mark.parametrize("read", READERS.values(), ids=READERS)
+@pytest.mark.parametrize("load", [pl.read_csv, duckdb.read_csv])
+@pytest.mark.parametrize("values", [["39.1", "40", "NA", "-1e3"], ["181", "186", "NA", "195"]])
+def test_numbers_left_as_text_are_not_taken_for_categories(read, load, values, tmp_path):
+    table(values).write_csv(path := str(tmp_path / "sizes.csv"))
+    with pytest.raises(ValueError, match=r"column 'size'.*null_values='NA'"):
+        read(load(path))
+
+
+@pytest.mark.parametrize("read", READERS.values(), ids=READERS)
+def test_codes_and_declared_categories_are_taken(read):
+    for codes in (["1", "2", "3+", "NA"], ["1", "2", "3", None], ["01067", "10115", "NA", "NA"]):
+        read(table(codes))
+    read(table(["1", "2", "3", "NA"]).cast({"size": pl.Categorical}))
+
+
+def test_a_parameter_declares_categories_too():
+    X = table(["1", "2", "3", "NA"])
+    for kinds in ({"size": "categorical"}, ["categorical", "gaussian"]):
+        assert NaiveBayes(kinds).fit(X, Y).kinds_ == ["categorical", "gaussian"]
+    expected = pdist(table(list("abcd")), "gower")
+    assert np.array_equal(pdist(X, "gower", categorical=["size"]), expected)
+
+
+def test_queries_are_read_as_the_fit_was():
+    X = table(["1", "NA", "3+", "2"])
+    for model in (NaiveBayes(), KNeighborsClassifier(1, metric="gower")):
+        assert model.fit(X, Y).predict(X[:2]).tolist() == Y[:2]
+
+
+def test_the_mark_of_a_gap_is_named_where_numbers_are_needed():
+    with pytest.raises(TypeError, match="null_values='NA'"):
+        GaussianBayes().fit(table(["1.5", "2", "NA", "3"]), Y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_duckdb_column_serves_as_labels_and_groups():
+    X = np.random.default_rng(0).normal(size=(20, 2))
+    frame = pd.DataFrame({"y": Y, "year": np.arange(20) // 5})
+    relation = duckdb.from_df(frame)
+    found = []
+    for held in (frame, relation):
+        report = evaluate(NaiveBayes(), X, held["y"], groups=held["year"], cv=2)
+        selector = SequentialSelector(1, criterion=NaiveBayes(), cv=GroupKFold(2))
+        found.append((str(report), selector.fit(X, held["y"], groups=held["year"]).score_))
+    assert found[0] == found[1]
