@@ -25,19 +25,23 @@ class Neighbors(_Neighbors):
     """
 
     _has_own_ids = False
+    _n_renumbered = 0
 
     @property
     def found(self) -> NDArray[np.bool_]:
         """Which places are filled."""
         return np.not_equal(self.indices, NO_MATCH)
 
-    def with_own_ids(self, has_own_ids: bool = True) -> Self:
+    def with_own_ids(self, has_own_ids: bool = True, n_renumbered: int = 0) -> Self:
         """Note whether the ids were chosen by the caller, and so may not be positions.
 
         Parameters
         ----------
         has_own_ids : bool
             An index sets this if it was given ``ids``. `take` then asks how to read pandas labels.
+        n_renumbered : int
+            How many rows were given ids other than their row numbers. `take` asks how to read a
+            column of that length.
 
         Returns
         -------
@@ -49,7 +53,7 @@ class Neighbors(_Neighbors):
         >>> Neighbors(np.array([0.5]), np.array([7])).with_own_ids().indices
         array([7])
         """
-        self._has_own_ids = has_own_ids
+        self._has_own_ids, self._n_renumbered = has_own_ids, n_renumbered
         return self
 
     def take(
@@ -63,7 +67,8 @@ class Neighbors(_Neighbors):
         by : {"position", "label"}, optional
             Whether an id is a position in `values`, or a label in its pandas index. Left out, it is
             a position, and is refused if the index was given ``ids`` and `values` has integer
-            labels that are not its positions.
+            labels that are not its positions, or is a column with a row for each item while the
+            ids are not their row numbers.
 
         Returns
         -------
@@ -77,7 +82,9 @@ class Neighbors(_Neighbors):
         """
         found = self.found
         taken = np.full(self.indices.shape, None, dtype=object)
-        taken[found] = look_up(values, self.indices[found], by, self._has_own_ids)
+        taken[found] = look_up(
+            values, self.indices[found], by, self._has_own_ids, self._n_renumbered
+        )
         return taken
 
 

@@ -1,5 +1,6 @@
 """Input that could be read two ways is read by its labels and types, or refused."""
 
+import pickle
 from decimal import Decimal
 
 import numpy as np
@@ -112,6 +113,27 @@ def test_a_column_beside_the_ids_is_no_mask_of_them(hold):
         with pytest.raises(ValueError, match="indexed by id"):
             index.query(query, allowed=hold(is_open))
         assert index.query(query, allowed=hold([id == 2 for id in range(8)])).indices == [2]
+
+
+@pytest.mark.parametrize("hold", [pd.Series, pl.Series, pa.array])
+def test_a_column_is_not_read_by_ids_that_permute_its_rows(hold):
+    ids, is_open, names = [2, 0, 1], [True, False, False], list("abc")
+    filled = StringIndex([])
+    filled.insert(names, ids=ids)
+    for built, query in (
+        (RTree(np.eye(3), ids=ids), [1.0, 0.0, 0.0]),
+        (StringIndex(names, ids=ids), "a"),
+        (filled, "a"),
+    ):
+        for index in (built, pickle.loads(pickle.dumps(built))):
+            with pytest.raises(ValueError, match="row numbers"):
+                index.query(query, allowed=hold(is_open))
+            with pytest.raises(ValueError, match="row numbers"):
+                index.query(query).take(hold(names))
+            assert index.query(query, allowed=is_open).indices == [0]
+            assert index.query(query).take(hold(list("bca")), by="position") == ["a"]
+    in_order = StringIndex(names, ids=[0, 1, 2])
+    assert in_order.query("b", allowed=hold(is_open)).take(hold(names)) == ["a"]
 
 
 @pytest.mark.parametrize("hold", [list, np.array, pd.Series, pl.Series, pa.array])

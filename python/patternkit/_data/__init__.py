@@ -31,7 +31,7 @@ from .errors import ROW, RowError, RowTypeError, RowValueError, renumbered, rows
 from .floats import Floats
 from .frames import frame_columns, only_column
 from .geometries import Geometries, as_geometries, as_lat_lon, import_shapely
-from .ids import Filter, Ids, as_filter, as_ids, look_up
+from .ids import Filter, Ids, as_filter, as_ids, count_renumbered, look_up
 from .keys import BlockNumbers
 from .labels import as_counts, as_groups, as_label_array, as_targets, as_weights, encode_labels
 from .numbers import as_array, as_floats, as_matrix, non_finite_error
@@ -126,6 +126,7 @@ __all__ = [
     "column_names",
     "concatenate_rows",
     "count_columns",
+    "count_renumbered",
     "count_rows",
     "encode_labels",
     "feature_names",

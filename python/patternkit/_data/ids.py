@@ -48,12 +48,25 @@ def as_ids(
     return array.astype(np.int64).reshape(-1)
 
 
+def count_renumbered(ids: Ids | None) -> int:
+    """How many rows were given `ids`, or 0 if those are just their row numbers.
+
+    A column of that length could be in the order of the rows, or in that of the ids.
+    """
+    return 0 if ids is None or np.array_equal(ids, np.arange(len(ids))) else len(ids)
+
+
 def as_filter(
-    allowed: Any, rows: int | None, *, has_own_ids: bool = False, next_id: int = 0
+    allowed: Any,
+    rows: int | None,
+    *,
+    has_own_ids: bool = False,
+    next_id: int = 0,
+    n_renumbered: int = 0,
 ) -> Filter | None:
     """A mask as bytes, or a list of ids. If ids are row numbers, a mask must cover all `rows`.
 
-    `next_id` is above every id of the index.
+    `next_id` is above every id of the index, and `n_renumbered` is from `count_renumbered`.
     """
     if allowed is None:
         return None
@@ -78,6 +91,12 @@ def as_filter(
             f"reach {next_id - 1}. Pass the ids of the allowed rows or, if the positions are the "
             "ids, np.asarray(allowed)"
         )
+    if is_column(allowed) and 0 < n_renumbered == len(mask):
+        raise ValueError(
+            "allowed is a column with a row for each item, but a mask is indexed by id, and the "
+            "ids are not the items' row numbers. Pass the ids of the allowed rows or, if the "
+            "column is in order of id, np.asarray(allowed)"
+        )
     if mask.ndim != 1 or rows not in (None, len(mask)):
         wanted = "be 1-D" if rows is None else f"have one entry for each of the {rows} points"
         raise ValueError(f"as a mask, allowed must {wanted}, but has shape {mask.shape}")
@@ -99,7 +118,9 @@ def _as_mask(allowed: Any) -> NDArray[np.bool_] | None:
     return values.astype(bool)
 
 
-def look_up(values: Any, ids: Ids, by: str | None, has_own_ids: bool) -> NDArray[Any]:
+def look_up(
+    values: Any, ids: Ids, by: str | None, has_own_ids: bool, n_renumbered: int
+) -> NDArray[Any]:
     """The item of `values` for each id, by position or by pandas label, as objects."""
     if by not in (None, "position", "label"):
         raise ValueError(f'by must be "position" or "label", not {by!r}')
@@ -117,6 +138,12 @@ def look_up(values: Any, ids: Ids, by: str | None, has_own_ids: bool) -> NDArray
         raise IndexError(
             f"values has {count} rows, so none at the position of id {rows.max()}; pass one for "
             'every id or, for a pandas column that is labelled by id, by="label"'
+        )
+    if by is None and is_column(values) and 0 < n_renumbered == len(values):
+        raise ValueError(
+            "values is a column with a row for each item, but the ids are not the items' row "
+            'numbers. Put it in order of id and pass by="position" or, for a pandas column that '
+            'is labelled by id, pass by="label"'
         )
     if isinstance(values, np.ndarray):
         return objects(

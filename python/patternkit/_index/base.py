@@ -14,6 +14,7 @@ from .._data import (
     as_integer,
     as_jobs,
     as_radius,
+    count_renumbered,
     require_aligned,
 )
 from .._results import Matches, Neighbors, Pairs
@@ -26,11 +27,13 @@ from .storage import Stored
 class Index(Stored):
     """Exact search. Results are ordered by (distance, id), and radii are inclusive."""
 
-    __slots__ = ("_has_own_ids", "_n_jobs")
+    __slots__ = ("_has_own_ids", "_n_jobs", "_n_renumbered")
     _noun: ClassVar[str] = "items"
     _n_jobs: int | None
     #: Whether the caller chose any ids, which then need not be positions.
     _has_own_ids: bool
+    #: `count_renumbered` of the ids that the index was first filled with.
+    _n_renumbered: int
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -100,7 +103,7 @@ class Index(Stored):
         found = _nearest(search, limits, k, cutoff, n_jobs, progress)
         if is_single:
             found = Neighbors(found.distances[0], found.indices[0])
-        return found.with_own_ids(self._has_own_ids)
+        return found.with_own_ids(self._has_own_ids, self._n_renumbered)
 
     def query_self(
         self,
@@ -133,7 +136,7 @@ class Index(Stored):
         search, own = self._search_self(n_jobs)
         cutoff, limits = self._limits(search, None, max_distance, "max_distance", allowed)
         found = _nearest(search, limits, k + 1, cutoff, n_jobs, progress)
-        return without_own(found, own).with_own_ids(self._has_own_ids)
+        return without_own(found, own).with_own_ids(self._has_own_ids, self._n_renumbered)
 
     def query_radius(
         self,
@@ -235,7 +238,13 @@ class Index(Stored):
         if allowed is None:
             return None
         rows = None if isinstance(self, MutableIndex) else len(self)
-        return as_filter(allowed, rows, has_own_ids=self._has_own_ids, next_id=self._next_id())
+        return as_filter(
+            allowed,
+            rows,
+            has_own_ids=self._has_own_ids,
+            next_id=self._next_id(),
+            n_renumbered=self._n_renumbered,
+        )
 
     def _limits(
         self, search: Search, X: Any, radius: Any, name: str, allowed: Any
@@ -298,6 +307,8 @@ class MutableIndex(Index):
         added, is_single = self._insert(items, None if ids is None else as_ids(ids))
         if ids is not None:
             self._has_own_ids = True
+            if len(added) == len(self):
+                self._n_renumbered = count_renumbered(added)
         return int(added[0]) if is_single else added
 
     def update(self, ids: ArrayLike, items: Any) -> None:

@@ -60,7 +60,7 @@ class CartesianTree(TreeIndex):
         ):
             # The named tuple's own constructor would add a tenth to the time of a single query.
             nearest = tuple.__new__(Neighbors, found)
-            return nearest.with_own_ids() if self._has_own_ids else nearest
+            return nearest.with_own_ids(True, self._n_renumbered) if self._has_own_ids else nearest
         return super().query(
             X, k, max_distance=max_distance, allowed=allowed, n_jobs=n_jobs, progress=progress
         )

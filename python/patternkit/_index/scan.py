@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data import Filter, Ids, as_ids, as_integer, as_jobs
+from .._data import Filter, Ids, as_ids, as_integer, as_jobs, count_renumbered
 from .._metrics import Metric, MetricLike, from_state, to_state
 from .._native import admit_ids, require_held_ids
 from .._runtime import Settings
@@ -107,7 +107,9 @@ class ScanIndex(Index):
 
     def _start(self, data: Dataset, ids: Any, n_jobs: int | None) -> None:
         self._n_jobs, self._has_own_ids = as_jobs(n_jobs), ids is not None
-        self._publish(self._snapshot_of(data, ids, 0))
+        given = None if ids is None else as_ids(ids)
+        self._n_renumbered = count_renumbered(given)
+        self._publish(self._snapshot_of(data, given, 0))
 
     def _snapshot_of(self, data: Dataset, ids: Any, next_id: int) -> Snapshot:
         given = None if ids is None else as_ids(ids)
@@ -158,10 +160,15 @@ class ScanIndex(Index):
         state: State = {"metric": to_state(metric), "patterns": metric.export(patterns)}
         if isinstance(self, MutableIndex):
             state |= {"ids": ids, "next_id": next_id}
-        return state | {"n_jobs": self._n_jobs, "has_own_ids": self._has_own_ids}
+        return state | {
+            "n_jobs": self._n_jobs,
+            "has_own_ids": self._has_own_ids,
+            "n_renumbered": self._n_renumbered,
+        }
 
     def _restore(self, state: State, is_mapped: bool) -> None:
         self._n_jobs, self._has_own_ids = as_jobs(state["n_jobs"]), bool(state["has_own_ids"])
+        self._n_renumbered = as_integer(state.get("n_renumbered", 0), "n_renumbered", 0)
         metric = from_state(*state["metric"])
         if not metric.is_settled:
             raise ValueError("its metric lacks what it should have learnt")

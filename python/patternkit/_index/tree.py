@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from .._data import Filter, Floats, Ids, as_ids, as_integer, as_jobs, as_matrix
+from .._data import Filter, Floats, Ids, as_ids, as_integer, as_jobs, as_matrix, count_renumbered
 from .._native import Metric, SpatialIndex, note_fork
 from .._results import Matches
 from .._runtime import Settings, drive
@@ -74,6 +74,7 @@ class TreeIndex(Index):
         self, rows: Floats, space: Space, ids: Any, n_jobs: int | None, next_id: int = 0
     ) -> None:
         given = None if ids is None else as_ids(ids)
+        self._n_renumbered = count_renumbered(given)
         self._space, self._n_jobs, self._has_own_ids = space, as_jobs(n_jobs), ids is not None
         self._tree = SpatialIndex(rows, space, given, next_id, self._n_jobs)
 
@@ -133,7 +134,12 @@ class TreeIndex(Index):
 
     def _export(self) -> State:
         tree = {"layout": LAYOUT, **self._tree.arrays()}
-        return {"tree": tree, "n_jobs": self._n_jobs, "has_own_ids": self._has_own_ids}
+        return {
+            "tree": tree,
+            "n_jobs": self._n_jobs,
+            "has_own_ids": self._has_own_ids,
+            "n_renumbered": self._n_renumbered,
+        }
 
     def _reopen(self, state: State, space: Space, extra_axes: int = 0) -> None:
         """Take the tree of a state as it is or, if it has none in today's layout, rebuild it.
@@ -153,6 +159,7 @@ class TreeIndex(Index):
                 rows, space, items["ids"], state["n_jobs"], as_integer(next_id, "next_id", 0)
             )
         self._has_own_ids = bool(state["has_own_ids"])
+        self._n_renumbered = as_integer(state.get("n_renumbered", 0), "n_renumbered", 0)
 
 
 def _items_of_layout_1(tree: State, dim: int, extra_axes: int) -> State:

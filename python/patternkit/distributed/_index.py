@@ -20,6 +20,7 @@ from .._data import (
     as_jobs,
     as_radius,
     concatenate_rows,
+    count_renumbered,
     is_one_item,
     require_aligned,
 )
@@ -104,6 +105,7 @@ class ShardedIndex:
         built = RowShards.of(client, parts, columns, kind, params, state)
         self._size, self._has_ids = len(parts), ids is not None
         self._width = admit_ids(built.ids, self._size, 0, None)
+        self._n_renumbered = count_renumbered(built.ids)
         self._shards: Any = built
         if issubclass(self._class, TreeIndex):
             (model,) = run(client, [later(_shard.model_of, built.rows[0], kind, params, state)])
@@ -166,7 +168,7 @@ class ShardedIndex:
         """
         options["max_distance"] = max_distance
         found: Neighbors = self._ask("query", X, options, as_integer(k, "k", 1))
-        return found.with_own_ids(self._has_ids)
+        return found.with_own_ids(self._has_ids, self._n_renumbered)
 
     def query_self(
         self,
@@ -197,7 +199,7 @@ class ShardedIndex:
         """
         more = self._filter(allowed), as_jobs(n_jobs), progress
         found: Neighbors = self._shards.nearest_others(as_integer(k, "k", 1), max_distance, *more)
-        return found.with_own_ids(self._has_ids)
+        return found.with_own_ids(self._has_ids, self._n_renumbered)
 
     def iter_nearest(self, x: Any = None, **coordinates: Any) -> Iterator[tuple[float, int]]:
         """Yield every item of a tree, nearest to one query first, in growing batches.
@@ -397,6 +399,7 @@ class ShardedIndex:
                 f"only a sharded tree can be saved, not a {self._class.__name__}; keep its data"
             )
         totals = {"size": self._size, "width": self._width, "has_ids": self._has_ids}
+        totals["n_renumbered"] = self._n_renumbered
         self._shards.save(Path(folder).absolute(), totals)
 
     @classmethod
@@ -431,11 +434,8 @@ class ShardedIndex:
         index._client = as_client(client)
         index._shards, totals = SpaceShards.load(index._client, Path(folder).absolute(), mmap)
         index._class = type(index._shards.model)
-        index._size, index._width, index._has_ids = (
-            totals["size"],
-            totals["width"],
-            totals["has_ids"],
-        )
+        index._size, index._width = totals["size"], totals["width"]
+        index._has_ids, index._n_renumbered = totals["has_ids"], totals.get("n_renumbered", 0)
         return index
 
     def _pairs(self, other: Any, r: float, allowed: Any, n_jobs: Any, progress: bool) -> Pairs:
@@ -450,7 +450,8 @@ class ShardedIndex:
     def _filter(self, allowed: Any) -> Ids | None:
         """The allowed ids, ascending."""
         rows = None if issubclass(self._class, MutableIndex) else len(self)
-        chosen: Any = as_filter(allowed, rows, has_own_ids=self._has_ids, next_id=self._width)
+        known: Any = {"next_id": self._width, "n_renumbered": self._n_renumbered}
+        chosen: Any = as_filter(allowed, rows, has_own_ids=self._has_ids, **known)
         if chosen is None:
             return None
         return np.flatnonzero(chosen) if chosen.dtype == np.uint8 else np.unique(chosen)

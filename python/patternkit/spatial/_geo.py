@@ -94,7 +94,7 @@ class GeoIndex(MutableTree):
             found := self._tree.nearest_one((lat, lon), False, k, max_distance, allowed)
         ):
             nearest = tuple.__new__(Neighbors, found)
-            return nearest.with_own_ids() if self._has_own_ids else nearest
+            return nearest.with_own_ids(True, self._n_renumbered) if self._has_own_ids else nearest
         rows = self._places(X, lat, lon)
         return super().query(
             rows, k, max_distance=max_distance, allowed=allowed, n_jobs=n_jobs, progress=progress

@@ -64,6 +64,7 @@ class GeometryIndex(Index):
 
     def _build(self, shapes: Shapes, crs: Any, n_jobs: int | None) -> None:
         self._crs, self._n_jobs, self._has_own_ids = crs, as_jobs(n_jobs), False
+        self._n_renumbered = 0
         self._items = items = Layer.of(shapes, "geometries", self._n_jobs)
         self._tree = RTree(items.boxes_of(items.present), dim=2, ids=items.present, n_jobs=n_jobs)
 
