@@ -4,9 +4,11 @@ import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.model_selection import GroupKFold
 
+from patternkit._data import BlockNumbers
 from patternkit.classifiers import GaussianBayes, KNeighborsClassifier, NaiveBayes
 from patternkit.distance import pdist
 from patternkit.evaluation import evaluate
@@ -73,3 +75,16 @@ def test_a_duckdb_column_serves_as_labels_and_groups():
         selector = SequentialSelector(1, criterion=NaiveBayes(), cv=GroupKFold(2))
         found.append((str(report), selector.fit(X, held["y"], groups=held["year"]).score_))
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("hold", [lambda column: column, pl.Series, lambda c: pa.table({"at": c})])
+def test_times_of_day_in_keys_keep_their_nanoseconds(hold):
+    def blocks(numbers, keys):
+        return numbers.of(keys, "keys", np.ones(len(keys), bool)).tolist()
+
+    numbers = BlockNumbers()
+    first = blocks(numbers, hold(pa.array([1000, 1001, 1002, 1001, None], pa.time64("ns"))))
+    assert len(set(first[:3])) == 3
+    assert first[3:] == [first[1], -1]
+    assert blocks(numbers, hold(pa.array([1], pa.time64("us")))) == first[:1]
+    assert blocks(numbers, hold(pa.array([1002], pa.time64("ns")))) == [first[2]]

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .containers import column_names, eager, is_frame, origin
+from .values import time_of_day
 
 if TYPE_CHECKING:
     import narwhals
@@ -88,6 +89,10 @@ def read_cells(column: Any) -> Cells:
         return Cells(_whole_numbers(series))
     if kind == "Unknown" and origin(column).library == "pandas":
         return Cells(np.asarray(column))
+    if kind == "Time" and str(getattr(column, "type", "time64[ns]")) == "time64[ns]":
+        # Arrow names its unit, and that of polars is always the nanosecond.
+        counts = series.cast(sys.modules["narwhals"].Int64).to_list()
+        return Cells(objects([None if each is None else time_of_day(each) for each in counts]))
     items = column_items(column)
     if kind == "Decimal" and getattr(dtype, "scale", None) == 0:
         items = [None if item is None else int(item) for item in items]

@@ -58,9 +58,10 @@ class BlockNumbers:
         if is_array and keys.ndim == 2 and keys.shape[1]:
             return _of_columns(dict(enumerate(keys.T)), name)
         if is_array or is_column(keys):
-            dtype = keys.dtype if is_array else read_cells(keys).values.dtype
-            if dtype.kind not in "OV" and len(shape_of(keys)) == 1:
+            values = keys if is_array else read_cells(keys).values
+            if values.dtype.kind not in "OV" and len(shape_of(keys)) == 1:
                 return _of_columns({name: keys}, name)
+            keys = values
         if (columns := named_columns(keys, name)) is None:
             keys = as_items(keys, name)
             is_tuples = bool(keys) and isinstance(keys[0], tuple)

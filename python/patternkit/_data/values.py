@@ -1,5 +1,6 @@
 """Single values: whether they are missing, what type they are, and when times are equal."""
 
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from numbers import Number
 from typing import Any, Literal, TypeAlias
@@ -33,6 +34,13 @@ _TYPES: list[tuple[Any, ColumnType]] = [
 ]
 
 
+@dataclass(frozen=True, order=True)
+class FineTime:
+    """A time of day that Python's own class would round."""
+
+    nanoseconds: int
+
+
 def is_missing(value: Any) -> bool:
     """None, NaN, NaT, or the NA of pandas, which is recognised without importing it."""
     if value is None or type(value).__name__ == "NAType":
@@ -42,6 +50,8 @@ def is_missing(value: Any) -> bool:
 
 
 def type_of(value: Any) -> ColumnType:
+    if isinstance(value, FineTime):
+        return "time of day"
     if isinstance(value, datetime) and value.tzinfo is not None:
         return "zoned datetime"
     return next((name for kind, name in _TYPES if isinstance(value, kind)), "object")
@@ -56,6 +66,13 @@ def as_python(values: NDArray[Any], is_zoned: bool = False) -> list[Any]:
     if is_zoned:
         return [item.replace(tzinfo=UTC) if isinstance(item, datetime) else item for item in items]
     return items
+
+
+def time_of_day(nanoseconds: int) -> time | FineTime:
+    microseconds, rest = divmod(nanoseconds, 1000)
+    if rest:
+        return FineTime(nanoseconds)
+    return (datetime.min + timedelta(microseconds=microseconds)).time()
 
 
 def exact_time(value: Any) -> Any:
