@@ -1,12 +1,12 @@
 """The arguments that the searches of text, records and reads share."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
-from ._data import is_bytes, string_source
+from ._data import is_bytes, is_spelt_by_bytes, named_strings, string_source
 from ._native import Strings, as_cutoff
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -48,16 +48,15 @@ class Records:
 
 def is_one_sequence(value: Any) -> bool:
     """Whether a value is a str, a `Record`, or spelt by `bytes`, as Biopython's `Seq` is."""
-    has_bytes = hasattr(type(value), "__bytes__") and not isinstance(value, os.PathLike)
-    return has_bytes or isinstance(value, str | Record)
+    return is_spelt_by_bytes(value) or isinstance(value, str | Record)
 
 
 def without_names(sequences: Any) -> tuple[list[str] | None, Any]:
     """The names of some sequences, if they have any, and the sequences alone."""
     if isinstance(sequences, Records):
         return sequences.names, sequences.sequences
-    if isinstance(sequences, Mapping):
-        return [str(name) for name in sequences], list(sequences.values())
+    if (named := named_strings(sequences)) is not None:
+        return named
     records = [sequences] if isinstance(sequences, Record) else sequences
     if isinstance(records, list) and records and all(isinstance(r, Record) for r in records):
         return [record.name for record in records], [record.sequence for record in records]

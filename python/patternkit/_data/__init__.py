@@ -17,7 +17,9 @@ from .containers import (
     column_names,
     feature_names,
     header_of,
+    is_array_like,
     is_column,
+    is_empty_array,
     is_frame,
     is_sparse,
     library_of,
@@ -66,13 +68,15 @@ from .strings import (
     as_byte_array,
     is_bytes,
     is_one_string,
+    is_spelt_by_bytes,
+    named_strings,
     plain_string,
     string_column,
     string_items,
     string_source,
 )
 from .substitutions import as_pair_scores
-from .tables import Table, as_table, is_one_row, require_known_keys
+from .tables import Table, as_table, is_one_row, require_known_keys, rows_with_new_keys
 from .values import ColumnType, is_missing
 
 __all__ = [
@@ -136,8 +140,10 @@ __all__ = [
     "header_of",
     "import_shapely",
     "in_library",
+    "is_array_like",
     "is_bytes",
     "is_column",
+    "is_empty_array",
     "is_frame",
     "is_missing",
     "is_one_item",
@@ -146,11 +152,13 @@ __all__ = [
     "is_one_string",
     "is_reordered",
     "is_sparse",
+    "is_spelt_by_bytes",
     "laid_out",
     "library_of",
     "look_up",
     "looks_like_bounds",
     "may_be_made_text",
+    "named_strings",
     "names_in_rows",
     "names_in_series",
     "non_finite_error",
@@ -168,6 +176,7 @@ __all__ = [
     "require_same_column_order",
     "row_labels",
     "rows_from",
+    "rows_with_new_keys",
     "shape_of",
     "slice_rows",
     "string_column",

@@ -73,6 +73,16 @@ def is_masked(X: Any) -> bool:
     return isinstance(X, np.ndarray) and hasattr(X, "_mask")
 
 
+def is_array_like(X: Any) -> bool:
+    """Whether `X` holds values by position, as a list, an array or a column does."""
+    return isinstance(X, list | tuple | range) or bool(shape_of(X))
+
+
+def is_empty_array(X: Any) -> bool:
+    """Whether `X` is a list or an array without rows. A frame without rows still has columns."""
+    return isinstance(X, list | tuple | np.ndarray) and len(X) == 0
+
+
 def shape_of(X: Any) -> tuple[Any, ...]:
     """The shape that a container declares, or () if it declares none, as a list does."""
     library, form, _ = origin(X)

@@ -1,6 +1,7 @@
 """Collections of strings, and single strings that are held in a container of tokens."""
 
 import mmap
+import os
 import sys
 from collections.abc import Iterable, KeysView, ValuesView
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .collections import as_items, as_objects, is_one_item
-from .containers import eager, is_column, is_frame, origin, shape_of
+from .containers import eager, is_column, is_frame, is_mapping, origin, shape_of
 from .frames import column_items, split_columns
 from .parts import may_be_made_text, unless_made_text
 from .values import is_missing
@@ -64,6 +65,18 @@ def plain_string(item: Any) -> Any:
     if is_frame(item):
         raise TypeError("a dataframe is not one sequence of tokens; pass one of its columns")
     return list(item) if isinstance(item, KeysView | ValuesView) else item
+
+
+def is_spelt_by_bytes(value: Any) -> bool:
+    """Whether `bytes(value)` gives its letters, as it does for Biopython's `Seq`."""
+    return hasattr(type(value), "__bytes__") and not isinstance(value, os.PathLike)
+
+
+def named_strings(strings: Any) -> tuple[list[str], list[Any]] | None:
+    """The keys of a dict, as names, and its values. Anything else gives None."""
+    if not is_mapping(strings):
+        return None
+    return [str(name) for name in strings], list(strings.values())
 
 
 def is_bytes(text: Any) -> bool:

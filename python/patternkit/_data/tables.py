@@ -153,6 +153,18 @@ def _columns_of_labelled_rows(
     return columns
 
 
+def rows_with_new_keys(X: Any) -> list[int]:
+    """In a list of dicts, the rows that are the first to have some key, and so place its column."""
+    rows: list[int] = []
+    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+        seen: set[Any] = set()
+        for number, row in enumerate(X):
+            if not row.keys() <= seen:
+                rows.append(number)
+                seen.update(row)
+    return rows
+
+
 def is_one_row(X: Any) -> bool:
     """Whether `X` is one row of a table: a dict or a flat sequence of single values."""
     if is_frame(X) or is_sparse(X) or not isinstance(X, Collection) or len(shape_of(X)) > 1:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._data import ROW, Filter, Ids, RowValueError, as_floats, shape_of
+from .._data import ROW, Filter, Ids, RowValueError, as_floats, is_array_like
 from .._native import as_cutoff
 from .._runtime import Settings
 
@@ -54,9 +54,7 @@ def as_radii(value: Any, name: str, queries: int) -> tuple[float, Reals | None]:
     """A cutoff that all the queries share, and any radius that each has of its own."""
     if value is None and name == "r":
         raise TypeError("r must be one real number or one for each query, not None")
-    if isinstance(value, float | int | None) or not (
-        isinstance(value, list | tuple | range) or shape_of(value)
-    ):
+    if isinstance(value, float | int | None) or not is_array_like(value):
         return as_cutoff(value, name), None
     radii = as_floats(value, name)
     if radii.shape != (queries,):

@@ -25,6 +25,7 @@ from .._data import (
     as_matrix,
     as_table,
     in_library,
+    is_empty_array,
     is_frame,
     is_sparse,
     library_of,
@@ -220,7 +221,7 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         >>> ExhaustiveSelector(1).fit(X, list("aabb")).transform([[3, 4]])
         array([[3]])
         """
-        if isinstance(X, list | tuple | np.ndarray) and len(X) == 0:
+        if is_empty_array(X):
             return np.empty((0, int(self._get_support_mask().sum())))
         if not is_frame(X):
             return super().transform(X if is_sparse(X) else as_table(X))

@@ -1,12 +1,11 @@
 """Leave-one-out for the Bayes classifiers: take each pattern out of its own class's statistics."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ..._data import Table, is_sparse
+from ..._data import Table, is_sparse, rows_with_new_keys
 from ..._learning.arrays import Array, blocks, has_missing
 from ..._learning.held_out import UNSURE, HeldOut, Request
 from ..._learning.incremental import StatisticalClassifier
@@ -123,10 +122,5 @@ def _rows_that_shape(X: Any, table: Table) -> Array:
             types = list(map(type, column.values))
             single = [kind for kind, count in Counter(types).items() if count == 1]
             is_shaping[[types.index(kind) for kind in single]] = True
-    if isinstance(X, list | tuple) and isinstance(X[0], Mapping):
-        seen: set[Any] = set()
-        for number, row in enumerate(X):
-            # The first row that has a key decides where its column stands.
-            is_shaping[number] |= not row.keys() <= seen
-            seen.update(row)
+    is_shaping[rows_with_new_keys(X)] = True
     return is_shaping
