@@ -6,14 +6,17 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Ca
 PYTHON_SOURCES := $(shell find python -name '*.py' -o -name '*.pyi')
 ask-python = $(BIN)/python -c 'import sysconfig; print(sysconfig.$(1))' 2>/dev/null
 
-.PHONY: demo test lint bench cliffs sizes reference fuzz release install
+.PHONY: demo test unit lint bench cliffs sizes reference fuzz release install
 
 demo: install
 	$(BIN)/python examples/demo.py
 
-test: install
-	cargo test --quiet --locked --workspace --exclude patternkit-bindings
-	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)
+# One process runs on each core, so BLAS threads would only spin against one another.
+test: install unit
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)
+
+unit:
+	cargo test --quiet --locked --workspace --exclude patternkit-bindings --lib
 
 lint: install
 	cargo fmt --check

@@ -144,7 +144,7 @@ def interruptions():
 
 
 #: A large value for these asks for time or for workers, and not for memory.
-EFFORTS = {"max_iter", "n_generations", "n_splits", "repeats", "n_jobs", "progress"}
+EFFORTS = {"max_iter", "n_generations", "n_init", "n_splits", "repeats", "n_jobs", "progress"}
 
 
 def huge_options(entry):

@@ -81,7 +81,7 @@ class DescriptionClassifier(Classifier):
 
         Examples
         --------
-        >>> stump = DescriptionClassifier(max_depth=0).fit([[1], [2], [3]], list("aab"), [1, 1, 5])
+        >>> stump = DescriptionClassifier(max_depth=0).fit([[1], [1], [1]], list("aab"), [1, 1, 5])
         >>> stump.predict([[1]]).tolist()
         ['b']
         """
