@@ -120,11 +120,13 @@ def test_queries_go_to_the_shards_which_go_with_their_index(rng, client):
     wait_until(lambda: not holders())
     # Larger than the graph that Dask would warn of.
     index = ShardedIndex(KDTree, rng.random((700_000, 2)))
+    # The runs of rows that the cells were cut from are freed a moment later, and stay as recipes.
+    wait_until(lambda: sum(map(bool, holders().values())) == 2)
     before = holders()
     for _ in range(20):
         index.query(rng.random((100, 2)))
     assert holders() == before
-    assert len({*map(tuple, before.values())}) == 2
+    assert len({tuple(held) for held in before.values() if held}) == 2
     del index
     wait_until(lambda: not holders())
 
