@@ -18,7 +18,7 @@ each_call = pytest.mark.parametrize("measure", CALLS.values(), ids=CALLS)
 
 PAIRS = {
     "astral": ("a\U0001f600", "a\U0001f601", 1),
-    "single surrogates": ("a\ud800", "a\udc00", 1),
+    "lone surrogates": ("a\ud800", "a\udc00", 1),
     "surrogates are not joined": ("\ud83d\ude00", "\U0001f600", 2),
     "last code point": ("\U0010ffff", ["word"], 1),
     "same low byte": ("\u0161", "a", 1),

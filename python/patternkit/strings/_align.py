@@ -81,7 +81,7 @@ class Alignment(NamedTuple):
 
 
 def _shown(string: Any, position: int) -> str:
-    """A symbol as inert text: a control character or a single accent would break the columns."""
+    """A symbol as inert text: a control character or a lone accent would break the columns."""
     text = chr(string[position]) if isinstance(string, bytes) else str(string[position])
     is_plain = text.isascii() or not isinstance(string, bytes)
     if is_plain and text.isprintable() and not unicodedata.combining(text[:1] or " "):

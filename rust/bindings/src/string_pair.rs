@@ -32,8 +32,12 @@ thread_local! {
 }
 
 impl Scratch {
-    #[inline]
-    fn holding(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>, params: &Params) -> PyResult<Box<Self>> {
+    #[inline(always)]
+    fn holding(
+        a: &Bound<'_, PyAny>,
+        b: &Bound<'_, PyAny>,
+        folding: Option<&Params>,
+    ) -> PyResult<Box<Self>> {
         let mut scratch = SCRATCH.take().unwrap_or_default();
         let mut vocabulary = Vocabulary { numbers: None, can_grow: true };
         let kinds = (
@@ -43,9 +47,9 @@ impl Scratch {
         if kinds.0 != kinds.1 || kinds.0 == Kind::Missing {
             return Err(mismatch(kinds));
         }
-        if params.iter().next().is_some() {
-            fold_one(a.py(), params, &mut scratch.a, kinds.0, "a")?;
-            fold_one(a.py(), params, &mut scratch.b, kinds.1, "b")?;
+        if let Some(folding) = folding {
+            fold_one(a.py(), folding, &mut scratch.a, kinds.0, "a")?;
+            fold_one(a.py(), folding, &mut scratch.b, kinds.1, "b")?;
         }
         Ok(scratch)
     }
@@ -137,19 +141,9 @@ pub fn levenshtein<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = a.py();
     let cutoff = as_cutoff(max_distance, "max_distance")?;
-    let mut folding = Params::default();
-    if fold_case | fold_accents | fold_unicode | fold_punctuation | sort_words {
-        for (name, flag) in FOLD_OPTIONS.into_iter().zip([
-            fold_case,
-            fold_accents,
-            fold_unicode,
-            fold_punctuation,
-            sort_words,
-        ]) {
-            folding = folding.with(name, Value::Bool(flag));
-        }
-    }
-    let mut scratch = Scratch::holding(a, b, &folding)?;
+    let flags = [fold_case, fold_accents, fold_unicode, fold_punctuation, sort_words];
+    let folding = flags.contains(&true).then(|| flagged_options(flags));
+    let mut scratch = Scratch::holding(a, b, folding.as_ref())?;
     let transposes =
         transpose.map_or(Some(false), |flag| Some(flag.cast::<PyBool>().ok()?.is_true()));
     let quick = transposes
@@ -158,13 +152,25 @@ pub fn levenshtein<'py>(
     let (distance, is_whole) = match quick {
         Some(distance) => (distance, !normalize),
         None => {
-            let costs =
-                EditCosts::new(weights, substitutions, transpose, normalize, folding)?.costs;
+            let costs = EditCosts::new(
+                weights,
+                substitutions,
+                transpose,
+                normalize,
+                folding.unwrap_or_default(),
+            )?
+            .costs;
             (scratch.measure(py, &costs, cutoff)?, costs.are_whole())
         }
     };
     scratch.put_back();
     if distance > cutoff { Ok(py.None().into_bound(py)) } else { as_number(py, distance, is_whole) }
+}
+
+#[cold]
+fn flagged_options(flags: [bool; 5]) -> Params {
+    let options = FOLD_OPTIONS.into_iter().zip(flags);
+    options.fold(Params::default(), |params, (name, flag)| params.with(name, Value::Bool(flag)))
 }
 
 /// The distance from `a` to `b`, and one letter for each operation that attains it. The strings
@@ -180,7 +186,7 @@ pub fn edit_script<'py>(
 ) -> PyResult<(Bound<'py, PyAny>, String)> {
     let costs =
         &EditCosts::new(weights, substitutions, transpose, false, fold_options(folding)?)?.costs;
-    let (py, scratch) = (a.py(), Scratch::holding(a, b, &Params::default())?);
+    let (py, scratch) = (a.py(), Scratch::holding(a, b, None)?);
     let (a, b) = (&scratch.a, &scratch.b);
     let (distance, script) =
         run_alone(py, scratch.is_short(), |checkpoint| edit::align(costs, a, b, checkpoint))?;
@@ -220,7 +226,7 @@ pub fn similarity(
 ) -> PyResult<f64> {
     let (definition, is_plain) = (string_metric(metric)?, params.is_none());
     let mut params = params.map_or(Ok(Params::default()), read_params)?;
-    let scratch = Scratch::holding(a, b, &params)?;
+    let scratch = Scratch::holding(a, b, (!is_plain).then_some(&params))?;
     if is_plain
         && definition.names[0] == LEVENSHTEIN.names[0]
         && let Some(distance) = scratch.count_quickly(f64::INFINITY, false, true)

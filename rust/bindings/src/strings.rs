@@ -142,7 +142,7 @@ fn is_missing(item: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(item.is_none() || item.get_type().name()? == "NAType" || item.ne(item)?)
 }
 
-/// Appends the code points of `text`. Going through UTF-8 would be slower, would refuse single
+/// Appends the code points of `text`. Going through UTF-8 would be slower, would refuse lone
 /// surrogates, and would leave a copy cached in every string that is not ASCII.
 #[inline]
 pub fn read_code_points(text: &Bound<'_, PyString>, symbols: &mut Vec<Symbol>) -> PyResult<()> {
