@@ -72,7 +72,10 @@ def test_a_measure_is_scikit_learns(name, classes):
 @pytest.mark.parametrize("name", [*NAMES, "cost"])
 def test_an_influence_is_the_derivative_by_a_weight(name, classes, rng):
     scoring = rng.random((classes, classes)) if name == "cost" else name
-    measure, scores = as_measure(scoring, np.arange(classes)), rng.random((40, classes))
+    measure, scores = (
+        as_measure(scoring, np.arange(classes), 1 if classes == 2 else None),
+        rng.random((40, classes)),
+    )
     tests = Held(np.arange(40), *rng.integers(0, classes, (2, 40)), rng.random(40), scores.round(1))
     value, influence = measure.linearise(tests)
     moved = [

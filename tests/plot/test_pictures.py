@@ -105,8 +105,23 @@ def test_a_selection_path_names_the_features(ax):
     selector = feature_selection.SequentialSelector(2).fit(PLANE, y)
     ticks = [text.get_text() for text in plot.selection_path(selector, ax=ax).get_xticklabels()]
     first = selector.best_per_size_[1].features[0]
-    assert ticks == [f"+ {AWKWARD[first]}: 1", f"+ {AWKWARD[1 - first]}: 2"]
+    assert ticks == [f"1 (+ {AWKWARD[first]})", f"2 (+ {AWKWARD[1 - first]})"]
     assert set(ticks) <= rendered_texts(ax)
+
+
+@pytest.mark.parametrize("pos_label", [None, "other"])
+@pytest.mark.parametrize("picture", ["comparison", "roc_curve", "precision_recall_curve"])
+def test_a_picture_names_the_positive_class_and_its_legend_fits(picture, pos_label):
+    names = np.where(np.arange(len(y)) % 4, "other", AWKWARD[0])
+    models = dict.fromkeys("abc", NaiveBayes())
+    result = evaluation.compare(models, X, names, scoring="average_precision", pos_label=pos_label)
+    ax = getattr(plot, picture)(result, ax=Figure((4, 4)).subplots())
+    ax.figure.savefig(io.BytesIO())
+    assert f"of {pos_label or AWKWARD[0]}" in ax.get_xlabel() + ax.get_ylabel()
+    box = ax.get_legend().get_window_extent()
+    assert box.width <= ax.bbox.width
+    if picture == "precision_recall_curve":
+        assert box.y0 > ax.transData.transform((0, 1))[1]
 
 
 def test_a_comparison_has_a_roc_curve_for_each_classifier(ax):

@@ -76,8 +76,3 @@ def looks_measured(classes: Array, labels: Array) -> bool:
     """Whether labels seem to be a quantity: many numbers, a good part of them seen once."""
     singles = int(np.count_nonzero(np.bincount(labels) == 1))
     return classes.dtype.kind in "iuf" and len(classes) >= 20 and 4 * singles > len(classes)
-
-
-def positive(classes: Array) -> int:
-    """Of two classes: the label 1, as in scikit-learn, or else the second."""
-    return 0 if classes.dtype.kind in "iuf" and classes[0] == 1 else 1

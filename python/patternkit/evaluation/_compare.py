@@ -53,7 +53,8 @@ class Comparison(Result):
         Returns
         -------
         pandas.DataFrame
-            `low` and `high` are the ends of the interval of `score`.
+            `low` and `high` are the ends of the interval of `score`. Unless that is the accuracy,
+            `score_name` says what it measures.
 
         Examples
         --------
@@ -75,7 +76,10 @@ class Comparison(Result):
         ]
         headings = ["name", "accuracy", "low", "high", "difference", "adjusted_p_value"]
         headings += ["score", "balanced_accuracy"]
-        return frame(dict(zip(headings, zip(*rows, strict=True), strict=True)), "name")
+        columns: dict[str, Any] = dict(zip(headings, zip(*rows, strict=True), strict=True))
+        if (best := self.reports[self.best]).scoring != "accuracy":
+            columns["score_name"] = best.score_name
+        return frame(columns, "name")
 
     def _against_best(self, name: Any) -> tuple[float, float]:
         test = self.tests.get((name, self.best))

@@ -68,7 +68,7 @@ class Curve(Result):
         (2, 4)
         """
         names = ["accuracy", "low", "high", "training_accuracy"]
-        names += ["score", "training_score"] * (self.scoring != "accuracy")
+        names += ["score", "training_score", "score_name"] * (self.scoring != "accuracy")
         return frame({self.unit: self.sizes, **{n: getattr(self, n) for n in names}}, self.unit)
 
     def _blocks(self) -> list[Block]:

@@ -24,7 +24,7 @@ def _with_scoring(state: State) -> State:
         new["baseline_score"] = float(np.bincount(truth, counts).max() / counts.sum())
         new |= {"score_interval": old["interval"], "unseen_classes": old["classes"][:0]}
         new |= dict.fromkeys(["copied_share", "unseen_share"], math.nan)
-        new |= dict.fromkeys(["score_without_copies", "_held_out"])
+        new |= dict.fromkeys(["score_without_copies", "_held_out", "pos_label"])
     elif "training_accuracy" in old:
         new |= {"training_score": old["training_accuracy"], "baseline_score": math.nan}
     else:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._learning.arrays import Array
+from .._learning.codebook import as_list
 from ._confusion import count_cells
 from ._estimates import blend, chance_error
 from ._measures import Measure, Tests
@@ -53,11 +54,13 @@ def draw_up(
         fields["score_without_copies"] = fields["score"]
     votes, classes = tally.votes(), tally.book.classes
     rows, commonest = votes.commonest()
+    positive = tally.sample.positive
     report = Report(
         **fields,
         classes=classes,
         confidence=confidence,
         method=method,
+        pos_label=None if positive is None else as_list(tally.sample.classes)[positive],
         copied_share=copied,
         unseen_share=float(tally.unseen.sum() / tests),
         unseen_classes=tally.sample.classes[tally.unseen > 0],

@@ -16,6 +16,7 @@ class Options(TypedDict, total=False):
     """The options of `evaluate`, for the functions that pass them on."""
 
     scoring: Scoring
+    pos_label: Any
     method: Method
     cv: Any
     repeats: int | None
@@ -36,6 +37,7 @@ def evaluate(
     y: Any,
     *,
     scoring: Scoring = "accuracy",
+    pos_label: Any = None,
     method: Method = "kfold",
     cv: Any = None,
     repeats: int | None = None,
@@ -64,6 +66,10 @@ def evaluate(
         The measure: "accuracy", "balanced_accuracy", "f1", "matthews", "roc_auc",
         "average_precision" or "log_loss"; any scorer of scikit-learn, or its name; or a matrix of
         costs, with a row for each true class and a column for each predicted one, in sorted order.
+    pos_label : optional
+        Of two classes, the one that F1, average precision, recall and the like measure. By default
+        it is 1 or True if the labels are 0 and 1, -1 and 1, or Boolean. Otherwise it is the rarer
+        class in `y`, or on a tie the second in sorted order.
     method : str
         "resubstitution", "holdout", "subsampling", "kfold", "loo", "bootstrap", ".632" or ".632+".
     cv : int, splitter or (train, test) pairs, optional

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._learning.arrays import Array
-from .._learning.codebook import as_list, positive
+from .._learning.codebook import as_list
 from .._text import figure, inert, percent, span
 from ._confusion import Confusion, verdict
 from ._measures import Tests, by_threshold
@@ -38,6 +38,8 @@ class Report(Confusion):
     #: The measure that was asked for, as `scoring` names it and as it is printed.
     scoring: str
     score_name: str
+    #: Of two classes, the positive one. Otherwise None.
+    pos_label: Any
     #: Its value, and that of the best classifier that ignores the features.
     score: float
     score_interval: Interval
@@ -78,7 +80,7 @@ class Report(Confusion):
         Parameters
         ----------
         label : optional
-            The positive class. Of two, by default the label 1 or else the second.
+            The positive class. Of two, by default `pos_label`.
 
         Returns
         -------
@@ -103,7 +105,7 @@ class Report(Confusion):
         Parameters
         ----------
         label : optional
-            The positive class. Of two, by default the label 1 or else the second.
+            The positive class. Of two, by default `pos_label`.
 
         Returns
         -------
@@ -127,9 +129,10 @@ class Report(Confusion):
             raise ValueError('this report holds no scores; evaluate with scoring="roc_auc"')
         truth, weights, scores = self._held_out
         classes = as_list(self.classes[: scores.shape[1]])
-        if label not in classes and not (label is None and len(classes) == 2):
+        label = self.pos_label if label is None else label
+        if label not in classes:
             raise ValueError(f"label must be one of the {len(classes)} classes, not {label!r}")
-        place = positive(self.classes) if label is None else classes.index(label)
+        place = classes.index(label)
         own, others, _ = by_threshold(Tests(truth, truth, truth, weights, scores), place)
         if not (own.any() and others.any()):
             raise ValueError(f"a curve needs tests both of {classes[place]!r} and of other classes")

@@ -25,6 +25,7 @@ from .._data import (
 from .._learning.arrays import Array
 from .._learning.codebook import looks_measured
 from .._learning.folds import take_params
+from ._measures import choose_positive
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Sample:
     groups: Array | None
     #: Further arguments of `fit`.
     params: dict[str, Any]
+    #: Of two classes, the position of the positive one.
+    positive: int | None = None
 
     @classmethod
     def of(cls, X: Any, y: Any, groups: Any, params: Mapping[str, Any] | None) -> Self:
@@ -71,6 +74,8 @@ class Sample:
 
     def part(self, rows: Array, is_pairwise: bool) -> "Sample":
         classes, labels = np.unique(self.y[rows], return_inverse=True)
+        # A part keeps the positive class of the whole, even if the other is rarer within it.
+        is_whole = len(classes) == len(self.classes)
         return replace(
             self,
             X=take(self.X, rows, rows if is_pairwise else None),
@@ -79,6 +84,7 @@ class Sample:
             labels=labels,
             groups=None if self.groups is None else as_groups(self.groups[rows], len(rows)),
             params=take_params(self.params, rows, len(self)),
+            positive=self.positive if is_whole else choose_positive(classes, labels, None, None),
         )
 
 

@@ -1,7 +1,7 @@
 """Runs any number of estimators through the same splits of one sample."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from .._data import as_flag, as_jobs
 from .._learning.arguments import as_real
 from .._learning.held_out import UNSURE, leave_one_out
 from ._drawing import draw_up
-from ._measures import NEEDS_MODEL, Measure, as_measure
+from ._measures import NEEDS_MODEL, Measure, as_measure, choose_positive
 from ._plan import Plan
 from ._report import Report
 from ._sample import Sample, require_classifier
@@ -34,8 +34,10 @@ class Study:
     def of(cls, X: Any, y: Any, options: Mapping[str, Any]) -> Self:
         """`options` holds a value for every option."""
         sizes = {name: options[name] for name in ("cv", "repeats", "test_size")}
+        sample = Sample.of(X, y, options["groups"], options["params"])
+        stated = options["pos_label"], options["scoring"]
         return cls(
-            Sample.of(X, y, options["groups"], options["params"]),
+            replace(sample, positive=choose_positive(sample.classes, sample.labels, *stated)),
             Plan.of(options["method"], options["stratify"], options["random_state"], **sizes),
             options["scoring"],
             as_real(options["confidence"], "confidence", "(0, 1)"),
@@ -47,7 +49,7 @@ class Study:
     @cached_property
     def data(self) -> Data:
         sample = self.sample
-        measure = as_measure(self.scoring, sample.classes)
+        measure = as_measure(self.scoring, sample.classes, sample.positive)
         gap = self.plan.gap_in_time(sample)
         return Data(sample.X, sample.y, sample.params, sample.groups, gap, measure)
 

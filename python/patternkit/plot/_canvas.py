@@ -21,6 +21,7 @@ SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anch
 _MOST_CLASSES_IN_LEGEND, _MOST_CLASSES_NAMED = 10, 100
 _MARKERS = "o^sDvP"
 _LONGEST_LABEL, _MOST_LEGEND_ENTRIES, _MOST_TICKS = 40, 30, 50
+_MOST_LEGEND_COLUMNS = 4
 
 
 def canvas(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
@@ -56,6 +57,18 @@ def legend(ax: Axes, handles: Sequence[Artist], labels: Iterable[Any], **style: 
         texts = ax.legend(handles, ["-"] * len(handles), **style).get_texts()
         for text, label in zip(texts, labels, strict=True):
             text.set(text=shown(label), **PLAIN)
+
+
+def legend_in_rows(ax: Axes, entries: dict[str, Any], **style: Any) -> float:
+    """A legend of as many columns as fit the axes. Returns its height, as a share of theirs."""
+    for columns in range(min(len(entries), _MOST_LEGEND_COLUMNS), 0, -1):
+        legend(ax, list(entries.values()), entries, ncols=columns, **style)
+        if (drawn := ax.get_legend()) is None:
+            return 0.0
+        box = drawn.get_window_extent()
+        if box.width <= ax.bbox.width:
+            break
+    return float(box.height / ax.bbox.height)
 
 
 def name_ticks(axis: Axis, labels: Sequence[Any], **style: Any) -> None:

@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrM
 from .._learning.arrays import Array
 from .._text import figure
 from ..evaluation import Comparison, Curve, DistanceCurve
-from ._canvas import PLAIN, canvas, legend, name_ticks, require
+from ._canvas import PLAIN, canvas, legend, legend_in_rows, name_ticks, require
 
 # The legend's words, the colour and the fill.
-_CONTENDER = "Not significantly worse than the best", "C0", "C0"
+_CONTENDER = "Not significantly worse", "C0", "C0"
 _LOSER = "Significantly worse", "0.45", "white"
 _BASELINE: dict[str, Any] = {"color": "0.45", "ls": "--", "lw": 1}
 
@@ -53,8 +53,8 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     ax.set_xlabel(f"{best.score_name}, with its {100 * best.confidence:g}% interval", **PLAIN)
     _format_scores(ax.xaxis, best.scoring)
     ax.grid(axis="x", alpha=0.3)
-    above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2, "frameon": False}
-    legend(ax, list(handles.values()), handles, **above)
+    above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
+    legend_in_rows(ax, handles, **above)
     return ax
 
 

@@ -45,7 +45,7 @@ def selection_path(selector: Any, *, ax: Axes | None = None) -> Axes:
     (entries["Best of each size"],) = ax.plot(sizes, scores, "o" if path else "o-")
     chosen = np.count_nonzero(selector.get_support()), selector.score_
     (entries["Chosen"],) = ax.plot(*chosen, "o", ms=13, mfc="none", mew=1.5, color="C3")
-    ax.set(xlabel="Features", ylabel="Criterion")
+    ax.set(xlabel="Number of features", ylabel="Criterion")
     if len(sizes) <= _MOST_SIZES_NAMED:
         ax.set_xticks(sizes, _changes(selector, sizes), size="small", **SLANTED, **PLAIN)
     else:
@@ -66,6 +66,6 @@ def _changes(selector: Any, sizes: list[int]) -> list[str]:
             for at in at_all
         ]
         text = " ".join(shown(step, 30 if len(steps) == 1 else 14) for step in steps)
-        labels.append(f"{shown(text, 44)}: {size}")
+        labels.append(f"{size} ({shown(text, 44)})")
         before = now
     return labels

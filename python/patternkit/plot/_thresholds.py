@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from .._learning.codebook import as_list, positive
+from .._learning.codebook import as_list
 from .._text import figure
 from ..evaluation import Comparison, Report
-from ._canvas import canvas, colours, legend, require, shown
+from ._canvas import PLAIN, canvas, colours, legend, legend_in_rows, require, shown
 
 
 def roc_curve(result: Report | Comparison, *, label: Any = None, ax: Axes | None = None) -> Axes:
@@ -21,7 +21,7 @@ def roc_curve(result: Report | Comparison, *, label: Any = None, ax: Axes | None
     result : Report or Comparison
         Made with a `scoring` that reads scores, such as "roc_auc".
     label : optional
-        The positive class. Of two, by default the label 1 or else the second. A report of more
+        The positive class. Of two, by default the result's `pos_label`. A report of more
         has by default a curve for each class against the rest.
     ax : Axes, optional
 
@@ -43,7 +43,10 @@ def roc_curve(result: Report | Comparison, *, label: Any = None, ax: Axes | None
         area = figure(float(np.trapezoid(up, across)), "roc_auc")
         (lines[f"{name} (area {area})"],) = ax.plot(across, up, color=colour)
     (lines["Chance"],) = ax.plot([0, 1], [0, 1], color="0.45", ls="--", lw=1)
-    return _finish(ax, lines, "False positive rate", "Sensitivity", "lower right")
+    _label_axes(ax, "False positive rate", _naming("Sensitivity", result, label))
+    style = {"fontsize": _font_size(lines), "ncols": 1 + len(lines) // 13}
+    legend(ax, list(lines.values()), lines, loc="lower right", **style)
+    return ax
 
 
 def precision_recall_curve(
@@ -56,7 +59,7 @@ def precision_recall_curve(
     result : Report or Comparison
         Made with a `scoring` that reads scores, such as "roc_auc".
     label : optional
-        The positive class. Of two, by default the label 1 or else the second. A report of more
+        The positive class. Of two, by default the result's `pos_label`. A report of more
         has by default a curve for each class against the rest.
     ax : Axes, optional
 
@@ -82,7 +85,11 @@ def precision_recall_curve(
         (lines[f"{name} (average {area})"],) = steps
     if np.ptp([precisions[-1] for _, (precisions, _) in curves]) < 1e-9:
         lines["Chance"] = ax.axhline(up[-1], color="0.45", ls="--", lw=1)
-    return _finish(ax, lines, "Recall", "Precision", "lower left")
+    _label_axes(ax, _naming("Recall", result, label), _naming("Precision", result, label))
+    # These curves can pass through any corner, so the legend gets a band of its own above 100%.
+    band = legend_in_rows(ax, lines, loc="upper center", fontsize=_font_size(lines))
+    ax.set(yticks=np.linspace(0, 1, 6), ylim=(-0.02, 1.02 / max(0.96 - 1.1 * band, 0.4)))
+    return ax
 
 
 def _subjects(result: Any, label: Any) -> Iterator[tuple[str, Report, Any]]:
@@ -90,18 +97,28 @@ def _subjects(result: Any, label: Any) -> Iterator[tuple[str, Report, Any]]:
     require(result, Report | Comparison, "result", "the result of evaluate or compare")
     if isinstance(result, Comparison):
         yield from ((shown(name, 22), report, label) for name, report in result.reports.items())
-    elif label is None and np.count_nonzero(result.support) > 2:
+    elif label is None and result.pos_label is None:
         yield from ((shown(c, 22), result, c) for c in as_list(result.classes[result.support > 0]))
     else:
-        label = as_list(result.classes)[positive(result.classes)] if label is None else label
+        label = result.pos_label if label is None else label
         yield shown(label, 22), result, label
 
 
-def _finish(ax: Axes, lines: dict[str, Any], across: str, up: str, corner: str) -> Axes:
-    ax.set(xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+def _naming(measure: str, result: Report | Comparison, label: Any) -> str:
+    """The name of an axis, with the positive class if all the curves share one."""
+    report = result.reports[result.best] if isinstance(result, Comparison) else result
+    label = report.pos_label if label is None else label
+    return measure if label is None else f"{measure} of {shown(label, 22)}"
+
+
+def _font_size(lines: dict[str, Any]) -> str:
+    return "medium" if len(lines) <= 6 else "x-small"
+
+
+def _label_axes(ax: Axes, across: str, up: str) -> None:
+    ax.set_xlabel(across, **PLAIN)
+    ax.set_ylabel(up, **PLAIN)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     ax.grid(alpha=0.3)
-    size = "medium" if len(lines) <= 6 else "x-small"
-    legend(ax, list(lines.values()), lines, loc=corner, fontsize=size, ncols=1 + len(lines) // 13)
-    return ax

@@ -17,34 +17,39 @@ from .scores import AveragePrecision, LogLoss, RocAuc
 
 _NAMED: dict[str, Callable[[Array], Measure]] = {
     "balanced_accuracy": BalancedAccuracy,
-    "f1": F1,
-    "f1_macro": partial(F1, is_macro=True),
     "matthews": Matthews,
     "matthews_corrcoef": Matthews,
     "mcc": Matthews,
     "roc_auc": RocAuc,
     "roc_auc_ovr": RocAuc,
-    "average_precision": AveragePrecision,
     "log_loss": LogLoss,
     "neg_log_loss": partial(LogLoss, is_negated=True),
 }
+_NAMED_BY_CLASS: dict[str, Callable[[Array, int | None], Measure]] = {
+    "f1": F1,
+    "f1_macro": partial(F1, is_macro=True),
+    "average_precision": AveragePrecision,
+}
 
 
-def as_measure(scoring: Any, classes: Array) -> Measure | None:
+def as_measure(scoring: Any, classes: Array, positive: int | None) -> Measure | None:
     """None stands for accuracy, which needs only counts."""
     if scoring is None or (isinstance(scoring, str) and scoring == "accuracy"):
         return None
     if isinstance(scoring, str):
         if scoring in _NAMED:
             return _NAMED[scoring](classes)
+        if scoring in _NAMED_BY_CLASS:
+            return _NAMED_BY_CLASS[scoring](classes, positive)
         if scoring not in get_scorer_names():
+            known = ", ".join([*_NAMED, *_NAMED_BY_CLASS])
             raise ValueError(
-                f"scoring must be accuracy, {', '.join(_NAMED)} or another name that "
+                f"scoring must be accuracy, {known} or another name that "
                 f"scikit-learn's get_scorer takes, not {scoring!r}"
             )
     if isinstance(scoring, str) or callable(scoring):
         name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", "Score")
-        return Scorer(classes, check_scoring(None, scoring), name, _best_of(scoring))
+        return Scorer(classes, check_scoring(None, scoring), name, _best_of(scoring), positive)
     is_list = isinstance(scoring, list | tuple)
     if isinstance(scoring, Mapping | Set) or (is_list and any(np.ndim(s) == 0 for s in scoring)):
         raise TypeError(f"scoring must be one name, scorer or cost matrix, not {scoring!r}")

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from ..._learning.arrays import Array
-from ..._text import inert
-from .measure import Measure, OneAgainstRest, Tests, mean_trials
+from .measure import Measure, OneAgainstRest, Tests, mean_trials, of_class
 
 
 class BalancedAccuracy(Measure):
@@ -23,10 +22,10 @@ class BalancedAccuracy(Measure):
 
 
 class F1(OneAgainstRest):
-    def __init__(self, classes: Array, is_macro: bool = False) -> None:
-        super().__init__(classes, is_macro)
+    def __init__(self, classes: Array, positive: int | None, is_macro: bool = False) -> None:
+        super().__init__(classes, None if is_macro else positive)
         self.name = "f1_macro" if is_macro else "f1"
-        self.title = "Macro F1" if self.is_macro else f"F1 of {inert(classes[self.positives[0]])}"
+        self.title = "Macro F1" if self.is_macro else of_class("F1", classes[positive])
 
     def _by_class(self, tests: Tests) -> tuple[Array, Array, Array]:
         """Each class's F1, its true plus its predicted patterns, and whether it counts."""

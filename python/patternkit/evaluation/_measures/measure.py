@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..._learning.arrays import Array
-from ..._learning.codebook import positive
+from ..._text import inert
 from .._uncertainty import Interval, wilson
 
 
@@ -111,12 +111,16 @@ class Measure:
 
 
 class OneAgainstRest(Measure):
-    """Of two classes it measures the positive one, and of more it takes the mean over all."""
+    """It measures the positive class or, if there is none, takes the mean over all."""
 
-    def __init__(self, classes: Array, is_macro: bool = False) -> None:
+    def __init__(self, classes: Array, positive: int | None) -> None:
         super().__init__(classes)
-        self.is_macro = is_macro or len(classes) > 2
-        self.positives = np.arange(len(classes)) if self.is_macro else np.array([positive(classes)])
+        self.is_macro = positive is None
+        self.positives = np.arange(len(classes)) if self.is_macro else np.array([positive])
+
+
+def of_class(title: str, label: Any) -> str:
+    return f"{title} of {inert(label)}"
 
 
 def offers(estimator: Any, method: str) -> bool:

@@ -16,9 +16,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from ..._learning.arrays import Array
+from ..._learning.codebook import as_list
 from ..._text import inert
 from .._uncertainty import Interval
-from .measure import Measure, Tests, offers
+from .measure import Measure, Tests, of_class, offers
+from .positive import with_positive
 
 _JACKKNIFE_BLOCKS = 30
 #: The response of a scorer that needs the model itself, or the patterns.
@@ -50,10 +52,14 @@ class _StandIn(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 class Scorer(Measure):
     is_by_split = needs_fits = reads_order = reads_values = True
 
-    def __init__(self, classes: Array, scorer: Any, name: str, best: float) -> None:
+    def __init__(
+        self, classes: Array, scorer: Any, name: str, best: float, positive: int | None
+    ) -> None:
         super().__init__(classes)
         self.scorer, self.name, self.title = scorer, name, inert(name)
         self.limits = -math.inf, best
+        if positive is not None and (told := with_positive(scorer, as_list(classes)[positive])):
+            self.scorer, self.title = told, of_class(self.title, classes[positive])
 
     def response_of(self, estimator: Any) -> str | None:
         """Found by trying the scorer on made-up answers."""

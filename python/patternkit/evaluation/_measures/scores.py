@@ -11,7 +11,7 @@ from scipy.special import entr, gammaincinv, ndtr, stdtrit
 
 from ..._learning.arrays import EPSILON, Array
 from .._uncertainty import Interval
-from .measure import Measure, OneAgainstRest, Tests, mean_trials
+from .measure import Measure, OneAgainstRest, Tests, mean_trials, of_class
 
 
 def by_threshold(tests: Tests, positive: int) -> tuple[Array, Array, Array]:
@@ -26,8 +26,8 @@ def by_threshold(tests: Tests, positive: int) -> tuple[Array, Array, Array]:
 class _Ranking(OneAgainstRest):
     reads_order = True
 
-    def __init__(self, classes: Array) -> None:
-        super().__init__(classes)
+    def __init__(self, classes: Array, positive: int | None) -> None:
+        super().__init__(classes, positive)
         # Margins do not round to 1, but among many classes they may be only votes.
         self.responses = ("decision_function", "predict_proba")[:: -1 if self.is_macro else 1]
 
@@ -52,6 +52,12 @@ class _Ranking(OneAgainstRest):
 class RocAuc(_Ranking):
     name, title, is_by_split = "roc_auc", "ROC AUC", True
 
+    def __init__(self, classes: Array) -> None:
+        # Two classes have the same area, but for rounding. It is read from the scores of the
+        # label 1, or else of the second, so that the choice of a positive class cannot move it.
+        is_first = classes.dtype.kind in "iuf" and classes[0] == 1
+        super().__init__(classes, int(not is_first) if len(classes) == 2 else None)
+
     def _of_class(self, tests: Tests, positive: int) -> tuple[float, Array]:
         own, others, places = by_threshold(tests, positive)
         own_above = (own.cumsum() - own / 2) / own.sum()
@@ -70,6 +76,11 @@ class RocAuc(_Ranking):
 
 class AveragePrecision(_Ranking):
     name, title = "average_precision", "Average precision"
+
+    def __init__(self, classes: Array, positive: int | None) -> None:
+        super().__init__(classes, positive)
+        if positive is not None:
+            self.title = of_class(self.title, classes[positive])
 
     def _of_class(self, tests: Tests, positive: int) -> tuple[float, Array]:
         own, others, places = by_threshold(tests, positive)
