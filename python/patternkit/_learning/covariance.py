@@ -61,7 +61,7 @@ class Covariance(NamedTuple):
         axes, gain = self.as_operator(), float(self.rest or 1) ** -0.5
         # An operator cannot multiply a matrix of no rows or columns.
         if not (len(rows) and len(self.variances)):
-            return rows * gain
+            return np.asarray(rows * gain)
         return np.asarray(rows * gain + (rows @ axes * (self.variances**-0.5 - gain)) @ axes.T)
 
     def pull_back(self, directions: Array) -> Array:

@@ -46,7 +46,7 @@ class CenterClusterer(ClusterMixin, MetricEstimator, Transformer):  # type: igno
 
         Returns
         -------
-        ndarray of shape (len(X), len(cluster_centers_))
+        ndarray of shape (len(X), clusters)
 
         Examples
         --------

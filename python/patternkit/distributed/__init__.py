@@ -7,7 +7,9 @@ had done.
 from importlib.util import find_spec
 
 if find_spec("distributed") is None:
-    raise ImportError('patternkit.distributed needs Dask; run pip install "dask[array,distributed]"')
+    raise ImportError(
+        'patternkit.distributed needs Dask; run pip install "dask[array,distributed]"'
+    )
 
 from ._deduplicate import deduplicate
 from ._fit import fit

@@ -94,7 +94,7 @@ class KernelFeatureMap(Transformer):
 
         Returns
         -------
-        ndarray of shape (patterns, n_output_features_)
+        ndarray of shape (patterns, output features)
 
         Examples
         --------
