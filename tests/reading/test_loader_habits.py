@@ -13,10 +13,11 @@ from patternkit.classifiers import GaussianBayes, KNeighborsClassifier, NaiveBay
 from patternkit.distance import pdist
 from patternkit.evaluation import evaluate
 from patternkit.feature_selection import SequentialSelector
-from patternkit.logic import Description
+from patternkit.logic import Description, DescriptionClassifier
 
 Y = list("ab") * 10
 READERS = {
+    "rules": lambda X: DescriptionClassifier().fit(X, Y),
     "bayes": lambda X: NaiveBayes().fit(X, Y).predict(X),
     "gower": lambda X: pdist(X, "gower"),
     "neighbours": lambda X: KNeighborsClassifier(1, metric="gower").fit(X, Y).predict(X),

@@ -91,6 +91,8 @@ class DescriptionClassifier(Classifier):
         )
         self._types, columns = table.types(), table.columns
         if self.descriptions is None:
+            for column in columns:
+                column.require_parsed()
             labels = self._read_labels(y, len(table))
             kept = np.flatnonzero(weights)
             columns = _rows_of(columns, kept) if len(kept) < len(table) else columns
