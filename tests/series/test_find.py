@@ -36,7 +36,7 @@ def assert_finds(distances, query, signal, k, piece, **params):
 def test_no_bound_changes_the_best_raw_windows(simd_level, source, length, k, piece, params):
     query, signal = source.one(length), source.one(600)
     windows = np.moveaxis(sliding_window_view(signal, length, axis=0), -1, 1)
-    distances = cdist([query], windows, "dtw", **params)[0]
+    distances = cdist([query], np.atleast_3d(windows), "dtw", **params)[0]
     signal[200] = distances[201 - length : 201] = np.nan
     assert_finds(distances, query, signal, k, piece, normalize=False, **params)
 
