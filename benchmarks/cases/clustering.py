@@ -14,20 +14,22 @@ from aeon.clustering import TimeSeriesKMeans as AeonKMeans
 from dtaidistance.clustering.kmeans import KMeans as DtaiKMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances
-from tslearn.clustering import TimeSeriesKMeans
 
 from benchmarks.case import Case, Contender, Contest
 from benchmarks.cases.series_support import Array, dtaidistance_options, walks
 from patternkit.cluster import DBSCAN, KMeans, KMedoids
 from patternkit.distance import cdist
 
-PEERS = ["aeon", "numba", "dtaidistance", "tslearn", "kmedoids", "scikit-learn", "dbscan"]
+PEERS = ["aeon", "numba", "dtaidistance", "kmedoids", "scikit-learn", "dbscan"]
 
 warnings.filterwarnings("ignore", category=ConvergenceWarning)
 
 
 def means(threads: int) -> Contest:
-    """All do the same rounds from the same start, each round with one step of DBA."""
+    """All do the same rounds from the same start, each round with one step of DBA.
+
+    tslearn is left out: it averages to convergence in every round, and takes far longer.
+    """
     X, count, rounds = walks(4000, 128), 8, 3
     start = X[:count]
 
@@ -43,9 +45,6 @@ def means(threads: int) -> Contest:
 
     shared = {"max_iter": rounds, "tol": 0, "n_init": 1, "n_jobs": threads}
     models = {
-        "tslearn": TimeSeriesKMeans(
-            count, metric="dtw", init=start[..., None], max_iter_barycenter=1, **shared
-        ),
         "aeon": AeonKMeans(count, start[:, None], "dtw", average_params={"max_iters": 1}, **shared),
     }
     ours = KMeans(count, "dtw", init=start, max_iter=rounds, tol=0, n_jobs=threads)
