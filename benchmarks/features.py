@@ -89,7 +89,9 @@ def search(build: Callable[[Any], Any], make: Callable[..., Any]) -> Callable[[i
 def fitting(model: Any, features: int = 20) -> Callable[[int], Call]:
     def prepare(n: int) -> Call:
         X, y = classes(n, features)
-        method = "predict" if hasattr(model, "predict") else "transform"
+        method = next((name for name in ("predict", "transform") if hasattr(model, name)), None)
+        if method is None:
+            return lambda: model.fit(X, y)
         return lambda: getattr(model.fit(X, y), method)(X)
 
     return prepare
