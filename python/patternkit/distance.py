@@ -28,14 +28,21 @@ a callable           its own      ``metric(a, b, **params)``
 ===================  ===========  ==========================================================
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._data import as_jobs, column_names, require_aligned, require_same_column_order
+from ._data import (
+    arrow_string_columns,
+    as_jobs,
+    column_names,
+    require_aligned,
+    require_same_column_order,
+)
 from ._metrics import Metric, MetricLike, resolve
-from ._native import as_cutoff, small_matrix
+from ._native import as_cutoff, paired_columns, small_matrix, small_pairs
 from ._runtime import as_output, drive, matrix
 
 __all__ = ["cdist", "paired", "pdist"]
@@ -167,8 +174,17 @@ def paired(
     >>> paired([[0, 0, 0], [2, 1, 5]], [[0, 0], [2, 2, 1, 7]], "dtw")
     array([0., 2.])
     """
-    cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
+    n_jobs = as_jobs(n_jobs)
+    is_plain = out is None and not progress
+    if is_plain and (small := small_pairs(A, B, metric, params, max_distance)) is not None:
+        return small
+    cutoff = as_cutoff(max_distance, "max_distance")
     require_aligned(A=A, B=B)
+    columns = arrow_string_columns(A, B) if out is None else None
+    if columns and (chosen := resolve(metric, params, A)).kind == "strings":
+        in_blocks = partial(paired_columns, chosen.native, *columns)
+        if (found := drive(in_blocks, cutoff, n_jobs, progress)) is not None:
+            return found
     chosen, (a, b) = _read(metric, params, n_jobs, out, takes_missing=True, A=A, B=B)
     if len(a) != len(b):
         raise ValueError(f"A has {len(a)} patterns but B has {len(b)}; for all pairs, use cdist")

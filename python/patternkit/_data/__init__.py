@@ -29,7 +29,17 @@ from .containers import (
     shape_of,
 )
 from .copies import number_copies
-from .errors import ROW, RowError, RowTypeError, RowValueError, renumbered, rows_from
+from .errors import (
+    ROW,
+    PairError,
+    RowError,
+    RowTypeError,
+    RowValueError,
+    pairs_from,
+    pairs_renumbered,
+    renumbered,
+    rows_from,
+)
 from .floats import Floats
 from .frames import frame_columns, only_column
 from .geometries import Geometries, as_geometries, as_lat_lon, import_shapely
@@ -65,6 +75,7 @@ from .series import (
 )
 from .sparse import as_csr, as_matrix_or_csr
 from .strings import (
+    arrow_string_columns,
     as_byte_array,
     is_bytes,
     is_one_string,
@@ -90,11 +101,13 @@ __all__ = [
     "Ids",
     "Keyed",
     "Layout",
+    "PairError",
     "RowError",
     "RowTypeError",
     "RowValueError",
     "SeriesSet",
     "Table",
+    "arrow_string_columns",
     "as_array",
     "as_byte_array",
     "as_counts",
@@ -165,6 +178,8 @@ __all__ = [
     "number_blocks",
     "number_copies",
     "only_column",
+    "pairs_from",
+    "pairs_renumbered",
     "plain_labels",
     "plain_string",
     "read_column",

@@ -112,6 +112,14 @@ def arrow_strings(column: Any) -> Any:
     return column if is_strings and hasattr(column, "__arrow_c_stream__") else None
 
 
+def arrow_string_columns(first: Any, second: Any) -> tuple[Any, Any] | None:
+    """`arrow_strings` of two collections, if both are such columns."""
+    if not (is_column(first) and is_column(second)):
+        return None
+    a, b = arrow_strings(eager(first, "a column")), arrow_strings(eager(second, "a column"))
+    return None if a is None or b is None else (a, b)
+
+
 def _without_table(X: Any, name: str) -> Any:
     """One column of text holds strings. The rows of any other array are sequences of tokens."""
     if may_be_made_text(X):

@@ -11,6 +11,7 @@ from .._data import (
     as_integer,
     concatenate_rows,
     number_blocks,
+    pairs_renumbered,
     renumbered,
     require_aligned,
     row_labels,
@@ -107,5 +108,5 @@ def deduplicate(
 def _deduplicate(
     rows: Rows, blocks: Rows, strings: Any, counts: Any, options: dict[str, Any]
 ) -> Clusters:
-    with renumbered(rows.item, "strings"):
+    with renumbered(rows.item, "strings"), pairs_renumbered(rows.item, rows.item):
         return local.deduplicate(strings, keys=as_keys(blocks), counts=counts, **options)

@@ -17,7 +17,14 @@ from distributed import Client
 from numpy.typing import NDArray
 
 from .. import strings
-from .._data import as_integer, number_blocks, renumbered, require_aligned, row_labels
+from .._data import (
+    as_integer,
+    number_blocks,
+    pairs_renumbered,
+    renumbered,
+    require_aligned,
+    row_labels,
+)
 from .._index import ranked
 from .._metrics import resolve_matching
 from ..strings import Joined
@@ -138,7 +145,11 @@ def _join(
 ) -> Links:
     """The rows of a side are their positions in the whole, or the first of a run."""
     place_left, place_right = _placing(left_rows), _placing(right_rows)
-    with renumbered(place_left, "left"), renumbered(place_right, "right"):
+    with (
+        renumbered(place_left, "left"),
+        renumbered(place_right, "right"),
+        pairs_renumbered(place_left, place_right),
+    ):
         found = strings.join(
             left, right, left_keys=as_keys(left_keys), right_keys=as_keys(right_keys), **options
         )

@@ -10,7 +10,7 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from .._data import as_integer, as_jobs, rows_from
+from .._data import as_integer, as_jobs, pairs_from, rows_from
 from .._metrics import (
     Metric,
     MetricLike,
@@ -135,4 +135,5 @@ def _block(
     metric = from_state(*state)
     a, b = _read(metric, first, "A", n_jobs), _read(metric, second, "B", n_jobs)
     metric.require_comparable(a, b, ("A", "B"))
-    return matrix(metric, a, b, dtype, cutoff, n_jobs, progress=False)
+    with pairs_from(first[0], second[0]):
+        return matrix(metric, a, b, dtype, cutoff, n_jobs, progress=False)

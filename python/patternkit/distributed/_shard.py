@@ -15,6 +15,8 @@ from .._data import (
     count_rows,
     is_missing,
     is_one_item,
+    pairs_from,
+    renumbered,
     rows_from,
     shape_of,
     slice_rows,
@@ -97,7 +99,7 @@ def answer(shard: Shard, queries: Rows, start: int | None, method: str, options:
         raise ValueError(
             "a Dask collection must hold one query in each row; compute a single query"
         )
-    with rows_from(start or 0):
+    with rows_from(start or 0), pairs_from(0, shard.offset):
         found = call(getattr(shard.index, method), queries, **options)
     if isinstance(found, Neighbors | Matches):
         np.add(found.indices, shard.offset, out=found.indices, where=found.indices != NO_MATCH)
@@ -112,15 +114,18 @@ def answer_unfilled(
     given = queries.pop("max_distance", options.pop("max_distance", None))
     cutoff, radii = as_radii(given, "max_distance", count_rows(queries["X"]))
     limit = min(cutoff, reach) if radii is None else np.minimum(radii, reach)
-    if earlier is not None:
-        rows = np.flatnonzero(~earlier.found[:, -1])
-        queries["X"] = take_rows(as_indexable(queries["X"]), rows)
-        limit = limit if radii is None else np.take(limit, rows)
-    return answer(shard, queries, start, "query", options | {"max_distance": limit})
+    if earlier is None:
+        return answer(shard, queries, start, "query", options | {"max_distance": limit})
+    rows = np.flatnonzero(~earlier.found[:, -1])
+    queries["X"] = take_rows(as_indexable(queries["X"]), rows)
+    options["max_distance"] = limit if radii is None else np.take(limit, rows)
+    with rows_from(start or 0), renumbered(rows.item):
+        return answer(shard, queries, None, "query", options)
 
 
 def pairs_within(shard: Shard, options: dict[str, Any]) -> Pairs:
-    first, second, distances = shard.index.query_pairs(**options)
+    with pairs_from(shard.offset, shard.offset):
+        first, second, distances = shard.index.query_pairs(**options)
     return Pairs(first + shard.offset, second + shard.offset, distances)
 
 
@@ -129,7 +134,8 @@ def pairs_between(rows: Rows, start: int, is_allowed: Any, shard: Shard, options
 
     `is_allowed` is a mask of the rows, or None.
     """
-    found = answer(shard, without_ids(rows), None, "query_radius", options)
+    with renumbered(ids_of(rows).item) if "ids" in rows else rows_from(start):
+        found = answer(shard, without_ids(rows), None, "query_radius", options)
     own = rows_of(found)
     kept = slice(None) if is_allowed is None else is_allowed[own]
     first, second = (ids_of(rows)[own] if "ids" in rows else own + start)[kept], found.indices[kept]

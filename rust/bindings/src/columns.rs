@@ -1,11 +1,20 @@
-//! The columns of a dataframe as one matrix.
+//! The columns of a dataframe: numbers as one matrix, and strings measured where they lie.
 
-use numpy::{Element, PyArray1, PyArrayMethods, PyReadwriteArray2, PyUntypedArrayMethods};
+use numpy::{
+    Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadwriteArray2, PyUntypedArrayMethods,
+};
+use patternkit_core::kernels::fold::Folding;
 use patternkit_core::kernels::interleave::interleave;
+use patternkit_core::runtime::memory;
+use patternkit_core::search::Cell;
+use patternkit_core::strings::PairedColumns;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::runtime::detached;
+use crate::arrow::{ArrowColumn, Cells};
+use crate::metric::{Metric, fits_int32};
+use crate::params::refusal;
+use crate::runtime::{Settings, detached, to_python};
 
 /// Fills `out`, a new C-ordered matrix of floats, from contiguous columns of its dtype.
 #[pyfunction]
@@ -36,4 +45,49 @@ fn fill<T: Element + Copy>(
     }
     let (py, cells) = (out.py(), out.as_slice_mut()?);
     detached(py, n_jobs, None, |run| interleave(&slices, cells, run))
+}
+
+/// `paired` of two Arrow columns of strings, or `None` if they must be read whole. That route also
+/// words the errors.
+#[pyfunction]
+pub fn paired_columns<'py>(
+    metric: &Metric,
+    a: &Bound<'py, PyAny>,
+    b: &Bound<'py, PyAny>,
+    settings: Settings,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let (py, a, b) = (a.py(), ArrowColumn::import(a, "A")?, ArrowColumn::import(b, "B")?);
+    let pairs = PairedColumns {
+        columns: [a.view(), b.view()],
+        metric: &*metric.metric,
+        folding: Folding::new(&metric.params).map_err(refusal)?,
+        cutoff: settings.0,
+    };
+    let is_plain = pairs.columns[0].count() == pairs.columns[1].count()
+        && a.is_text == b.is_text
+        && (a.is_text || pairs.folding == Folding::default())
+        && pairs.metric.learner().is_none();
+    if !is_plain {
+        return Ok(None);
+    }
+    let is_whole = |longest| fits_int32(pairs.metric, longest, pairs.cutoff);
+    let found = if is_whole([0; 2]) && !a.has_nulls() && !b.has_nulls() {
+        measured::<i32>(py, &pairs, None, &settings)?.filter(|&(_, longest)| is_whole(longest))
+    } else {
+        measured(py, &pairs, Some(f64::NAN), &settings)?
+    };
+    a.require_sound().and(b.require_sound())?;
+    Ok(found.map(|(distances, _)| distances))
+}
+
+/// The distances, and the greatest length in each column.
+fn measured<'py, T: Cell + Element + Default>(
+    py: Python<'py>,
+    pairs: &PairedColumns<Cells>,
+    gap: Option<T>,
+    Settings(_, n_jobs, progress): &Settings,
+) -> PyResult<Option<(Bound<'py, PyAny>, [usize; 2])>> {
+    let mut out = memory::huge_zeroed(pairs.columns[0].count()).map_err(to_python)?;
+    let longest = detached(py, *n_jobs, progress.as_ref(), |run| pairs.fill(&mut out, gap, run))?;
+    Ok(longest.map(|longest| (out.into_pyarray(py).into_any(), longest)))
 }

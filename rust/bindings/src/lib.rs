@@ -39,7 +39,7 @@ pub mod _native {
     use crate::{
         arrays::first_non_finite,
         collection::longest_pattern,
-        columns::interleave_columns,
+        columns::{interleave_columns, paired_columns},
         costs::EditCosts,
         density::{CoreLinks, cluster_places, cluster_points},
         edit::IndexedStrings,
@@ -66,7 +66,7 @@ pub mod _native {
             WindowFinder, aligned_means, band_mistakes, elastic_distance, elastic_path, find_spans,
             quick_dtw, quick_elastic,
         },
-        shortcuts::small_matrix,
+        shortcuts::{small_matrix, small_pairs},
         sparse::is_sound_csr,
         spatial::{SpatialCursor, SpatialIndex, note_fork},
         string_pair::{edit_script, levenshtein, similarity},

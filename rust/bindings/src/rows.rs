@@ -1,23 +1,34 @@
 //! Errors that keep the row that they name as a field: the classes of `_data/errors.py`.
 
+use pyo3::call::PyCallArgs;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 /// Stands for the row number in a message.
 pub const ROW: &str = "\0row\0";
+/// The same, for the second row of a pair.
+const TARGET: &str = "\0target\0";
 
 pub fn value_error(argument: &str, row: usize, template: String) -> PyErr {
-    raise("RowValueError", argument, row, template)
+    raise("RowValueError", (template, argument, row))
 }
 
 pub fn type_error(argument: &str, row: usize, template: String) -> PyErr {
-    raise("RowTypeError", argument, row, template)
+    raise("RowTypeError", (template, argument, row))
 }
 
 /// An error of the core, whose message first names `row`.
 pub fn from_core(argument: &str, row: usize, error: &dyn std::error::Error) -> PyErr {
     let template = error.to_string().replacen(&format!("row {row}"), &format!("row {ROW}"), 1);
     value_error(argument, row, template)
+}
+
+/// An error of the core, whose message names the row of a query and then that of a target.
+pub fn of_pair(query: usize, target: usize, error: &dyn std::error::Error) -> PyErr {
+    let template = (error.to_string())
+        .replacen(&format!("row {query}"), &format!("row {ROW}"), 1)
+        .replacen(&format!("row {target}"), &format!("row {TARGET}"), 1);
+    raise("PairError", (template, "X", query, target))
 }
 
 /// Gives its row to an error whose message holds [`ROW`]. Any other is unchanged.
@@ -33,10 +44,10 @@ pub fn in_row(error: PyErr, argument: &str, row: usize) -> PyErr {
 }
 
 #[cold]
-fn raise(class: &str, argument: &str, row: usize, template: String) -> PyErr {
+fn raise(class: &str, fields: impl for<'py> PyCallArgs<'py>) -> PyErr {
     Python::attach(|py| {
         py.import("patternkit._data")
-            .and_then(|data| data.call_method1(class, (template, argument, row)))
+            .and_then(|data| data.call_method1(class, fields))
             .map_or_else(|failure| failure, PyErr::from_value)
     })
 }

@@ -54,7 +54,7 @@ pub fn run_alone<R: Send>(
 
 pub fn to_python(error: Error) -> PyErr {
     match error {
-        Error::Overflow { query, .. } => crate::rows::from_core("X", query, &error),
+        Error::Overflow { query, target } => crate::rows::of_pair(query, target, &error),
         Error::Id(IdError::Unknown(_)) => PyKeyError::new_err(error.to_string()),
         Error::Id(_) => PyValueError::new_err(error.to_string()),
         Error::TooManyMatches { .. } | Error::OutOfMemory { .. } => {

@@ -2,7 +2,7 @@
 //!
 //! A short cut gives `None` for anything large or unusual, and leaves errors to the general route.
 
-use numpy::{PyArray2, PyArrayMethods, PyUntypedArray};
+use numpy::{PyArrayDyn, PyArrayMethods, PyUntypedArray};
 use patternkit_core::data::{self, Patterns, Values};
 use patternkit_core::kernels::fold::Folding;
 use patternkit_core::kernels::screen::all_finite;
@@ -22,6 +22,7 @@ use crate::strings::read_code_points;
 /// Up to these sizes a matrix takes about a tenth of a millisecond: no threads, and no GIL release.
 const MAX_TERMS: usize = TINY_TERMS;
 const MAX_STRINGS: usize = 64;
+const MAX_PAIRS: usize = 512;
 const MAX_STRING_LEN: usize = 64;
 
 /// `cdist` of two float arrays, or of two lists of `str`.
@@ -33,6 +34,30 @@ pub fn small_matrix<'py>(
     params: &Bound<'py, PyDict>,
     max_distance: Option<&Bound<'py, PyAny>>,
 ) -> Option<Bound<'py, PyAny>> {
+    small(a, b, name, params, max_distance, Layout::Rows)
+}
+
+/// `paired` of the same.
+#[pyfunction]
+pub fn small_pairs<'py>(
+    a: &Bound<'py, PyAny>,
+    b: &Bound<'py, PyAny>,
+    name: &Bound<'py, PyAny>,
+    params: &Bound<'py, PyDict>,
+    max_distance: Option<&Bound<'py, PyAny>>,
+) -> Option<Bound<'py, PyAny>> {
+    small(a, b, name, params, max_distance, Layout::Paired)
+}
+
+fn small<'py>(
+    a: &Bound<'py, PyAny>,
+    b: &Bound<'py, PyAny>,
+    name: &Bound<'py, PyAny>,
+    params: &Bound<'py, PyDict>,
+    max_distance: Option<&Bound<'py, PyAny>>,
+    layout: Layout,
+) -> Option<Bound<'py, PyAny>> {
+    let is_paired = matches!(layout, Layout::Paired);
     let kind = if a.is_exact_instance_of::<PyList>() { Kind::Strings } else { Kind::Vectors };
     let name = name.cast::<PyString>().ok()?.to_str().ok()?;
     let definition = registry::named(name).find(|metric| metric.kind == kind)?;
@@ -45,21 +70,23 @@ pub fn small_matrix<'py>(
         let suits = |side: Patterns| side.count() > 0 && metric.check(side, "").is_ok();
         (metric.learner().is_none() && suits(queries) && suits(targets)).then_some(())?;
         if fits_int32(metric, [queries.longest(), targets.longest()], cutoff) {
-            filled::<i32>(py, metric, queries, targets, cutoff)
+            filled::<i32>(py, metric, queries, targets, cutoff, layout)
         } else {
-            filled::<f64>(py, metric, queries, targets, cutoff)
+            filled::<f64>(py, metric, queries, targets, cutoff, layout)
         }
     };
     if kind == Kind::Strings {
+        let most = if is_paired { MAX_PAIRS } else { MAX_STRINGS };
         return measure(
-            Patterns::Strings(&short_strings(a)?),
-            Patterns::Strings(&short_strings(b)?),
+            Patterns::Strings(&short_strings(a, most)?),
+            Patterns::Strings(&short_strings(b, most)?),
         );
     }
     let (a, b) = (plain_array(a)?, plain_array(b)?);
     let outcome = a.view(py, |queries| {
         b.view(py, |targets| {
-            let terms = (queries.rows * queries.columns).saturating_mul(targets.rows);
+            let partners = if is_paired { 1 } else { targets.rows };
+            let terms = (queries.rows * queries.columns).saturating_mul(partners);
             let is_plain = (1..=MAX_TERMS).contains(&terms)
                 && queries.columns == targets.columns
                 && [queries, targets].iter().all(|matrix| match matrix.values {
@@ -77,10 +104,10 @@ fn plain_array(array: &Bound<'_, PyAny>) -> Option<FloatArray> {
     array.cast_exact::<PyUntypedArray>().ok()?.extract().ok()
 }
 
-fn short_strings(items: &Bound<'_, PyAny>) -> Option<data::Strings> {
-    let items = items.cast_exact::<PyList>().ok().filter(|items| items.len() <= MAX_STRINGS)?;
-    let (mut strings, mut symbols) =
-        (data::Strings::default(), Vec::with_capacity(MAX_STRING_LEN + 1));
+fn short_strings(items: &Bound<'_, PyAny>, most: usize) -> Option<data::Strings> {
+    let items = items.cast_exact::<PyList>().ok().filter(|items| items.len() <= most)?;
+    let mut strings = data::Strings::with_capacity(items.len()).ok()?;
+    let mut symbols = Vec::with_capacity(MAX_STRING_LEN + 1);
     for item in items {
         let text = item.cast_exact::<PyString>().ok()?;
         (text.code_point_len().ok()? <= MAX_STRING_LEN).then(|| symbols.clear())?;
@@ -96,14 +123,20 @@ fn filled<'py, T: Cell + numpy::Element>(
     queries: Patterns,
     targets: Patterns,
     cutoff: f64,
+    layout: Layout,
 ) -> Option<Bound<'py, PyAny>> {
-    let out = PyArray2::<T>::zeros(py, [queries.count(), targets.count()], false);
+    let counts = [queries.count(), targets.count()];
+    let (shape, purpose) = match layout {
+        Layout::Paired => ((counts[0] == counts[1]).then_some(&counts[..1])?, Purpose::Paired),
+        _ => (&counts[..], Purpose::SmallMatrix),
+    };
+    let out = PyArrayDyn::<T>::zeros(py, shape, false);
     let (mut borrowed, run) = (out.try_readwrite().ok()?, &Run::inline());
     let cells = borrowed.as_slice_mut().ok()?;
-    Binding::new(metric, targets, Purpose::SmallMatrix, run)
+    Binding::new(metric, targets, purpose, run)
         .ok()?
         .drive(metric, Some(queries), targets, run, |scan| {
-            search::fill(scan, Layout::Rows, cutoff, cells, run)
+            search::fill(scan, layout, cutoff, cells, run)
         })
         .ok()?;
     drop(borrowed);

@@ -14,7 +14,7 @@ use pyo3::types::{
 };
 use pyo3::{ffi, intern};
 
-use crate::arrow;
+use crate::arrow::ArrowColumn;
 use crate::rows::{self, ROW};
 use crate::runtime::to_python;
 
@@ -195,9 +195,10 @@ impl Strings {
         n_jobs: Option<isize>,
     ) -> PyResult<Self> {
         let Ok(items) = items.cast::<PyList>() else {
-            let (strings, are_bytes) = arrow::read_strings(items, name, n_jobs)?;
+            let column = ArrowColumn::import(items, name)?;
+            let strings = column.decode(items.py(), n_jobs)?;
             let has_any = (0..strings.count()).any(|row| strings.len_of(row).is_some());
-            return Ok(Self { strings, are_bytes: has_any.then_some(are_bytes) });
+            return Ok(Self { strings, are_bytes: has_any.then_some(!column.is_text) });
         };
         let mut vocabulary = Vocabulary { numbers: Some(vocabulary), can_grow };
         let mut strings = data::Strings::with_capacity(items.len()).map_err(to_python)?;

@@ -1,13 +1,14 @@
 //! Writes the distances of a scan into an array that the caller owns.
 
 use std::mem::take;
+use std::ops::Range;
 
 use fearless_simd::dispatch;
 
 use super::tiling::{Tiling, threads_and_tasks};
 use crate::error::{Error, Result};
 use crate::kernels::{Scan, Segment, Sink, Tile, blocks};
-use crate::runtime::{Run, simd};
+use crate::runtime::{Checkpoint, Run, simd};
 
 #[derive(Clone, Copy)]
 pub enum Layout {
@@ -119,15 +120,21 @@ fn fill_paired<T: Cell>(scan: &dyn Scan, cutoff: f64, out: &mut [T], run: &Run) 
     let size = out.len().div_ceil(tasks).min(MAX_ROWS_PER_TASK);
     let tasks = blocks(0..out.len(), size).zip(out.chunks_mut(size));
     run.each(threads, tasks.len(), tasks, |(rows, out), checkpoint| {
-        let mut sink = StridedSink {
-            out,
-            first_target: rows.start,
-            target_stride: 1,
-            query_stride: 0,
-            cutoff,
-        };
-        scan.paired(rows, &mut sink, checkpoint)
+        fill_pairs(scan, rows, cutoff, out, checkpoint)
     })
+}
+
+/// One task of [`Layout::Paired`]: `out` has a cell for each of `rows`.
+pub fn fill_pairs<T: Cell>(
+    scan: &dyn Scan,
+    rows: Range<usize>,
+    cutoff: f64,
+    out: &mut [T],
+    checkpoint: &mut Checkpoint,
+) -> Result<()> {
+    let mut sink =
+        StridedSink { out, first_target: rows.start, target_stride: 1, query_stride: 0, cutoff };
+    scan.paired(rows, &mut sink, checkpoint)
 }
 
 /// Converts distances into cells. Without a cutoff, it fails with the position of an infinity.

@@ -19,7 +19,7 @@ mod within;
 pub use collect::{METER_BATCH, Meter};
 pub use collector::Collector;
 pub use count::count;
-pub use matrix::{Cell, Layout, fill};
+pub use matrix::{Cell, Layout, fill, fill_pairs};
 pub use merge::{drop_own, ranked};
 pub use nearest::{NO_MATCH, nearest};
 pub use order::{Match, sort_in_steps};

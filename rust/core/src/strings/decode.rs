@@ -40,21 +40,62 @@ pub enum Flaw {
     TooLong,
 }
 
-/// The strings of all the chunks, or the first row that has a flaw.
-pub fn decode<C: Chunk>(
-    chunks: &[C],
+/// Strings, or the first of their rows that has a flaw.
+type Decoded = std::result::Result<Strings, (usize, Flaw)>;
+
+/// Chunks end to end.
+pub struct Column<C> {
+    chunks: Vec<C>,
+    /// The first row of each chunk, and then the number of rows.
+    bounds: Vec<usize>,
     is_text: bool,
-    run: &Run,
-) -> Result<std::result::Result<Strings, (usize, Flaw)>> {
-    let mut pieces: Vec<Piece<C>> = chunks
-        .iter()
-        .flat_map(|chunk| blocks(0..chunk.count(), ROWS_PER_PIECE).map(move |rows| (chunk, rows)))
-        .map(|(chunk, rows)| Piece { chunk, rows, bytes: 0, symbols: 0, wide: Vec::new() })
-        .collect();
-    let (count, tasks) = (chunks.iter().map(C::count).sum(), pieces.len());
+}
+
+impl<C: Chunk> Column<C> {
+    pub fn new(chunks: Vec<C>, is_text: bool) -> Self {
+        let mut bounds = vec![0];
+        chunks.iter().for_each(|chunk| bounds.push(bounds[bounds.len() - 1] + chunk.count()));
+        Self { chunks, bounds, is_text }
+    }
+
+    pub fn count(&self) -> usize {
+        self.bounds[self.chunks.len()]
+    }
+
+    pub fn decode(&self, rows: Range<usize>, run: &Run) -> Result<Decoded> {
+        let pieces = self
+            .spans(rows)
+            .flat_map(|(chunk, rows)| blocks(rows, ROWS_PER_PIECE).map(move |rows| (chunk, rows)))
+            .map(|(chunk, rows)| Piece { chunk, rows, bytes: 0, symbols: 0, wide: Vec::new() });
+        decode(pieces.collect(), self.is_text, run)
+    }
+
+    /// The mean size of a string, among at most `samples` evenly spaced rows.
+    pub fn mean_bytes(&self, samples: usize) -> f64 {
+        let rows = (0..self.count()).step_by(self.count().div_ceil(samples).max(1));
+        let (count, mut bytes) = (rows.len().max(1), 0);
+        for (chunk, row) in rows.flat_map(|row| self.spans(row..row + 1)) {
+            chunk.visit(row, |cell| bytes += cell.map_or(0, |cell| cell.len));
+        }
+        bytes as f64 / count as f64
+    }
+
+    /// The chunks that hold `rows`, each with its share of them in its own numbering.
+    fn spans(&self, rows: Range<usize>) -> impl Iterator<Item = (&C, Range<usize>)> {
+        let first = self.bounds.partition_point(|&bound| bound <= rows.start) - 1;
+        let starts = self.bounds[first..].iter().take_while(move |&&start| start < rows.end);
+        self.chunks[first..].iter().zip(starts).map(move |(chunk, &start)| {
+            (chunk, rows.start.saturating_sub(start)..chunk.count().min(rows.end - start))
+        })
+    }
+}
+
+fn decode<C: Chunk>(mut pieces: Vec<Piece<C>>, is_text: bool, run: &Run) -> Result<Decoded> {
+    let (count, tasks) = (pieces.iter().map(|piece| piece.rows.len()).sum(), pieces.len());
     let threads = run.threads_for(count as f64 * CYCLES_PER_ROW);
     run.each(threads, tasks, pieces.iter_mut(), |piece, _| {
-        let mut bytes = 0;
+        // The spare bytes give the last strings a whole window too.
+        let mut bytes = WINDOW;
         piece.chunk.visit(piece.rows.clone(), |cell| bytes += cell.map_or(0, |cell| cell.len));
         piece.bytes = bytes;
         Ok(())
@@ -315,20 +356,21 @@ mod tests {
             (len != 5).then(|| (0..len).map(|_| letters[rng.usize(..kinds)]).collect::<String>())
         };
         let texts: Vec<_> = (0..3 * ROWS_PER_PIECE).map(|_| text()).collect();
-        let chunks: Vec<_> = texts
-            .chunks(ROWS_PER_PIECE + 7)
-            .map(|part| Listed::new(part.iter().map(|text| text.as_deref().map(str::as_bytes))))
-            .collect();
         for is_text in [true, false] {
+            let chunks = texts.chunks(ROWS_PER_PIECE + 7).map(|part| {
+                Listed::new(part.iter().map(|text| text.as_deref().map(str::as_bytes)))
+            });
+            let (column, rows) = (Column::new(chunks.collect(), is_text), 3..texts.len() - 3);
+            let texts = &texts[rows.clone()];
             let mut expected = Strings::default();
-            for text in &texts {
+            for text in texts {
                 let symbols: Option<Vec<Symbol>> = text.as_ref().map(|text| match is_text {
                     true => text.chars().map(Symbol::from).collect(),
                     false => text.bytes().map(Symbol::from).collect(),
                 });
                 expected.try_push(symbols.as_deref()).unwrap();
             }
-            let found = decode(&chunks, is_text, &Run::new(Some(3), &|_| true)).unwrap().unwrap();
+            let found = column.decode(rows, &Run::new(Some(3), &|_| true)).unwrap().unwrap();
             assert_eq!((found.count(), found.total_len()), (texts.len(), expected.total_len()));
             assert!((0..texts.len()).all(|row| found.stored(row) == expected.stored(row)));
         }
@@ -357,7 +399,7 @@ mod tests {
         let cells: [&[u8]; 3] = [b"ok", b"\xff", b"\xc3"];
         let chunks =
             [&cells[..1], &cells[..]].map(|part| Listed::new(part.iter().copied().map(Some)));
-        let found = decode(&chunks, true, &Run::inline()).unwrap();
+        let found = Column::new(chunks.into(), true).decode(0..4, &Run::inline()).unwrap();
         assert_eq!(found.err(), Some((2, Flaw::NotUtf8)));
     }
 }

@@ -1,7 +1,9 @@
-//! String matching at scale: a changeable index.
+//! String matching at scale: a changeable index, and columns that are read where they lie.
 
 mod decode;
 mod index;
+mod paired;
 
-pub use decode::{Chunk, Encoded, Flaw, decode};
+pub use decode::{Chunk, Column, Encoded, Flaw};
 pub use index::{MAX_STRINGS, Search, StringIndex};
+pub use paired::PairedColumns;
