@@ -22,6 +22,21 @@ class Neighbors(_Neighbors):
 
     Both arrays have shape ``(queries, k)``, or ``(k,)`` for a single query. A place that no pattern
     fills holds ``inf`` and ``NO_MATCH``.
+
+    Attributes
+    ----------
+    distances : ndarray
+        From each query to each of its neighbours.
+    indices : ndarray
+        The ids of the neighbours.
+
+    Examples
+    --------
+    >>> from patternkit.spatial import KDTree
+    >>> tree = KDTree([[0, 0], [3, 4], [0, 1]])
+    >>> distances, indices = tree.query([[3, 5]], k=2)
+    >>> distances.tolist(), indices.tolist()
+    ([[1.0, 5.0]], [[1, 2]])
     """
 
     _has_own_ids = False
@@ -64,6 +79,7 @@ class Neighbors(_Neighbors):
         Parameters
         ----------
         values : list, array or column
+            A value for each pattern of the index, such as its name.
         by : {"position", "label"}, optional
             Whether an id is a position in `values`, or a label in its pandas index. Left out, it is
             a position, and is refused if the index was given ``ids`` and `values` has integer
@@ -98,6 +114,21 @@ class Matches(_Matches):
     """All matches of each query, as compressed sparse rows ordered by (distance, id).
 
     The matches of query ``i`` are ``indices[indptr[i]:indptr[i + 1]]``.
+
+    Attributes
+    ----------
+    indptr : ndarray
+        Where the matches of each query start, and then their total.
+    indices, distances : ndarray
+        The id and the distance of each match.
+
+    Examples
+    --------
+    >>> from patternkit.spatial import KDTree
+    >>> tree = KDTree([[0, 0], [3, 4], [0, 1]])
+    >>> found = tree.query_radius([[0, 0], [3, 3]], 1)
+    >>> found.indptr.tolist(), found.indices.tolist()
+    ([0, 2, 3], [0, 2, 1])
     """
 
     _width = 0
@@ -163,7 +194,22 @@ class Pairs(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """Half-open spans of a text or series, and how far each is from a pattern."""
+    """Half-open spans of a text or series, and how far each is from a pattern.
+
+    Attributes
+    ----------
+    starts, ends : ndarray
+        A hit is ``text[start:end]``.
+    distances : ndarray
+        From the pattern to each hit.
+
+    Examples
+    --------
+    >>> from patternkit.strings import find
+    >>> hits = find("needle", "a neadle in hay", max_distance=1)
+    >>> hits.starts.tolist(), hits.ends.tolist()
+    ([2], [8])
+    """
 
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]

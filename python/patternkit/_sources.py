@@ -25,14 +25,29 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Records:
-    """Consecutive records of a file, as a list for each field. Iterating gives each `Record`."""
+    """Consecutive records of a file, as a list for each field. Iterating gives each `Record`.
 
-    #: The first word of each header.
+    Attributes
+    ----------
+    names : list of str
+        The first word of each header.
+    sequences : list of str
+        The letters of each record.
+    descriptions : list of str
+        The rest of each header.
+    qualities : list of str or None
+        The quality lines of FASTQ, as they are written. None for FASTA.
+
+    Examples
+    --------
+    >>> records = Records(["r1", "r2"], ["ACGT", "GG"], ["", ""])
+    >>> [(record.name, record.sequence) for record in records]
+    [('r1', 'ACGT'), ('r2', 'GG')]
+    """
+
     names: list[str]
     sequences: list[str]
-    #: The rest of each header.
     descriptions: list[str]
-    #: The quality lines of FASTQ, as they are written. None for FASTA.
     qualities: list[str] | None = None
 
     def __len__(self) -> int:

@@ -30,6 +30,18 @@ class EstimatorLike(Protocol):
     def fit(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
+class Predictor(Protocol):
+    """A fitted classifier or pipeline."""
+
+    def predict(self, X: Any, /) -> Any: ...
+
+
+class Projector(Protocol):
+    """A fitted transformer or pipeline."""
+
+    def transform(self, X: Any, /) -> Any: ...
+
+
 class Splitter(Protocol):
     """A cross-validator of scikit-learn, such as `KFold`."""
 

@@ -5,19 +5,22 @@
 
 import os
 import pickle
+import threading
 
 import joblib
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 
+from patternkit._learning import workers
 from patternkit.classifiers import GaussianBayes, NaiveBayes
 from patternkit.evaluation import (
-    _trials,
     distance_curve,
     evaluate,
     learning_curve,
     select_and_test,
 )
+from patternkit.feature_selection import ExhaustiveSelector
 from tests.support.estimators import blobs
 from tests.support.stored import path_of
 
@@ -44,6 +47,15 @@ def where_it_ran(threads=None, **options):
     return [model.process_ for model in report.estimators]
 
 
+@pytest.fixture
+def long_work(monkeypatch):
+    """Makes any work seem long, on two cores."""
+    for name in ("_WORTH_PROCESSES", "_SETTLING_SECONDS", "_SHORTEST_JOB"):
+        monkeypatch.setattr(workers, name, 0)
+    monkeypatch.setattr(workers, "default_threads", lambda: 2)
+    monkeypatch.setattr(workers.time, "process_time", lambda: 0)
+
+
 def test_short_work_starts_no_process():
     assert set(where_it_ran()) == {os.getpid()}
 
@@ -54,18 +66,35 @@ def test_n_jobs_and_joblibs_configuration_are_obeyed():
         assert os.getpid() not in where_it_ran()
 
 
-def test_long_work_moves_to_processes_unless_threads_are_capped(monkeypatch):
-    for name, value in [
-        ("_WORTH_PROCESSES", 0),
-        ("_SETTLING_SECONDS", 0),
-        ("default_threads", lambda: 2),
-    ]:
-        monkeypatch.setattr(_trials, name, value)
-    monkeypatch.setattr(_trials.time, "process_time", lambda: 0)
+def test_long_work_moves_to_processes_unless_threads_are_capped(monkeypatch, long_work):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     assert [process == os.getpid() for process in where_it_ran(threads="1")] == [True] + [False] * 5
-    monkeypatch.setattr(_trials, "default_threads", lambda: 1)
+    monkeypatch.setattr(workers, "default_threads", lambda: 1)
     assert set(where_it_ran()) == {os.getpid()}
+
+
+def process_of(*_):
+    return float(os.getpid())
+
+
+def processes_of_a_search(**options):
+    selector = ExhaustiveSelector(1, n_best=2, **options).fit(X[:, :2], y)
+    return {subset.score for subset in selector.best_subsets_}
+
+
+def test_a_long_search_by_a_classifier_moves_to_processes_too(long_work):
+    assert len(processes_of_a_search(criterion=DummyClassifier(), scoring=process_of, cv=2)) == 2
+
+
+def test_a_users_function_stays_in_this_process(long_work):
+    assert processes_of_a_search(criterion=process_of) == {os.getpid()}
+
+
+def test_what_cannot_be_pickled_stays_in_this_process(long_work):
+    def scoring(*_, lock=threading.Lock()):  # noqa: B008
+        return process_of()
+
+    assert processes_of_a_search(criterion=DummyClassifier(), scoring=scoring) == {os.getpid()}
 
 
 def test_progress_counts_the_fits(capsys):

@@ -49,7 +49,7 @@ def selecting(model: Any, step: float, scoring: str) -> Prepare:
     return prepare
 
 
-def wide(criterion: str) -> Prepare:
+def wide(criterion: Any) -> Prepare:
     return lambda n: Race(
         partial(SequentialSelector(5, criterion=criterion).fit, *correlated(38, n))
     )

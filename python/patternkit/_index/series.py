@@ -1,9 +1,11 @@
 """Exact search among whole series."""
 
-from typing import Any
+from typing import Unpack
 
 from numpy.typing import ArrayLike
 
+from .._metrics import ElasticOptions
+from .._typing import PatternsLike
 from .dataset import Dataset
 from .scan import MutableScanIndex
 
@@ -20,6 +22,7 @@ class SeriesIndex(MutableScanIndex):
     series : array-like of shape (count, time) or (count, time, channels), or a list of series
         In a list, the lengths may differ.
     metric : "dtw", "msm", "twe", "erp" or "lcss"
+        The elastic distance.
     ids : integers, optional
         Unique, and in [0, ``NO_MATCH``). By default, the row numbers.
     n_jobs : int, optional
@@ -38,12 +41,12 @@ class SeriesIndex(MutableScanIndex):
 
     def __init__(
         self,
-        series: Any,
+        series: PatternsLike,
         *,
         metric: str = "dtw",
         ids: ArrayLike | None = None,
         n_jobs: int | None = None,
-        **params: Any,
+        **params: Unpack[ElasticOptions],
     ) -> None:
         data = Dataset.read(series, metric, params, n_jobs, "series", kind="series")
         self._start(data, ids, n_jobs)

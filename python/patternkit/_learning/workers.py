@@ -1,15 +1,28 @@
 """Runs many jobs on the same data through joblib, whichever back end is active."""
 
 import os
+import pickle
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from joblib import wrap_non_picklable_objects
 from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
+from .._native import default_threads
+
+# Starting processes takes about a second, so less work than this is done sooner without them.
+_WORTH_PROCESSES = 2.0
+# First calls are slow, so the pace is judged only after this long.
+_SETTLING_SECONDS = 0.25
+# A shorter job is done sooner than it is sent.
+_SHORTEST_JOB = 0.0005
 # The process that first used joblib's pool. A forked child inherits the pool without its threads.
 _pool_owner: int | None = None
 
@@ -40,6 +53,78 @@ def workers(
         stream = "generator" if (backend or active).supports_return_generator else "list"
         parallel = stack.enter_context(Parallel(size, backend, stream))
         yield Workers(lambda jobs: parallel(delayed(call)(job, *arguments) for job in jobs), size)
+
+
+@contextmanager
+def workers_as_needed(
+    function: Callable[..., Any],
+    data: tuple[Any, ...],
+    n_jobs: int | None,
+    count: int | None = None,
+) -> Iterator[Workers]:
+    """The same, but if no one chose a number, every core once the work proves long.
+
+    `count` is the number of all the jobs, if it is known.
+    """
+    backend, configured = get_active_backend()
+    with ExitStack() as stack:
+        if n_jobs is None and configured is None and isinstance(backend, LokyBackend):
+            yield Workers(_HereWhileShort(function, data, count, stack).run, default_threads())
+        else:
+            yield stack.enter_context(workers(function, data, n_jobs))
+
+
+@dataclass
+class _HereWhileShort:
+    """Runs jobs in this process, until their pace shows that the rest are worth processes."""
+
+    function: Callable[..., Any]
+    data: tuple[Any, ...]
+    count: int | None
+    stack: ExitStack
+    done: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    pool: Workers | None = None
+
+    def run(self, jobs: Iterable[Any]) -> Iterator[Any]:
+        rest = iter(jobs)
+        for job in rest:
+            self.pool = self.pool or self._pool_for(job)
+            if self.pool:
+                yield from self.pool.run(chain([job], rest))
+                return
+            start, used = time.perf_counter(), time.process_time()
+            result = self.function(job, *self.data)
+            self.done += 1
+            self.seconds += time.perf_counter() - start
+            self.cpu_seconds += time.process_time() - used
+            yield result
+
+    def _pool_for(self, job: Any) -> Workers | None:
+        if self.seconds <= _SETTLING_SECONDS:
+            return None
+        # Work of unknown length is taken to be half done.
+        left = max(self.done, 2) if self.count is None else self.count - self.done
+        pace, cores = self.seconds / self.done, default_threads()
+        size = cores if self.count is None else min(cores, left)
+        # An estimator whose own threads fill the cores gains nothing from processes.
+        has_idle_cores = size > 1 and self.cpu_seconds < 0.8 * size * self.seconds
+        if not (has_idle_cores and pace >= _SHORTEST_JOB and pace * left > _WORTH_PROCESSES):
+            return None
+        can_travel = _can_be_pickled([job, *filter(callable, self.data)])
+        # Each worker would otherwise inherit the whole of OMP_NUM_THREADS.
+        backend = LokyBackend(nesting_level=0, inner_max_num_threads=cores // size)
+        pool = workers(self.function, self.data, size if can_travel else 1, backend)
+        return self.stack.enter_context(pool)
+
+
+def _can_be_pickled(value: object) -> bool:
+    try:
+        pickle.dumps(wrap_non_picklable_objects(value))
+    except Exception:
+        return False
+    return True
 
 
 def _size(backend: Any, n_jobs: int) -> int:

@@ -9,13 +9,21 @@ from .function import FunctionMetric
 from .lookup import from_state, is_shared_name, resolve, to_state
 from .matching import resolve_matching
 from .registered import LEARNING_ROWS, RegisteredMetric
-from .series import Cost, SeriesMetric, require_same_channels
+from .series import (
+    Cost,
+    ElasticOptions,
+    SeriesMetric,
+    SeriesOptions,
+    WarpingOptions,
+    require_same_channels,
+)
 from .strings import FoldOptions, MetricParams, StringMetric, StringOptions
 from .vectors import VectorMetric, VectorSet
 
 __all__ = [
     "LEARNING_ROWS",
     "Cost",
+    "ElasticOptions",
     "FoldOptions",
     "FunctionMetric",
     "Metric",
@@ -23,10 +31,12 @@ __all__ = [
     "MetricParams",
     "RegisteredMetric",
     "SeriesMetric",
+    "SeriesOptions",
     "StringMetric",
     "StringOptions",
     "VectorMetric",
     "VectorSet",
+    "WarpingOptions",
     "from_state",
     "is_shared_name",
     "require_same_channels",

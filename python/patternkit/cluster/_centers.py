@@ -1,7 +1,6 @@
 """What follows a fit that has found one centre for each cluster."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from sklearn.base import ClusterMixin
@@ -12,22 +11,25 @@ from .._learning.arrays import Array
 from .._learning.estimator import Transformer
 from .._learning.metric_estimator import MetricEstimator
 from .._learning.patterns import Measure
+from .._typing import PatternsLike
 
 
 class CenterClusterer(ClusterMixin, MetricEstimator, Transformer):  # type: ignore[misc]
     n_clusters: int
     cluster_centers_: Array
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: PatternsLike) -> Array:
         """The cluster of each pattern: that of the first of the nearest centres.
 
         Parameters
         ----------
         X : collection of patterns like those of the fit
+            The patterns to assign.
 
         Returns
         -------
         ndarray of shape (len(X),)
+            Positions in `cluster_centers_`.
 
         Examples
         --------
@@ -37,16 +39,18 @@ class CenterClusterer(ClusterMixin, MetricEstimator, Transformer):  # type: igno
         """
         return self._nearest(*self._collect(X))[1]
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: PatternsLike) -> Array:
         """The distance from each pattern to each centre.
 
         Parameters
         ----------
         X : collection of patterns like those of the fit
+            The patterns to measure.
 
         Returns
         -------
         ndarray of shape (len(X), clusters)
+            The columns follow `cluster_centers_`.
 
         Examples
         --------
@@ -57,17 +61,20 @@ class CenterClusterer(ClusterMixin, MetricEstimator, Transformer):  # type: igno
         patterns, measure = self._collect(X)
         return measure.to(self.cluster_centers_)(patterns)
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: PatternsLike, y: object = None) -> float:
         """Minus the inertia of some patterns, so that a closer fit scores higher.
 
         Parameters
         ----------
         X : collection of patterns like those of the fit
-        y : ignored
+            The patterns to measure.
+        y : None
+            Ignored. Pipelines pass it.
 
         Returns
         -------
         float
+            At most 0.
 
         Examples
         --------

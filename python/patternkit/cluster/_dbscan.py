@@ -17,6 +17,7 @@ from .._learning.estimator import atomic
 from .._learning.metric_estimator import MetricEstimator
 from .._metrics import MetricLike
 from .._native import EARTH_RADIUS, CoreLinks, cluster_places, cluster_points
+from .._typing import PatternsLike
 from ..spatial import GeoIndex
 
 #: For each metric of places: the degrees in a unit of its angles, and the metres in one of `eps`.
@@ -44,8 +45,9 @@ class DBSCAN(ClusterMixin, MetricEstimator):  # type: ignore[misc]
         ``"great_circle"``, in degrees with `eps` in metres, or ``"haversine"``, with all in
         radians as in scikit-learn.
     metric_params : dict, optional
+        The parameters of the metric, by name.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
 
     Attributes
     ----------
@@ -83,19 +85,22 @@ class DBSCAN(ClusterMixin, MetricEstimator):  # type: ignore[misc]
         return tags
 
     @atomic
-    def fit(self, X: Any, y: Any = None, *, progress: bool = False) -> Self:
+    def fit(self, X: PatternsLike, y: object = None, *, progress: bool = False) -> Self:
         """Find the clusters.
 
         Parameters
         ----------
         X : collection of vectors, strings, series or places
-        y : ignored
+            The patterns to cluster.
+        y : None
+            Ignored. Pipelines pass it.
         progress : bool
             Show a progress bar.
 
         Returns
         -------
         self
+            This estimator, now fitted.
 
         Examples
         --------

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from numpy.random import RandomState
 from sklearn.utils import check_random_state
@@ -14,6 +14,7 @@ from .._learning.clustering import Sample, under_bar
 from .._learning.estimator import atomic
 from .._learning.means import k_means, refine, squared
 from .._learning.patterns import Measure
+from .._typing import PatternsLike
 from ._centers import CenterClusterer
 
 
@@ -30,6 +31,7 @@ class KMeans(CenterClusterer):
     metric : str
         Any metric of `patternkit.distance` that has a mean. For others, use `KMedoids`.
     metric_params : dict, optional
+        The parameters of the metric, by name.
     init : "k-means++" or a collection of `n_clusters` patterns
         The first centres. A barycentre keeps the length that it starts with.
     n_init : int
@@ -39,8 +41,9 @@ class KMeans(CenterClusterer):
     tol : float
         Stop when a round lowers the inertia by no more than this share.
     random_state : int, RandomState or None
+        Seeds the starts. The same integer gives the same result.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
 
     Attributes
     ----------
@@ -66,7 +69,7 @@ class KMeans(CenterClusterer):
         metric: str = "euclidean",
         metric_params: Mapping[str, Any] | None = None,
         *,
-        init: Any = "k-means++",
+        init: Literal["k-means++"] | PatternsLike = "k-means++",
         n_init: int = 1,
         max_iter: int = 300,
         tol: float = 1e-5,
@@ -84,19 +87,22 @@ class KMeans(CenterClusterer):
         self.n_jobs = n_jobs
 
     @atomic
-    def fit(self, X: Any, y: Any = None, *, progress: bool = False) -> Self:
+    def fit(self, X: PatternsLike, y: object = None, *, progress: bool = False) -> Self:
         """Find the clusters.
 
         Parameters
         ----------
         X : collection of vectors or series
-        y : ignored
+            The patterns to cluster.
+        y : None
+            Ignored. Pipelines pass it.
         progress : bool
             Show a progress bar. It allows for `max_iter` rounds, and so most fits end early.
 
         Returns
         -------
         self
+            This estimator, now fitted.
 
         Examples
         --------

@@ -14,6 +14,7 @@ from .._learning.estimator import atomic
 from .._learning.medoids import k_medoids
 from .._learning.patterns import copy_rows
 from .._metrics import MetricLike
+from .._typing import PatternsLike
 from ._centers import CenterClusterer
 
 #: The matrix of this many patterns takes 800 MB.
@@ -35,6 +36,7 @@ class KMedoids(CenterClusterer):
     metric : str or callable
         Any metric of `patternkit.distance`. An asymmetric one is measured from pattern to medoid.
     metric_params : dict, optional
+        The parameters of the metric, by name.
     max_samples : int or None
         Of more patterns, the medoids are those of a random sample of this size, or of four for each
         cluster. None never samples. A matrix that does not fit in memory is computed again for each
@@ -42,8 +44,9 @@ class KMedoids(CenterClusterer):
     n_init : int
         How many starts to try. They share the matrix.
     random_state : int, RandomState or None
+        Seeds the starts. The same integer gives the same result.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
 
     Attributes
     ----------
@@ -82,19 +85,22 @@ class KMedoids(CenterClusterer):
         self.n_jobs = n_jobs
 
     @atomic
-    def fit(self, X: Any, y: Any = None, *, progress: bool = False) -> Self:
+    def fit(self, X: PatternsLike, y: object = None, *, progress: bool = False) -> Self:
         """Find the clusters.
 
         Parameters
         ----------
         X : collection of vectors, strings or series
-        y : ignored
+            The patterns to cluster.
+        y : None
+            Ignored. Pipelines pass it.
         progress : bool
             Show a progress bar.
 
         Returns
         -------
         self
+            This estimator, now fitted.
 
         Examples
         --------

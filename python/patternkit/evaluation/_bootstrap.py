@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 
 from .._data import as_flag, as_groups, as_integer, count_rows, encode_labels, require_aligned
 from .._learning.arrays import Array, rows_by_class
+from .._typing import ColumnLike, PatternsLike, Seed
 
 
 class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
@@ -28,6 +29,7 @@ class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
         Draw within each class, so that no training set lacks one. A class of one pattern would then
         never be tested, so it is drawn with the largest class. Groups are never stratified.
     random_state : int or RandomState, optional
+        The same integer gives the same replicates.
 
     Examples
     --------
@@ -40,13 +42,13 @@ class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
     __metadata_request__split: ClassVar = {"groups": True}
 
     def __init__(
-        self, n_splits: int = 200, *, stratify: bool = False, random_state: Any = None
+        self, n_splits: int = 200, *, stratify: bool = False, random_state: Seed = None
     ) -> None:
         self.n_splits = as_integer(n_splits, "n_splits", 1)
         self.stratify = as_flag(stratify, "stratify")
         self.random_state = random_state
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(self, X: object = None, y: object = None, groups: object = None) -> int:
         """The number of replicates.
 
         Parameters
@@ -57,6 +59,7 @@ class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
         Returns
         -------
         int
+            It equals `n_splits`.
 
         Examples
         --------
@@ -65,19 +68,24 @@ class Bootstrap(BaseCrossValidator):  # type: ignore[misc]
         """
         return self.n_splits
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+    def split(
+        self, X: PatternsLike, y: ColumnLike | None = None, groups: ColumnLike | None = None
+    ) -> Iterator[tuple[Array, Array]]:
         """Yield the rows of each replicate, and the rows that it omits, both in order.
 
         Parameters
         ----------
         X : collection of patterns
+            Only their number matters.
         y : array-like, optional
             The labels, for `stratify`.
         groups : array-like, optional
+            The group of each pattern, if whole groups are to be drawn.
 
-        Returns
-        -------
-        iterator of (train, test)
+        Yields
+        ------
+        train, test : ndarray
+            Row numbers. Those of `train` repeat as often as they were drawn.
 
         Examples
         --------

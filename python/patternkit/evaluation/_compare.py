@@ -8,9 +8,11 @@ from numbers import Integral, Real
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._data import require_aligned
 from .._text import figure, inert, percent, span
+from .._typing import ColumnLike, PatternsLike
 from ._display import Block, Result, frame, in_sentence
 from ._drawing import draw_up, estimate_of
 from ._evaluate import Options, study_of
@@ -26,11 +28,29 @@ from ._trials import Trial, fit_and_test
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Result):
-    """Classifiers ranked by their score on shared splits, with a test of every pair."""
+    """Classifiers ranked by their score on shared splits, with a test of every pair.
 
-    #: By name, from the best down. A tie keeps the order in which they were given.
+    Attributes
+    ----------
+    reports : dict of Report
+        By name, from the best down. A tie keeps the order in which they were given.
+    tests : dict of PairTest
+        By pair of names, in either order.
+    test_name : str
+        The statistical test that was used.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from patternkit.classifiers import GaussianBayes
+    >>> X, y = load_iris(return_X_y=True)
+    >>> from sklearn.dummy import DummyClassifier
+    >>> models = {"guess": DummyClassifier(), "bayes": GaussianBayes()}
+    >>> list(compare(models, X, y).reports)
+    ['bayes', 'guess']
+    """
+
     reports: dict[Any, Report]
-    #: By pair of names, in either order.
     tests: dict[tuple[Any, Any], PairTest]
     test_name: str
 
@@ -124,13 +144,30 @@ class Comparison(Result):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class FinalTest(Result):
-    """A choice among classifiers, and the one test of it on patterns that played no part in it."""
+    """A choice among classifiers, and the one test of it on patterns that played no part in it.
 
-    #: On the development patterns. Its row numbers count within those.
+    Attributes
+    ----------
+    comparison : Comparison
+        On the development patterns. Its row numbers count within those.
+    estimator : classifier
+        The best, fitted to all the development patterns.
+    report : Report
+        On the test patterns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from patternkit.classifiers import GaussianBayes
+    >>> X, y = load_iris(return_X_y=True)
+    >>> from sklearn.dummy import DummyClassifier
+    >>> models = {"guess": DummyClassifier(), "bayes": GaussianBayes()}
+    >>> select_and_test(models, X, y).estimator
+    GaussianBayes()
+    """
+
     comparison: Comparison
-    #: The best, fitted to all the development patterns.
     estimator: Any
-    #: On the test patterns.
     report: Report
 
     def _blocks(self) -> list[Block]:
@@ -139,7 +176,7 @@ class FinalTest(Result):
 
 
 def compare(
-    estimators: Mapping[Any, Any], X: Any, y: Any, **options: Unpack[Options]
+    estimators: Mapping[Any, Any], X: PatternsLike, y: ColumnLike, **options: Unpack[Options]
 ) -> Comparison:
     """Evaluate classifiers on the same splits, rank them, and test every pair.
 
@@ -157,6 +194,7 @@ def compare(
     Returns
     -------
     Comparison
+        The ranking, each classifier's report and the test of each pair. Print it.
 
     Examples
     --------
@@ -171,7 +209,12 @@ def compare(
 
 
 def select_and_test(
-    estimators: Mapping[Any, Any], X: Any, y: Any, *, test: Any = 0.25, **options: Unpack[Options]
+    estimators: Mapping[Any, Any],
+    X: PatternsLike,
+    y: ColumnLike,
+    *,
+    test: float | ArrayLike = 0.25,
+    **options: Unpack[Options],
 ) -> FinalTest:
     """Set patterns aside, `compare` classifiers on the rest, and test only the best, once.
 
@@ -189,6 +232,7 @@ def select_and_test(
     Returns
     -------
     FinalTest
+        The comparison, the chosen model and its report on the test patterns.
 
     Examples
     --------

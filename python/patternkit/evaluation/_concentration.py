@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from .._data import as_matrix
 from .._learning.arrays import Array, blocks
 from .._metrics import MetricLike, resolve
+from .._typing import Seed, TableLike
 from ..distance import cdist
 from ._curves import as_counts
 from ._display import Block, Result, frame
@@ -18,7 +20,21 @@ _UNIFORM_PATTERNS, _MOST_QUERIES = 1000, 200
 
 @dataclass(frozen=True, repr=False, eq=False)
 class DistanceCurve(Result):
-    """The mean distance from a pattern to its nearest and farthest others, by dimension."""
+    """The mean distance from a pattern to its nearest and farthest others, by dimension.
+
+    Attributes
+    ----------
+    dimensions : ndarray
+        How many columns were used.
+    nearest, farthest : ndarray
+        The two mean distances at each of those.
+
+    Examples
+    --------
+    >>> curve = distance_curve(dimensions=[2, 100])
+    >>> (curve.nearest / curve.farthest).round(1).tolist()
+    [0.0, 0.7]
+    """
 
     dimensions: Array
     nearest: Array
@@ -39,6 +55,7 @@ class DistanceCurve(Result):
         Returns
         -------
         pandas.DataFrame
+            One row for each number of dimensions.
 
         Examples
         --------
@@ -55,11 +72,11 @@ class DistanceCurve(Result):
 
 
 def distance_curve(
-    X: Any = None,
-    dimensions: Any = None,
+    X: TableLike | None = None,
+    dimensions: ArrayLike | None = None,
     *,
     metric: MetricLike = "euclidean",
-    random_state: Any = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     **params: Any,
 ) -> DistanceCurve:
@@ -76,12 +93,14 @@ def distance_curve(
     metric, **params
         A metric of vectors, as in `distance.cdist`.
     random_state : int, RandomState or None
+        Seeds the choice of rows, and the points if `X` is not given.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
 
     Returns
     -------
     DistanceCurve
+        The two mean distances at each number of dimensions.
 
     Examples
     --------

@@ -31,9 +31,25 @@ class Confusion(Result):
 
     Arrays are in the order of `classes`. A measure that would be 0 / 0 is NaN, and `undefined`
     says why.
+
+    Attributes
+    ----------
+    classes : ndarray
+        The true classes, sorted, and then any others that were predicted.
+    accuracy : float
+        The share of right predictions.
+    interval : Interval
+        Its confidence interval.
+    confidence : float
+        The level of that interval.
+
+    Examples
+    --------
+    >>> found = confusion(["a", "a", "b", "b"], ["a", "b", "b", "b"])
+    >>> found.accuracy, found.matrix.tolist()
+    (0.75, [[1, 1], [0, 2]])
     """
 
-    #: The true classes, sorted, and then any others that were predicted.
     classes: Array
     accuracy: float
     interval: Interval
@@ -117,6 +133,7 @@ class Confusion(Result):
         Returns
         -------
         pandas.DataFrame
+            One row for each class.
 
         Examples
         --------
@@ -210,12 +227,14 @@ def confusion(y_true: ArrayLike, y_pred: ArrayLike, *, confidence: float = 0.95)
     Parameters
     ----------
     y_true, y_pred : array-like
+        The true and the predicted label of each pattern.
     confidence : float
         The level of the interval.
 
     Returns
     -------
     Confusion
+        Accuracy with its interval, and the measures of each class. Print it.
 
     Examples
     --------

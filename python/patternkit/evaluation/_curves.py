@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
@@ -13,6 +14,7 @@ from sklearn.utils import check_random_state
 from .._data import as_integer, as_items, count_columns, take_columns
 from .._learning.arrays import Array
 from .._text import figure, span
+from .._typing import ColumnLike, EstimatorLike, PatternsLike
 from ._display import Block, Result, frame, in_sentence
 from ._drawing import draw_up
 from ._evaluate import Options, study_of
@@ -28,12 +30,34 @@ _LEAST_DEFAULT_SIZE = 10
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Curve(Result):
-    """The held-out score with its interval, and the training score, at each of `sizes`."""
+    """The held-out score with its interval, and the training score, at each of `sizes`.
 
-    #: What `sizes` counts: "training patterns" or "features".
+    Attributes
+    ----------
+    unit : str
+        What `sizes` counts: "training patterns" or "features".
+    sizes : ndarray
+        In rising order. Each array below has an entry for each.
+    scoring, score_name, greater_is_better, baseline_score
+        As in a `Report`.
+    score, low, high : ndarray
+        The held-out score, and the ends of its interval.
+    training_score : ndarray
+        The score on the patterns that were trained on.
+    accuracy, training_accuracy : ndarray
+        The same two for accuracy, whatever the scoring.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from patternkit.classifiers import GaussianBayes
+    >>> X, y = load_iris(return_X_y=True)
+    >>> learning_curve(GaussianBayes(), X, y, sizes=[30, 120]).sizes.tolist()
+    [30, 120]
+    """
+
     unit: str
     sizes: Array
-    #: These four are as in a `Report`.
     scoring: str
     score_name: str
     greater_is_better: bool
@@ -83,7 +107,11 @@ class Curve(Result):
 
 
 def learning_curve(
-    estimator: Any, X: Any, y: Any, sizes: Any = None, **options: Unpack[Options]
+    estimator: EstimatorLike,
+    X: PatternsLike,
+    y: ColumnLike,
+    sizes: ArrayLike | None = None,
+    **options: Unpack[Options],
 ) -> Curve:
     """The score against the number of training patterns.
 
@@ -100,6 +128,7 @@ def learning_curve(
     Returns
     -------
     Curve
+        The scores at each size. `patternkit.plot.curve` draws it.
 
     Examples
     --------
@@ -126,10 +155,10 @@ def learning_curve(
 
 
 def feature_curve(
-    estimator: Any,
-    X: Any,
-    y: Any,
-    counts: Any = None,
+    estimator: EstimatorLike,
+    X: PatternsLike,
+    y: ColumnLike,
+    counts: ArrayLike | None = None,
     *,
     reducer: Callable[[int], Any] | None = None,
     **options: Unpack[Options],
@@ -150,6 +179,7 @@ def feature_curve(
     Returns
     -------
     Curve
+        The scores at each count. `patternkit.plot.curve` draws it.
 
     Examples
     --------

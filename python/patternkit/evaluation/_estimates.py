@@ -23,6 +23,7 @@ def error_632(apparent: float, out_of_bag: float, no_information: float | None =
     Returns
     -------
     float
+        The estimated error rate.
 
     Examples
     --------
@@ -51,10 +52,12 @@ def no_information_rate(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     Parameters
     ----------
     y_true, y_pred : array-like
+        The true and the predicted label of each pattern.
 
     Returns
     -------
     float
+        An error rate, from 0 to 1.
 
     Examples
     --------

@@ -1,10 +1,11 @@
 """One call from an estimator and its data to a report."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
 
+from .._typing import ColumnLike, EstimatorLike, PatternsLike, Seed, Splits
 from ._plan import Method
 from ._report import Report
 from ._study import Study
@@ -16,37 +17,37 @@ class Options(TypedDict, total=False):
     """The options of `evaluate`, for the functions that pass them on."""
 
     scoring: Scoring
-    pos_label: Any
+    pos_label: Hashable
     method: Method
-    cv: Any
+    cv: Splits | None
     repeats: int | None
     test_size: float | None
-    groups: Any
+    groups: ColumnLike | None
     stratify: bool
     params: Mapping[str, Any] | None
     confidence: float
-    random_state: Any
+    random_state: Seed
     return_estimators: bool
     n_jobs: int | None
     progress: bool
 
 
 def evaluate(
-    estimator: Any,
-    X: Any,
-    y: Any,
+    estimator: EstimatorLike,
+    X: PatternsLike,
+    y: ColumnLike,
     *,
     scoring: Scoring = "accuracy",
-    pos_label: Any = None,
+    pos_label: Hashable = None,
     method: Method = "kfold",
-    cv: Any = None,
+    cv: Splits | None = None,
     repeats: int | None = None,
     test_size: float | None = None,
-    groups: Any = None,
+    groups: ColumnLike | None = None,
     stratify: bool = True,
     params: Mapping[str, Any] | None = None,
     confidence: float = 0.95,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     return_estimators: bool = False,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -88,18 +89,21 @@ def evaluate(
     params : dict, optional
         Arguments for `fit`. Those with a value for each pattern are split with the patterns.
     confidence : float
+        The level of the intervals.
     random_state : int, RandomState or None
         It seeds the splits, and not the estimator.
     return_estimators : bool
         Keep the model of each split in the report.
     n_jobs : int, optional
-        The number of joblib workers. By default ``joblib.parallel_config`` decides; without one,
-        short work is done in this process and long work on every core.
+        How many cores to use. By default, all that the process may use. They are joblib's workers,
+        which start only if the work is long, and which ``joblib.parallel_config`` can set.
     progress : bool
+        Show a progress bar.
 
     Returns
     -------
     Report
+        The score with its interval, the confusion matrix and each split's result. Print it.
 
     Examples
     --------

@@ -1,5 +1,6 @@
 """The report of one estimator."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,36 +33,68 @@ class Report(Confusion):
 
     Where patterns are tested more than once, `matrix` is an average that sums to the number of
     patterns tested. Its diagonal always gives `accuracy`.
+
+    Attributes
+    ----------
+    classes, accuracy, interval, confidence
+        As in a `Confusion`.
+    method : str
+        How the patterns were split.
+    scoring, score_name : str
+        The measure that was asked for, as `scoring` names it and as it is printed.
+    pos_label : label or None
+        Of two classes, the positive one.
+    score : float
+        The value of that measure on held-out patterns.
+    score_interval : Interval
+        Its confidence interval.
+    baseline_score : float
+        The score of the best classifier that ignores the features.
+    greater_is_better : bool
+        False for a loss or a cost.
+    copied_share, score_without_copies : float
+        The share of the tests that had a copy in training, and the score of any others.
+    unseen_share, unseen_classes
+        The share of the tests whose class was absent from training, and those classes.
+    fold_scores, fold_sizes : ndarray
+        The score on each split's test set, and that set's size.
+    rows : ndarray
+        The rows that were tested, in order.
+    predictions : ndarray
+        For each of `rows`, its held-out prediction: the commonest, if it has several.
+    apparent_error, out_of_bag_error : float or None
+        For ".632" and ".632+", the two errors that are blended.
+    estimators : list
+        With ``return_estimators=True``, the model of each split.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from patternkit.classifiers import GaussianBayes
+    >>> X, y = load_iris(return_X_y=True)
+    >>> report = evaluate(GaussianBayes("shared"), X, y, method="loo")
+    >>> report.score, round(report.baseline_score, 2)
+    (0.98, 0.33)
     """
 
     method: str
-    #: The measure that was asked for, as `scoring` names it and as it is printed.
     scoring: str
     score_name: str
-    #: Of two classes, the positive one. Otherwise None.
-    pos_label: Any
-    #: Its value, and that of the best classifier that ignores the features.
+    pos_label: Hashable
     score: float
     score_interval: Interval
     baseline_score: float
     greater_is_better: bool
-    #: The share of the tests that had a copy in training, and the score of any others.
     copied_share: float
     score_without_copies: float | None
-    #: The share of the tests whose class was absent from training, and those classes.
     unseen_share: float
     unseen_classes: Array
-    #: The score on each split's test set, and that set's size.
     fold_scores: Array
     fold_sizes: Array
-    #: The rows that were tested, in order.
     rows: Array
-    #: For each of `rows`, its held-out prediction: the commonest, if it has several.
     predictions: Array
-    #: For ".632" and ".632+", the two errors that are blended. Otherwise None.
     apparent_error: float | None
     out_of_bag_error: float | None
-    #: With ``return_estimators=True``, the model of each split.
     estimators: list[Any]
     #: The number of patterns, and the row, class and count of each entry of `votes`.
     _votes: tuple[int, Array, Array, Array]
@@ -74,7 +107,7 @@ class Report(Confusion):
         patterns, rows, labels, counts = self._votes
         return csr_array((counts, (rows, labels)), shape=(patterns, len(self.classes)))
 
-    def roc_curve(self, label: Any = None) -> tuple[Array, Array]:
+    def roc_curve(self, label: Hashable = None) -> tuple[Array, Array]:
         """The ROC curve of one class against the rest, from the held-out scores of all splits.
 
         Parameters
@@ -84,7 +117,10 @@ class Report(Confusion):
 
         Returns
         -------
-        false_positive_rates, sensitivities : ndarray
+        false_positive_rates : ndarray
+            An entry for each threshold, from the highest down.
+        sensitivities : ndarray
+            The same.
 
         Examples
         --------
@@ -99,7 +135,7 @@ class Report(Confusion):
         own, others = self._flagged(label)
         return np.append(0, others / others[-1]), np.append(0, own / own[-1])
 
-    def precision_recall_curve(self, label: Any = None) -> tuple[Array, Array]:
+    def precision_recall_curve(self, label: Hashable = None) -> tuple[Array, Array]:
         """The precision and recall of one class at each held-out score, from the highest down.
 
         Parameters
@@ -109,7 +145,10 @@ class Report(Confusion):
 
         Returns
         -------
-        precisions, recalls : ndarray
+        precisions : ndarray
+            An entry for each threshold.
+        recalls : ndarray
+            The same.
 
         Examples
         --------

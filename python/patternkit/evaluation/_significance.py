@@ -22,13 +22,29 @@ from ._uncertainty import by_unit, overlap_variance
 
 
 class PairTest(NamedTuple):
-    """A two-sided test of whether two classifiers score alike."""
+    """A two-sided test of whether two classifiers score alike.
 
-    #: The held-out score of the first less that of the second.
+    Attributes
+    ----------
+    difference : float
+        The held-out score of the first less that of the second.
+    standard_error : float
+        That of the difference.
+    p_value : float
+        The chance of so large a difference if the two were equally good.
+    adjusted_p_value : float
+        By Holm's method, over all the pairs that were compared together.
+
+    Examples
+    --------
+    >>> test = mcnemar([1] * 6, [1] * 6, [0] * 6)
+    >>> test.difference, round(test.p_value, 3)
+    (1.0, 0.031)
+    """
+
     difference: float
     standard_error: float
     p_value: float
-    #: By Holm's method, over all the pairs that were compared together.
     adjusted_p_value: float
 
 
@@ -38,12 +54,14 @@ def mcnemar(y_true: ArrayLike, first: ArrayLike, second: ArrayLike) -> PairTest:
     Parameters
     ----------
     y_true : array-like
+        The true labels.
     first, second : array-like
         The labels that each classifier predicted.
 
     Returns
     -------
     PairTest
+        The difference in accuracy, and its p-value.
 
     Examples
     --------

@@ -1,27 +1,19 @@
 """Fits and tests an estimator on each split, here or through joblib."""
 
 import math
-import time
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.base import clone
 
 from .._learning.arrays import Array
 from .._learning.codebook import Codebook
 from .._learning.folds import take_params
 from .._learning.inner_folds import fit_soundly
-from .._learning.workers import workers
-from .._native import default_threads
+from .._learning.workers import workers_as_needed
 from ._measures import NEEDS_MODEL, Measure
 from ._sample import is_pairwise, take
-
-# Starting processes takes about a second, so less work than this is done sooner without them.
-_WORTH_PROCESSES = 2.0
-# First calls are slow, so the pace is judged only after this long.
-_SETTLING_SECONDS = 0.25
 
 
 class Data(NamedTuple):
@@ -78,32 +70,7 @@ def run_trials(
 def _outcomes(
     trials: Iterator[Trial], data: Data, count: int | None, n_jobs: int | None
 ) -> Iterator[Outcome]:
-    backend, configured = get_active_backend()
-    if n_jobs is None and configured is None and isinstance(backend, LokyBackend):
-        return _here_while_short(trials, data, count)
-    return _through_joblib(trials, data, n_jobs)
-
-
-def _here_while_short(trials: Iterator[Trial], data: Data, count: int | None) -> Iterator[Outcome]:
-    """Run trials in this process, until their pace shows that the rest are worth processes."""
-    start, used = time.perf_counter(), time.process_time()
-    for done, trial in enumerate(trials, 1):
-        yield fit_and_test(trial, data)
-        spent, left = time.perf_counter() - start, done if count is None else count - done
-        if spent > _SETTLING_SECONDS and left > 1 and spent * left / done > _WORTH_PROCESSES:
-            cores = default_threads()
-            size = min(cores, left)
-            # An estimator whose own threads fill the cores gains nothing from processes.
-            if size > 1 and time.process_time() - used < 0.8 * size * spent:
-                # Each worker would otherwise inherit the whole of OMP_NUM_THREADS.
-                backend = LokyBackend(nesting_level=0, inner_max_num_threads=cores // size)
-                yield from _through_joblib(trials, data, size, backend)
-
-
-def _through_joblib(
-    trials: Iterator[Trial], data: Data, n_jobs: int | None, backend: Any = None
-) -> Iterator[Outcome]:
-    with workers(_fit_and_test_spread, tuple(data), n_jobs, backend) as pool:
+    with workers_as_needed(_fit_and_test_spread, tuple(data), n_jobs, count) as pool:
         yield from pool.run(trials)
 
 

@@ -19,7 +19,19 @@ from .._learning.arrays import Array
 
 
 class Interval(NamedTuple):
-    """The ends of a confidence interval."""
+    """The ends of a confidence interval.
+
+    Attributes
+    ----------
+    low, high : float
+        The least and the greatest plausible value.
+
+    Examples
+    --------
+    >>> low, high = confusion([0, 0, 1, 1], [0, 1, 1, 1]).interval
+    >>> round(low, 2), round(high, 2)
+    (0.3, 0.95)
+    """
 
     low: float
     high: float

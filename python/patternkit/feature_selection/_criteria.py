@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.base import clone, is_classifier
@@ -27,12 +27,18 @@ from .._learning.arrays import Array
 from .._learning.codebook import looks_measured
 from .._learning.folds import grouped_folds, plain_fold_count, take_params
 from .._learning.inner_folds import fit_soundly, gap_in_time
-from .._learning.workers import Workers, workers
+from .._learning.workers import Workers, workers, workers_as_needed
+from .._typing import EstimatorLike
 from ._columns import as_numbers
 from ._metadata import Metadata
 from ._separability import RECIPES, Separability, most_features
 from ._shortcuts import Folds, Shortcut, Watch, find_shortcut
 
+CriterionName: TypeAlias = Literal[
+    "fisher", "mahalanobis", "bhattacharyya", "divergence", "determinant", "r2"
+]
+CriterionLike: TypeAlias = CriterionName | EstimatorLike | Callable[..., float]
+ScorerLike: TypeAlias = str | Callable[..., float] | None
 Scorer: TypeAlias = Callable[[list[list[int]]], list[float]]
 
 #: With fewer in a batch, workers would often wait for the slowest.
@@ -51,6 +57,8 @@ class Evaluated:
     y: Any
     most_subsets: float
     shortcut: Shortcut | None = None
+    #: A user's own function may keep state, so it leaves this process only when asked to.
+    is_stateless: bool = False
 
     ties: ClassVar = 1e-12, 0.0
     state_rows: ClassVar = 0
@@ -59,7 +67,8 @@ class Evaluated:
         """A function that scores subsets, and the fewest that are worth a call."""
         data = self.function, self.table, self.columns, self.y
         if self.shortcut is None:
-            pool = stack.enter_context(workers(_apply, data, n_jobs))
+            hire = workers_as_needed if self.is_stateless else workers
+            pool = stack.enter_context(hire(_apply, data, n_jobs))
             least = _SUBSETS_PER_WORKER * pool.size if pool.size > 1 else 1
             return partial(_evaluate, pool, watch), least
         score_natively = self.shortcut.open(n_jobs, watch)
@@ -70,7 +79,7 @@ class Evaluated:
             if doubtful := [subsets[i] for i in np.flatnonzero(np.isnan(scores))]:
                 # A few refits do not repay starting workers.
                 jobs = n_jobs if len(doubtful) > _SUBSETS_PER_WORKER else 1
-                with workers(_apply, data, jobs) as pool:
+                with workers_as_needed(_apply, data, jobs, len(doubtful)) as pool:
                     scores[np.isnan(scores)] = _evaluate(pool, watch, doubtful)
             return list(scores.tolist())
 
@@ -174,7 +183,8 @@ def _cross_validated(
     refit = partial(_refit, model, check_scoring(model, scoring), folds, metadata)
     is_plain = not (metadata.fit or metadata.score)
     shortcut = find_shortcut(model, scoring, table, labels, folds) if is_plain else None
-    return Evaluated(refit, table, columns, y, shortcut.most_subsets if shortcut else 1e6, shortcut)
+    most_subsets = shortcut.most_subsets if shortcut else 1e6
+    return Evaluated(refit, table, columns, y, most_subsets, shortcut, is_stateless=True)
 
 
 def _refit(model: Any, scorer: Any, folds: Folds, metadata: Metadata, X: Any, y: Array) -> float:

@@ -7,6 +7,8 @@ from typing import Any, Self
 from .._data import as_flag
 from .._learning.estimator import atomic
 from .._native import SubsetSearch
+from .._typing import ColumnLike, Splits
+from ._criteria import CriterionLike, ScorerLike
 from ._problem import Findings, Problem, Scope
 from ._selector import Selector
 
@@ -84,12 +86,12 @@ class BranchAndBoundSelector(Selector):
         self,
         n_features_to_select: int | tuple[int, int] | None = None,
         *,
-        criterion: Any = "fisher",
+        criterion: CriterionLike = "fisher",
         assume_monotone: bool = False,
-        cv: Any = 5,
-        scoring: Any = None,
-        forced: Any = None,
-        excluded: Any = None,
+        cv: Splits = 5,
+        scoring: ScorerLike = None,
+        forced: ColumnLike | None = None,
+        excluded: ColumnLike | None = None,
         n_best: int = 1,
         time_limit: float | None = None,
         n_jobs: int | None = None,

@@ -6,6 +6,8 @@ import numpy as np
 
 from .._data import as_flag, as_integer
 from .._learning.arguments import as_cap, as_choice, as_real
+from .._typing import ColumnLike, Seed, Splits
+from ._criteria import CriterionLike, ScorerLike
 from ._problem import Findings, Problem, Scope
 from ._selector import Selector, published
 
@@ -19,6 +21,7 @@ class SequentialSelector(Selector):
     Parameters
     ----------
     direction : "forward" or "backward"
+        Whether to start from no features, or from all.
     floating : bool
         After each step, step back for as long as that strictly beats the best subset of that size.
     {shared}
@@ -42,11 +45,11 @@ class SequentialSelector(Selector):
         *,
         direction: Literal["forward", "backward"] = "forward",
         floating: bool = False,
-        criterion: Any = "fisher",
-        cv: Any = 5,
-        scoring: Any = None,
-        forced: Any = None,
-        excluded: Any = None,
+        criterion: CriterionLike = "fisher",
+        cv: Splits = 5,
+        scoring: ScorerLike = None,
+        forced: ColumnLike | None = None,
+        excluded: ColumnLike | None = None,
         n_best: int = 1,
         time_limit: float | None = None,
         n_jobs: int | None = None,
@@ -80,6 +83,7 @@ class GeneticSelector(Selector):
     Parameters
     ----------
     population_size, n_generations : int
+        How many subsets live at a time, and how often they breed.
     crossover_rate : float
         The chance that a child takes each bit from either of two parents, and not all from one.
     mutation_rate : float, optional
@@ -105,16 +109,16 @@ class GeneticSelector(Selector):
         self,
         n_features_to_select: int | tuple[int, int] | None = None,
         *,
-        criterion: Any = "fisher",
+        criterion: CriterionLike = "fisher",
         population_size: int = 100,
         n_generations: int = 100,
         crossover_rate: float = 0.9,
         mutation_rate: float | None = None,
-        random_state: Any = 0,
-        cv: Any = 5,
-        scoring: Any = None,
-        forced: Any = None,
-        excluded: Any = None,
+        random_state: Seed | np.random.Generator = 0,
+        cv: Splits = 5,
+        scoring: ScorerLike = None,
+        forced: ColumnLike | None = None,
+        excluded: ColumnLike | None = None,
         n_best: int = 1,
         time_limit: float | None = None,
         n_jobs: int | None = None,

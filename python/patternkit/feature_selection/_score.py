@@ -1,22 +1,22 @@
 """The criterion of one subset, without a search."""
 
-from typing import Any
-
 from numpy.typing import ArrayLike
 
 from .._data import as_table
+from .._typing import ColumnLike, Splits, TableLike
 from ._columns import all_but, as_positions
+from ._criteria import CriterionLike, ScorerLike
 from ._exact import ExhaustiveSelector
 
 
 def score_subset(
-    X: Any,
-    y: Any,
+    X: TableLike,
+    y: ColumnLike | None,
     features: ArrayLike,
     *,
-    criterion: Any = "fisher",
-    cv: Any = 5,
-    scoring: Any = None,
+    criterion: CriterionLike = "fisher",
+    cv: Splits = 5,
+    scoring: ScorerLike = None,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     n_jobs: int | None = None,
@@ -35,6 +35,7 @@ def score_subset(
     Returns
     -------
     float
+        Higher is better.
 
     Examples
     --------

@@ -36,8 +36,9 @@ from .._learning.arguments import as_real
 from .._learning.arrays import Array
 from .._learning.estimator import Estimator, atomic
 from .._native import rank_subsets
+from .._typing import ColumnLike, Splits, TableLike
 from ._columns import all_but, as_positions, as_sizes
-from ._criteria import Settings, prepare
+from ._criteria import CriterionLike, ScorerLike, Settings, prepare
 from ._metadata import read_metadata, router_of
 from ._problem import Findings, Problem, Scope, Scored
 from ._separability import RECIPES, Separability
@@ -62,8 +63,8 @@ _SHARED_DOCS = """n_features_to_select : int or (int, int), optional
     time_limit : float, optional
         The seconds after which the search stops and keeps the best that it has found.
     n_jobs : int, optional
-        The number of threads, by default every core. For a criterion that runs in Python, the
-        number of joblib's workers, by default one or as ``joblib.parallel_config`` says.
+        How many cores to use. By default, all that the process may use. Your own function, as the
+        criterion, stays in this process unless this or ``joblib.parallel_config`` asks for more.
     progress : bool
         Whether to show a progress bar.
 
@@ -83,7 +84,21 @@ _SHARED_DOCS = """n_features_to_select : int or (int, int), optional
 
 
 class Subset(NamedTuple):
-    """Columns of X in ascending order, and their criterion."""
+    """Columns of X in ascending order, and their criterion.
+
+    Attributes
+    ----------
+    features : tuple of int
+        The positions of the columns.
+    score : float
+        The value of the criterion.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> ExhaustiveSelector(1).fit(*load_iris(return_X_y=True)).best_subsets_[0].features
+    (2,)
+    """
 
     features: tuple[int, ...]
     score: float
@@ -106,11 +121,11 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         self,
         n_features_to_select: int | tuple[int, int] | None = None,
         *,
-        criterion: Any = "fisher",
-        cv: Any = 5,
-        scoring: Any = None,
-        forced: Any = None,
-        excluded: Any = None,
+        criterion: CriterionLike = "fisher",
+        cv: Splits = 5,
+        scoring: ScorerLike = None,
+        forced: ColumnLike | None = None,
+        excluded: ColumnLike | None = None,
         n_best: int = 1,
         time_limit: float | None = None,
         n_jobs: int | None = None,
@@ -151,6 +166,7 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         Returns
         -------
         sklearn.utils.metadata_routing.MetadataRouter
+            It routes to the criterion, the scorer and the splitter.
 
         Examples
         --------
@@ -163,17 +179,18 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     @atomic
     def fit(
         self,
-        X: Any,
-        y: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
+        X: TableLike,
+        y: ColumnLike | None = None,
+        groups: ColumnLike | None = None,
         sample_weight: ArrayLike | None = None,
-        **params: Any,
+        **params: object,
     ) -> Self:
         """Search for the best subset.
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
+            The training patterns.
         y : array-like
             The labels or, for ``"r2"``, the targets.
         groups : array-like, optional
@@ -187,6 +204,7 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         Returns
         -------
         self
+            This estimator, now fitted.
 
         Examples
         --------
@@ -201,12 +219,13 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         self._adopt(problem, self._search(problem, n_jobs, progress))
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: TableLike) -> Any:
         """Keep the chosen columns.
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
+            It has the columns of the fit.
 
         Returns
         -------
@@ -259,7 +278,7 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
             raise
         if scope.sizes[1] > most:
             if not is_size_open:
-                raise ValueError(_too_many(scope, self.criterion, int(most)))
+                raise ValueError(_too_many(scope, str(self.criterion), int(most)))
             size = max(int(most) // 2, len(scope.forced), 1)
             scope = replace(scope, sizes=(size, size))
         problem = Problem(**vars(scope), criterion=criterion)

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._data import Column, as_integer, as_weights
 from .._learning.arrays import Array, rows_by_class
 from .._learning.estimator import Classifier, atomic, publish
-from ._description import Description, Range, at_precision_of, describe
+from ._description import Description, Range, RowsLike, at_precision_of, describe
 from ._induction import partition
 
 # Enough to lose to a true match, and no more.
@@ -63,13 +63,14 @@ class DescriptionClassifier(Classifier):
 
     @atomic
     def fit(
-        self, X: Any, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+        self, X: RowsLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Learn the descriptions. If they were given, `X` supplies only its columns and spans.
 
         Parameters
         ----------
         X : dataframe, array, dict of columns, or list of rows
+            The training rows.
         y : array-like of shape (rows,), optional
             Not needed if the descriptions were given.
         sample_weight : array-like of shape (rows,), optional
@@ -78,6 +79,7 @@ class DescriptionClassifier(Classifier):
         Returns
         -------
         self
+            This estimator, now fitted.
 
         Examples
         --------
@@ -163,16 +165,18 @@ class DescriptionClassifier(Classifier):
         labels = self.classes_.tolist()
         return {label: [rule for rule, own in self.rules_ if own == label] for label in labels}
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: RowsLike) -> Array:
         """The class of the first description that each row matches, or else of the nearest.
 
         Parameters
         ----------
         X : dataframe, array, dict of columns, or list of rows
+            The rows to classify.
 
         Returns
         -------
         ndarray of shape (rows,)
+            A label for each row.
 
         Examples
         --------

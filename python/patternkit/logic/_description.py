@@ -11,6 +11,7 @@ import numpy as np
 
 from .._data import Column, Table, is_missing
 from .._learning.arrays import Array
+from .._typing import ColumnLike, TableLike
 
 _NARROW_FLOATS = (np.float16, np.float32)
 
@@ -47,6 +48,7 @@ class Range:
 
 
 Condition: TypeAlias = Range | frozenset[Any]
+RowsLike: TypeAlias = TableLike | Mapping[Any, ColumnLike] | Iterable[object]
 
 
 class Description:
@@ -71,7 +73,7 @@ class Description:
     (colour is green or red or white) and (58 <= weight <= 165)
     """
 
-    def __init__(self, conditions: Mapping[Any, Any] | None = None, /, **named: Any) -> None:
+    def __init__(self, conditions: Mapping[Any, Any] | None = None, /, **named: object) -> None:
         if not isinstance(conditions, Mapping | None):
             raise TypeError(f"conditions must be a dict, not {conditions!r}")
         given = {**(conditions or {}), **named}
@@ -83,7 +85,7 @@ class Description:
         return MappingProxyType(self._conditions)
 
     @staticmethod
-    def covering(X: Any) -> "Description":
+    def covering(X: RowsLike) -> "Description":
         """The least general description that matches every row of a table.
 
         Numbers give ranges, and other values give sets. A column with a missing value is left free.
@@ -91,10 +93,12 @@ class Description:
         Parameters
         ----------
         X : dataframe, array, dict of columns, or list of rows
+            The rows to cover.
 
         Returns
         -------
         Description
+            It has a condition for each column that has no missing value.
 
         Examples
         --------
@@ -108,16 +112,18 @@ class Description:
             column.require_parsed()
         return describe(table.columns)
 
-    def matches(self, X: Any) -> Array:
+    def matches(self, X: RowsLike) -> Array:
         """Whether each row fits.
 
         Parameters
         ----------
         X : dataframe, array, dict of columns, or list of rows
+            The rows to test.
 
         Returns
         -------
         ndarray of bool
+            True where a row meets every condition.
 
         Examples
         --------
@@ -143,10 +149,12 @@ class Description:
         Parameters
         ----------
         other : Description
+            The description to compare with.
 
         Returns
         -------
         bool
+            True if this is at least as general.
 
         Examples
         --------
@@ -165,10 +173,12 @@ class Description:
         Parameters
         ----------
         *others : Description
+            The descriptions to take in.
 
         Returns
         -------
         Description
+            It constrains only the columns that all of them constrain.
 
         Examples
         --------

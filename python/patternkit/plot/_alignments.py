@@ -1,14 +1,16 @@
 """Which parts of two series, or of two strings, are matched."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
 
 from .. import series
 from .._data import as_integer, as_long_series
+from .._metrics import WarpingOptions
 from ..strings import Alignment
 from ._canvas import PLAIN, canvas, legend, points_across, require, shown
 
@@ -23,7 +25,12 @@ _STEPS = {
 
 
 def dtw_alignment(
-    a: Any, b: Any, *, channel: int = 0, ax: Axes | None = None, **options: Any
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    channel: int = 0,
+    ax: Axes | None = None,
+    **options: Unpack[WarpingOptions],
 ) -> Axes:
     """One series above the other, with a line between the samples that DTW matches.
 
@@ -32,15 +39,18 @@ def dtw_alignment(
     Parameters
     ----------
     a, b : series
+        The upper and the lower series.
     channel : int
         The one that is drawn. All decide the path.
     **options
         Those of `series.dtw_path`, such as `band` and `layout`.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------
@@ -72,11 +82,14 @@ def string_alignment(alignment: Alignment, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     alignment : Alignment
+        The alignment to draw.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------

@@ -23,13 +23,16 @@ def confusion_matrix(report: Confusion, *, normalize: bool = False, ax: Axes | N
     Parameters
     ----------
     report : Report or Confusion
+        The result to draw.
     normalize : bool
         Make the numbers shares too, and not counts.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------

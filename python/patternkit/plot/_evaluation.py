@@ -1,5 +1,6 @@
 """Pictures of measured scores."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,14 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     result : Comparison
+        What `evaluation.compare` returned.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------
@@ -58,19 +62,22 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def curve(result: Curve, *, label: Any = None, ax: Axes | None = None) -> Axes:
+def curve(result: Curve, *, label: Hashable = None, ax: Axes | None = None) -> Axes:
     """A `learning_curve` or a `feature_curve`, with its interval and the training score.
 
     Parameters
     ----------
     result : Curve
+        The curve to draw.
     label : optional
         Its name in the legend, if several share one `ax`.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------
@@ -102,11 +109,14 @@ def distance_ratio(result: DistanceCurve, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     result : DistanceCurve
+        What `evaluation.distance_curve` returned.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------

@@ -13,13 +13,14 @@ from .._data import as_integer, as_matrix, require_aligned
 from .._learning.arrays import Array, rows_by_class
 from .._learning.codebook import read_labels
 from .._text import percent
+from .._typing import ColumnLike, PatternsLike, Projector
 from ._canvas import PLAIN, canvas, colours, legend, scatter_classes
 
 
 def projection(
-    model: Any,
-    X: Any,
-    y: Any = None,
+    model: Projector,
+    X: PatternsLike,
+    y: ColumnLike | None = None,
     *,
     components: tuple[int, int] = (0, 1),
     ax: Axes | None = None,
@@ -31,16 +32,20 @@ def projection(
     Parameters
     ----------
     model : a fitted transformer
+        Its `transform` gives the coordinates.
     X : patterns
+        The patterns to show.
     y : array-like, optional
         The labels. More than ten classes are named amid their points, and not in a legend.
     components : (int, int)
         Counted from 0.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------
@@ -70,17 +75,20 @@ def projection(
     return ax
 
 
-def scree(model: Any, *, ax: Axes | None = None) -> Axes:
+def scree(model: Projector, *, ax: Axes | None = None) -> Axes:
     """The share of the variance in each component of a fitted projection, and the running total.
 
     Parameters
     ----------
     model : a fitted projection
+        A `PCA` or `FisherLDA`.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------
@@ -101,7 +109,7 @@ def scree(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def eigenfaces(
-    model: Any, shape: tuple[int, int], *, count: int = 11, ax: Axes | None = None
+    model: Projector, shape: tuple[int, int], *, count: int = 11, ax: Axes | None = None
 ) -> Axes:
     """The mean and the first `count` components of a fitted projection, as grey images.
 
@@ -110,14 +118,18 @@ def eigenfaces(
     Parameters
     ----------
     model : a fitted projection
+        A `PCA` or `FisherLDA` of flattened images.
     shape : (int, int)
         An image's height and width.
     count : int
+        How many components to show.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------

@@ -9,28 +9,39 @@ from sklearn.utils.validation import check_is_fitted
 from .._data import as_floats, as_integer, build_frame, column_names, require_aligned
 from .._learning.arrays import Array
 from .._learning.codebook import Codebook, read_labels
+from .._typing import ColumnLike, Predictor, TableLike
 from ._canvas import PLAIN, canvas, colours, scatter_classes, shown
 
 _EDGE = (0.35, 0.35, 0.35, 1.0)
 
 
 def decision_regions(
-    classifier: Any, X: Any, y: Any, *, resolution: int = 400, ax: Axes | None = None
+    classifier: Predictor,
+    X: TableLike,
+    y: ColumnLike,
+    *,
+    resolution: int = 400,
+    ax: Axes | None = None,
 ) -> Axes:
     """The regions of a classifier that was fitted to two features, under the patterns `X`.
 
     Parameters
     ----------
     classifier : a fitted classifier
+        It needs only `predict`.
     X : array-like of shape (patterns, 2)
+        The patterns to show. They set the extent of the picture.
     y : array-like
+        Their labels.
     resolution : int
         The classifier is asked about this many points each way.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------

@@ -7,12 +7,22 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from sklearn.utils.validation import check_is_fitted
 
+from ..feature_selection import (
+    BranchAndBoundSelector,
+    ExhaustiveSelector,
+    GeneticSelector,
+    SequentialSelector,
+)
 from ._canvas import PLAIN, SLANTED, canvas, legend, shown
 
 _MOST_SIZES_NAMED = 40
 
 
-def selection_path(selector: Any, *, ax: Axes | None = None) -> Axes:
+def selection_path(
+    selector: ExhaustiveSelector | BranchAndBoundSelector | SequentialSelector | GeneticSelector,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
     """A fitted selector's best score at each size, its choice, and any path that it walked.
 
     Each size is labelled with the features that its best subset adds, and drops, from the last.
@@ -21,11 +31,14 @@ def selection_path(selector: Any, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     selector : a fitted selector of `feature_selection`
+        Its `best_per_size_` is drawn.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------

@@ -1,6 +1,6 @@
 """Pictures of what each threshold on a classifier's held-out scores would give."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,9 @@ from ..evaluation import Comparison, Report
 from ._canvas import PLAIN, canvas, colours, legend, legend_in_rows, require, shown
 
 
-def roc_curve(result: Report | Comparison, *, label: Any = None, ax: Axes | None = None) -> Axes:
+def roc_curve(
+    result: Report | Comparison, *, label: Hashable = None, ax: Axes | None = None
+) -> Axes:
     """Sensitivity against false positives, from the held-out scores of all splits together.
 
     Parameters
@@ -24,10 +26,12 @@ def roc_curve(result: Report | Comparison, *, label: Any = None, ax: Axes | None
         The positive class. Of two, by default the result's `pos_label`. A report of more
         has by default a curve for each class against the rest.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------
@@ -50,7 +54,7 @@ def roc_curve(result: Report | Comparison, *, label: Any = None, ax: Axes | None
 
 
 def precision_recall_curve(
-    result: Report | Comparison, *, label: Any = None, ax: Axes | None = None
+    result: Report | Comparison, *, label: Hashable = None, ax: Axes | None = None
 ) -> Axes:
     """Precision against recall, from the held-out scores of all splits together.
 
@@ -62,10 +66,12 @@ def precision_recall_curve(
         The positive class. Of two, by default the result's `pos_label`. A report of more
         has by default a curve for each class against the rest.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------

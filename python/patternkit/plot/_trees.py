@@ -24,11 +24,14 @@ def rtree(tree: RTree, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     tree : RTree
+        The index to draw.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------
@@ -59,11 +62,14 @@ def kd_cells(tree: KDTree, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     tree : KDTree
+        The index to draw.
     ax : Axes, optional
+        Where to draw. By default, a new figure.
 
     Returns
     -------
     Axes
+        The axes that were drawn on.
 
     Examples
     --------

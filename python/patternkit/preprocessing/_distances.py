@@ -13,6 +13,7 @@ from .._learning.medoids import find_medoids
 from .._learning.metric_estimator import MetricEstimator
 from .._learning.patterns import copy_rows
 from .._metrics import MetricLike
+from .._typing import PatternsLike, Seed
 
 
 class DistanceFeatures(MetricEstimator, Transformer):
@@ -28,10 +29,11 @@ class DistanceFeatures(MetricEstimator, Transformer):
     metric : str or callable
         Any metric of `patternkit.distance`.
     metric_params : dict, optional
+        The parameters of the metric, by name.
     random_state : int, RandomState or None
         Seeds the search for medoids.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
 
     Attributes
     ----------
@@ -46,11 +48,11 @@ class DistanceFeatures(MetricEstimator, Transformer):
 
     def __init__(
         self,
-        prototypes: Any = None,
+        prototypes: int | PatternsLike | None = None,
         *,
         metric: MetricLike = "euclidean",
         metric_params: Mapping[str, Any] | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.prototypes = prototypes
@@ -60,17 +62,20 @@ class DistanceFeatures(MetricEstimator, Transformer):
         self.n_jobs = n_jobs
 
     @atomic
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: PatternsLike, y: object = None) -> Self:
         """Choose the prototypes.
 
         Parameters
         ----------
         X : collection of vectors, strings or series
-        y : ignored
+            The training patterns.
+        y : None
+            Ignored. Pipelines pass it.
 
         Returns
         -------
         self
+            This estimator, now fitted.
 
         Examples
         --------
@@ -93,16 +98,18 @@ class DistanceFeatures(MetricEstimator, Transformer):
         self._metric, self._n_features_out = measure.state(), self.prototypes_.shape[0]
         return self
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: PatternsLike) -> Array:
         """The distance from each pattern to each prototype.
 
         Parameters
         ----------
         X : collection of vectors, strings or series
+            The patterns to describe.
 
         Returns
         -------
         ndarray of shape (patterns, prototypes)
+            The columns follow `prototypes_`.
 
         Examples
         --------

@@ -1,6 +1,6 @@
 """Series of unequal lengths as patterns of one length."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from .._learning.arrays import Array
 from .._learning.estimator import Transformer, atomic
 from .._resampling import resample_each
 from .._runtime import allocate
+from .._typing import PatternsLike
 
 
 class LengthNormalizer(Transformer):
@@ -73,17 +74,20 @@ class LengthNormalizer(Transformer):
         self.layout = layout
 
     @atomic
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: PatternsLike, y: object = None) -> Self:
         """Settle the length.
 
         Parameters
         ----------
         X : collection of series
-        y : ignored
+            The training series.
+        y : None
+            Ignored. Pipelines pass it.
 
         Returns
         -------
         self
+            This estimator, now fitted.
 
         Examples
         --------
@@ -101,12 +105,13 @@ class LengthNormalizer(Transformer):
         self._n_features_out = self.length_ * self.n_channels_
         return self
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: PatternsLike) -> Array:
         """Each series at the fitted length.
 
         Parameters
         ----------
         X : collection of series
+            The series to stretch or shrink.
 
         Returns
         -------

@@ -11,6 +11,7 @@ from .._index import Dataset, build_index
 from .._learning.estimator import Transformer, atomic
 from .._learning.patterns import describe_input
 from .._metrics import MetricLike
+from .._typing import PatternsLike
 
 
 class KNeighborsTransformer(Transformer):
@@ -29,8 +30,9 @@ class KNeighborsTransformer(Transformer):
     metric : str or callable
         Any metric of `patternkit.distance`.
     metric_params : dict, optional
+        The parameters of the metric, by name.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
 
     Attributes
     ----------
@@ -66,17 +68,20 @@ class KNeighborsTransformer(Transformer):
         tags.transformer_tags.preserves_dtype = ["float64"]
         return tags
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: PatternsLike, y: object = None) -> Self:
         """Index the training patterns.
 
         Parameters
         ----------
         X : collection of vectors, strings or series
-        y : ignored
+            The training patterns.
+        y : None
+            Ignored. Pipelines pass it.
 
         Returns
         -------
         self
+            This estimator, now fitted.
 
         Examples
         --------
@@ -86,12 +91,13 @@ class KNeighborsTransformer(Transformer):
         self._learn(X)
         return self
 
-    def transform(self, X: Any) -> csr_matrix:
+    def transform(self, X: PatternsLike) -> csr_matrix:
         """The nearest training patterns of each pattern.
 
         Parameters
         ----------
         X : collection of vectors, strings or series
+            The patterns whose neighbours are wanted.
 
         Returns
         -------
@@ -110,17 +116,20 @@ class KNeighborsTransformer(Transformer):
         self._require_same_features(metric.shape(queries))
         return self._graph(Dataset(metric, queries))
 
-    def fit_transform(self, X: Any, y: object = None) -> csr_matrix:
+    def fit_transform(self, X: PatternsLike, y: object = None) -> csr_matrix:
         """The graph among the training patterns.
 
         Parameters
         ----------
         X : collection of vectors, strings or series
-        y : ignored
+            The training patterns.
+        y : None
+            Ignored. Pipelines pass it.
 
         Returns
         -------
         scipy.sparse.csr_matrix of shape (patterns, patterns)
+            The entries of each row are in order of distance.
 
         Examples
         --------

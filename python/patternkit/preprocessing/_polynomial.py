@@ -7,7 +7,7 @@ orderings. Cost: one multiplication for each monomial and degree.
 
 import math
 from itertools import chain, combinations_with_replacement
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from .._data import as_integer
 from .._learning.arguments import as_real
 from .._learning.arrays import Array, map_rows
 from .._learning.estimator import Transformer, atomic
+from .._typing import TableLike
 
 _MOST_FACTORS = 10**7
 
@@ -29,7 +30,9 @@ class KernelFeatureMap(Transformer):
     Parameters
     ----------
     degree : int
+        The highest power.
     gamma, coef0 : float
+        The kernel's factor and its constant term.
 
     Attributes
     ----------
@@ -48,17 +51,20 @@ class KernelFeatureMap(Transformer):
         self.coef0 = coef0
 
     @atomic
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: TableLike, y: object = None) -> Self:
         """List the monomials.
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
-        y : ignored
+            Only its number of features matters.
+        y : None
+            Ignored. Pipelines pass it.
 
         Returns
         -------
         self
+            This estimator, now fitted.
 
         Examples
         --------
@@ -85,16 +91,18 @@ class KernelFeatureMap(Transformer):
         self.n_output_features_ = self._n_features_out = count
         return self
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: TableLike) -> Array:
         """The weighted monomials of each pattern.
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
+            The patterns to map.
 
         Returns
         -------
         ndarray of shape (patterns, output features)
+            Dot products of these rows equal the kernel.
 
         Examples
         --------

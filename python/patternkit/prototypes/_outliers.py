@@ -1,6 +1,6 @@
 """Outliers by Mahalanobis distance, whose square is chi-square distributed for Gaussian data."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
@@ -11,6 +11,7 @@ from .._learning.arrays import Array, map_rows
 from .._learning.covariance import FLOOR, from_scatter
 from .._learning.estimator import Estimator, atomic
 from .._learning.statistics import summarise
+from .._typing import TableLike
 
 
 class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
@@ -46,17 +47,20 @@ class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
         self.alpha = alpha
 
     @atomic
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: object = None) -> Self:
         """Estimate the Gaussian.
 
         Parameters
         ----------
         X : array-like of shape (count, features)
-        y : ignored
+            The training patterns.
+        y : None
+            Ignored. Pipelines pass it.
 
         Returns
         -------
         self
+            This estimator, now fitted.
 
         Examples
         --------
@@ -78,16 +82,18 @@ class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
         self.offset_ = -self.threshold_
         return self
 
-    def mahalanobis(self, X: Any) -> Array:
+    def mahalanobis(self, X: TableLike) -> Array:
         """The distance of each pattern from the mean. It is not squared.
 
         Parameters
         ----------
         X : array-like of shape (count, features)
+            The patterns to judge.
 
         Returns
         -------
         ndarray of shape (count,)
+            In standard deviations along the pattern's own direction.
 
         Examples
         --------
@@ -101,16 +107,18 @@ class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
         distances: Array = np.sqrt(map_rows(squares, self._read(X), 1)[:, 0])
         return distances
 
-    def p_values(self, X: Any) -> Array:
+    def p_values(self, X: TableLike) -> Array:
         """For each pattern, the chance that one from the Gaussian lies at least as far out.
 
         Parameters
         ----------
         X : array-like of shape (count, features)
+            The patterns to judge.
 
         Returns
         -------
         ndarray of shape (count,)
+            From 0 to 1. A small value marks an outlier.
 
         Examples
         --------
@@ -121,16 +129,18 @@ class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
         chances: Array = chdtrc(self.degrees_of_freedom_, squares)
         return chances
 
-    def score_samples(self, X: Any) -> Array:
+    def score_samples(self, X: TableLike) -> Array:
         """Minus the distance, so that the more normal pattern scores higher.
 
         Parameters
         ----------
         X : array-like of shape (count, features)
+            The patterns to judge.
 
         Returns
         -------
         ndarray of shape (count,)
+            At most 0.
 
         Examples
         --------
@@ -139,16 +149,18 @@ class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
         """
         return -self.mahalanobis(X)
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: TableLike) -> Array:
         """The threshold less the distance: negative for an outlier.
 
         Parameters
         ----------
         X : array-like of shape (count, features)
+            The patterns to judge.
 
         Returns
         -------
         ndarray of shape (count,)
+            A margin for each pattern.
 
         Examples
         --------
@@ -157,16 +169,18 @@ class MahalanobisOutliers(OutlierMixin, Estimator):  # type: ignore[misc]
         """
         return self.score_samples(X) - self.offset_
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: TableLike) -> Array:
         """-1 for an outlier, and 1 for any other pattern.
 
         Parameters
         ----------
         X : array-like of shape (count, features)
+            The patterns to judge.
 
         Returns
         -------
         ndarray of shape (count,)
+            A verdict for each pattern.
 
         Examples
         --------

@@ -10,11 +10,12 @@ from .._learning.medoids import find_medoid
 from .._learning.patterns import Measure
 from .._learning.prototypes import PrototypeEstimator
 from .._metrics import MetricLike
+from .._typing import PatternsLike
 from ..classifiers import SVC
 
 
 def medoid(
-    X: Any, metric: MetricLike = "euclidean", *, n_jobs: int | None = None, **params: Any
+    X: PatternsLike, metric: MetricLike = "euclidean", *, n_jobs: int | None = None, **params: Any
 ) -> int:
     """The row of the pattern whose total distance to the others is least; the first, if tied.
 
@@ -23,16 +24,18 @@ def medoid(
     Parameters
     ----------
     X : collection of vectors, strings or series
+        The patterns to choose from.
     metric : str or callable
         Any metric of `patternkit.distance`.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
     **params
         The parameters of the metric.
 
     Returns
     -------
     int
+        Its position in `X`.
 
     Examples
     --------
@@ -61,6 +64,7 @@ class ClassPrototypes(PrototypeEstimator, Transformer):
     metric : str or callable
         Any metric of `patternkit.distance`.
     metric_params : dict, optional
+        The parameters of the metric, by name.
     covariance : "shared" or "full"
         For ``"mahalanobis"`` without ``VI``: measure by the covariance within all classes, or by
         that of each prototype's own class. It divides by n, and may be singular.
@@ -69,7 +73,7 @@ class ClassPrototypes(PrototypeEstimator, Transformer):
     random_state : int, RandomState or None
         Seeds the search for several prototypes, which finds a local optimum.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
 
     Attributes
     ----------
@@ -88,16 +92,18 @@ class ClassPrototypes(PrototypeEstimator, Transformer):
 
     _default_svc = SVC
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: PatternsLike) -> Array:
         """The distance from each pattern to each prototype.
 
         Parameters
         ----------
         X : collection of patterns like those of the fit
+            The patterns to describe.
 
         Returns
         -------
         ndarray of shape (len(X), len(prototypes_))
+            The columns follow `prototypes_`.
 
         Examples
         --------

@@ -34,14 +34,27 @@ class ScoredAlignment(Alignment):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Alignments:
-    """One entry for each pair. Indexing gives an alignment that can be printed or plotted."""
+    """One entry for each pair. Indexing gives an alignment that can be printed or plotted.
 
-    #: int64 or, if any score or cost is fractional, float64.
+    Attributes
+    ----------
+    scores : ndarray
+        int64 or, if any score or cost is fractional, float64.
+    cigars : list of str
+        The extended CIGAR of SAM, with the sequence of `A` as the read and that of `B` as the
+        reference: ``I`` is a letter that only the read has, and ``S`` one outside the alignment.
+    a_starts, a_ends, b_starts, b_ends : ndarray
+        The half-open spans that are aligned, counted from 0.
+
+    Examples
+    --------
+    >>> from patternkit import sequences
+    >>> sequences.align(["ACGTACGT"], ["ACGAACGT"]).cigars
+    ['3=1X4=']
+    """
+
     scores: NDArray[Any]
-    #: The extended CIGAR of SAM, with the sequence of `A` as the read and that of `B` as the
-    #: reference: ``I`` is a letter that only the read has, and ``S`` one outside the alignment.
     cigars: list[str]
-    #: The half-open spans that are aligned, counted from 0.
     a_starts: NDArray[np.int64]
     a_ends: NDArray[np.int64]
     b_starts: NDArray[np.int64]
@@ -98,6 +111,7 @@ def align(
     Returns
     -------
     Alignments
+        The score, CIGAR and aligned spans of each pair.
 
     Examples
     --------

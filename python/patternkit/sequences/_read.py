@@ -21,6 +21,7 @@ def read(path: FilePath, *, batch_size: int = 65_536) -> Iterator[Records]:
     Parameters
     ----------
     path : str or path
+        The file to read.
     batch_size : int
         The most records in a batch. A batch also ends with the record that takes it past about 16
         million letters.

@@ -29,6 +29,18 @@ def scores(
         Letter case does not matter. One str is a collection of one.
     n_jobs, progress
         As in `patternkit.distance.cdist`.
+    **scoring
+        `mode`, `matrix`, `match`, `mismatch`, `gap_open` and `gap_extend`, as in the notes.
+
+    Returns
+    -------
+    ndarray of shape (len(A), len(B))
+        The type is int32 or, if any score or cost is fractional, float64.
+
+    Notes
+    -----
+    The scoring options are:
+
     mode : {"global", "local", "semiglobal", "infix"}
         Global, the default, aligns all of both sequences, and local their best parts. Semiglobal
         charges nothing for a gap at either end of either, and infix only for those that leave out
@@ -43,11 +55,6 @@ def scores(
     gap_open, gap_extend : float
         A gap of n letters costs ``gap_open + (n - 1) * gap_extend``. By default they are 5 and 2
         or, with a table of scores, 11 and 1.
-
-    Returns
-    -------
-    ndarray of shape (len(A), len(B))
-        int32 or, if any score or cost is fractional, float64.
 
     Examples
     --------

@@ -50,16 +50,32 @@ class _Details(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sites:
-    """Where patterns occur, with one entry for each site, in order of record, start and end."""
+    """Where patterns occur, with one entry for each site, in order of record, start and end.
 
-    #: The position of the pattern among those given.
+    Attributes
+    ----------
+    patterns : ndarray
+        The position of the pattern among those given.
+    records : ndarray
+        The position of the record in the file or collection.
+    starts, ends : ndarray
+        The half-open span, counted from 0 in the record's own letters on its forward strand.
+    strands : ndarray
+        1, or -1 where the pattern lies on the reverse strand.
+    distances : ndarray
+        The number of edits.
+
+    Examples
+    --------
+    >>> sites = search("GATTACA", ["CCGATTACA", "TGTAATC"], max_distance=0)
+    >>> sites.records.tolist(), sites.starts.tolist(), sites.strands.tolist()
+    ([0, 1], [2, 0], [1, -1])
+    """
+
     patterns: NDArray[np.int64]
-    #: The position of the record in the file or collection.
     records: NDArray[np.int64]
-    #: The half-open span, counted from 0 in the record's own letters on its forward strand.
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
-    #: 1, or -1 where the pattern lies on the reverse strand.
     strands: NDArray[np.int8]
     distances: NDArray[np.float64]
     _details: _Details
@@ -190,6 +206,7 @@ def search(
     Returns
     -------
     Sites
+        The pattern, record, span, strand and distance of each site.
 
     Examples
     --------

@@ -1,18 +1,17 @@
 """The average of series under DTW (Petitjean, Ketterlin and Gançarski, 2011)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._data import Layout, as_integer, as_jobs
 from .._metrics import SeriesMetric
 from .._native import as_cutoff
+from .._typing import PatternsLike
 from ._resample import resample
 
 
 def barycenter(
-    series: Any,
+    series: PatternsLike,
     *,
     band: int | None = None,
     band_fraction: float | None = None,
@@ -44,7 +43,7 @@ def barycenter(
     tol : float
         Stop when a round lowers the sum by no more than this share.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
 
     Returns
     -------

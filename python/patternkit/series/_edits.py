@@ -1,21 +1,11 @@
 """The elastic distances that edit one series into another, for one pair."""
 
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from .._data import Layout
+from .._metrics import SeriesOptions
 from ._pair import measure
-
-
-class Options(TypedDict, total=False):
-    """What every elastic distance takes."""
-
-    band: int | None
-    band_fraction: float | None
-    derivative: bool
-    normalize: bool
-    layout: Layout | None
 
 
 def msm(
@@ -25,7 +15,7 @@ def msm(
     c: float = 1.0,
     max_distance: float | None = None,
     n_jobs: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[SeriesOptions],
 ) -> float:
     """Move-split-merge distance: the cheapest edits that turn one series into the other.
 
@@ -42,6 +32,7 @@ def msm(
     Returns
     -------
     float
+        The distance, or ``inf`` past `max_distance`.
 
     Examples
     --------
@@ -59,7 +50,7 @@ def twe(
     lmbda: float = 1.0,
     max_distance: float | None = None,
     n_jobs: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[SeriesOptions],
 ) -> float:
     """Time warp edit distance: the cheapest way to match or delete the segments between steps.
 
@@ -78,6 +69,7 @@ def twe(
     Returns
     -------
     float
+        The distance, or ``inf`` past `max_distance`.
 
     Examples
     --------
@@ -94,7 +86,7 @@ def erp(
     g: float = 0.0,
     max_distance: float | None = None,
     n_jobs: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[SeriesOptions],
 ) -> float:
     """Edit distance with real penalty: steps are matched with each other, or with a gap.
 
@@ -112,6 +104,7 @@ def erp(
     Returns
     -------
     float
+        The distance, or ``inf`` past `max_distance`.
 
     Examples
     --------
@@ -128,13 +121,14 @@ def lcss(
     epsilon: float = 1.0,
     max_distance: float | None = None,
     n_jobs: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[SeriesOptions],
 ) -> float:
     """The share of the shorter series that is outside the longest common subsequence.
 
     Parameters
     ----------
     a, b : array-like of shape (time,) or (time, channels)
+        The lengths may differ.
     epsilon : float
         Two steps match if their Euclidean distance is at most this.
     max_distance, n_jobs, **options

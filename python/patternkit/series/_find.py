@@ -49,6 +49,7 @@ def find(
     Parameters
     ----------
     query : array-like of shape (time,) or (time, channels)
+        The shape to look for.
     series : array-like of shape (time,) or (time, channels)
         Spans that hold a NaN are skipped. An array is never copied whole, so it may be mapped from
         a file larger than memory.
@@ -67,7 +68,7 @@ def find(
     band, band_fraction, cost, penalty, layout
         As for `dtw`. A band makes the search much faster.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
     progress : bool
         Show a progress bar.
 

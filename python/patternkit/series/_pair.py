@@ -1,18 +1,31 @@
 """The distance and the alignment of one pair of series, under DTW or any elastic distance."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
 from .._data import Layout, as_jobs
-from .._metrics import Cost, SeriesMetric
+from .._metrics import Cost, ElasticOptions, SeriesMetric
 from .._native import as_cutoff, quick_dtw, quick_elastic
 
 
 class WarpingPath(NamedTuple):
-    """An alignment of two series: ``a[i]`` meets ``b[j]`` for each row ``(i, j)`` of `path`."""
+    """An alignment of two series: ``a[i]`` meets ``b[j]`` for each row ``(i, j)`` of `path`.
+
+    Attributes
+    ----------
+    path : ndarray of shape (n, 2)
+        The pairs of steps that meet, in order of time.
+    distance : float
+        The cost of the alignment.
+
+    Examples
+    --------
+    >>> dtw_path([0, 3], [0, 0, 3]).path.tolist()
+    [[0, 0], [0, 1], [1, 2]]
+    """
 
     path: NDArray[np.int64]
     distance: float
@@ -57,11 +70,12 @@ def dtw(
     max_distance : float, optional
         An inclusive cutoff, past which the result is ``inf``. It saves time.
     n_jobs : int, optional
-        The threads for a long pair. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use for a long pair. By default, all that the process may use.
 
     Returns
     -------
     float
+        The distance, or ``inf`` past `max_distance`.
 
     Examples
     --------
@@ -144,7 +158,12 @@ def dtw_path(
 
 
 def elastic_path(
-    a: ArrayLike, b: ArrayLike, metric: str = "dtw", *, n_jobs: int | None = None, **params: Any
+    a: ArrayLike,
+    b: ArrayLike,
+    metric: str = "dtw",
+    *,
+    n_jobs: int | None = None,
+    **params: Unpack[ElasticOptions],
 ) -> WarpingPath:
     """The cheapest alignment under any elastic distance, in memory that is linear in the lengths.
 
@@ -153,8 +172,9 @@ def elastic_path(
     a, b : array-like of shape (time,) or (time, channels)
         Under ``"msm"``, which aligns each channel on its own, they must have one channel.
     metric : "dtw", "msm", "twe", "erp" or "lcss"
+        The elastic distance.
     n_jobs : int, optional
-        The threads for a long pair. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use for a long pair. By default, all that the process may use.
     **params
         Those of the function of the same name as `metric`, such as `band`.
 

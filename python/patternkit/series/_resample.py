@@ -18,7 +18,9 @@ def resample(
     Parameters
     ----------
     series : array-like of shape (time,) or (time, channels)
+        The values to interpolate.
     length : int
+        The number of steps in the result.
     layout : "channels_last" or "channels_first", optional
         As for `dtw`.
 

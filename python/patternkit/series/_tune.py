@@ -2,33 +2,48 @@
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._data import as_integer, as_jobs, encode_labels, require_aligned
-from .._metrics import SeriesMetric
+from .._metrics import ElasticOptions, SeriesMetric
 from .._native import band_mistakes
 from .._runtime import drive
+from .._typing import PatternsLike
 
 
 class BandErrors(NamedTuple):
-    """The narrowest band of least error, and ``errors[b]``, the share misclassified at band b."""
+    """The narrowest band of least error, and ``errors[b]``, the share misclassified at band b.
+
+    Attributes
+    ----------
+    band : int
+        The band to use.
+    errors : ndarray
+        An error rate for each band, from 0 up.
+
+    Examples
+    --------
+    >>> X = [[0, 5, 0, 0], [0, 0, 5, 0], [1, 1, 1, 1], [1, 1, 1, 2]]
+    >>> tune_band(X, [0, 0, 1, 1]).band
+    1
+    """
 
     band: int
     errors: NDArray[np.float64]
 
 
 def tune_band(
-    X: Any,
+    X: PatternsLike,
     y: ArrayLike,
     *,
     max_band: int | None = None,
     metric: str = "dtw",
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: Any,
+    **params: Unpack[ElasticOptions],
 ) -> BandErrors:
     """The leave-one-out error of 1-NN at every band, for the cost of a few of them.
 
@@ -37,13 +52,15 @@ def tune_band(
     Parameters
     ----------
     X : collection of series
+        The training series.
     y : array-like of shape (len(X),)
         The class of each.
     max_band : int, optional
         The widest band to try. By default and at most, the longest length less 1, which is no band.
     metric : "dtw", "msm", "twe", "erp" or "lcss"
+        The elastic distance.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
     progress : bool
         Show a progress bar.
     **params
@@ -52,6 +69,7 @@ def tune_band(
     Returns
     -------
     BandErrors
+        The best band, and the error at each.
 
     Examples
     --------
