@@ -1,1 +1,1 @@
-"""Benchmarks against the fastest peers. The method is in docs/performance.md."""
+"""Benchmarks against the fastest peers. The method is in docs/benchmarks.md."""

@@ -1,4 +1,4 @@
-"""Time a patternkit wheel against its peers. A full run rewrites docs/performance.md."""
+"""Time a patternkit wheel against its peers. Each run updates the published figures."""
 
 import argparse
 import json
@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import environments, report
+from benchmarks import environments, measured, report
 from benchmarks.environments import ROOT, usable_cores
 from benchmarks.results import Result
 
@@ -60,8 +60,9 @@ def main() -> None:
         nargs="?",
         default="",
         metavar="AREA[/PREFIX]",
-        help="run only these cases and leave the page alone, e.g. series or strings/pair",
+        help="run only these cases, e.g. series or strings/pair",
     )
+    parser.add_argument("--quick", action="store_true", help="leave out the run on one thread")
     arguments = parser.parse_args()
     chosen, _, prefix = arguments.only.partition("/")
     if arguments.only and chosen not in AREAS:
@@ -73,18 +74,18 @@ def main() -> None:
     needed = sorted({AREAS[area] for area in areas})
     pythons = {name: environments.prepare(name, arguments.wheel) for name in needed}
     cores = usable_cores()
-    all_cores: list[Result] = []
-    one_thread: list[Result] = []
     for area in areas:
-        all_cores += run_area(pythons[AREAS[area]], area, prefix, cores, "--memory")
-        one_thread += run_area(pythons[AREAS[area]], area, prefix, 1)
-    if not all_cores:
-        parser.error(f"no case starts with {arguments.only!r}")
-
-    table = report.table(all_cores, one_thread)
-    print(f"\n{table}")
-    if not arguments.only:
-        report.write_table(ROOT / "docs" / "performance.md", table)
+        python = pythons[AREAS[area]]
+        all_cores = run_area(python, area, prefix, cores, "--memory")
+        if not all_cores:
+            parser.error(f"no case starts with {arguments.only!r}")
+        one_thread = [] if arguments.quick else run_area(python, area, prefix, 1)
+        ratios = {result.name: result.ratio for result in one_thread}
+        machine = report.machine(all_cores[0].simd_level)
+        records = [measured.Record(each, ratios.get(each.name), machine) for each in all_cores]
+        # After each area, so that a later failure loses nothing.
+        measured.save(area, prefix, records)
+        report.publish(measured.load())
 
 
 if __name__ == "__main__":

@@ -1,16 +1,36 @@
-"""Turn results into progress lines and the tables in docs/."""
+"""Turn results into progress lines, and the tables and chart in docs/.
+
+`python -m benchmarks.report` rewrites the pages from the figures in benchmarks/measured.
+"""
 
 import platform
 import re
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from benchmarks.environments import usable_cores
+from benchmarks import measured
+from benchmarks.environments import ROOT, usable_cores
+from benchmarks.measured import Record
 from benchmarks.results import Result
 
 START = "<!-- benchmarks:start -->"
 END = "<!-- benchmarks:end -->"
+# The areas, in the order of the pages. Any other follows, under its own name.
+TITLES = {
+    "strings": "Edit distance",
+    "matching": "String search",
+    "records": "Matching records",
+    "sequences": "DNA and protein",
+    "series": "Time series",
+    "vectors": "Vector distances",
+    "spatial": "Spatial indexes",
+    "clustering": "Clustering",
+    "estimators": "Classifiers and PCA",
+    "selection": "Feature selection",
+    "evaluation": "Evaluation",
+    "columns": "Reading dataframes",
+    "small": "Tiny calls",
+}
 COLUMNS = (
     "Case",
     "Work",
@@ -29,28 +49,44 @@ def progress_line(result: Result, threads: int) -> str:
         f"{name} {duration(seconds)}" for name, seconds in result.peer_seconds.items()
     )
     ours = duration(result.our_seconds)
-    return f"{result.name}, threads={threads}: {_ratio(result)} (ours {ours}; {peers})"
+    return f"{result.name}, threads={threads}: {_ratio(result.ratio)} (ours {ours}; {peers})"
 
 
-def table(all_cores: Sequence[Result], one_thread: Sequence[Result]) -> str:
-    """Format the results as Markdown, between the hardware and versions that produced them."""
-    versions = {name: number for result in all_cores for name, number in result.versions.items()}
-    rows = [_row(*pair) for pair in zip(all_cores, one_thread, strict=True)]
-    listed = ", ".join(f"{name} {number}" for name, number in versions.items())
-    return (
-        f"{machine(all_cores[0].simd_level)}\n\n{_extremes(all_cores)}\n\n### Every case\n\n"
-        f"{markdown(COLUMNS, rows)}\n\nVersions: {listed}."
+def publish(records: Mapping[str, Sequence[Record]], docs: Path = ROOT / "docs") -> None:
+    """Write the chart and the row for each area, and on a page of their own, all the cases."""
+    from benchmarks import chart  # Only this needs Matplotlib, which the peers may lack.
+
+    titles = TITLES | {area: area for area in records if area not in TITLES}
+    areas = {title: records[area] for area, title in titles.items() if area in records}
+    ratios = {title: [each.all_cores.ratio for each in cases] for title, cases in areas.items()}
+    chart.draw(ratios, docs / "pictures" / "ratios.svg")
+
+    everything = [each for cases in areas.values() for each in cases]
+    machines = " ".join(dict.fromkeys(each.machine for each in everything))
+    versions = {" ".join(pair) for each in everything for pair in each.all_cores.versions.items()}
+    summary = markdown(
+        ("Area", "Median", "Best", "Worst", "The worst case"),
+        [_summary_row(title, cases) for title, cases in areas.items()],
+    )
+    tables = "".join(
+        f"## {title}\n\n{markdown(COLUMNS, [_row(each) for each in cases])}\n\n"
+        for title, cases in areas.items()
+    )
+    write_table(docs / "performance.md", f"{summary}\n\nMeasured on {machines}")
+    write_table(
+        docs / "benchmarks.md",
+        f"Measured on {machines}\n\n{tables}## Versions\n\n{', '.join(sorted(versions))}.",
     )
 
 
-def _extremes(results: Sequence[Result]) -> str:
-    """One row for each area, which leads with its worst case."""
-    rows = []
-    for area, cases in groupby(results, lambda result: result.name.partition("/")[0]):
-        ranked = sorted(cases, key=lambda result: result.ratio)
-        worst, median, best = ranked[0], ranked[(len(ranked) - 1) // 2], ranked[-1]
-        rows.append([area, _ratio(worst), f"`{worst.name}`", _ratio(median), _ratio(best)])
-    return markdown(("Area", "Worst ratio", "Worst case", "Median", "Best"), rows)
+def _summary_row(title: str, cases: Sequence[Record]) -> list[str]:
+    ranked = sorted((each.all_cores for each in cases), key=lambda result: result.ratio)
+    worst, median, best = ranked[0], ranked[(len(ranked) - 1) // 2], ranked[-1]
+    return [
+        f"[{title}](benchmarks.md#{title.lower().replace(' ', '-')})",
+        *(_ratio(result.ratio) for result in (median, best, worst)),
+        f"`{worst.name}`, against {worst.fastest_peer}",
+    ]
 
 
 def machine(simd_level: str) -> str:
@@ -73,15 +109,16 @@ def write_table(page: Path, text: str) -> None:
     page.write_text(f"{before}{START}\n{text}\n{END}{after}", encoding="utf-8")
 
 
-def _row(result: Result, one_thread: Result) -> list[str]:
+def _row(record: Record) -> list[str]:
+    result = record.all_cores
     return [
         f"`{result.name}`",
         result.work,
         duration(result.our_seconds),
         f"{result.fastest_peer}, {duration(result.peer_seconds[result.fastest_peer])}",
-        _ratio(result),
+        _ratio(result.ratio),
         _verdict(result),
-        _ratio(one_thread),
+        _ratio(record.one_thread_ratio),
         f"{megabytes(result.our_bytes)} / {megabytes(result.peer_bytes)}",
     ]
 
@@ -92,8 +129,8 @@ def _verdict(result: Result) -> str:
     return f"{result.target:g}x, {'met' if result.ratio >= result.target else '**missed**'}"
 
 
-def _ratio(result: Result) -> str:
-    return f"{result.ratio:.2f}x"
+def _ratio(ratio: float | None) -> str:
+    return "not run" if ratio is None else f"{ratio:.2f}x"
 
 
 def duration(seconds: float) -> str:
@@ -111,3 +148,7 @@ def _cpu_model() -> str:
     text = cpuinfo.read_text() if cpuinfo.exists() else ""
     match = re.search(r"^model name\s*: (.+)$", text, re.MULTILINE)
     return match[1] if match else platform.processor() or platform.machine()
+
+
+if __name__ == "__main__":
+    publish(measured.load())
