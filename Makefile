@@ -6,7 +6,7 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Ca
 PYTHON_SOURCES := $(shell find python -name '*.py' -o -name '*.pyi')
 ask-python = $(BIN)/python -c 'import sysconfig; print(sysconfig.$(1))' 2>/dev/null
 
-.PHONY: demo test unit lint bench cliffs sizes reference fuzz release install
+.PHONY: demo test unit lint bench cliffs sizes docs pictures fuzz release install
 
 demo: install
 	$(BIN)/python examples/demo.py
@@ -38,8 +38,12 @@ cliffs: install
 sizes: install
 	$(BIN)/python -m benchmarks.sizes $(ARGS)
 
-reference: install
-	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs/reference target/reference
+docs: install
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs/tools \
+		--doctree-dir target/doctrees . target/docs
+
+pictures: install
+	$(BIN)/python -m docs.tools.pictures
 
 # Needs `cargo install --locked cargo-fuzz`, and a Python with a shared library.
 fuzz: private export PYO3_PYTHON = $(abspath $(BIN)/python)

@@ -6,6 +6,7 @@ from dataclasses import is_dataclass
 
 import pytest
 
+from docs.tools import pages
 from examples import demo, map_reads
 from patternkit import (
     classifiers,
@@ -23,19 +24,10 @@ from patternkit import (
     spatial,
     strings,
 )
-from tests.support.inputs import ROOT
 
 MODULES = [classifiers, cluster, distance, sequences, series, spatial, strings]
 MODULES += [evaluation, feature_selection, logic, plot, preprocessing, projection, prototypes]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
-
-
-def assert_transcript_holds(transcript):
-    report = []
-    outcome = doctest.DocTestRunner().run(transcript, out=report.append, clear_globs=False)
-    assert not outcome.failed, "".join(report)
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -46,27 +38,21 @@ def test_each_public_name_has_examples_that_hold(name):
     )
     assert is_result or any(transcript.examples for transcript in transcripts)
     for transcript in transcripts:
-        assert_transcript_holds(transcript)
+        pages.check(transcript)
 
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if PYTHON_BLOCK.search(page.read_text(encoding="utf-8"))],
+    [page for page in pages.PAGES if pages.PYTHON_BLOCK.search(page.read_text(encoding="utf-8"))],
     ids=lambda page: page.name,
 )
 def test_the_python_blocks_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
+    text = page.read_text(encoding="utf-8")
     if map_reads.EXAMPLES.as_posix() in text and not map_reads.EXAMPLES.is_dir():
         pytest.skip("it needs Debian's bowtie2-examples")
-    for block in PYTHON_BLOCK.finditer(text):
-        line = text.count("\n", 0, block.start(1))
-        transcript = doctest.DocTestParser().get_doctest(block[1], {}, page.name, str(page), line)
-        if transcript.examples:
-            transcript.globs = namespace
-            assert_transcript_holds(transcript)
-        else:
-            exec(compile("\n" * line + block[1], page, "exec"), namespace)
+    pages.run(page)
+    assert set(pages.pictures(page)) == {path.name for path in tmp_path.glob("*.png")}
 
 
 @pytest.mark.parametrize(("band", "errors"), [(0, 13), (None, 14)])
@@ -79,6 +65,11 @@ def test_the_demo_recognises_digits_and_misspelt_words():
     assert demo.correct_spelling().accuracy > 0.8
 
 
-def test_the_demo_prints_an_accuracy_and_a_time_for_each_task(capsys):
+def test_the_demo_joins_invoices_and_names_the_nearest_towns():
+    assert demo.join_invoices()[0]["country"].dropna().tolist() == ["TW", "KR", "US", "US", "DE"]
+    assert demo.find_nearest_towns()[0]["town"].tolist() == ["Amesbury", "Zermatt", "Santa Teresa"]
+
+
+def test_the_demo_prints_a_time_for_each_task(capsys):
     demo.main()
-    assert len(re.findall(r"\d% .* ms\n", capsys.readouterr().out)) == 4
+    assert len(re.findall(r"\d ms\n", capsys.readouterr().out)) == 6
