@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._data import look_up
+from ._data import BY_POSITION, Numbering, look_up
 from ._native import NO_MATCH
 
 if TYPE_CHECKING:
@@ -39,37 +39,12 @@ class Neighbors(_Neighbors):
     ([[1.0, 5.0]], [[1, 2]])
     """
 
-    _has_own_ids = False
-    _n_renumbered = 0
+    _numbering = BY_POSITION
 
     @property
     def found(self) -> NDArray[np.bool_]:
         """Which places are filled."""
         return np.not_equal(self.indices, NO_MATCH)
-
-    def with_own_ids(self, has_own_ids: bool = True, n_renumbered: int = 0) -> Self:
-        """Note whether the ids were chosen by the caller, and so may not be positions.
-
-        Parameters
-        ----------
-        has_own_ids : bool
-            An index sets this if it was given ``ids``. `take` then asks how to read pandas labels.
-        n_renumbered : int
-            How many rows were given ids other than their row numbers. `take` asks how to read a
-            column of that length.
-
-        Returns
-        -------
-        Neighbors
-            This result.
-
-        Examples
-        --------
-        >>> Neighbors(np.array([0.5]), np.array([7])).with_own_ids().indices
-        array([7])
-        """
-        self._has_own_ids, self._n_renumbered = has_own_ids, n_renumbered
-        return self
 
     def take(
         self, values: ArrayLike, *, by: Literal["position", "label"] | None = None
@@ -82,9 +57,8 @@ class Neighbors(_Neighbors):
             A value for each pattern of the index, such as its name.
         by : {"position", "label"}, optional
             Whether an id is a position in `values`, or a label in its pandas index. Left out, it is
-            a position, and is refused if the index was given ``ids`` and `values` has integer
-            labels that are not its positions, or is a column with a row for each item while the
-            ids are not their row numbers.
+            a position, and a column is refused if it may be in another order: if its labels are not
+            those of the data that the index was built from, or the index was given ``ids``.
 
         Returns
         -------
@@ -98,10 +72,15 @@ class Neighbors(_Neighbors):
         """
         found = self.found
         taken = np.full(self.indices.shape, None, dtype=object)
-        taken[found] = look_up(
-            values, self.indices[found], by, self._has_own_ids, self._n_renumbered
-        )
+        taken[found] = look_up(values, self.indices[found], by, self._numbering)
         return taken
+
+
+def numbered(found: Neighbors, numbering: Numbering) -> Neighbors:
+    """The same result, which now knows what its ids stand for."""
+    if numbering is not BY_POSITION:
+        found._numbering = numbering
+    return found
 
 
 class _Matches(NamedTuple):

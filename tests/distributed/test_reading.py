@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from patternkit import distance, distributed
+from patternkit.classifiers import GaussianBayes
 from patternkit.distributed import ShardedIndex
 from patternkit.spatial import KDTree, ScanIndex
 from patternkit.strings import StringIndex
@@ -24,6 +25,44 @@ def test_keys_counts_and_ids_in_another_order_are_refused(client):
     ):
         with pytest.raises(ValueError, match="same row labels in different orders"):
             call(KEYS[::-1])
+
+
+def in_parts(data, count):
+    return dd.from_pandas(data, count, sort=False)
+
+
+@pytest.mark.parametrize("labels", [np.arange(12), np.array(list("abcdefghijkl"))])
+def test_row_labels_are_compared_across_parts(labels):
+    X = pd.DataFrame({"x": np.arange(12.0) % 2 + np.arange(12) / 100}, labels)
+    y, names = (X["x"] >= 1).astype(int), X["x"].astype(str)
+    # Only the last of the parts differs.
+    moved, ids = y.iloc[[*range(10), 11, 10]], pd.Series(range(12), labels)[::-1]
+    for call in (
+        lambda: distributed.fit(GaussianBayes(), in_parts(X, 3), in_parts(moved, 2)),
+        lambda: distributed.fit(GaussianBayes(), dd.from_pandas(X[::-1], 3), y[::-1]),
+        lambda: distributed.fit(GaussianBayes(), X.values, y, sample_weight=in_parts(moved, 2)),
+        lambda: distributed.deduplicate(names, keys=in_parts(moved, 2), max_distance=1),
+        lambda: distributed.join(in_parts(names, 2), names, left_keys=moved, right_keys=y),
+        lambda: ShardedIndex(StringIndex, in_parts(names, 2), ids=ids),
+        lambda: ShardedIndex(ScanIndex, X, shards=2).query_radius(in_parts(X, 2), moved),
+    ):
+        with pytest.raises(ValueError, match="same row labels in different orders"):
+            call()
+    for same in (y, in_parts(y, 2), in_parts(y, 2).values, y.reset_index(drop=True)):
+        assert distributed.fit(GaussianBayes(), in_parts(X, 3), same).score(X, y) == 1
+
+
+def test_a_sharded_index_remembers_the_order_of_its_rows(tmp_path):
+    frame = pd.DataFrame({"x": [0.0, 1, 2, 3], "is_open": [True, False, False, True]}, [3, 1, 0, 2])
+    built = ShardedIndex(KDTree, dd.from_pandas(frame[["x"]], 2))
+    built.save(tmp_path)
+    for index in (built, ShardedIndex.load(tmp_path)):
+        with pytest.raises(ValueError, match="another order"):
+            index.query([1], allowed=frame["is_open"])
+        with pytest.raises(ValueError, match="another order"):
+            index.query([1]).take(frame["x"])
+        ordered = frame.sort_index()
+        assert index.query([1], allowed=ordered["is_open"]).take(ordered["x"]) == [0]
 
 
 @pytest.mark.parametrize("cdist", [distance.cdist, distributed.cdist])

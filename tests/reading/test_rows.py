@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from patternkit import NO_MATCH, Matches, Neighbors
 from patternkit._data import (
+    Numbering,
     RowError,
     Table,
     as_filter,
@@ -32,6 +33,7 @@ from patternkit._data import (
     take_rows,
     unless_made_text,
 )
+from patternkit._results import numbered
 from patternkit.distance import cdist
 from tests.support.holders import CODED_NUMBERS, NUMBERS, TEXT, holders
 from tests.support.samples import sample
@@ -107,7 +109,7 @@ def test_a_pandas_column_is_looked_up_by_label_only_when_told():
     names = pd.Series(["c", "a", "b"], index=[2, 0, 1])
     found = Neighbors(np.zeros(2), np.array([0, NO_MATCH]))
     assert found.take(names).tolist() == ["c", None]
-    found = pickle.loads(pickle.dumps(found.with_own_ids()))
+    found = pickle.loads(pickle.dumps(numbered(found, Numbering(has_own_ids=True))))
     with pytest.raises(ValueError, match='by="label"'):
         found.take(names)
     assert [found.take(names, by=by)[0] for by in ("label", "position")] == ["a", "c"]
@@ -118,7 +120,7 @@ def test_a_pandas_column_is_looked_up_by_label_only_when_told():
 
 def test_a_mask_with_labels_of_its_own_or_a_gap_is_refused():
     with pytest.raises(ValueError, match="labels"):
-        as_filter(pd.Series([True, False], index=[1, 0]), None, has_own_ids=True)
+        as_filter(pd.Series([True, False], index=[1, 0]), None, Numbering(has_own_ids=True))
     with pytest.raises(ValueError, match=r"allowed\[1\] is missing"):
         as_filter(pl.Series([True, None]), 2)
     assert as_filter(pa.array([True, False]), 2).tolist() == [1, 0]

@@ -43,12 +43,14 @@ from .errors import (
 from .floats import Floats
 from .frames import frame_columns, only_column
 from .geometries import Geometries, as_geometries, as_lat_lon, import_shapely
-from .ids import Filter, Ids, as_filter, as_ids, count_renumbered, look_up
+from .ids import Filter, Ids, as_ids
 from .keys import BlockNumbers
 from .labels import as_counts, as_groups, as_label_array, as_targets, as_weights, encode_labels
+from .numbering import BY_POSITION, Numbering, as_filter, look_up
 from .numbers import as_array, as_floats, as_matrix, non_finite_error
 from .parts import as_sliceable, may_be_made_text, unless_made_text
 from .plain_keys import Keyed, number_blocks
+from .row_order import RowOrder
 from .rows import (
     as_indexable,
     concatenate_rows,
@@ -91,6 +93,7 @@ from .tables import Table, as_table, is_one_row, require_known_keys, rows_with_n
 from .values import ColumnType, is_missing
 
 __all__ = [
+    "BY_POSITION",
     "ROW",
     "BlockNumbers",
     "Column",
@@ -101,8 +104,10 @@ __all__ = [
     "Ids",
     "Keyed",
     "Layout",
+    "Numbering",
     "PairError",
     "RowError",
+    "RowOrder",
     "RowTypeError",
     "RowValueError",
     "SeriesSet",
@@ -143,7 +148,6 @@ __all__ = [
     "column_names",
     "concatenate_rows",
     "count_columns",
-    "count_renumbered",
     "count_rows",
     "encode_labels",
     "feature_names",

@@ -9,15 +9,16 @@ from numpy.typing import ArrayLike
 from .._data import (
     Filter,
     Ids,
+    Numbering,
+    RowOrder,
     as_filter,
     as_ids,
     as_integer,
     as_jobs,
     as_radius,
-    count_renumbered,
     require_aligned,
 )
-from .._results import Matches, Neighbors, Pairs
+from .._results import Matches, Neighbors, Pairs, numbered
 from .._runtime import Settings, allocate_neighbors, drive
 from .merge import without_own
 from .search import Found, Limits, Radius, Search, as_radii
@@ -27,13 +28,10 @@ from .storage import Stored
 class Index(Stored):
     """Exact search. Results are ordered by (distance, id), and radii are inclusive."""
 
-    __slots__ = ("_has_own_ids", "_n_jobs", "_n_renumbered")
+    __slots__ = ("_n_jobs", "_numbering")
     _noun: ClassVar[str] = "items"
     _n_jobs: int | None
-    #: Whether the caller chose any ids, which then need not be positions.
-    _has_own_ids: bool
-    #: `count_renumbered` of the ids that the index was first filled with.
-    _n_renumbered: int
+    _numbering: Numbering
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -103,7 +101,7 @@ class Index(Stored):
         found = _nearest(search, limits, k, cutoff, n_jobs, progress)
         if is_single:
             found = Neighbors(found.distances[0], found.indices[0])
-        return found.with_own_ids(self._has_own_ids, self._n_renumbered)
+        return numbered(found, self._numbering)
 
     def query_self(
         self,
@@ -133,10 +131,11 @@ class Index(Stored):
         array([1, 0, 1])
         """
         k, n_jobs = as_integer(k, "k", 1), self._jobs(n_jobs)
+        self._numbering.require_row_order(max_distance, "max_distance")
         search, own = self._search_self(n_jobs)
         cutoff, limits = self._limits(search, None, max_distance, "max_distance", allowed)
         found = _nearest(search, limits, k + 1, cutoff, n_jobs, progress)
-        return without_own(found, own).with_own_ids(self._has_own_ids, self._n_renumbered)
+        return numbered(without_own(found, own), self._numbering)
 
     def query_radius(
         self,
@@ -238,13 +237,7 @@ class Index(Stored):
         if allowed is None:
             return None
         rows = None if isinstance(self, MutableIndex) else len(self)
-        return as_filter(
-            allowed,
-            rows,
-            has_own_ids=self._has_own_ids,
-            next_id=self._next_id(),
-            n_renumbered=self._n_renumbered,
-        )
+        return as_filter(allowed, rows, self._numbering, self._next_id())
 
     def _limits(
         self, search: Search, X: Any, radius: Any, name: str, allowed: Any
@@ -304,11 +297,16 @@ class MutableIndex(Index):
         """
         if ids is not None:
             require_aligned(items=items, ids=ids)
+        return self._add(items, ids, RowOrder.of(items))
+
+    def _add(self, items: Any, ids: ArrayLike | None, order: RowOrder | None) -> Any:
         added, is_single = self._insert(items, None if ids is None else as_ids(ids))
-        if ids is not None:
-            self._has_own_ids = True
-            if len(added) == len(self):
-                self._n_renumbered = count_renumbered(added)
+        # The labels of one item name its features.
+        order = None if is_single else order
+        if len(added) == len(self) and (ids is not None or len(added) == self._next_id()):
+            self._numbering = Numbering.of(None if ids is None else added, order)
+        elif ids is not None:
+            self._numbering = self._numbering.with_own_ids()
         return int(added[0]) if is_single else added
 
     def update(self, ids: ArrayLike, items: Any) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._data import (
+    BY_POSITION,
     Floats,
     as_floats,
     as_matrix,
@@ -16,7 +17,7 @@ from .._data import (
     plain_labels,
     require_same_column_order,
 )
-from .._results import Matches, Neighbors
+from .._results import Matches, Neighbors, numbered
 from .._versions import State
 from .dataset import Dataset
 from .search import Radius
@@ -60,7 +61,7 @@ class CartesianTree(TreeIndex):
         ):
             # The named tuple's own constructor would add a tenth to the time of a single query.
             nearest = tuple.__new__(Neighbors, found)
-            return nearest.with_own_ids(True, self._n_renumbered) if self._has_own_ids else nearest
+            return nearest if self._numbering is BY_POSITION else numbered(nearest, self._numbering)
         return super().query(
             X, k, max_distance=max_distance, allowed=allowed, n_jobs=n_jobs, progress=progress
         )

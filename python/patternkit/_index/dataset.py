@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .._data import as_jobs
+from .._data import RowOrder, as_jobs
 from .._metrics import Metric, MetricLike, resolve
 
 
@@ -12,6 +12,8 @@ class Dataset(NamedTuple):
 
     metric: Metric[Any]
     patterns: Any
+    #: The labels of the rows, if they had any.
+    order: RowOrder | None = None
 
     @classmethod
     def read(
@@ -34,4 +36,4 @@ class Dataset(NamedTuple):
         n_jobs = as_jobs(n_jobs)
         own = metric if isinstance(metric, Metric) else resolve(metric, params, X, kind=kind)
         patterns = own.read(X, name, "stored" if copy else "operand", n_jobs)
-        return cls(own.settle({name: patterns}, n_jobs), patterns)
+        return cls(own.settle({name: patterns}, n_jobs), patterns, RowOrder.of(X))

@@ -66,7 +66,9 @@ class KDTree(CartesianTree):
         space = self._settle(
             data.metric, points.shape[1], data.patterns.columns, boxsize, len(points)
         )
-        self._plant(points if len(points) else np.empty((0, space[0])), space, None, n_jobs)
+        self._plant(
+            points if len(points) else np.empty((0, space[0])), space, None, n_jobs, data.order
+        )
 
     def _settle(self, metric: Any, dim: int, columns: Any, boxsize: Any, size: int) -> Space:
         self._metric: Metric[Any] = _bounded(metric, metric.name)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data import Filter, Ids, as_ids, as_integer, as_jobs, count_renumbered
+from .._data import Filter, Ids, Numbering, as_ids, as_integer, as_jobs
 from .._metrics import Metric, MetricLike, from_state, to_state
 from .._native import admit_ids, require_held_ids
 from .._runtime import Settings
@@ -106,9 +106,8 @@ class ScanIndex(Index):
         self._start(Dataset.read(X, metric, params, n_jobs), None, n_jobs)
 
     def _start(self, data: Dataset, ids: Any, n_jobs: int | None) -> None:
-        self._n_jobs, self._has_own_ids = as_jobs(n_jobs), ids is not None
         given = None if ids is None else as_ids(ids)
-        self._n_renumbered = count_renumbered(given)
+        self._n_jobs, self._numbering = as_jobs(n_jobs), Numbering.of(given, data.order)
         self._publish(self._snapshot_of(data, given, 0))
 
     def _snapshot_of(self, data: Dataset, ids: Any, next_id: int) -> Snapshot:
@@ -116,7 +115,7 @@ class ScanIndex(Index):
         next_id = admit_ids(given, len(data.patterns), next_id, None)
         is_hashed = isinstance(self, MutableIndex) and data.metric.has_hash_filter
         kind = HashedStrings if is_hashed else Segments
-        return Snapshot(kind.of(*data, given, self._n_jobs), next_id)
+        return Snapshot(kind.of(data.metric, data.patterns, given, self._n_jobs), next_id)
 
     def _publish(self, snapshot: Snapshot) -> None:
         self._snapshot = lambda: snapshot
@@ -160,15 +159,10 @@ class ScanIndex(Index):
         state: State = {"metric": to_state(metric), "patterns": metric.export(patterns)}
         if isinstance(self, MutableIndex):
             state |= {"ids": ids, "next_id": next_id}
-        return state | {
-            "n_jobs": self._n_jobs,
-            "has_own_ids": self._has_own_ids,
-            "n_renumbered": self._n_renumbered,
-        }
+        return state | {"n_jobs": self._n_jobs} | self._numbering.export()
 
     def _restore(self, state: State, is_mapped: bool) -> None:
-        self._n_jobs, self._has_own_ids = as_jobs(state["n_jobs"]), bool(state["has_own_ids"])
-        self._n_renumbered = as_integer(state.get("n_renumbered", 0), "n_renumbered", 0)
+        self._n_jobs, self._numbering = as_jobs(state["n_jobs"]), Numbering.restored(state)
         metric = from_state(*state["metric"])
         if not metric.is_settled:
             raise ValueError("its metric lacks what it should have learnt")

@@ -4,6 +4,7 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
+from .._data import require_aligned
 from .._metrics import ElasticOptions
 from .._typing import PatternsLike
 from .dataset import Dataset
@@ -48,5 +49,6 @@ class SeriesIndex(MutableScanIndex):
         n_jobs: int | None = None,
         **params: Unpack[ElasticOptions],
     ) -> None:
+        require_aligned(series=series, ids=ids)
         data = Dataset.read(series, metric, params, n_jobs, "series", kind="series")
         self._start(data, ids, n_jobs)

@@ -4,6 +4,7 @@ from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
+from .._data import require_aligned
 from .._metrics import StringOptions
 from .dataset import Dataset
 from .scan import MutableScanIndex
@@ -48,5 +49,6 @@ class StringIndex(MutableScanIndex):
         n_jobs: int | None = None,
         **params: Unpack[StringOptions],
     ) -> None:
+        require_aligned(strings=strings, ids=ids)
         data = Dataset.read(strings, metric, params, n_jobs, "strings", kind="strings")
         self._start(data, ids, n_jobs)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from .._data import Filter, Floats, Ids, as_ids, as_integer, as_jobs, as_matrix, count_renumbered
+from .._data import Filter, Floats, Ids, Numbering, RowOrder, as_ids, as_integer, as_jobs, as_matrix
 from .._native import Metric, SpatialIndex, note_fork
 from .._results import Matches
 from .._runtime import Settings, drive
@@ -71,11 +71,17 @@ class TreeIndex(Index):
         """The queries of any method, from its arguments by name. That without a name is "X"."""
 
     def _plant(
-        self, rows: Floats, space: Space, ids: Any, n_jobs: int | None, next_id: int = 0
+        self,
+        rows: Floats,
+        space: Space,
+        ids: Any,
+        n_jobs: int | None,
+        order: RowOrder | None = None,
+        next_id: int = 0,
     ) -> None:
         given = None if ids is None else as_ids(ids)
-        self._n_renumbered = count_renumbered(given)
-        self._space, self._n_jobs, self._has_own_ids = space, as_jobs(n_jobs), ids is not None
+        self._space, self._n_jobs = space, as_jobs(n_jobs)
+        self._numbering = Numbering.of(given, order)
         self._tree = SpatialIndex(rows, space, given, next_id, self._n_jobs)
 
     def _holding(self, rows: Floats, ids: Ids) -> Self:
@@ -134,12 +140,7 @@ class TreeIndex(Index):
 
     def _export(self) -> State:
         tree = {"layout": LAYOUT, **self._tree.arrays()}
-        return {
-            "tree": tree,
-            "n_jobs": self._n_jobs,
-            "has_own_ids": self._has_own_ids,
-            "n_renumbered": self._n_renumbered,
-        }
+        return {"tree": tree, "n_jobs": self._n_jobs} | self._numbering.export()
 
     def _reopen(self, state: State, space: Space, extra_axes: int = 0) -> None:
         """Take the tree of a state as it is or, if it has none in today's layout, rebuild it.
@@ -156,10 +157,9 @@ class TreeIndex(Index):
             rows, next_id = as_matrix(items["rows"], "rows"), items["next_id"]
             rows = rows if len(rows) else np.empty((0, space[0]))
             self._plant(
-                rows, space, items["ids"], state["n_jobs"], as_integer(next_id, "next_id", 0)
+                rows, space, items["ids"], state["n_jobs"], None, as_integer(next_id, "next_id", 0)
             )
-        self._has_own_ids = bool(state["has_own_ids"])
-        self._n_renumbered = as_integer(state.get("n_renumbered", 0), "n_renumbered", 0)
+        self._numbering = Numbering.restored(state)
 
 
 def _items_of_layout_1(tree: State, dim: int, extra_axes: int) -> State:
@@ -185,7 +185,7 @@ class MutableTree(TreeIndex, MutableIndex):
         if chosen is None:
             return super().insert(items, ids)
         if ids is not None:
-            self._has_own_ids = True
+            self._numbering = self._numbering.with_own_ids()
         return chosen
 
     def update(self, ids: Any, items: Any) -> None:

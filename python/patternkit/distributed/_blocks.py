@@ -35,7 +35,7 @@ def gathered(parts: Parts, column: Any, names: tuple[str, str], client: Client) 
     """A column that has a row for each row of `parts`, in this process."""
     if isinstance(column, str):
         raise TypeError(f"{names[1]} must hold a value for each row, such as frame[{column!r}]")
-    other = parts.beside(column, names, client)
+    other = parts.beside(names[0], {names[1]: column}, client)[names[1]]
     pieces = other.pieces if other.is_local else run(client, other.pieces)
     return concatenate_rows(*pieces) if pieces[1:] else pieces[0]
 

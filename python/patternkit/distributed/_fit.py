@@ -72,8 +72,8 @@ def fit(
     parts = Parts.of(X, "X", client).spread(count_threads(client))
     if y is None and not isinstance(estimator, PCA):
         encode_labels(y, len(parts), type(estimator).__name__)
-    labels = _beside(parts, None if isinstance(estimator, PCA) else y, "y", client)
-    weights = _beside(parts, sample_weight, "sample_weight", client)
+    columns = {"y": None if isinstance(estimator, PCA) else y, "sample_weight": sample_weight}
+    labels, weights = _beside(parts, columns, client)
     summarise = partial(blank.summarise, schema=_schema(blank, parts, client))
     shares = zip(parts, labels, weights, strict=True)
     tasks = [later(_on_part, summarise, *part, *rest) for part, *rest in shares]
@@ -83,10 +83,11 @@ def fit(
     return estimator.merge([summary])
 
 
-def _beside(parts: Parts, values: Any, name: str, client: Client) -> list[Any]:
-    if values is None:
-        return [None] * len(parts.pieces)
-    return list(parts.beside(values, ("X", name), client).pieces)
+def _beside(parts: Parts, columns: dict[str, Any], client: Client) -> list[list[Any]]:
+    """The pieces of each column, all None for one that is."""
+    given = {name: column for name, column in columns.items() if column is not None}
+    found, nothing = parts.beside("X", given, client), [None] * len(parts.pieces)
+    return [found[name].pieces if name in found else nothing for name in columns]
 
 
 def _schema(blank: Any, parts: Parts, client: Client) -> Schema:

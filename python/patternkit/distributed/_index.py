@@ -15,19 +15,19 @@ from distributed import Client
 
 from .._data import (
     Ids,
+    Numbering,
     as_filter,
     as_integer,
     as_jobs,
     as_radius,
     concatenate_rows,
-    count_renumbered,
     is_one_item,
     require_aligned,
 )
 from .._index import Index, MutableIndex, Radius, TreeIndex, as_radii
 from .._metrics import MetricLike
 from .._native import admit_ids
-from .._results import Matches, Neighbors, Pairs
+from .._results import Matches, Neighbors, Pairs, numbered
 from ..spatial import GeometryIndex, RTree
 from . import _merge, _shard
 from ._by_rows import RowShards
@@ -103,9 +103,9 @@ class ShardedIndex:
         parts = parts.spread(count_threads(client)) if count is None else parts.split(count)
         columns |= {} if ids is None else {"ids": ids}
         built = RowShards.of(client, parts, columns, kind, params, state)
-        self._size, self._has_ids = len(parts), ids is not None
+        self._size = len(parts)
         self._width = admit_ids(built.ids, self._size, 0, None)
-        self._n_renumbered = count_renumbered(built.ids)
+        self._numbering = Numbering.of(built.ids, parts.order)
         self._shards: Any = built
         if issubclass(self._class, TreeIndex):
             (model,) = run(client, [later(_shard.model_of, built.rows[0], kind, params, state)])
@@ -140,7 +140,7 @@ class ShardedIndex:
     @property
     def ids(self) -> Ids:
         """The ids of all the items, ascending."""
-        if not self._has_ids:
+        if not self._numbering.has_own_ids:
             return np.arange(len(self), dtype=np.int64)
         is_tree = isinstance(self._shards, SpaceShards)
         return np.sort(self._shards.items().ids if is_tree else self._shards.ids)
@@ -168,7 +168,7 @@ class ShardedIndex:
         """
         options["max_distance"] = max_distance
         found: Neighbors = self._ask("query", X, options, as_integer(k, "k", 1))
-        return found.with_own_ids(self._has_ids, self._n_renumbered)
+        return numbered(found, self._numbering)
 
     def query_self(
         self,
@@ -197,9 +197,10 @@ class ShardedIndex:
         >>> index.query_self().indices.ravel()
         array([1, 0, 1])
         """
+        self._numbering.require_row_order(max_distance, "max_distance")
         more = self._filter(allowed), as_jobs(n_jobs), progress
         found: Neighbors = self._shards.nearest_others(as_integer(k, "k", 1), max_distance, *more)
-        return found.with_own_ids(self._has_ids, self._n_renumbered)
+        return numbered(found, self._numbering)
 
     def iter_nearest(self, x: Any = None, **coordinates: Any) -> Iterator[tuple[float, int]]:
         """Yield every item of a tree, nearest to one query first, in growing batches.
@@ -398,8 +399,8 @@ class ShardedIndex:
             raise TypeError(
                 f"only a sharded tree can be saved, not a {self._class.__name__}; keep its data"
             )
-        totals = {"size": self._size, "width": self._width, "has_ids": self._has_ids}
-        totals["n_renumbered"] = self._n_renumbered
+        totals = {"size": self._size, "width": self._width} | self._numbering.export()
+        totals["has_ids"] = totals.pop("has_own_ids")
         self._shards.save(Path(folder).absolute(), totals)
 
     @classmethod
@@ -435,7 +436,7 @@ class ShardedIndex:
         index._shards, totals = SpaceShards.load(index._client, Path(folder).absolute(), mmap)
         index._class = type(index._shards.model)
         index._size, index._width = totals["size"], totals["width"]
-        index._has_ids, index._n_renumbered = totals["has_ids"], totals.get("n_renumbered", 0)
+        index._numbering = Numbering.restored(totals | {"has_own_ids": totals["has_ids"]})
         return index
 
     def _pairs(self, other: Any, r: float, allowed: Any, n_jobs: Any, progress: bool) -> Pairs:
@@ -450,8 +451,7 @@ class ShardedIndex:
     def _filter(self, allowed: Any) -> Ids | None:
         """The allowed ids, ascending."""
         rows = None if issubclass(self._class, MutableIndex) else len(self)
-        known: Any = {"next_id": self._width, "n_renumbered": self._n_renumbered}
-        chosen: Any = as_filter(allowed, rows, has_own_ids=self._has_ids, **known)
+        chosen: Any = as_filter(allowed, rows, self._numbering, self._width)
         if chosen is None:
             return None
         return np.flatnonzero(chosen) if chosen.dtype == np.uint8 else np.unique(chosen)

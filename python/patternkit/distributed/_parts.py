@@ -13,6 +13,7 @@ from dask.delayed import Delayed
 from distributed import Client
 
 from .._data import (
+    RowOrder,
     as_sliceable,
     concatenate_rows,
     count_rows,
@@ -37,13 +38,15 @@ class Parts:
     #: Data, or tasks that give it.
     pieces: list[Any]
     bounds: list[int]
+    #: The pandas labels of the whole, if every piece has them.
+    order: RowOrder | None = None
 
     @classmethod
     def of(cls, collection: Any, name: str, client: Client | None) -> Self:
         """Rows that Dask has not counted are counted now, which reads them once."""
         if not is_lazy(collection):
             rows = as_sliceable(collection, name)
-            return cls([rows], [0, count_rows(rows, name)])
+            return cls([rows], [0, count_rows(rows, name)], RowOrder.of(rows))
         pieces: Any
         lengths: Any = [np.nan]
         if isinstance(collection, dask.array.Array):
@@ -57,10 +60,12 @@ class Parts:
             pieces = collection if isinstance(collection, list | tuple) else collection.to_delayed()
         if may_be_made_text(collection):
             pieces = [later(unless_made_text, piece, name) for piece in pieces]
+        orders: Any = [None]
         if np.isnan(lengths).any():
-            lengths = run(client, [later(_count, piece, name) for piece in pieces])
+            surveys = run(client, [later(_survey, piece, name) for piece in pieces])
+            lengths, orders = zip(*surveys, strict=True)
         checked = [later(_counted, *each, name) for each in zip(pieces, lengths, strict=True)]
-        return cls(checked, [0, *accumulate(lengths)])
+        return cls(checked, [0, *accumulate(lengths)], RowOrder.joined(orders))
 
     def __len__(self) -> int:
         return self.bounds[-1]
@@ -95,7 +100,7 @@ class Parts:
         if len(self) == 0:
             return Parts(self.pieces[:1], [0, 0])
         distinct = sorted(set(bounds))
-        return Parts([self._between(*span) for span in pairwise(distinct)], distinct)
+        return Parts([self._between(*span) for span in pairwise(distinct)], distinct, self.order)
 
     def _between(self, start: int, stop: int) -> Any:
         runs = []
@@ -113,19 +118,31 @@ class Parts:
             return runs[0]
         return concatenate_rows(*runs) if self.is_local else later(concatenate_rows, *runs)
 
-    def beside(self, column: Any, names: tuple[str, str], client: Client | None) -> "Parts":
-        """Another collection with a row for each of these, cut in the same places."""
-        other = Parts.of(column, names[1], client)
-        if len(other) != len(self):
-            raise ValueError(f"{names[0]} has {len(self)} rows, but {names[1]} has {len(other)}")
-        return other.cut(self.bounds)
+    def beside(
+        self, name: str, columns: Mapping[str, Any], client: Client | None
+    ) -> dict[str, "Parts"]:
+        """Other collections with a row for each of these, cut in the same places."""
+        found = {name: self}
+        for own, column in columns.items():
+            parts = Parts.of(column, own, client)
+            if len(parts) != len(self):
+                raise ValueError(f"{name} has {len(self)} rows, but {own} has {len(parts)}")
+            for other, known in found.items():
+                if parts.order and known.order and parts.order.is_reordering_of(known.order):
+                    raise ValueError(
+                        f"{other} and {own} have the same row labels in different orders, as "
+                        "after from_pandas, which sorts them. To pair rows by label, put both in "
+                        f"one dataframe; to pair them by position, pass {own}.values"
+                    )
+            found[own] = parts
+        return {own: found[own].cut(self.bounds) for own in columns}
 
 
 def bundles(lead: Parts, columns: Mapping[str, Any], client: Client) -> list[Delayed]:
     """For each piece of `lead`, which is the first column, a dict of all the columns' pieces."""
     first, *others = columns
-    rest = [lead.beside(columns[name], (first, name), client).pieces for name in others]
-    rows = zip(lead.pieces, *rest, strict=True)
+    rest = lead.beside(first, {name: columns[name] for name in others}, client)
+    rows = zip(lead.pieces, *(parts.pieces for parts in rest.values()), strict=True)
     return [later(_bundle, list(columns), *pieces) for pieces in rows]
 
 
@@ -133,8 +150,10 @@ def _bundle(names: list[str], *pieces: Any) -> dict[str, Any]:
     return dict(zip(names, pieces, strict=True))
 
 
-def _count(piece: Any, name: str) -> int:
-    return count_rows(as_sliceable(piece, name), name)
+def _survey(piece: Any, name: str) -> tuple[int, RowOrder | None]:
+    rows = as_sliceable(piece, name)
+    # Joining leaves only a digest, so that the labels stay on the worker.
+    return count_rows(rows, name), RowOrder.joined([RowOrder.of(rows)])
 
 
 def _counted(piece: Any, length: int, name: str) -> Any:

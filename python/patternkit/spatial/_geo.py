@@ -5,9 +5,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._data import require_aligned
+from .._data import BY_POSITION, RowOrder, require_aligned
 from .._index import MutableTree, Radius, Rows, Space
-from .._results import Matches, Neighbors
+from .._results import Matches, Neighbors, numbered
 from .._versions import State
 from ._places import as_boxes, as_places
 
@@ -56,7 +56,9 @@ class GeoIndex(MutableTree):
         if rows.is_single:
             raise ValueError("lat and lon must be sequences; write lat=[...], lon=[...]")
         require_aligned(points=points, lat=lat, ids=ids)
-        self._plant(rows.matrix, _SPHERE, ids, n_jobs)
+        self._plant(
+            rows.matrix, _SPHERE, ids, n_jobs, RowOrder.of(lat if points is None else points)
+        )
 
     def query(
         self,
@@ -94,7 +96,7 @@ class GeoIndex(MutableTree):
             found := self._tree.nearest_one((lat, lon), False, k, max_distance, allowed)
         ):
             nearest = tuple.__new__(Neighbors, found)
-            return nearest.with_own_ids(True, self._n_renumbered) if self._has_own_ids else nearest
+            return nearest if self._numbering is BY_POSITION else numbered(nearest, self._numbering)
         rows = self._places(X, lat, lon)
         return super().query(
             rows, k, max_distance=max_distance, allowed=allowed, n_jobs=n_jobs, progress=progress
@@ -290,8 +292,10 @@ class GeoIndex(MutableTree):
         """
         if items is not None or (chosen := self._tree.insert_one((lat, lon), ids)) is None:
             require_aligned(items=items, lat=lat, ids=ids)
-            return super().insert(as_places(items, lat, lon), ids)
-        self._has_own_ids |= ids is not None
+            order = RowOrder.of(lat if items is None else items)
+            return self._add(as_places(items, lat, lon), ids, order)
+        if ids is not None:
+            self._numbering = self._numbering.with_own_ids()
         return chosen
 
     def update(

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._data import Filter, Ids, as_geometries, as_jobs, import_shapely
+from .._data import Filter, Ids, Numbering, RowOrder, as_geometries, as_jobs, import_shapely
 from .._index import Found, Index, Search
 from .._results import Matches
 from .._runtime import Settings, drive
@@ -61,10 +61,10 @@ class GeometryIndex(Index):
         if is_single:
             raise TypeError("geometries must be a collection, not one geometry; write [geometry]")
         self._build(shapes, crs, n_jobs)
+        self._numbering = Numbering.of(None, RowOrder.of(geometries))
 
     def _build(self, shapes: Shapes, crs: Any, n_jobs: int | None) -> None:
-        self._crs, self._n_jobs, self._has_own_ids = crs, as_jobs(n_jobs), False
-        self._n_renumbered = 0
+        self._crs, self._n_jobs = crs, as_jobs(n_jobs)
         self._items = items = Layer.of(shapes, "geometries", self._n_jobs)
         self._tree = RTree(items.boxes_of(items.present), dim=2, ids=items.present, n_jobs=n_jobs)
 
@@ -153,6 +153,7 @@ class GeometryIndex(Index):
             "ends": np.cumsum([0, *map(len, encoded)]),
             "crs": None if self._crs is None else self._crs.to_wkt(),
             "n_jobs": self._n_jobs,
+            **self._numbering.export(),
         }
 
     def _restore(self, state: State, is_mapped: bool) -> None:
@@ -167,6 +168,7 @@ class GeometryIndex(Index):
         except (shapely.errors.ShapelyError, RuntimeError) as error:
             raise ValueError(error) from error
         self._build(shapes, crs, state["n_jobs"])
+        self._numbering = Numbering.restored(state)
 
 
 def _require_projected(crs: Any) -> None:

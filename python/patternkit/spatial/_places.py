@@ -26,6 +26,7 @@ def as_places(points: Any, lat: Any, lon: Any) -> Rows:
 
 def as_boxes(south: Any, west: Any, north: Any, east: Any) -> Rows:
     """An edge that is one number serves every box."""
+    require_aligned(south=south, west=west, north=north, east=east)
     edges = [
         _as_latitudes(south, "south", "west"),
         _as_degrees(west, "west"),

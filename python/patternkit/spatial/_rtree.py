@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._data import (
     Floats,
+    RowOrder,
     as_integer,
     as_jobs,
     as_matrix,
@@ -116,7 +117,9 @@ class RTree(CartesianTree, MutableTree):
         space = _space(dim)
         if rows.shape[1] not in (0, dim, 2 * dim):
             raise ValueError(f"points has {rows.shape[1]} features, but dim is {dim}")
-        self._plant(rows if len(rows) else np.empty((0, dim)), space, ids, n_jobs)
+        self._plant(
+            rows if len(rows) else np.empty((0, dim)), space, ids, n_jobs, RowOrder.of(given)
+        )
         self._columns, self._may_be_boxes = column_names(given), False
 
     def join(
