@@ -28,13 +28,13 @@ html_show_copyright = False
 
 default_role = "code"
 toc_object_entries_show_parents = "hide"
-napoleon_use_ivar = True
+# The usual style of this section misreads two names on one line.
+napoleon_custom_sections = [("Attributes", "params_style")]
 autosummary_generate = False
 autodoc_typehints = "none"
 autodoc_default_options = {
     "members": True,
     "undoc-members": True,
-    "exclude-members": "set_fit_request, set_partial_fit_request, set_score_request",
     # Indexes and estimators get most of their methods from private bases.
     "inherited-members": "BaseEstimator, _MetadataRequester, tuple",
 }
@@ -69,6 +69,12 @@ def unlink_words(app, tree):
             link.replace_self(link.children)
 
 
+def skip_generated(app, kind, name, member, skip, options):
+    """Leave out a tuple's fields, which its class lists, and scikit-learn's routing methods."""
+    is_field = (member.__doc__ or "").startswith("Alias for field")
+    return True if is_field or re.fullmatch(r"set_\w+_request", name) else None
+
+
 def add_home_page(app, error):
     if not error:
         shutil.copy(app.outdir / f"{root_doc}.html", app.outdir / "index.html")
@@ -78,4 +84,5 @@ def setup(app):
     app.connect("source-read", add_navigation)
     app.connect("doctree-read", link_names)
     app.connect("doctree-read", unlink_words)
+    app.connect("autodoc-skip-member", skip_generated)
     app.connect("build-finished", add_home_page)
