@@ -1,5 +1,7 @@
 """What loaders do by default: numbers left as text beside "NA", and columns that are relations."""
 
+import csv
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -44,6 +46,43 @@ def test_codes_and_declared_categories_are_taken(read):
     for codes in (["1", "2", "3+", "NA"], ["1", "2", "3", None], ["01067", "10115", "NA", "NA"]):
         read(table(codes))
     read(table(["1", "2", "3", "NA"]).cast({"size": pl.Categorical}))
+
+
+COUNTS = [str(3000 + 25 * row) for row in range(30)]
+MEASUREMENTS = {
+    "fractions": ["39.1", "40"] * 15,
+    "a word": [*COUNTS[1:], "unknown"],
+    "a limit": [*COUNTS[1:], "<3000"],
+    "decimal commas": [f"{row},5" for row in range(30)],
+    "thousands": [f"{1000 * row + 1:,}" for row in range(30)],
+    "prices": [f"${row}.00" for row in range(30)],
+    "percentages": [f"{row}%" for row in range(30)],
+}
+
+
+@pytest.mark.parametrize("values", MEASUREMENTS.values(), ids=MEASUREMENTS)
+def test_measurements_in_any_spelling_are_not_taken_for_categories(values):
+    X = pl.DataFrame({"size": values, "other": np.arange(30.0)})
+    for read in (
+        lambda X: NaiveBayes().fit(X, [0, 1] * 15),
+        READERS["gower"],
+        Description.covering,
+    ):
+        with pytest.raises(ValueError, match=r"column 'size' of . holds numbers"):
+            read(X)
+        read(X.cast({"size": pl.Categorical}))
+
+
+def test_many_whole_numbers_are_refused_where_nothing_was_parsed():
+    def kinds(values, other):
+        return NaiveBayes().fit({"size": values, "other": [other] * 30}, [0, 1] * 15).kinds_
+
+    rows = csv.DictReader(["size,other", *(f"{count},a" for count in COUNTS)])
+    with pytest.raises(ValueError, match="column 'size' of X holds numbers as text"):
+        NaiveBayes().fit(list(rows), [0, 1] * 15)
+    assert kinds(COUNTS, 1.0) == ["categorical", "gaussian"]
+    for codes in ([f"1{count}" for count in COUNTS], [*COUNTS[1:], "0150"], ["1.0", "2.0"] * 15):
+        assert kinds(codes, "a") == ["categorical"] * 2
 
 
 def test_a_parameter_declares_categories_too():

@@ -14,7 +14,7 @@ from .errors import in_column
 from .floats import to_floats
 from .frames import Cells, objects, read_cells
 from .numbers import non_finite_error
-from .unparsed import gap_mark_advice, gap_mark_among_numbers
+from .unparsed import unparsed_complaint
 from .values import (
     TIME_CLASSES,
     TIME_TYPES,
@@ -47,6 +47,8 @@ class Column(NamedTuple):
     argument: str = "X"
     #: Whether its dtype says that it holds categories.
     is_declared: bool = False
+    #: Whether its table has no column of numbers.
+    is_among_text: bool = False
 
     @property
     def type(self) -> ColumnType:
@@ -104,13 +106,13 @@ class Column(NamedTuple):
             )
 
     def require_parsed(self, declaration: str = "a categorical dtype") -> None:
-        """Refuse to take for categories what may be numbers with gaps, such as "39.1" and "NA"."""
+        """Refuse to take for categories what may be numbers that a loader left as text."""
         if self.kind != "category" or self.is_declared:
             return
-        if (mark := gap_mark_among_numbers(self.values)) is not None:
+        if complaint := unparsed_complaint(self.values, self.is_among_text):
             raise ValueError(
-                f"{in_column(self.name)}{self.argument} holds numbers and the text {mark!r}; "
-                f"{gap_mark_advice(mark)}. If the values are categories, say so with {declaration}"
+                f"{in_column(self.name)}{self.argument} {complaint}. If the values are "
+                f"categories, say so with {declaration}"
             )
 
     def _distinct(self, items: list[Any]) -> list[Any]:

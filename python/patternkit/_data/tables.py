@@ -53,6 +53,8 @@ class Table:
                 self.shape: tuple[int, int] = len(array), array.shape[1]
                 return
             self.columns = [read_column(each, place, name) for place, each in enumerate(array.T)]
+        if all(column.kind != "number" for column in self.columns):
+            self.columns = [column._replace(is_among_text=True) for column in self.columns]
         lengths = {len(column.values) for column in self.columns}
         if len(lengths) > 1:
             raise ValueError(f"the columns of {name} differ in length: {sorted(lengths)}")
