@@ -1,6 +1,7 @@
 """An index remembers the pandas labels of its rows, and refuses a column in another order."""
 
 import pickle
+from functools import partial
 
 import geopandas
 import numpy as np
@@ -86,6 +87,25 @@ def test_a_column_that_was_shuffled_or_filtered_since(labels):
     for index in (built, pickle.loads(pickle.dumps(built))):
         assert_reads_only(frame, frame.iloc[SHUFFLE], index, [0, 0])
         assert_reads_only(frame, frame.iloc[1:], index, [0, 0])
+
+
+def test_labels_are_not_taken_for_ids():
+    shuffled = FRAME.iloc[SHUFFLE]
+    labels = shuffled.index[shuffled["is_open"]]
+    for built in (StringIndex(shuffled["name"]), RTree(shuffled[["x"]])):
+        item = "a" if isinstance(built, StringIndex) else [0]
+        for index in (built, pickle.loads(pickle.dumps(built))):
+            for call in (
+                partial(index.query, item, allowed=labels),
+                partial(index.delete, labels),
+                partial(index.update, labels, [item]),
+                partial(index.query(item).take, FRAME["name"], by="label"),
+            ):
+                with pytest.raises(ValueError, match="in the data that the index was built from"):
+                    call()
+    for built in (StringIndex(FRAME["name"]), StringIndex(shuffled["name"], ids=shuffled.index)):
+        for index in (built, pickle.loads(pickle.dumps(built))):
+            assert index.query("b", allowed=labels).take(shuffled["name"], by="label") == ["a"]
 
 
 def test_a_result_carries_the_order_with_it():

@@ -3,13 +3,13 @@
 from .alignment import (
     has_own_integer_labels,
     is_reordered,
-    looks_like_bounds,
     plain_labels,
     require_aligned,
     require_label_order,
     require_same_column_order,
 )
 from .arguments import as_flag, as_integer, as_jobs, as_radius
+from .axes import looks_like_bounds, require_corner_order
 from .building import build_frame, in_library, take_or_null
 from .collections import as_items, as_objects, is_one_item
 from .columns import Column, read_column
@@ -189,6 +189,7 @@ __all__ = [
     "read_column",
     "renumbered",
     "require_aligned",
+    "require_corner_order",
     "require_known_keys",
     "require_label_order",
     "require_many_series",

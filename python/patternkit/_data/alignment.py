@@ -5,16 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .axes import are_axes_exchanged
 from .containers import column_names, is_mapping, row_labels
-
-_BOUNDS = [
-    {"minx", "miny", "maxx", "maxy"},
-    {"xmin", "ymin", "xmax", "ymax"},
-    {"minlon", "minlat", "maxlon", "maxlat"},
-    {"lonmin", "latmin", "lonmax", "latmax"},
-    {"left", "bottom", "right", "top"},
-    {"west", "south", "east", "north"},
-]
 
 
 def require_aligned(**arguments: Any) -> None:
@@ -66,11 +58,30 @@ def require_same_column_order(
     if not first or not second or first == second:
         return
     own, other = plain_labels(first) or [], plain_labels(second) or []
-    if own != other and set(own) == set(other):
+    if own == other:
+        return
+    if set(own) == set(other):
         raise ValueError(
             f"{names[0]} and {names[1]} have the same columns in different orders; "
             f"select them from {names[0]} as {second}"
         )
+    if are_axes_exchanged(own, other) or _are_some_moved(own, other):
+        raise ValueError(
+            f"{names[0]} has the columns {first} and {names[1]} has {second}, which do not pair "
+            f"up by position; reorder those of {names[0]} or, if they do, pass it as an array"
+        )
+
+
+def _are_some_moved(first: list[Any], second: list[Any]) -> bool:
+    """Whether two lists of names share some in other places, and not as a window that slid."""
+    if len(first) != len(second):
+        return False
+    own, other = (
+        {name.casefold(): place for place, name in enumerate(names) if isinstance(name, str)}
+        for names in (first, second)
+    )
+    shifts = [place - other[name] for name, place in own.items() if name in other]
+    return any(shifts) and (len(shifts) == 1 or len(set(shifts)) > 1)
 
 
 def require_label_order(values: Any, name: str, order: Collection[Any] | None, owner: str) -> None:
@@ -94,9 +105,3 @@ def plain_labels(names: list[Any] | None) -> list[Any] | None:
     """Column names as a file can hold them: any but a number becomes text."""
     plain = int | float | np.integer
     return names and [name if isinstance(name, plain) else str(name) for name in names]
-
-
-def looks_like_bounds(X: Any) -> bool:
-    """Whether the columns of a dataframe are named as the corners of boxes."""
-    names = {str(name).lower().replace("_", "") for name in column_names(X) or ()}
-    return any(corners <= names for corners in _BOUNDS)

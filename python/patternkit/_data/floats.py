@@ -96,7 +96,10 @@ def _hint(value: Any, name: str, is_in_column: bool) -> str:
     if hasattr(value, "geom_type"):
         return _GEOMETRY_HINT
     if is_in_column and (isinstance(value, list) or shape_of(value)):
-        return "; if each row of that column is a vector or a series, pass the column alone"
+        return (
+            "; if each row of that column is a vector or a series, pass the column alone "
+            "(from DuckDB, as relation.pl()[name])"
+        )
     if not isinstance(value, Complex | np.ndarray):
         try:
             float(value)

@@ -65,6 +65,19 @@ class Numbering(NamedTuple):
                 f"{name}.loc[data.index]; by position, {by_position or name + '.to_numpy()'}"
             )
 
+    def require_no_labels(self, ids: Any, name: str) -> None:
+        """Refuse a pandas index in place of ids, if the labels of the rows were not their ids."""
+        if origin(ids) == ("pandas", "column", "Index") and self.hides_labels():
+            raise ValueError(
+                f"{name} holds pandas labels, but an id is a position in the data that the index "
+                f"was built from. Pass data.index.get_indexer({name}) or, if they are positions "
+                f"already, {name}.to_numpy()"
+            )
+
+    def hides_labels(self) -> bool:
+        """Whether the rows had labels, and were numbered otherwise."""
+        return not (self.has_own_ids or self.order is None or self.order.are_positions())
+
 
 BY_POSITION = Numbering()
 
@@ -83,6 +96,7 @@ def as_filter(
     allowed = list(allowed) if isinstance(allowed, Iterator) else allowed
     mask = _as_mask(allowed)
     if mask is None:
+        numbering.require_no_labels(allowed, "allowed")
         ids = as_ids(allowed, "allowed")
         if len(ids) > 2 and ids.min() >= 0 and ids.max() <= 1:
             raise TypeError("allowed looks like a mask of 0 and 1; pass it as booleans")
@@ -139,6 +153,11 @@ def look_up(values: Any, ids: Ids, by: str | None, numbering: Numbering) -> NDAr
         )
     if by is None:
         numbering.require_row_order(values, "values", 'by="position"')
+    elif by == "label" and row_labels(values) is not None and numbering.hides_labels():
+        raise ValueError(
+            "the ids are positions in the data that the index was built from, and not its labels; "
+            'leave out by="label", and pass values.loc[data.index]'
+        )
     rows = _positions_of_labels(values, ids) if by == "label" else ids
     if origin(values).library:
         values = eager(values, "values")

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._native import first_non_finite, interleave_columns, require_memory
-from .containers import column_names, eager, is_masked, is_sparse, origin
+from .alignment import require_same_column_order
+from .containers import column_names, eager, is_masked, is_sparse, labels_of_row, origin
 from .errors import ROW, RowValueError, in_column
 from .floats import Floats, require_exact_integers, to_floats
 from .frames import LARGEST_EXACT_INTEGER, read_cells, read_nested, split_columns
@@ -148,8 +149,13 @@ def _to_array(values: Any, name: str) -> NDArray[Any]:
     if isinstance(values, Iterator | KeysView | ValuesView):
         values = list(values)
     is_listed = isinstance(values, list | tuple)
-    if is_listed and any(map(_declares_gaps, _one_of_each_type(values))):
+    examples = list(_one_of_each_type(values)) if is_listed else []
+    if any(map(_declares_gaps, examples)):
+        _require_one_order(values, name)
         values = [as_floats(row, name) for row in values]
+    elif len(examples) > 1:
+        # The fields of a named tuple belong to its type.
+        _require_one_order(examples, name)
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -160,6 +166,13 @@ def _to_array(values: Any, name: str) -> NDArray[Any]:
         with np.errstate(invalid="ignore"):
             require_exact_integers(np.array(values, dtype=object), name)
     return array
+
+
+def _require_one_order(rows: Iterable[Any], name: str) -> None:
+    labelled = filter(None, map(labels_of_row, rows))
+    first = next(labelled, None)
+    for labels in labelled:
+        require_same_column_order(labels, first, (f"a row of {name}", "another"))
 
 
 def _declares_gaps(row: Any) -> bool:

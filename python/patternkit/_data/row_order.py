@@ -71,6 +71,13 @@ class RowOrder:
             self._digest = _digest_of(self._labels)
         return self._digest
 
+    def are_positions(self) -> bool:
+        """Whether the labels count up from 0. pandas must have been imported."""
+        positions = sys.modules["pandas"].RangeIndex(len(self))
+        if self._labels is None and self.digest == _digest_of(positions):
+            self._labels = positions
+        return self._holds(positions)
+
     def is_reordering_of(self, other: "RowOrder") -> bool:
         if len(self) != len(other) or self._holds(other._labels):
             return False

@@ -149,6 +149,8 @@ def as_series_set(
             row = int(np.searchsorted(found.offsets, position[0], side="right")) - 1
             time, channel = position[0] - int(found.offsets[row]), position[1]
             message = _describe_gap(found.steps[position], f"{name}[{ROW}]", time, channel)
+            if len(shape_of(collection)) == 2 and np.isnan(found[row]).all():
+                message += f". If {name} is one padded series, pass [{name}]"
             raise RowValueError(message, name, row)
     return found
 

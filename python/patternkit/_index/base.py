@@ -327,6 +327,7 @@ class MutableIndex(Index):
         array([0])
         """
         require_aligned(ids=ids, items=items)
+        self._numbering.require_no_labels(ids, "ids")
         self._update(as_ids(ids, too_large=KeyError), items)
 
     def delete(self, ids: Any) -> None:
@@ -345,4 +346,5 @@ class MutableIndex(Index):
         >>> index.ids
         array([1])
         """
+        self._numbering.require_no_labels(ids, "ids")
         self._delete(as_ids(ids, too_large=KeyError, ordered=False))

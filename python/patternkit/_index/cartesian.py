@@ -15,6 +15,7 @@ from .._data import (
     is_one_item,
     non_finite_error,
     plain_labels,
+    require_corner_order,
     require_same_column_order,
 )
 from .._results import Matches, Neighbors, numbered
@@ -188,6 +189,8 @@ class CartesianTree(TreeIndex):
             is_single = is_one_item(X)
             matrix, columns = as_matrix([X] if is_single else X, name), feature_names(X)
         require_same_column_order(columns, self._columns, (name, "the index"))
+        if matrix.shape[1] != self.dim:
+            require_corner_order(columns, name)
         return Rows(self._fitted(matrix, name, True, self._takes_boxes), is_single)
 
     def _read_named(self, arguments: dict[str, Any], are_boxes: bool) -> Rows:
@@ -205,7 +208,8 @@ class CartesianTree(TreeIndex):
         if np.isnan(matrix.min(initial=0)):
             row_number, column = np.argwhere(np.isnan(matrix))[0]
             raise non_finite_error(np.nan, "boxes", row_number, int(column))
-        require_same_column_order(feature_names(boxes), self._columns, ("boxes", "the index"))
+        require_corner_order(columns := feature_names(boxes), "boxes")
+        require_same_column_order(columns, self._columns, ("boxes", "the index"))
         return Rows(self._fitted(matrix, "boxes", self._takes_boxes, True), is_single)
 
     def _fitted(self, matrix: Floats, name: str, points: bool, boxes: bool) -> Floats:

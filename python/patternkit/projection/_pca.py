@@ -24,7 +24,9 @@ from .._data import (
     as_integer,
     as_matrix,
     as_matrix_or_csr,
+    column_names,
     is_sparse,
+    require_same_column_order,
     slice_rows,
 )
 from .._learning.arguments import as_choice, as_real
@@ -411,6 +413,9 @@ class PCA(Transformer, Mergeable):
         array([[6., 8.]])
         """
         check_is_fitted(self)
+        if (names := column_names(X)) is not None:
+            own = self.get_feature_names_out().tolist()
+            require_same_column_order(names, own, ("X", "the scores"))
         scores = as_matrix(X, "X")
         if scores.shape[1] != self.n_components_:
             raise ValueError(

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._data import (
     Floats,
+    Ids,
     RowOrder,
     as_integer,
     as_jobs,
@@ -16,6 +17,8 @@ from .._data import (
     column_names,
     looks_like_bounds,
     require_aligned,
+    require_corner_order,
+    require_same_column_order,
 )
 from .._index import CartesianTree, MutableTree, Rows, Space
 from .._native import Metric
@@ -108,6 +111,7 @@ class RTree(CartesianTree, MutableTree):
                 "boxes must have a minimum and a maximum for each dimension in each row, but has "
                 f"shape {rows.shape}; for an empty tree, write RTree(dim=...)"
             )
+        require_corner_order(column_names(boxes), "boxes")
         tree = cls.__new__(cls)
         tree._build(boxes, rows, rows.shape[1] // 2, ids, n_jobs)
         return tree
@@ -152,6 +156,7 @@ class RTree(CartesianTree, MutableTree):
             raise _boxes_as_points(reason) if may_be_boxes else ValueError(reason)
         if may_be_boxes and not radius:
             raise _boxes_as_points("the points of a tree look like boxes")
+        require_same_column_order(other._columns, self._columns, ("other", "this tree"))
         driver = partial(self._tree.join, other._tree)
         return Pairs(*drive(driver, radius, self._jobs(n_jobs), progress))
 
@@ -179,6 +184,12 @@ class RTree(CartesianTree, MutableTree):
         if self._may_be_boxes and len(rows.matrix) and rows.matrix.shape[1] == self.dim:
             raise _boxes_as_points("the points of this tree look like boxes")
         return rows
+
+    def _insert(self, items: Any, ids: Ids | None) -> tuple[Ids, bool]:
+        added = super()._insert(items, ids)
+        if self._columns is None and len(added[0]) == len(self):
+            self._columns = column_names(items)
+        return added
 
     def _export(self) -> State:
         return super()._export() | {"may_be_boxes": self._may_be_boxes}
