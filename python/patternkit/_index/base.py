@@ -4,8 +4,6 @@ from abc import abstractmethod
 from functools import partial
 from typing import Any, ClassVar
 
-from numpy.typing import ArrayLike
-
 from .._data import (
     Filter,
     Ids,
@@ -20,6 +18,7 @@ from .._data import (
 )
 from .._results import Matches, Neighbors, Pairs, numbered
 from .._runtime import Settings, allocate_neighbors, drive
+from .._typing import ColumnLike, PatternsLike
 from .merge import without_own
 from .search import Found, Limits, Radius, Search, as_radii
 from .storage import Stored
@@ -61,11 +60,11 @@ class Index(Stored):
 
     def query(
         self,
-        X: Any,
+        X: PatternsLike,
         k: int = 1,
         *,
         max_distance: Radius | None = None,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Neighbors:
@@ -74,13 +73,15 @@ class Index(Stored):
         Parameters
         ----------
         X : collection, or one item
+            The queries, of the same kind as the items.
         k : int
+            How many neighbours to find for each.
         max_distance : float or array-like, optional
             Leaves out farther items. It is one number, or one for each query.
-        allowed : boolean mask indexed by id, or collection of ids, optional
-            Limits the search to these items.
+        allowed : array-like of bool, or collection of int, optional
+            Limits the search to some items: a mask that is indexed by id, or the ids themselves.
         n_jobs : int, optional
-            The number of threads. By default, that of the index.
+            How many cores to use. By default, as many as the index was given.
         progress : bool
             Whether to show a progress bar.
 
@@ -108,7 +109,7 @@ class Index(Stored):
         k: int = 1,
         *,
         max_distance: Radius | None = None,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Neighbors:
@@ -139,10 +140,10 @@ class Index(Stored):
 
     def query_radius(
         self,
-        X: Any,
+        X: PatternsLike,
         r: Radius,
         *,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Matches:
@@ -151,6 +152,7 @@ class Index(Stored):
         Parameters
         ----------
         X : collection, or one item
+            The queries, of the same kind as the items.
         r : float or array-like
             One radius, or one for each query.
         allowed, n_jobs, progress
@@ -176,10 +178,10 @@ class Index(Stored):
 
     def count_radius(
         self,
-        X: Any,
+        X: PatternsLike,
         r: Radius,
         *,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Any:
@@ -193,6 +195,7 @@ class Index(Stored):
         Returns
         -------
         ndarray of int64, or an int for one item
+            A count for each query.
 
         Examples
         --------
@@ -207,19 +210,26 @@ class Index(Stored):
         return int(counts[0]) if is_single else counts
 
     def query_pairs(
-        self, r: float, *, allowed: Any = None, n_jobs: int | None = None, progress: bool = False
+        self,
+        r: float,
+        *,
+        allowed: ColumnLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
     ) -> Pairs:
         """Every pair of items within `r` of each other, inclusive.
 
         Parameters
         ----------
         r : float
+            The greatest distance of a pair.
         allowed, n_jobs, progress
             As for `query`. Both items of a pair must be allowed.
 
         Returns
         -------
         Pairs
+            Each pair once, with the smaller id first.
 
         Examples
         --------
@@ -275,19 +285,21 @@ class MutableIndex(Index):
     @abstractmethod
     def _delete(self, ids: Ids) -> None: ...
 
-    def insert(self, items: Any, ids: ArrayLike | None = None) -> Any:
+    def insert(self, items: PatternsLike, ids: ColumnLike | None = None) -> Any:
         """Add one item or many.
 
         Parameters
         ----------
         items : collection, or one item
-        ids : integers, optional
+            Of the same kind as those of the index.
+        ids : int or collection of int, optional
             New and unique, in [0, ``NO_MATCH``). By default they count up from above the largest
             that the index has ever held.
 
         Returns
         -------
         ndarray of int64, or an int for one item
+            The ids of the new items.
 
         Examples
         --------
@@ -299,7 +311,7 @@ class MutableIndex(Index):
             require_aligned(items=items, ids=ids)
         return self._add(items, ids, RowOrder.of(items))
 
-    def _add(self, items: Any, ids: ArrayLike | None, order: RowOrder | None) -> Any:
+    def _add(self, items: Any, ids: ColumnLike | None, order: RowOrder | None) -> Any:
         added, is_single = self._insert(items, None if ids is None else as_ids(ids))
         # The labels of one item name its features.
         order = None if is_single else order
@@ -309,14 +321,15 @@ class MutableIndex(Index):
             self._numbering = self._numbering.with_own_ids()
         return int(added[0]) if is_single else added
 
-    def update(self, ids: ArrayLike, items: Any) -> None:
+    def update(self, ids: ColumnLike, items: PatternsLike) -> None:
         """Replace the item of one id or of many.
 
         Parameters
         ----------
-        ids : integers
+        ids : int or collection of int
             An unknown id raises KeyError.
         items : collection, or one item
+            The new item of each id.
 
         Examples
         --------
@@ -330,12 +343,12 @@ class MutableIndex(Index):
         self._numbering.require_no_labels(ids, "ids")
         self._update(as_ids(ids, too_large=KeyError), items)
 
-    def delete(self, ids: Any) -> None:
+    def delete(self, ids: ColumnLike) -> None:
         """Remove one id or many.
 
         Parameters
         ----------
-        ids : integers, or a set of them
+        ids : int, or collection or set of int
             An unknown id raises KeyError, and then nothing is removed.
 
         Examples

@@ -16,9 +16,10 @@ from sklearn.base import clone
 from .._data import encode_labels, require_aligned, rows_from
 from .._learning.arrays import Array, folded
 from .._learning.summaries import Schema, Summary
+from .._typing import ColumnLike, TableLike
 from ..classifiers import GaussianBayes, NaiveBayes
 from ..projection import PCA, FisherLDA
-from ._parts import Parts
+from ._parts import Lazy, Parts
 from ._tasks import as_client, combined, count_threads, later, run
 
 Model = TypeVar("Model", GaussianBayes, NaiveBayes, FisherLDA, PCA)
@@ -26,10 +27,10 @@ Model = TypeVar("Model", GaussianBayes, NaiveBayes, FisherLDA, PCA)
 
 def fit(
     estimator: Model,
-    X: Any,
-    y: Any = None,
+    X: TableLike | Lazy,
+    y: ColumnLike | Lazy | None = None,
     *,
-    sample_weight: Any = None,
+    sample_weight: ColumnLike | Lazy | None = None,
     client: Client | None = None,
     progress: bool = False,
 ) -> Model:
@@ -41,6 +42,7 @@ def fit(
     Parameters
     ----------
     estimator : GaussianBayes, NaiveBayes, FisherLDA or PCA
+        The estimator to fit. These are the ones whose statistics can be merged.
     X, y, sample_weight : collections
         Dask arrays, dataframes, series or bags, lists of delayed parts, or data in this process.
         They need not be cut in the same places, and a part need not hold every class.

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterator
 from inspect import signature
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn, Self, Unpack
 
 import numpy as np
 from distributed import Client
@@ -16,28 +16,27 @@ from distributed import Client
 from .._data import (
     Ids,
     Numbering,
-    as_filter,
     as_integer,
     as_jobs,
-    as_radius,
-    concatenate_rows,
-    is_one_item,
     require_aligned,
 )
-from .._index import Index, MutableIndex, Radius, TreeIndex, as_radii
+from .._index import Index, Radius, TreeIndex
+from .._index.cartesian import Predicate
 from .._metrics import MetricLike
 from .._native import admit_ids
 from .._results import Matches, Neighbors, Pairs, numbered
+from .._typing import ColumnLike, PatternsLike, TableLike
 from ..spatial import GeometryIndex, RTree
-from . import _merge, _shard
+from . import _shard
 from ._by_rows import RowShards
 from ._by_space import SpaceShards
-from ._parts import Parts, is_lazy
+from ._parts import Lazy, Parts
+from ._routing import BoxOptions, Place, QueryOptions, Router
 from ._settling import settled_state
-from ._tasks import as_client, combined, count_threads, later, run
+from ._tasks import as_client, count_threads, later, run
 
 
-class ShardedIndex:
+class ShardedIndex(Router):
     """An index whose rows are spread over a Dask cluster, with exactly the answers of one index.
 
     It has the query methods of its `kind`, and they take the same arguments. Queries may also be
@@ -56,7 +55,7 @@ class ShardedIndex:
         For a kind that takes one. If `VI` is needed and not given, it is estimated from all of `X`.
     shards : int, optional
         By default, one for each part of a Dask collection, or else for each thread of the cluster.
-    ids : collection of integers, optional
+    ids : collection of int, optional
         For a kind that takes them. By default, an id is a row's position in the whole of `X`.
     client : dask.distributed.Client, optional
         By default, the current one.
@@ -74,15 +73,15 @@ class ShardedIndex:
     def __init__(
         self,
         kind: Callable[..., Any],
-        X: Any = None,
+        X: PatternsLike | Lazy | None = None,
         metric: MetricLike | None = None,
         *,
         shards: int | None = None,
-        ids: Any = None,
+        ids: ColumnLike | Lazy | None = None,
         client: Client | None = None,
-        **params: Any,
+        **params: object,
     ) -> None:
-        self._class: Any = getattr(kind, "__self__", kind)
+        self._class = getattr(kind, "__self__", kind)
         if not (isinstance(self._class, type) and issubclass(self._class, Index)):
             raise TypeError(f"kind must be a class of index, such as KDTree, not {kind!r}")
         if issubclass(self._class, GeometryIndex):
@@ -106,7 +105,7 @@ class ShardedIndex:
         self._size = len(parts)
         self._width = admit_ids(built.ids, self._size, 0, None)
         self._numbering = Numbering.of(built.ids, parts.order)
-        self._shards: Any = built
+        self._shards = built
         if issubclass(self._class, TreeIndex):
             (model,) = run(client, [later(_shard.model_of, built.rows[0], kind, params, state)])
             if isinstance(model, RTree):
@@ -146,7 +145,12 @@ class ShardedIndex:
         return np.sort(self._shards.items().ids if is_tree else self._shards.ids)
 
     def query(
-        self, X: Any = None, k: int = 1, *, max_distance: Radius | None = None, **options: Any
+        self,
+        X: PatternsLike | Lazy | None = None,
+        k: int = 1,
+        *,
+        max_distance: Radius | None = None,
+        **options: Unpack[QueryOptions],
     ) -> Neighbors:
         """The `k` nearest items of each query.
 
@@ -158,6 +162,7 @@ class ShardedIndex:
         Returns
         -------
         Neighbors
+            As from the `kind` of index.
 
         Examples
         --------
@@ -166,8 +171,8 @@ class ShardedIndex:
         >>> index.query([4], k=2).indices
         array([2, 1])
         """
-        options["max_distance"] = max_distance
-        found: Neighbors = self._ask("query", X, options, as_integer(k, "k", 1))
+        arguments = {**options, "max_distance": max_distance}
+        found: Neighbors = self._ask("query", X, arguments, as_integer(k, "k", 1))
         return numbered(found, self._numbering)
 
     def query_self(
@@ -175,7 +180,7 @@ class ShardedIndex:
         k: int = 1,
         *,
         max_distance: Radius | None = None,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Neighbors:
@@ -189,6 +194,7 @@ class ShardedIndex:
         Returns
         -------
         Neighbors
+            A row for each item.
 
         Examples
         --------
@@ -202,7 +208,9 @@ class ShardedIndex:
         found: Neighbors = self._shards.nearest_others(as_integer(k, "k", 1), max_distance, *more)
         return numbered(found, self._numbering)
 
-    def iter_nearest(self, x: Any = None, **coordinates: Any) -> Iterator[tuple[float, int]]:
+    def iter_nearest(
+        self, x: PatternsLike | None = None, **coordinates: Unpack[Place]
+    ) -> Iterator[tuple[float, int]]:
         """Yield every item of a tree, nearest to one query first, in growing batches.
 
         Parameters
@@ -213,6 +221,7 @@ class ShardedIndex:
         Returns
         -------
         iterator of (distance, id)
+            Ordered by distance, and then by id.
 
         Examples
         --------
@@ -235,7 +244,12 @@ class ShardedIndex:
 
         return walk(first, 0)
 
-    def query_radius(self, X: Any = None, r: Any = None, **options: Any) -> Matches:
+    def query_radius(
+        self,
+        X: PatternsLike | Lazy | None = None,
+        r: Radius | Lazy | None = None,
+        **options: Unpack[QueryOptions],
+    ) -> Matches:
         """Every item within `r` of each query, inclusive.
 
         Parameters
@@ -246,6 +260,7 @@ class ShardedIndex:
         Returns
         -------
         Matches
+            A row for each query.
 
         Examples
         --------
@@ -254,10 +269,15 @@ class ShardedIndex:
         >>> index.query_radius([4], 3).indices
         array([2, 1])
         """
-        found: Matches = self._ask("query_radius", X, options | {"r": r})
+        found: Matches = self._ask("query_radius", X, {**options, "r": r})
         return found.with_width(self._width)
 
-    def count_radius(self, X: Any = None, r: Any = None, **options: Any) -> Any:
+    def count_radius(
+        self,
+        X: PatternsLike | Lazy | None = None,
+        r: Radius | Lazy | None = None,
+        **options: Unpack[QueryOptions],
+    ) -> Any:
         """How many matches `query_radius` has for each query.
 
         Parameters
@@ -268,6 +288,7 @@ class ShardedIndex:
         Returns
         -------
         ndarray of int64, or an int for one query
+            A count for each query.
 
         Examples
         --------
@@ -276,10 +297,13 @@ class ShardedIndex:
         >>> index.count_radius([4], 3)
         2
         """
-        return self._ask("count_radius", X, options | {"r": r})
+        return self._ask("count_radius", X, {**options, "r": r})
 
     def query_box(
-        self, boxes: Any = None, predicate: str = "intersects", **options: Any
+        self,
+        boxes: TableLike | Lazy | None = None,
+        predicate: Predicate = "intersects",
+        **options: Unpack[BoxOptions],
     ) -> Matches:
         """The items of a tree that intersect each box, lie within it, or contain it.
 
@@ -291,6 +315,7 @@ class ShardedIndex:
         Returns
         -------
         Matches
+            A row for each box.
 
         Examples
         --------
@@ -299,10 +324,15 @@ class ShardedIndex:
         >>> index.query_box([1, 9]).indices
         array([1, 2])
         """
-        found: Matches = self._ask("query_box", boxes, options | {"predicate": str(predicate)})
+        found: Matches = self._ask("query_box", boxes, {**options, "predicate": str(predicate)})
         return found.with_width(self._width)
 
-    def count_box(self, boxes: Any = None, predicate: str = "intersects", **options: Any) -> Any:
+    def count_box(
+        self,
+        boxes: TableLike | Lazy | None = None,
+        predicate: Predicate = "intersects",
+        **options: Unpack[BoxOptions],
+    ) -> Any:
         """How many matches `query_box` has for each box.
 
         Parameters
@@ -313,6 +343,7 @@ class ShardedIndex:
         Returns
         -------
         ndarray of int64, or an int for one box
+            A count for each box.
 
         Examples
         --------
@@ -321,10 +352,15 @@ class ShardedIndex:
         >>> index.count_box([1, 9])
         2
         """
-        return self._ask("count_box", boxes, options | {"predicate": str(predicate)})
+        return self._ask("count_box", boxes, {**options, "predicate": str(predicate)})
 
     def query_pairs(
-        self, r: float, *, allowed: Any = None, n_jobs: int | None = None, progress: bool = False
+        self,
+        r: float,
+        *,
+        allowed: ColumnLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
     ) -> Pairs:
         """Every pair of items within `r` of each other, inclusive, in any two shards.
 
@@ -336,6 +372,7 @@ class ShardedIndex:
         Returns
         -------
         Pairs
+            Each pair once, with the smaller id first.
 
         Examples
         --------
@@ -359,12 +396,14 @@ class ShardedIndex:
         Parameters
         ----------
         other : ShardedIndex
+            Of an `RTree` with as many dimensions.
         r, n_jobs, progress
             As for `RTree.join`.
 
         Returns
         -------
         Pairs
+            `first` holds this index's ids, and `second` the other's.
 
         Examples
         --------
@@ -421,6 +460,7 @@ class ShardedIndex:
         Returns
         -------
         ShardedIndex
+            With the shards that were saved.
 
         Examples
         --------
@@ -438,61 +478,3 @@ class ShardedIndex:
         index._size, index._width = totals["size"], totals["width"]
         index._numbering = Numbering.restored(totals | {"has_own_ids": totals["has_ids"]})
         return index
-
-    def _pairs(self, other: Any, r: float, allowed: Any, n_jobs: Any, progress: bool) -> Pairs:
-        tasks = self._shards.pairs(other, allowed, (as_radius(r), as_jobs(n_jobs), None))
-        pairs: Pairs = run(self._client, [combined(_merge.across_shards, tasks)], progress)[0]
-        return pairs
-
-    def _require_method(self, method: str) -> None:
-        if not hasattr(self._class, method):
-            raise AttributeError(f"a {self._class.__name__} has no {method}, sharded or not")
-
-    def _filter(self, allowed: Any) -> Ids | None:
-        """The allowed ids, ascending."""
-        rows = None if issubclass(self._class, MutableIndex) else len(self)
-        chosen: Any = as_filter(allowed, rows, self._numbering, self._width)
-        if chosen is None:
-            return None
-        return np.flatnonzero(chosen) if chosen.dtype == np.uint8 else np.unique(chosen)
-
-    def _ask(self, method: str, X: Any, options: dict[str, Any], k: int = 0) -> Any:
-        self._require_method(method)
-        queries, progress = _shard.take_columns(X, options), options.pop("progress", False)
-        allowed = self._filter(options.pop("allowed", None))
-        if isinstance(self._shards, RowShards):
-            return self._shards.ask(method, queries, options, k, allowed, progress)
-
-        # The answers come here and are larger than the queries, so the queries may come here too.
-        queries = {name: self._gathered(column, name) for name, column in queries.items()}
-        model, predicate = self._shards.model, options.pop("predicate", None)
-        matrix, is_single = model._read_named(queries, predicate is not None)
-        name = "max_distance" if k else "r"
-        radius = 0 if predicate else self._gathered(options.pop(name), name)
-        require_aligned(**queries, **{name: radius})
-        reach, n_jobs = (
-            as_radii(radius, name, len(matrix)),
-            model._jobs(options.pop("n_jobs", None)),
-        )
-        if options:
-            raise TypeError(
-                f"{method}() got an unexpected keyword argument {next(iter(options))!r}"
-            )
-        if k:
-            found = self._shards.nearest(matrix, reach, k, allowed, n_jobs, progress)
-            return Neighbors(found.distances[0], found.indices[0]) if is_single else found
-        question = "tally" if method.startswith("count") else "within", predicate
-        found = self._shards.select(matrix, reach, question, allowed, n_jobs, progress)
-        return int(found[0]) if is_single and question[0] == "tally" else found
-
-    def _gathered(self, column: Any, name: str) -> Any:
-        if not is_lazy(column):
-            return column
-        whole = concatenate_rows(
-            *run(self._client, Parts.of(column, name, self._client).spread(1).pieces)
-        )
-        if name == "X" and is_one_item(whole):
-            raise ValueError(
-                "a Dask collection must hold one query in each row; compute a single query"
-            )
-        return whole

@@ -22,7 +22,8 @@ from .._metrics import (
 )
 from .._native import as_cutoff
 from .._runtime import matrix
-from ._parts import Parts
+from .._typing import PatternsLike
+from ._parts import Lazy, Parts
 from ._settling import settled
 from ._tasks import later, run
 
@@ -31,14 +32,14 @@ _BLOCK_SIDE = 2048
 
 
 def cdist(
-    A: Any,
-    B: Any,
+    A: PatternsLike | Lazy,
+    B: PatternsLike | Lazy,
     metric: MetricLike = "euclidean",
     *,
     max_distance: float | None = None,
     chunks: int | tuple[int, int] | None = None,
     n_jobs: int | None = None,
-    **params: Any,
+    **params: object,
 ) -> dask.array.Array:
     """`patternkit.distance.cdist` as a lazy Dask array, which need never be held whole.
 
@@ -53,6 +54,11 @@ def cdist(
         The most rows and columns of a block. By default, a block has at most 2048² entries.
     n_jobs : int, optional
         The number of threads of each task.
+
+    Returns
+    -------
+    dask.array.Array of shape (len(A), len(B))
+        Of the dtype that `patternkit.distance.cdist` gives.
 
     Examples
     --------

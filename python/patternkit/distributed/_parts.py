@@ -4,12 +4,13 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import dask.array
 import numpy as np
 from dask.base import is_dask_collection
 from dask.delayed import Delayed
+from dask.typing import DaskCollection
 from distributed import Client
 
 from .._data import (
@@ -22,6 +23,9 @@ from .._data import (
     unless_made_text,
 )
 from ._tasks import later, run
+
+#: A Dask array, dataframe, series or bag, or a list of delayed parts.
+Lazy: TypeAlias = DaskCollection | Sequence[Delayed]
 
 
 def is_lazy(collection: Any) -> bool:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .._data import BY_POSITION, RowOrder, require_aligned
 from .._index import MutableTree, Radius, Rows, Space
 from .._results import Matches, Neighbors, numbered
+from .._typing import ColumnLike
 from .._versions import State
 from ._places import as_boxes, as_places
 
@@ -266,7 +267,7 @@ class GeoIndex(MutableTree):
     def insert(
         self,
         items: Any = None,
-        ids: ArrayLike | None = None,
+        ids: ColumnLike | None = None,
         *,
         lat: ArrayLike | None = None,
         lon: ArrayLike | None = None,
@@ -300,7 +301,7 @@ class GeoIndex(MutableTree):
 
     def update(
         self,
-        ids: ArrayLike,
+        ids: ColumnLike,
         items: Any = None,
         *,
         lat: ArrayLike | None = None,
