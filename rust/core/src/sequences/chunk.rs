@@ -49,7 +49,7 @@ impl<Letter: Copy> Chunk<Letter> {
         let Some(place) = coding.encode(&self.letters, &mut codes) else { return Ok(codes) };
         let piece = &self.pieces[self.piece_at(place)];
         Err(Failure::Foreign {
-            record: Record { number: piece.record, name: self.name(piece).to_vec() },
+            record: Record::new(piece.record, self.name(piece)),
             position: piece.offset + place - piece.letters.start,
             letter: self.letters[place].into(),
         })

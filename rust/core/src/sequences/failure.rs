@@ -14,6 +14,13 @@ pub struct Record {
     pub name: Vec<u8>,
 }
 
+impl Record {
+    /// Keeps no more of the name than a message could show.
+    pub(super) fn new(number: usize, name: &[u8]) -> Self {
+        Self { number, name: name[..name.len().min(512)].to_vec() }
+    }
+}
+
 #[derive(Debug)]
 pub enum Failure {
     Run(Error),

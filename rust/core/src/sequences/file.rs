@@ -10,7 +10,9 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::failure::{Failure, Outcome, Record};
 use super::source::{Source, take};
-use super::text_stream::{Bytes, Counted, LineFeeds};
+use super::text_stream::{Budgeted, Bytes, Counted, LineFeeds};
+use crate::error::Error;
+use crate::runtime::memory;
 
 const BUFFER_BYTES: usize = 1 << 17;
 
@@ -29,7 +31,7 @@ const OTHER_FORMATS: [(&[u8], &str); 10] = [
 ];
 
 pub struct SequenceFile {
-    text: BufReader<LineFeeds>,
+    text: BufReader<Budgeted>,
     is_fastq: bool,
     /// The bytes of the file, and how many of them have been read.
     len: usize,
@@ -52,7 +54,10 @@ impl SequenceFile {
         let bytes: Bytes =
             if is_gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
         let mut file = Self {
-            text: BufReader::with_capacity(BUFFER_BYTES, LineFeeds::new(bytes)),
+            text: BufReader::with_capacity(
+                BUFFER_BYTES,
+                Budgeted { text: LineFeeds::new(bytes), held: None },
+            ),
             is_fastq: false,
             // A pipe has no length, and may be long.
             len: if metadata.is_file() { metadata.len() as usize } else { usize::MAX >> 8 },
@@ -87,7 +92,7 @@ impl SequenceFile {
 
     /// The record that is being read.
     pub fn record(&self) -> Record {
-        Record { number: self.begun - 1, name: self.name().to_vec() }
+        Record::new(self.begun - 1, self.name())
     }
 
     pub fn qualities(&self) -> Option<&[u8]> {
@@ -115,11 +120,9 @@ impl SequenceFile {
     fn read_fastq(&mut self) -> io::Result<()> {
         let outcome = noodles_fastq::io::Reader::new(&mut self.text).read_record(&mut self.fastq);
         let is_named = !self.fastq.name().is_empty();
-        self.header.extend_from_slice(if is_named {
-            self.fastq.name()
-        } else {
-            self.fastq.description()
-        });
+        let header = if is_named { self.fastq.name() } else { self.fastq.description() };
+        memory::reserve(&mut self.header, header.len()).map_err(io::Error::other)?;
+        self.header.extend_from_slice(header);
         let letters = self.fastq.sequence().trim_ascii_end().len();
         let qualities = self.fastq.quality_scores().trim_ascii_end().len();
         let problem = match outcome {
@@ -156,25 +159,32 @@ impl SequenceFile {
     }
 
     fn failure(&self, number: usize, error: io::Error) -> Failure {
+        let error = match error.downcast::<Error>() {
+            Ok(error) => return Failure::Run(error),
+            Err(error) => error,
+        };
         let problem = match error.kind() {
             _ if error.raw_os_error().is_some() => return Failure::System(error),
             ErrorKind::UnexpectedEof => "the file is cut short".into(),
             ErrorKind::InvalidInput => format!("the gzip data is damaged ({error})"),
             _ => error.to_string(),
         };
-        Failure::Malformed { record: Record { number, name: self.name().to_vec() }, problem }
+        Failure::Malformed { record: Record::new(number, self.name()), problem }
     }
 }
 
 impl Source for SequenceFile {
     fn next_record(&mut self) -> Outcome<bool> {
         self.header.clear();
-        let outcome = match self.peek() {
+        let first = self.peek();
+        self.text.get_mut().held = Some(0);
+        let outcome = match first {
             Ok(None) => return Ok(false),
             Ok(Some(_)) if self.is_fastq => self.read_fastq(),
             Ok(Some(_)) => self.read_header(),
             Err(error) => Err(error),
         };
+        self.text.get_mut().held = None;
         outcome.map_err(|error| self.failure(self.begun, error))?;
         (self.begun, self.letters_read) = (self.begun + 1, 0);
         Ok(true)

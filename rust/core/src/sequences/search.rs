@@ -50,7 +50,8 @@ impl<Letter: Copy> Found<Letter> {
             if self.names.last().is_none_or(|&(record, _)| record != site.record) {
                 let piece = &chunk.pieces[site.record - chunk.pieces[0].record];
                 if !chunk.name(piece).is_empty() {
-                    memory::push(&mut self.names, (site.record, chunk.name(piece).to_vec()))?;
+                    let name = memory::collect(chunk.name(piece).iter().copied())?;
+                    memory::push(&mut self.names, (site.record, name))?;
                 }
             }
             let start = std::mem::replace(&mut site.text, self.text.len());

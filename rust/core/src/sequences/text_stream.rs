@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use crate::runtime::memory;
+
 pub type Bytes = Box<dyn Read + Send + Sync>;
 
 /// A file that counts the bytes that are read from it.
@@ -13,6 +15,24 @@ pub struct Counted(pub File, pub Arc<AtomicUsize>);
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).inspect(|&len| _ = self.1.fetch_add(len, Relaxed))
+    }
+}
+
+/// Stops a parser that holds whole lines before they outgrow the memory, since it cannot fail.
+pub struct Budgeted {
+    pub text: LineFeeds,
+    /// The bytes read since the parser began to hold them. `None` while it holds none.
+    pub held: Option<usize>,
+}
+
+impl Read for Budgeted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Some(held) = &mut self.held {
+            // The parser's vectors grow by doubling.
+            memory::require(*held).map_err(io::Error::other)?;
+            return self.text.read(buffer).inspect(|len| *held += len);
+        }
+        self.text.read(buffer)
     }
 }
 
