@@ -33,7 +33,8 @@ pub fn price_round<S: Simd, V: Lanes<S>>(
     }
 }
 
-/// DTW's costs add over the channels, so the whole round can take one channel at a time.
+/// DTW's costs add over the channels, so the whole round can take one channel at a time. Its
+/// moves cost the same everywhere, so their prices are left unset.
 #[inline(always)]
 pub fn price_warping<S: Simd, V: Lanes<S>>(
     recurrence: impl Recurrence,
@@ -55,9 +56,8 @@ pub fn price_warping<S: Simd, V: Lanes<S>>(
             }
         }
     }
-    let [diagonal, up, left] = recurrence.arrivals(xs[0], xs[0], free, [free; 3]);
     for (prices, &cost) in prices.iter_mut().zip(costs.as_flattened()) {
-        *prices = [cost, diagonal, up, left];
+        prices[0] = cost;
     }
 }
 

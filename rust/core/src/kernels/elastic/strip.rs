@@ -108,7 +108,9 @@ impl Strip<'_> {
         let last_entry = (lanes - 1).max((band.start + 2 * (lanes as isize - 1)).max(0) as usize);
         let first_exit = if height < lanes { 0 } else { width.min(band.end.max(0) as usize) };
         let first = last_entry.div_ceil(VECTORS).min(rounds);
-        let last = if ONE_CHANNEL { (first_exit / VECTORS).max(first) } else { first };
+        // With several channels, only DTW's prices are cheap enough for the edges' tests to show.
+        let last =
+            if ONE_CHANNEL || R::IS_WARPING { (first_exit / VECTORS).max(first) } else { first };
         let mut prices = [[outside; 4]; VECTORS * VECTORS];
         for (edge, inner) in [(0..first, first..last), (last..rounds, 0..0)] {
             for round in edge {
@@ -119,9 +121,9 @@ impl Strip<'_> {
                     round,
                 );
             }
-            if ONE_CHANNEL {
+            if ONE_CHANNEL || R::IS_WARPING {
                 for round in inner {
-                    self.round::<S, _, R, true, false>(
+                    self.round::<S, _, R, ONE_CHANNEL, false>(
                         recurrence,
                         &mut front,
                         (&xs, &mut [], &mut prices),
@@ -189,7 +191,12 @@ impl Strip<'_> {
             let from = [front.diagonals[vector], up, front.cells[vector]];
             let (cost, ways) = if let Some(prices) = round.prices {
                 let [cost, diagonal, up, left] = prices[turn * VECTORS + vector];
-                (cost + barrier, [from[0] + diagonal, from[1] + up, from[2] + left])
+                let ways = if R::IS_WARPING {
+                    round.recurrence.arrivals(round.xs[vector], round.xs[vector], lag, from)
+                } else {
+                    [from[0] + diagonal, from[1] + up, from[2] + left]
+                };
+                (cost + barrier, ways)
             } else {
                 let (before, now) = (round.firsts[turn + vector], round.firsts[turn + vector + 1]);
                 let (x, recurrence) = (round.xs[vector], round.recurrence);
