@@ -1,13 +1,13 @@
 //! Indexed strings, as the targets of a scan.
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::IntoPyArray;
 use patternkit_core::strings::{self, MAX_STRINGS, Search};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, Found, Ids, pairs_found};
 use crate::costs::EditCosts;
-use crate::runtime::{Settings, detached};
+use crate::runtime::{Settings, detached, run_alone};
 use crate::strings::Strings;
 
 /// One state of a `StringIndex`. A change makes another.
@@ -29,8 +29,10 @@ impl IndexedStrings {
     }
 
     fn holds<'py>(&self, ids: Ids<'py>) -> PyResult<Array<'py, bool>> {
-        let held = as_positions(&ids)?.iter().map(|&id| self.index.contains(id));
-        Ok(PyArray1::from_iter(ids.py(), held))
+        let (py, ids) = (ids.py(), as_positions(&ids)?);
+        let held =
+            run_alone(py, ids.len() < 1 << 12, |checkpoint| self.index.holds(ids, checkpoint));
+        Ok(held?.into_pyarray(py))
     }
 
     /// The index without `removed`, and then with one of `strings` for each of `ids`.

@@ -6,6 +6,7 @@ use patternkit_core::kernels::vector;
 use patternkit_core::metric::{
     self, Binding, Capabilities, Definition, Learner, Mean, Params, Purpose, registry,
 };
+use patternkit_core::runtime::Run;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -13,7 +14,7 @@ use pyo3::{IntoPyObjectExt, intern};
 
 use crate::collection::Collection;
 use crate::params::{read_params, refusal, refusal_of, write_params};
-use crate::runtime::detached;
+use crate::runtime::{detached, to_python};
 
 /// The kind of pattern, and the name and other spellings, of every metric.
 #[pyfunction]
@@ -116,7 +117,11 @@ impl Metric {
     fn check(&self, py: Python<'_>, patterns: Collection, name: &str) -> PyResult<()> {
         patterns.view(py, |patterns| match patterns.count() {
             0 => Ok(()),
-            _ => self.metric.check(patterns, name).map_err(|fault| refusal_of(name, fault)),
+            _ => {
+                let _scratch =
+                    metric::set_scratch_aside(&[patterns], &Run::inline()).map_err(to_python)?;
+                self.metric.check(patterns, name).map_err(|fault| refusal_of(name, fault))
+            }
         })
     }
 
@@ -135,7 +140,10 @@ impl Metric {
         let learner = self.learner()?;
         let summary = patterns.view(py, |patterns| {
             let rows = start..stop.min(patterns.count());
-            detached(py, n_jobs, None, |run| learner.summarise(patterns, rows, run))
+            detached(py, n_jobs, None, |run| {
+                let _scratch = metric::set_scratch_aside(&[patterns], run)?;
+                learner.summarise(patterns, rows, run)
+            })
         })?;
         write_params(py, &summary)
     }

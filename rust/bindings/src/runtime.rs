@@ -22,6 +22,7 @@ pub fn detached<R: Send>(
     progress: Option<&Py<PyAny>>,
     work: impl FnOnce(&Run) -> Result<R> + Send,
 ) -> PyResult<R> {
+    memory::require_headroom().map_err(to_python)?;
     let interruption = OnceLock::new();
     let watcher = |done: f64| {
         // An interpreter that is shutting down cannot be entered, and wants no result.

@@ -6,6 +6,7 @@ use numpy::{Element, IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadwriteArrayDy
 use patternkit_core::data::Patterns;
 use patternkit_core::error::Result;
 use patternkit_core::kernels::{self, precomputed::Precomputed};
+use patternkit_core::metric::set_scratch_aside;
 use patternkit_core::runtime::Run;
 use patternkit_core::search::{self, Layout};
 use pyo3::exceptions::PyValueError;
@@ -148,7 +149,12 @@ impl Scan {
                 })
             }
             Source::Indexed(queries, index) => {
-                start(&index.get().scan(queries.get()), cutoff, n_jobs, driver)
+                let scan = index.get().scan(queries.get());
+                let queries = [Patterns::Strings(&queries.get().strings)];
+                detached(py, n_jobs, progress, |run| {
+                    let _scratch = set_scratch_aside(&queries, run)?;
+                    driver(&scan, cutoff, run)
+                })
             }
             Source::Precomputed(array) => {
                 array.view(py, |matrix| start(&Precomputed(matrix), cutoff, n_jobs, driver))

@@ -239,7 +239,9 @@ pub fn similarity(
     }
     let mut metric = definition.with(&params, false).map_err(refusal)?;
     let (mut both, is_short) = (Strings::default(), scratch.is_short());
-    [&scratch.a, &scratch.b].into_iter().for_each(|text| both.push(text));
+    for text in [&scratch.a, &scratch.b] {
+        both.try_push(Some(text)).map_err(to_python)?;
+    }
     scratch.put_back();
     let patterns = Patterns::Strings(&both);
     metric.check(patterns, "").map_err(|fault| refusal_of("(a, b)", fault))?;

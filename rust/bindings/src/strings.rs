@@ -173,6 +173,12 @@ fn prefetch_item(items: &Bound<'_, PyList>, row: usize) {
     }
 }
 
+/// Hears Ctrl-C now and then, in a loop over rows that holds the GIL.
+#[inline]
+fn listen_at(py: Python<'_>, row: usize) -> PyResult<()> {
+    if row.is_multiple_of(1024) { py.check_signals() } else { Ok(()) }
+}
+
 /// A copy of a collection of strings.
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct Strings {
@@ -205,9 +211,7 @@ impl Strings {
         let (mut are_bytes, mut symbols) = (None, Vec::new());
         for (row, item) in items.iter().enumerate() {
             prefetch_item(items, row + PREFETCH_DISTANCE);
-            if row % 1024 == 0 {
-                items.py().check_signals()?;
-            }
+            listen_at(items.py(), row)?;
             let kind = vocabulary.read(&item, &mut symbols, &|| format!("{name}[{ROW}]"));
             match kind.map_err(|error| rows::in_row(error, name, row))? {
                 Kind::Missing => strings.try_push(None).map_err(to_python)?,
@@ -236,8 +240,10 @@ impl Strings {
     /// All symbols end to end.
     fn symbols<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<Symbol>>> {
         let mut symbols = memory::with_capacity(self.strings.total_len()).map_err(to_python)?;
-        (0..self.strings.count())
-            .for_each(|row| self.strings.for_each(row, |symbol| symbols.push(symbol)));
+        for row in 0..self.strings.count() {
+            listen_at(py, row)?;
+            self.strings.for_each(row, |symbol| symbols.push(symbol));
+        }
         Ok(symbols.into_pyarray(py))
     }
 
@@ -254,8 +260,10 @@ impl Strings {
         lens: PyReadonlyArray1<i64>,
         are_bytes: Option<bool>,
     ) -> PyResult<Self> {
-        let (mut strings, mut rest) = (data::Strings::default(), symbols.as_slice()?);
-        for &len in lens.as_slice()? {
+        let (py, lens, mut rest) = (lens.py(), lens.as_slice()?, symbols.as_slice()?);
+        let mut strings = data::Strings::with_capacity(lens.len()).map_err(to_python)?;
+        for (row, &len) in lens.iter().enumerate() {
+            listen_at(py, row)?;
             if len < 0 {
                 strings.try_push(None).map_err(to_python)?;
                 continue;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use patternkit_core::data::{self, Symbol};
-use patternkit_core::runtime::Run;
+use patternkit_core::runtime::{Run, memory};
 use patternkit_core::sequences::{
     Alphabet, Collection, Failure, MAX_PATTERN_LEN, Outcome, Record, SequenceFile, Source,
 };
@@ -96,16 +96,23 @@ pub fn foreign(letter: Symbol, position: usize, alphabet: Alphabet) -> String {
     format!("has {shown} at position {position}, which is no {expected}{remedy}")
 }
 
-/// What is wrong with a pattern, if anything. Any symbol is of `Alphabet::Bytes`.
-pub fn fault_of(pattern: &[Symbol], alphabet: Alphabet) -> Option<String> {
-    match pattern.len() {
+/// What is wrong with a pattern, if anything. If nothing is, `pattern` then holds its symbols. Any
+/// symbol is of `Alphabet::Bytes`.
+pub fn fault_of(
+    patterns: &data::Strings,
+    row: usize,
+    alphabet: Alphabet,
+    pattern: &mut Vec<Symbol>,
+) -> Option<String> {
+    match patterns.len_of(row).unwrap_or(0) {
         0 => Some("is empty or missing".into()),
         len if len > MAX_PATTERN_LEN => Some(format!(
             "has {len} symbols, more than the limit of {MAX_PATTERN_LEN}; search for a part of it, then use align"
         )),
-        _ if alphabet == Alphabet::Bytes => None,
         _ => {
-            let position = pattern.iter().position(|&letter| !alphabet.knows(letter))?;
+            patterns.read(row, pattern);
+            let is_foreign = |&letter| alphabet != Alphabet::Bytes && !alphabet.knows(letter);
+            let position = pattern.iter().position(is_foreign)?;
             Some(foreign(pattern[position], position, alphabet))
         }
     }
@@ -118,14 +125,13 @@ pub fn checked_patterns<'a>(
     alphabet: Alphabet,
 ) -> PyResult<Vec<&'a [u8]>> {
     let mut symbols = Vec::new();
-    let checked = |row| {
-        patterns.read(row, &mut symbols);
-        match fault_of(&symbols, alphabet) {
-            Some(fault) => {
-                Err(rows::value_error(argument, row, format!("{argument}[{ROW}] {fault}")))
-            }
-            None => Ok(patterns.stored(row).unwrap_or_default().0),
-        }
+    let checked = |row| match fault_of(patterns, row, alphabet, &mut symbols) {
+        Some(fault) => Err(rows::value_error(argument, row, format!("{argument}[{ROW}] {fault}"))),
+        None => Ok(patterns.stored(row).unwrap_or_default().0),
     };
-    (0..patterns.count()).map(checked).collect()
+    let mut all = memory::with_capacity(patterns.count()).map_err(to_python)?;
+    (0..patterns.count())
+        .map(checked)
+        .try_for_each(|letters| letters.map(|letters| all.push(letters)))?;
+    Ok(all)
 }

@@ -31,8 +31,7 @@ pub fn find_hits<'py>(
     let (py, Settings(limit, n_jobs, progress)) = (text.py(), settings);
     let (alphabet, mut symbols) =
         (if strands > 0 { Alphabet::Dna } else { Alphabet::Bytes }, Vec::new());
-    pattern.strings.read(0, &mut symbols);
-    if let Some(fault) = fault_of(&symbols, alphabet) {
+    if let Some(fault) = fault_of(&pattern.strings, 0, alphabet, &mut symbols) {
         return Err(PyValueError::new_err(format!("pattern {fault}")));
     }
     let options = SearchOptions {

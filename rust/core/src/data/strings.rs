@@ -1,5 +1,7 @@
 //! Strings stored end to end, at one byte per symbol wherever a string allows it.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 /// A code point, a byte or the number of a token.
 pub type Symbol = u32;
 
@@ -17,6 +19,8 @@ pub struct Strings {
     pub(crate) wide: Vec<Symbol>,
     /// How many bytes of `narrow` belong to no string.
     pub(crate) unused: usize,
+    /// What `max_len` found since the last string was added, or else 0.
+    pub(crate) known_max_len: AtomicUsize,
 }
 
 impl Strings {
@@ -37,6 +41,7 @@ impl Strings {
     pub(crate) fn push_as(&mut self, symbols: &[Symbol], is_narrow: bool) {
         assert!(symbols.len() <= Self::MAX_LEN);
         let len = symbols.len() as u32;
+        *self.known_max_len.get_mut() = 0;
         if is_narrow {
             self.entries.push((self.narrow.len(), len, NARROW));
             self.narrow.extend(symbols.iter().map(|&symbol| symbol as u8));
@@ -53,6 +58,7 @@ impl Strings {
     /// Appends a string of another collection, or its absence.
     pub fn push_from(&mut self, other: &Self, row: usize) {
         let (start, len, storage) = other.entries[row];
+        *self.known_max_len.get_mut() = 0;
         let span = start..start + len as usize;
         let start = match storage {
             MISSING => 0,
@@ -103,7 +109,11 @@ impl Strings {
     }
 
     pub fn max_len(&self) -> usize {
-        self.entries.iter().map(|&(_, len, _)| len as usize).max().unwrap_or(0)
+        if self.known_max_len.load(Relaxed) == 0 {
+            let lens = self.entries.iter().map(|&(_, len, _)| len as usize);
+            self.known_max_len.store(lens.max().unwrap_or(0), Relaxed);
+        }
+        self.known_max_len.load(Relaxed)
     }
 
     /// Calls `visit` with each symbol of a string in turn.

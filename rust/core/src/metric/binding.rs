@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::{Metric, OwnedPatterns, PairByPair, Patterns};
+use super::{Metric, OwnedPatterns, PairByPair, Patterns, set_scratch_aside};
 use crate::error::Result;
 use crate::kernels::Scan;
 use crate::runtime::Run;
@@ -58,6 +58,7 @@ impl Binding {
         if targets.count() == 0 {
             return Ok(Self { transformed: None, prepared: Box::new(()) });
         }
+        let _scratch = set_scratch_aside(&[targets], run)?;
         let transformed = metric.transform(targets, run)?;
         let targets = transformed.as_ref().map_or(targets, OwnedPatterns::view);
         let prepared = metric.prepare(targets, purpose, run)?;
@@ -80,6 +81,7 @@ impl Binding {
         if operands.queries.count() == 0 || targets.count() == 0 {
             return driver(&PairByPair::new(metric, operands));
         }
+        let _scratch = set_scratch_aside(&[operands.queries, targets], run)?;
         let transformed = queries.map_or(Ok(None), |queries| metric.transform(queries, run))?;
         operands.queries = transformed.as_ref().map_or(operands.queries, OwnedPatterns::view);
         driver(&*metric.scan(operands, run)?)

@@ -19,6 +19,7 @@ mod pair_by_pair;
 mod params;
 pub mod registry;
 mod rows;
+mod scratch;
 #[cfg(test)]
 mod tests;
 mod weights;
@@ -59,6 +60,7 @@ pub use folding::FOLD_OPTIONS;
 pub use pair_by_pair::{Pair, PairByPair};
 pub use params::{Array, Checked, Invalid, Params, Value};
 pub use registry::{Definition, Kind};
+pub use scratch::set_scratch_aside;
 
 pub use crate::data::{OwnedPatterns, Patterns};
 use crate::error::Result;

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::{Metric, Operands, Patterns};
+use super::{Metric, Operands, Patterns, set_scratch_aside};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::{Plan, Scan, Sink, Tile, blocks};
@@ -39,6 +39,7 @@ impl<'a> Pair<'a> {
         rows: [usize; 2],
         run: &Run,
     ) -> Result<f64> {
+        let _scratch = set_scratch_aside(&[patterns; 2], &Run::inline())?;
         let transformed = metric.transform(patterns, run)?;
         let patterns = transformed.as_ref().map_or(patterns, |own| own.view());
         run.alone(|checkpoint| metric.distance(&mut Pair::new([patterns; 2], rows), checkpoint))

@@ -98,14 +98,8 @@ pub fn number_keys<K: Hash + Eq>(
 
 /// A copy of some rows.
 pub fn take(strings: &Strings, rows: &[usize]) -> Result<Strings> {
-    if rows.len() > 64 {
-        let bytes =
-            |&row| strings.stored(row).map_or(0, |(narrow, wide)| narrow.len() + size_of_val(wide));
-        // Growing arrays may hold twice what they need.
-        memory::require(2 * (16 * rows.len() + rows.iter().map(bytes).sum::<usize>()))?;
-    }
-    let mut taken = Strings::default();
-    rows.iter().for_each(|&row| taken.push_from(strings, row));
+    let mut taken = Strings::with_capacity(rows.len())?;
+    rows.iter().try_for_each(|&row| taken.try_push_from(strings, row))?;
     Ok(taken)
 }
 

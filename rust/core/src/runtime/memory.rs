@@ -19,6 +19,7 @@ const HEADROOM: usize = 2 * BYTES_BETWEEN_CHECKS;
 const MIN_COUNTED_BYTES: usize = 1 << 12;
 
 static UNCHECKED_BYTES: AtomicUsize = AtomicUsize::new(0);
+static BYTES_SET_ASIDE: AtomicUsize = AtomicUsize::new(0);
 
 /// Fails unless `bytes` more would fit. Nothing is set aside.
 pub fn require(bytes: usize) -> Result<()> {
@@ -27,12 +28,44 @@ pub fn require(bytes: usize) -> Result<()> {
     {
         return Ok(());
     }
-    let needed = bytes.saturating_add(HEADROOM);
+    let needed = bytes.saturating_add(HEADROOM + BYTES_SET_ASIDE.load(Relaxed));
     if needed as u64 > available_bytes() || !has_address_space(needed) {
         return Err(Error::OutOfMemory { bytes });
     }
     UNCHECKED_BYTES.store(0, Relaxed);
     Ok(())
+}
+
+/// Fails if a limit on address space leaves no headroom. Python allocates without leaving any, and
+/// starting a thread or filling a small buffer would then end the process.
+pub fn require_headroom() -> Result<()> {
+    if is_address_space_limited() && !has_address_space(HEADROOM) {
+        return Err(Error::OutOfMemory { bytes: HEADROOM });
+    }
+    Ok(())
+}
+
+/// Memory that other requests leave free while this lives, for buffers whose growth cannot fail.
+#[must_use]
+pub struct SetAside(usize);
+
+impl SetAside {
+    pub const NOTHING: Self = Self(0);
+
+    pub fn new(bytes: usize) -> Result<Self> {
+        require(bytes)?;
+        BYTES_SET_ASIDE.fetch_add(bytes, Relaxed);
+        Ok(Self(bytes))
+    }
+}
+
+impl Drop for SetAside {
+    #[inline]
+    fn drop(&mut self) {
+        if self.0 > 0 {
+            BYTES_SET_ASIDE.fetch_sub(self.0, Relaxed);
+        }
+    }
 }
 
 pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
@@ -111,6 +144,19 @@ fn available_bytes() -> u64 {
         .cgroup_limits()
         .map_or(u64::MAX, |limit| limit.total_memory.saturating_sub(limit.rss));
     system.available_memory().min(in_cgroup).saturating_add(system.free_swap())
+}
+
+#[cfg(target_os = "linux")]
+fn is_address_space_limited() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: the call only writes to `limit`. Probing the allocator takes ten times as long.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur != libc::RLIM_INFINITY
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_address_space_limited() -> bool {
+    false
 }
 
 /// The allocator knows the process's limits. Its answer is free while the pages stay untouched.

@@ -118,8 +118,9 @@ impl<'a, C: Coding> Searcher<'a, C> {
                 .map(|letters| strands.len() * Pattern::bytes(coding, letters.len()))
                 .sum(),
         )?;
-        let mut searcher =
-            Self { coding, options, patterns: Vec::new(), tails: Vec::new(), margin: 0 };
+        let count = strands.len() * patterns.len();
+        let (prepared, tails) = (memory::with_capacity(count)?, memory::with_capacity(count)?);
+        let mut searcher = Self { coding, options, patterns: prepared, tails, margin: 0 };
         for letters in patterns {
             for &is_reverse in strands {
                 let codes = letters.iter().map(|&letter| coding.code(letter));

@@ -37,13 +37,13 @@ pub fn aligned_means(
     let span =
         |owner: usize| centers.offsets[owner] * channels..centers.offsets[owner + 1] * channels;
     let mut rows = memory::collect(0..series.count())?;
-    rows.sort_by_key(|&row| owners[row]);
+    rows.sort_unstable_by_key(|&row| (owners[row], row));
     let mut parts = Vec::new();
     for members in rows.chunk_by(|&a, &b| owners[a] == owners[b]) {
         let len = centers.len_of(owners[members[0]]);
         for rows in members.chunks(series.count().div_ceil(PARTS)) {
             let (sums, counts) = (memory::filled(0.0, len * channels)?, memory::filled(0.0, len)?);
-            parts.push(Part { rows, sums, counts, distances: Vec::new() });
+            parts.push(Part { rows, sums, counts, distances: memory::with_capacity(rows.len())? });
         }
     }
     let len = centers.mean_len() as usize;

@@ -12,8 +12,12 @@ use std::sync::Mutex;
 use crate::error::{Error, Result};
 use crate::kernels::Sink;
 use crate::kernels::elastic::{Band, ElasticScan};
+use crate::runtime::memory::{self, SetAside};
 use crate::runtime::{Checkpoint, Run};
 use crate::search::Match;
+
+/// A trial lists the other series a few times: as ids, as prospects and as matches.
+const BYTES_PER_RIVAL: usize = 128;
 
 /// For each band up to `widest`, how many series have a nearest neighbour of another label. The
 /// queries of `scan` are its targets, of which there are at least two, and its band is not read.
@@ -23,10 +27,11 @@ pub fn band_mistakes(
     widest: usize,
     run: &Run,
 ) -> Result<Vec<i64>> {
-    let totals = Mutex::new(vec![0; widest + 1]);
+    let totals = Mutex::new(memory::filled(0, widest + 1)?);
     let threads = run.threads_for((labels.len() as f64).powi(2) * scan.pair_cycles());
+    let _lists = SetAside::new(threads * labels.len() * BYTES_PER_RIVAL)?;
     run.each(threads, labels.len(), 0..labels.len(), |query, checkpoint| {
-        let mut trial = Trial { scan, labels, query, is_wrong: vec![false; widest + 1] };
+        let mut trial = Trial { scan, labels, query, is_wrong: memory::filled(false, widest + 1)? };
         trial.try_all(widest, checkpoint)?;
         let mut totals = totals.lock().map_err(|_| Error::Stopped)?;
         totals

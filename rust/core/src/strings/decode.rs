@@ -141,7 +141,7 @@ fn decode<C: Chunk>(mut pieces: Vec<Piece<C>>, is_text: bool, run: &Run) -> Resu
         Ok(())
     })?;
     let unused = narrow.len() - pieces.iter().map(|piece| piece.symbols).sum::<usize>();
-    Ok(Ok(Strings { entries, narrow, wide, unused }))
+    Ok(Ok(Strings { entries, narrow, wide, unused, ..Strings::default() }))
 }
 
 struct Piece<'a, C> {
@@ -307,6 +307,16 @@ impl Strings {
             memory::reserve(&mut self.wide, symbols.len())?;
         }
         self.push_as(symbols, is_narrow);
+        Ok(())
+    }
+
+    /// Like `push_from`, within the memory budget.
+    pub fn try_push_from(&mut self, other: &Self, row: usize) -> Result<()> {
+        let (narrow, wide) = other.stored(row).unwrap_or_default();
+        memory::reserve(&mut self.entries, 1)?;
+        memory::reserve(&mut self.narrow, narrow.len())?;
+        memory::reserve(&mut self.wide, wide.len())?;
+        self.push_from(other, row);
         Ok(())
     }
 

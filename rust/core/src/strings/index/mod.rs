@@ -20,13 +20,14 @@ use segment::{Item, Segment};
 
 use crate::data::Strings;
 use crate::error::Result;
-use crate::runtime::{Run, memory};
+use crate::runtime::{Checkpoint, Run, memory};
 use crate::search::sort_in_steps;
 
 /// The members of a segment are numbered in 32 bits.
 pub const MAX_STRINGS: usize = 2_000_000_000;
 /// A segment is merged into a new one unless it is more than this many times as large.
 const GROWTH: usize = 4;
+const LOCATE_CYCLES: usize = 500;
 
 #[derive(Clone)]
 struct Part {
@@ -37,9 +38,16 @@ struct Part {
 }
 
 impl Part {
-    fn new(items: &[Item], run: &Run) -> Result<Self> {
-        let segment = Arc::new(Segment::new(items, run)?);
-        Ok(Self { segment, deleted: Arc::new(vec![0; items.len().div_ceil(64)]), len: items.len() })
+    fn new<'a>(mut items: impl Iterator<Item = Item<'a>>, len: usize, run: &Run) -> Result<Self> {
+        let mut listed = memory::with_capacity(len)?;
+        run.alone(|checkpoint| {
+            items.try_for_each(|item| {
+                listed.push(item);
+                checkpoint.spend(20)
+            })
+        })?;
+        let segment = Arc::new(Segment::new(&listed, run)?);
+        Ok(Self { segment, deleted: Arc::new(memory::filled(0, len.div_ceil(64))?), len })
     }
 
     #[inline]
@@ -66,8 +74,14 @@ impl StringIndex {
         self.parts.iter().map(|part| part.len).sum()
     }
 
-    pub fn contains(&self, id: usize) -> bool {
-        self.locate(id).is_some()
+    /// Whether each id is in the index.
+    pub fn holds(&self, ids: &[usize], checkpoint: &mut Checkpoint) -> Result<Vec<bool>> {
+        let mut held = memory::with_capacity(ids.len())?;
+        for &id in ids {
+            held.push(self.locate(id).is_some());
+            checkpoint.spend(LOCATE_CYCLES)?;
+        }
+        Ok(held)
     }
 
     /// The part and the member that have an id.
@@ -115,13 +129,16 @@ impl StringIndex {
         run: &Run,
     ) -> Result<Self> {
         let mut index = self.clone();
-        for &id in removed {
-            if let Some((part, member)) = index.locate(id) {
-                let part = &mut index.parts[part];
-                Arc::make_mut(&mut part.deleted)[member / 64] |= 1 << (member % 64);
-                part.len -= 1;
-            }
-        }
+        run.alone(|checkpoint| {
+            removed.iter().try_for_each(|&id| {
+                if let Some((part, member)) = index.locate(id) {
+                    let part = &mut index.parts[part];
+                    Arc::make_mut(&mut part.deleted)[member / 64] |= 1 << (member % 64);
+                    part.len -= 1;
+                }
+                checkpoint.spend(LOCATE_CYCLES)
+            })
+        })?;
         // A part that is mostly deleted is rebuilt, along with the smaller ones after it.
         let is_sparse = |part: &Part| 2 * part.len < part.segment.ids.len();
         let mut kept = index.parts.iter().position(is_sparse).unwrap_or(index.parts.len());
@@ -132,9 +149,9 @@ impl StringIndex {
         }
         let merged = index.parts.split_off(kept);
         let new = ids.iter().enumerate().map(|(row, &id)| Item { strings, row, id });
-        let items: Vec<_> = merged.iter().flat_map(Part::items).chain(new).collect();
-        if !items.is_empty() {
-            index.parts.push(Part::new(&items, run)?);
+        if len > 0 {
+            let items = merged.iter().flat_map(Part::items).chain(new);
+            index.parts.push(Part::new(items, len, run)?);
         }
         Ok(index)
     }
@@ -143,7 +160,7 @@ impl StringIndex {
     fn as_one_part(&self, run: &Run) -> Result<Part> {
         match &self.parts[..] {
             [part] if part.len == part.segment.ids.len() => Ok(part.clone()),
-            parts => Part::new(&Vec::from_iter(parts.iter().flat_map(Part::items)), run),
+            parts => Part::new(parts.iter().flat_map(Part::items), self.count(), run),
         }
     }
 }

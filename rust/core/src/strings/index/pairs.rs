@@ -4,11 +4,12 @@ use std::slice;
 use std::sync::Mutex;
 
 use super::{Search, StringIndex};
-use crate::data::Strings;
+use crate::data::{Patterns, Strings};
 use crate::error::{Error, Result};
 use crate::kernels::edit::Costs;
 use crate::kernels::{Scan, Sink, Tile, blocks};
-use crate::runtime::Run;
+use crate::metric::set_scratch_aside;
+use crate::runtime::{Run, memory};
 use crate::search::{METER_BATCH, Match, Meter, Pairs, within_memory};
 
 type Found = Vec<(Match, usize)>;
@@ -17,8 +18,14 @@ impl StringIndex {
     /// Every pair within `radius`, under symmetric costs.
     pub fn pairs_within(&self, costs: &Costs, radius: f64, run: &Run) -> Result<Pairs> {
         let part = self.as_one_part(run)?;
-        let mut queries = Strings::default();
-        part.items().for_each(|item| queries.push_from(item.strings, item.row));
+        let mut queries = Strings::with_capacity(part.len)?;
+        run.alone(|checkpoint| {
+            part.items().try_for_each(|item| {
+                queries.try_push_from(item.strings, item.row)?;
+                checkpoint.spend(50)
+            })
+        })?;
+        let _scratch = set_scratch_aside(&[Patterns::Strings(&queries); 2], run)?;
         let search =
             Search { parts: slice::from_ref(&part), queries: &queries, costs, is_self_join: true };
         let plan = search.plan();
@@ -64,7 +71,9 @@ impl PairSink<'_> {
     fn flush(&mut self) -> Result<()> {
         (self.meter)(self.batch.len(), self.begun)?;
         if self.keeps {
-            self.all.lock().map_err(|_| Error::Stopped)?.extend_from_slice(&self.batch);
+            let mut all = self.all.lock().map_err(|_| Error::Stopped)?;
+            memory::reserve(&mut all, self.batch.len())?;
+            all.extend_from_slice(&self.batch);
         }
         self.batch.clear();
         Ok(())

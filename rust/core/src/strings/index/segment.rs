@@ -11,6 +11,7 @@ use crate::data::{Strings, Symbol};
 use crate::error::Result;
 use crate::kernels::edit::Packed;
 use crate::runtime::{Checkpoint, Run, memory, simd};
+use crate::search::sort_in_steps;
 
 /// Fewer strings than this are scanned faster than they are looked up.
 const MIN_TABLE_SLOTS: usize = 256;
@@ -45,9 +46,7 @@ pub struct Segment {
 impl Segment {
     pub fn new(items: &[Item], run: &Run) -> Result<Self> {
         let (slots, starts, ids, by_id) = run.alone(|checkpoint| {
-            let mut order = memory::collect(0..items.len() as u32)?;
-            // Items usually come in order of id, or in a few such runs, which this sort merges.
-            order.sort_by_key(|&position| items[position as usize].id);
+            let order = order_by_id(items, checkpoint)?;
             let in_order = || order.iter().map(|&position| items[position as usize]);
             let (firsts, mut numbers) = number_distinct(in_order(), checkpoint)?;
             let (slots, slot_of_number) = arrange_by_length(&firsts, checkpoint)?;
@@ -97,6 +96,17 @@ impl Segment {
             self.by_id.binary_search_by_key(&id, |&member| self.ids[member as usize]).ok()?;
         Some(self.by_id[position] as usize)
     }
+}
+
+/// The positions of the items, in order of id.
+fn order_by_id(items: &[Item], checkpoint: &mut Checkpoint) -> Result<Vec<u32>> {
+    let positions = 0..items.len() as u32;
+    if items.is_sorted_by_key(|item| item.id) {
+        return memory::collect(positions);
+    }
+    let mut keyed = memory::collect(items.iter().map(|item| item.id).zip(positions))?;
+    sort_in_steps(&mut keyed, checkpoint)?;
+    memory::collect(keyed.iter().map(|&(_, position)| position))
 }
 
 /// The first item that has each distinct string, and for every item the number of its string.
