@@ -6,7 +6,7 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Ca
 PYTHON_SOURCES := $(shell find python -name '*.py' -o -name '*.pyi')
 ask-python = $(BIN)/python -c 'import sysconfig; print(sysconfig.$(1))' 2>/dev/null
 
-.PHONY: demo test unit lint bench cliffs sizes docs pictures fuzz release install
+.PHONY: demo test unit lint bench cliffs sizes docs pictures fuzz release platforms install
 
 demo: install
 	$(BIN)/python examples/demo.py
@@ -57,6 +57,13 @@ fuzz: install
 release: .venv/.tools
 	$(BIN)/pip install --quiet --group release
 	PATH="$(abspath $(BIN)):$$PATH" .ci/release
+
+platforms: private export PATH := $(abspath $(BIN)):$(PATH)
+platforms: install
+	$(BIN)/pip install --quiet --group release
+	.ci/dependencies lowest target/wheels/*.whl
+	.ci/dependencies newest target/wheels/*.whl
+	.ci/arm
 
 install: .venv/.installed
 

@@ -33,7 +33,8 @@ mod svm;
 
 use pyo3::prelude::*;
 
-#[pymodule]
+// Strings and lists are read in place, which is sound only while no other thread can change them.
+#[pymodule(gil_used = true)]
 pub mod _native {
     #[pymodule_export]
     use crate::{
