@@ -85,7 +85,7 @@ def test_clusters_equal_those_of_one_process(tables, options):
         )
         assert_same(found, expected)
         by_position = expected.to_frame().reset_index(drop=True)
-        pd.testing.assert_frame_equal(found.to_frame(), by_position, check_dtype=False)
+        assert found.to_frame().to_csv() == by_position.to_csv()
     assert len(distributed.deduplicate([], **options).to_frame()) == 0
     with pytest.raises(TypeError, match=r"strings\[3\]"):
         distributed.deduplicate(["a", "b", "c", 4], keys=[0, 1, 0, 1], max_distance=1, shards=2)

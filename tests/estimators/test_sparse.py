@@ -70,7 +70,7 @@ def test_a_column_far_from_zero_cancels_no_digits(rng, model):
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_memory_follows_the_stored_values(rng, model):
-    X, y = sparse.random_array((600, 20_000), density=1e-3, rng=rng), np.arange(600) % 2
+    X, y = sparse.random_array((600, 20_000), density=1e-3, random_state=rng), np.arange(600) % 2
     assert peak_bytes(lambda: output(clone(model).fit(X, y), X)) < 8 * 600 * 20_000 / 6
 
 

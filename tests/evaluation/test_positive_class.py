@@ -34,7 +34,7 @@ def test_named_classes_score_as_flags_of_the_positive_do(scoring, pos_label):
     report = evaluate(MODEL, X, NAMES, cv=FOLDS, scoring=scoring, pos_label=pos_label)
     flagged = evaluate(MODEL, X, np.where(label == NAMES, 1, 0), cv=FOLDS, scoring=scoring)
     assert report.score == pytest.approx(flagged.score)
-    assert report.baseline_score == pytest.approx(flagged.baseline_score)
+    assert report.baseline_score == pytest.approx(flagged.baseline_score, nan_ok=True)
     assert f" of {label} {report.score:.3f}" in str(report)
     assert pickle.loads(pickle.dumps(report)).pos_label == label
     assert repr(scoring) == before

@@ -26,7 +26,7 @@ GAPS_ARE_NA = pyarrow.csv.ConvertOptions(strings_can_be_null=True)
 
 
 def query(path, columns):
-    return duckdb.connect().sql(f"select {', '.join(columns)} from '{path}'")
+    return duckdb.sql(f"select {', '.join(columns)} from '{path}'")
 
 
 #: Each takes a Parquet copy of the penguins, and the columns that are wanted.
