@@ -6,7 +6,7 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Ca
 PYTHON_SOURCES := $(shell find python -name '*.py' -o -name '*.pyi')
 ask-python = $(BIN)/python -c 'import sysconfig; print(sysconfig.$(1))' 2>/dev/null
 
-.PHONY: demo test unit lint bench cliffs sizes docs pictures fuzz release platforms install
+.PHONY: demo test unit lint bench cliffs sizes docs pictures fuzz soak release platforms install
 
 demo: install
 	$(BIN)/python examples/demo.py
@@ -53,6 +53,9 @@ fuzz: install
 	$(BIN)/python -m tests.support.tampering fuzz/corpus/load
 	cargo fuzz run --sanitizer none --release --debug-assertions load -- \
 		-timeout=5 -rss_limit_mb=1024 -max_total_time=$(or $(SECONDS),300)
+
+soak: install
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.soak $(or $(SECONDS),1800) $(ARGS)
 
 release: .venv/.tools
 	$(BIN)/pip install --quiet --group release

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 import patternkit
 
+collect_ignore = ["soak"]
 pytest.register_assert_rewrite("tests.support")
 
 settings.register_profile(

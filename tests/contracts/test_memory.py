@@ -5,8 +5,9 @@ import pytest
 
 from patternkit.distance import cdist, pdist
 from patternkit.spatial import ScanIndex
+from tests.support.catalogue import each_entry
 from tests.support.hazards import OVERSIZE
-from tests.support.processes import PRELUDE, needs_linux, outcomes, run_python
+from tests.support.processes import PRELUDE, needs_linux, outcomes, run_python, survivors_of_cap
 
 ALLOWANCE_MB = 64
 
@@ -41,6 +42,29 @@ def test_an_absurd_number_of_neighbours_does_not_wrap(k):
 @pytest.mark.parametrize("name", OVERSIZE)
 def test_under_a_memory_cap_too_much_is_refused_and_the_process_lives(name):
     assert outcomes("oversize_requests")[name] == "passed"
+
+
+@needs_linux
+@each_entry()
+def test_with_little_memory_a_call_ends_or_is_refused_and_changes_nothing(entry):
+    assert outcomes("light_pressure")[entry.name] == "passed"
+
+
+@needs_linux
+def test_the_working_copies_of_one_long_pattern_are_within_the_budget():
+    script = """
+        from functools import partial
+        from patternkit import strings
+
+        texts, X = ["ab" * 6_000_000, "b a" * 4_000_000], rng.random((2, 8_000_000))
+        calls = {
+            **{name: partial(pdist, X, name) for name in ["canberra", "correlation", "seuclidean"]},
+            **{name: partial(pdist, texts, name) for name in ["levenshtein", "jaro", "token_set"]},
+            "indexed": partial(strings.StringIndex(["a"]).query, texts),
+            "join": partial(strings.join, texts, texts[::-1], max_distance=1),
+        }
+    """
+    assert survivors_of_cap(script, 70, "levenshtein('a', 'b')") == [[], 1]
 
 
 @needs_linux

@@ -1,9 +1,8 @@
 """Series too long for the memory that is left give MemoryError, and the interpreter lives."""
 
-from tests.support.processes import PRELUDE, needs_linux, run_python
+from tests.support.processes import needs_linux, survivors_of_cap
 
 SCRIPT = """
-    import resource
     from patternkit import series
 
     a = np.arange(12_000_000, dtype=np.float32) % 97
@@ -21,18 +20,9 @@ SCRIPT = """
         "barycenter": lambda: series.barycenter(a[None], band=1),
     }
     dtw(a[:9000], a[:9000])
-    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (used + 250_000_000, -1))
-    refused = []
-    for name, call in calls.items():
-        try:
-            call()
-        except MemoryError:
-            refused.append(name)
-    report([sorted(calls.keys() - refused), dtw([0, 3], [4, 0])])
 """
 
 
 @needs_linux
 def test_long_series_are_refused_under_a_cap():
-    assert run_python(PRELUDE, SCRIPT, OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="1") == [[], 5]
+    assert survivors_of_cap(SCRIPT, 240, "dtw([0, 3], [4, 0])") == [[], 5]

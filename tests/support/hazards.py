@@ -5,45 +5,22 @@ Each runs in a forked child, so that one which hangs or ends its process fails a
 
 import os
 import signal
-import sys
 import threading
-import time
-import traceback
 import warnings
 from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from patternkit import classifiers, distance, evaluation, preprocessing, sequences, spatial, strings
+from tests.support import pressure
 from tests.support.answers import assert_alike, noting
 from tests.support.catalogue import CATALOGUE, answer, ask
+from tests.support.limits import assert_prompt, in_child, memory_cap
 from tests.support.samples import BUSY, LONG, sample
 
-HANG_SECONDS = 30
-#: Processor time, which a loaded machine does not stretch. It is ten times what a call needs.
-PATIENCE_SECONDS = 1.5
-CAP_BYTES = 300 << 20
-
-
-def in_child(case):
-    """Return "passed", or else what went wrong."""
-    reading, writing = os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            signal.alarm(HANG_SECONDS)
-            case()
-            os.write(writing, b"passed")
-        except BaseException:
-            os.write(writing, traceback.format_exc()[-3000:].encode())
-        finally:
-            os._exit(0)
-    os.close(writing)
-    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    with open(reading) as pipe:
-        return signal.strsignal(-code) if code < 0 else pipe.read()
+CAP_MB = 300
 
 
 def warm_up():
@@ -122,19 +99,14 @@ INTERRUPTED = {
 
 
 def interrupt(call):
-    def press(*_):
+    def repeat():
         # A Python thread can send the signal only if the call releases the GIL.
         threading.Timer(0.06, os.kill, (os.getpid(), signal.SIGINT)).start()
-
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    # Python drops an interrupt that happens to land in a finaliser.
-    sys.unraisablehook = press
-    start = time.process_time()
-    with suppress(KeyboardInterrupt):
-        press()
         while True:
             call()
-    assert (spent := time.process_time() - start) < PATIENCE_SECONDS, spent
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    assert_prompt(repeat, 1.5, expects_press=True)
     assert distance.cdist(np.eye(200), np.eye(200), "manhattan").sum() == 2 * 200 * 199
 
 
@@ -206,16 +178,16 @@ OVERSIZE = {
 }
 
 
-def under_cap(case):
-    import resource
-
-    limit = (
-        int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + CAP_BYTES
-    )
-    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-    case()
-
-
 def oversize_requests():
     warm_up()
-    return {name: in_child(partial(under_cap, case)) for name, case in OVERSIZE.items()}
+    return {name: in_child(memory_cap(CAP_MB)(case)) for name, case in OVERSIZE.items()}
+
+
+def light_pressure():
+    """The quick form of tests/soak/test_pressure.py: the catalogue, at two depths."""
+    warm_up()
+    outcomes = {}
+    for entry in CATALOGUE:
+        X, y = pressure.crowd(entry.data, "many", 200_000)
+        outcomes[entry.name] = in_child(partial(pressure.squeeze, entry, X, y, [1, 36], 0.02, 0.1))
+    return outcomes

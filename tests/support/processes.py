@@ -10,6 +10,7 @@ from textwrap import dedent
 import pytest
 
 from tests.support.inputs import ROOT
+from tests.support.limits import THREADS
 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -46,13 +47,38 @@ def run_python(*parts, timeout=60, **environment):
     return json.loads(done.stdout)
 
 
+def run_beside_tests(*parts, timeout=60):
+    """Like `run_python`, on two threads and with `tests` on the path."""
+    path = f"import json, sys; sys.path.insert(0, {str(ROOT)!r})"
+    environment = {
+        "OMP_NUM_THREADS": str(THREADS),
+        "OPENBLAS_NUM_THREADS": "1",
+        # Otherwise glibc keeps address space in hand, and a cap is reached later than it says.
+        "MALLOC_ARENA_MAX": "1",
+        "MALLOC_MMAP_THRESHOLD_": str(1 << 20),
+    }
+    return run_python(path, *parts, timeout=timeout, **environment)
+
+
 @cache
 def outcomes(hazard):
     """What became of each case of a function in `hazards`. One interpreter serves them all."""
-    script = f"""
-        import json, sys
-        sys.path.insert(0, {str(ROOT)!r})
-        from tests.support import hazards
-        print(json.dumps(hazards.{hazard}()))
+    script = f"from tests.support import hazards; print(json.dumps(hazards.{hazard}()))"
+    return run_beside_tests(script, timeout=300)
+
+
+def survivors_of_cap(script, spare_mb, afterwards):
+    """Those of a script's `calls` that raise no MemoryError under a cap, and then an expression."""
+    trial = f"""
+        from contextlib import suppress
+        from tests.support.limits import memory_cap
+
+        survivors = []
+        with memory_cap({spare_mb}):
+            for name, call in calls.items():
+                with suppress(MemoryError):
+                    call()
+                    survivors.append(name)
+            report([survivors, {afterwards}])
     """
-    return run_python(script, timeout=300, OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="1")
+    return run_beside_tests(PRELUDE, script, trial)

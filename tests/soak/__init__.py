@@ -1,0 +1,1 @@
+"""Deep, randomly seeded tests. Only `make soak` runs them."""
