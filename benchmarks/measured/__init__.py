@@ -29,8 +29,14 @@ def save(area: str, prefix: str, records: Sequence[Record], folder: Path = FOLDE
     """Put `records` in place of all the area's cases whose names start with `prefix`."""
     path = folder / f"{area}.jsonl"
     old = _read(path) if path.exists() else []
-    kept = [each for each in old if not each.all_cores.name.startswith(f"{area}/{prefix}")]
-    lines = [json.dumps(asdict(each)) for each in [*kept, *records]]
+    fresh = {each.all_cores.name: each for each in records}
+    kept = {
+        name: each
+        for each in old
+        if (name := each.all_cores.name) in fresh or not name.startswith(f"{area}/{prefix}")
+    }
+    # A case may read "The same, ...", so a partial run leaves each in its place.
+    lines = [json.dumps(asdict(each)) for each in (kept | fresh if prefix else fresh).values()]
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 

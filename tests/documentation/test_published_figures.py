@@ -28,3 +28,5 @@ def test_a_run_replaces_only_the_cases_that_it_names(tmp_path):
     measured.save("b", "", [other], tmp_path)
     measured.save("a", "pair", [record("a/pair-new", 2)], tmp_path)
     assert measured.load(tmp_path) == {"a": [first, record("a/pair-new", 2)], "b": [other]}
+    measured.save("a", "matrix", [record("a/matrix", 3)], tmp_path)
+    assert measured.load(tmp_path)["a"] == [record("a/matrix", 3), record("a/pair-new", 2)]
