@@ -131,7 +131,8 @@ def test_a_nested_column_keeps_its_shape(rng):
     tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(X)
     for column in (tensors, pl.Series(X), pl.Series(X.tolist()), pa.array(X.tolist())):
         assert_array_equal(as_floats(column[1:], "X"), X[1:])
-    assert_array_equal(as_floats(pl.Series(tensors), "X"), X)
+    if hasattr(pl, "Extension"):
+        assert_array_equal(as_floats(pl.Series(tensors), "X"), X)
     assert_array_equal(
         as_floats(pa.table({"x": tensors}).to_pandas(types_mapper=pd.ArrowDtype).x, "X"), X
     )

@@ -96,8 +96,10 @@ def arrow_strings(column: Any) -> Any:
     """What hands over the Arrow buffers of a column of text or bytes, or None if it has none."""
     library = origin(column).library
     if library == "polars":
-        kinds = "String", "Binary", "Categorical", "Enum"
-        is_strings = type(column.dtype).__name__ in kinds
+        # Before 1.34, polars exports categories as their codes alone.
+        if type(column.dtype).__name__ in ("Categorical", "Enum"):
+            column = column.cast(str)
+        is_strings = type(column.dtype).__name__ in ("String", "Binary")
     elif library == "pyarrow":
         kind = column.type.value_type if hasattr(column.type, "index_type") else column.type
         is_strings = str(kind).removeprefix("large_").removesuffix("_view") in ("string", "binary")
