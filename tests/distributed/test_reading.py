@@ -41,6 +41,8 @@ def test_row_labels_are_compared_across_parts(labels):
         lambda: distributed.fit(GaussianBayes(), in_parts(X, 3), in_parts(moved, 2)),
         lambda: distributed.fit(GaussianBayes(), dd.from_pandas(X[::-1], 3), y[::-1]),
         lambda: distributed.fit(GaussianBayes(), X.values, y, sample_weight=in_parts(moved, 2)),
+        lambda: GaussianBayes().fit(in_parts(X, 3), moved),
+        lambda: GaussianBayes().fit(X, in_parts(moved, 2)),
         lambda: distributed.deduplicate(names, keys=in_parts(moved, 2), max_distance=1),
         lambda: distributed.join(in_parts(names, 2), names, left_keys=moved, right_keys=y),
         lambda: ShardedIndex(StringIndex, in_parts(names, 2), ids=ids),
@@ -56,7 +58,7 @@ def test_a_sharded_index_remembers_the_order_of_its_rows(tmp_path):
     frame = pd.DataFrame({"x": [0.0, 1, 2, 3], "is_open": [True, False, False, True]}, [3, 1, 0, 2])
     built = ShardedIndex(KDTree, dd.from_pandas(frame[["x"]], 2))
     built.save(tmp_path)
-    for index in (built, ShardedIndex.load(tmp_path)):
+    for index in (built, ShardedIndex.load(tmp_path), KDTree(dd.from_pandas(frame[["x"]], 2))):
         with pytest.raises(ValueError, match="another order"):
             index.query([1], allowed=frame["is_open"])
         with pytest.raises(ValueError, match="another order"):

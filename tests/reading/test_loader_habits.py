@@ -1,6 +1,8 @@
 """What loaders do by default: numbers left as text beside "NA", and columns that are relations."""
 
 import csv
+from datetime import date
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -10,12 +12,13 @@ import pyarrow as pa
 import pytest
 from sklearn.model_selection import GroupKFold
 
-from patternkit._data import BlockNumbers
+from patternkit._data import BlockNumbers, as_matrix
 from patternkit.classifiers import GaussianBayes, KNeighborsClassifier, NaiveBayes
-from patternkit.distance import pdist
+from patternkit.distance import cdist, pdist
 from patternkit.evaluation import evaluate
 from patternkit.feature_selection import SequentialSelector
 from patternkit.logic import Description, DescriptionClassifier
+from patternkit.strings import StringIndex
 
 Y = list("ab") * 10
 READERS = {
@@ -128,3 +131,26 @@ def test_times_of_day_in_keys_keep_their_nanoseconds(hold):
     assert first[3:] == [first[1], -1]
     assert blocks(numbers, hold(pa.array([1], pa.time64("us")))) == first[:1]
     assert blocks(numbers, hold(pa.array([1002], pa.time64("ns")))) == [first[2]]
+
+
+def test_equal_categories_of_other_types_are_one_under_gower():
+    days = [date(2020, 1, 1), date(2020, 1, 2)]
+    first = pl.DataFrame({"day": days, "code": [Decimal("1.0"), Decimal("2.5")]})
+    second = pd.DataFrame({"day": pd.to_datetime(days), "code": [1, 2.5]})
+    assert cdist(first, second, "gower", categorical=["day", "code"]).tolist() == [[0, 1], [1, 0]]
+
+
+def test_a_relation_in_place_of_ids_names_the_remedy():
+    relation = duckdb.sql("select 0 as id")
+    with pytest.raises(ValueError, match=r"ids must be 1-D.*relation\.pl"):
+        StringIndex(["a"], ids=relation)
+    with pytest.raises(ValueError, match=r"allowed must be 1-D.*relation\.pl"):
+        StringIndex(["a"]).query("a", allowed=relation)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_large_frame_is_copied_whole(dtype, rng):
+    X = rng.random((700_001, 3), dtype)
+    copy = as_matrix(pl.DataFrame(X), "X")
+    assert copy.flags.carray
+    np.testing.assert_array_equal(copy, X, strict=True)

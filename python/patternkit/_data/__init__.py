@@ -90,7 +90,7 @@ from .strings import (
 )
 from .substitutions import as_pair_scores
 from .tables import Table, as_table, is_one_row, require_known_keys, rows_with_new_keys
-from .values import ColumnType, is_missing
+from .values import ColumnType, comparable, is_missing
 
 __all__ = [
     "BY_POSITION",
@@ -146,6 +146,7 @@ __all__ = [
     "build_frame",
     "channel_names",
     "column_names",
+    "comparable",
     "concatenate_rows",
     "count_columns",
     "count_rows",

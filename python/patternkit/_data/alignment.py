@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .axes import are_axes_exchanged
-from .containers import column_names, is_mapping, row_labels
+from .containers import column_names, computed_row_labels, is_mapping, row_labels
 
 
 def require_aligned(**arguments: Any) -> None:
@@ -27,7 +27,7 @@ def require_aligned(**arguments: Any) -> None:
 
 def _row_labels_of(arguments: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in arguments.items():
-        if (labels := row_labels(value)) is not None:
+        if (labels := computed_row_labels(value)) is not None:
             yield name, labels
         elif is_mapping(value):
             for key, column in value.items():

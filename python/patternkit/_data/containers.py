@@ -59,6 +59,12 @@ def is_column(X: Any) -> bool:
     return origin(X).form == "column"
 
 
+def require_no_frame(X: Any, name: str) -> None:
+    if is_frame(X):
+        remedy = ", as by relation.pl()[name]" * (origin(X).library == "duckdb")
+        raise ValueError(f"{name} must be 1-D, but is a dataframe; take one column{remedy}")
+
+
 def is_sparse(X: Any) -> bool:
     return (sparse := sys.modules.get("scipy.sparse")) is not None and bool(sparse.issparse(X))
 
@@ -141,6 +147,14 @@ def row_labels(X: Any) -> Any:
     """The index of a pandas frame or column, or None for anything else."""
     library, _, base = origin(X)
     return X.index if library == "pandas" and base in ("DataFrame", "Series") else None
+
+
+def computed_row_labels(X: Any) -> Any:
+    """`row_labels`, also of a Dask dataframe or series that a call in this process will compute."""
+    frames = sys.modules.get("dask.dataframe")
+    if frames is not None and isinstance(X, frames.DataFrame | frames.Series):
+        return X.index.compute()
+    return row_labels(X)
 
 
 def named_levels(X: Any) -> Any:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .collections import as_items
 from .columns import cells_of
-from .containers import is_masked, origin, shape_of
+from .containers import is_masked, origin, require_no_frame, shape_of
 
 Ids: TypeAlias = NDArray[np.int64]
 Filter: TypeAlias = NDArray[np.uint8] | Ids
@@ -19,6 +19,7 @@ def as_ids(
     ids: Any, name: str = "ids", too_large: type[Exception] = ValueError, *, ordered: bool = True
 ) -> Ids:
     """One id or many, as a flat array of its own. A set is taken unless they must be `ordered`."""
+    require_no_frame(ids, name)
     if origin(ids).form == "scalar":
         ids = ids.as_py()
     elif not ordered and isinstance(ids, Set):

@@ -10,7 +10,7 @@ from .alignment import has_own_integer_labels
 from .arguments import as_integer
 from .collections import as_items
 from .columns import cells_of
-from .containers import eager, is_column, origin, row_labels, shape_of
+from .containers import eager, is_column, origin, require_no_frame, row_labels, shape_of
 from .errors import ROW, RowValueError
 from .frames import objects
 from .ids import Filter, Ids, as_ids
@@ -94,6 +94,7 @@ def as_filter(
     if isinstance(allowed, Set):
         return as_ids(allowed, "allowed", ordered=False)
     allowed = list(allowed) if isinstance(allowed, Iterator) else allowed
+    require_no_frame(allowed, "allowed")
     mask = _as_mask(allowed)
     if mask is None:
         numbering.require_no_labels(allowed, "allowed")

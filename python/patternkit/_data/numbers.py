@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._native import first_non_finite, interleave_columns, require_memory
+from .._native import first_non_finite, interleave_columns
 from .alignment import require_same_column_order
 from .containers import column_names, eager, is_masked, is_sparse, labels_of_row, origin
 from .errors import ROW, RowValueError, in_column
 from .floats import Floats, require_exact_integers, to_floats
 from .frames import LARGEST_EXACT_INTEGER, read_cells, read_nested, split_columns
+from .pages import empty_matrix
 
 _LONG_COLUMN = 1024
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -92,8 +93,7 @@ def side_by_side(
     columns: Sequence[Floats], rows: int, dtype: Any, n_jobs: int | None = 1
 ) -> Floats:
     """Columns of floats as a C-ordered matrix."""
-    require_memory(rows * len(columns) * np.dtype(dtype).itemsize)
-    matrix = np.empty((rows, len(columns)), dtype)
+    matrix = empty_matrix((rows, len(columns)), dtype)
     interleave_columns([np.ascontiguousarray(each, dtype) for each in columns], matrix, n_jobs)
     return matrix
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .containers import row_labels
+from .containers import computed_row_labels, row_labels
 
 _BASE = 0x9E3779B97F4A7C15
 _MODULUS = 2**63
@@ -42,8 +42,8 @@ class RowOrder:
 
     @classmethod
     def of(cls, X: Any) -> "RowOrder | None":
-        """None unless `X` is of pandas."""
-        return None if (labels := row_labels(X)) is None else cls(labels)
+        """None unless `X` is of pandas, or of Dask, whose labels are then computed."""
+        return None if (labels := computed_row_labels(X)) is None else cls(labels)
 
     @classmethod
     def joined(cls, parts: Iterable["RowOrder | None"]) -> "RowOrder | None":

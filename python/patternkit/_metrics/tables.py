@@ -4,6 +4,7 @@ import math
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from hashlib import blake2b
 from numbers import Real
 from typing import Any, Self
@@ -17,6 +18,7 @@ from .._data import (
     Table,
     as_floats,
     as_items,
+    comparable,
     feature_names,
     is_one_row,
     plain_labels,
@@ -129,8 +131,9 @@ def _codes(column: Column) -> Floats:
 
 def _code(category: Any) -> float:
     """The same number for a category in any table, on any machine: itself, or a 63-bit hash."""
+    category = comparable(category)
     if (
-        isinstance(category, Real | np.bool_)
+        isinstance(category, Real | Decimal | np.bool_)
         and abs(float(category)) < math.inf
         and float(category) == category
     ):

@@ -77,7 +77,8 @@ def deduplicate(
         **params,
     )
     count = None if shards is None else as_integer(shards, "shards", 1)
-    require_aligned(strings=strings, keys=keys, counts=counts)
+    if keys is not None and counts is not None:
+        require_aligned(keys=keys, counts=counts)
     client = as_client(client)
 
     parts = Parts.of(strings, "strings", client)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from distributed import Client
 from sklearn.base import clone
 
-from .._data import encode_labels, require_aligned, rows_from
+from .._data import encode_labels, rows_from
 from .._learning.arrays import Array, folded
 from .._learning.summaries import Schema, Summary
 from .._typing import ColumnLike, TableLike
@@ -69,7 +69,6 @@ def fit(
             "estimator must be a GaussianBayes, NaiveBayes, FisherLDA or PCA, whose statistics "
             f"can be merged, not {estimator!r}"
         )
-    require_aligned(X=X, y=y, sample_weight=sample_weight)
     client, blank = as_client(client), clone(estimator)
     parts = Parts.of(X, "X", client).spread(count_threads(client))
     if y is None and not isinstance(estimator, PCA):

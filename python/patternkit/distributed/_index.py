@@ -18,7 +18,6 @@ from .._data import (
     Numbering,
     as_integer,
     as_jobs,
-    require_aligned,
 )
 from .._index import Index, Radius, TreeIndex
 from .._index.cartesian import Predicate
@@ -92,7 +91,6 @@ class ShardedIndex(Router):
             raise TypeError(f"a {self._class.__name__} takes no ids: they are its row numbers")
         count = None if shards is None else as_integer(shards, "shards", 1)
         columns = _shard.take_columns(X, params)
-        require_aligned(**columns, ids=ids)
         params |= {} if metric is None else {"metric": metric}
         self._client = client = as_client(client)
 

@@ -22,7 +22,6 @@ from .._data import (
     number_blocks,
     pairs_renumbered,
     renumbered,
-    require_aligned,
     row_labels,
 )
 from .._index import ranked
@@ -89,8 +88,6 @@ def join(
     )
     strings.join([], [], metric=metric, **checked, **options, **params)
     count = None if shards is None else as_integer(shards, "shards", 1)
-    require_aligned(left=left, left_keys=left_keys)
-    require_aligned(right=right, right_keys=right_keys)
     client = as_client(client)
 
     lefts, rights = Parts.of(left, "left", client), Parts.of(right, "right", client)

@@ -134,9 +134,9 @@ class Parts:
             for other, known in found.items():
                 if parts.order and known.order and parts.order.is_reordering_of(known.order):
                     raise ValueError(
-                        f"{other} and {own} have the same row labels in different orders, as "
-                        "after from_pandas, which sorts them. To pair rows by label, put both in "
-                        f"one dataframe; to pair them by position, pass {own}.values"
+                        f"{other} and {own} have the same row labels in different orders (Dask's "
+                        "from_pandas sorts them). To pair rows by label, put both in one "
+                        f"dataframe; to pair them by position, pass {own}.values"
                     )
             found[own] = parts
         return {own: found[own].cut(self.bounds) for own in columns}
