@@ -33,7 +33,7 @@ def mutated(rng: random.Random, text: str, edits: int, alphabet: str) -> str:
 
 def codes(count: int, length: int, alphabet: str = "ACGT", seed: int = 0) -> list[str]:
     picks = np.random.default_rng(seed).integers(len(alphabet), size=count * length)
-    text = np.frombuffer(alphabet.encode(), np.uint8)[picks].tobytes().decode()
+    text = np.array(list(alphabet))[picks].tobytes().decode("utf-32-le")
     return [text[start : start + length] for start in range(0, len(text), length)]
 
 
