@@ -52,7 +52,7 @@ def frame(make: Callable[[Any], Any], width: int) -> Race:
 
 
 CELLS = [
-    # A view holds 12 bytes, and the short decoder 32.
+    # A view holds 12 bytes, and ASCII is copied in one step up to 32.
     *(
         Cell(f"{column}-{alphabet}", partial(strings, column, alphabet), (12, 13, 32, 33))
         for column, alphabet in [(c, "ascii") for c in COLUMNS]

@@ -8,6 +8,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
+use super::utf8;
 use crate::data::strings::{Entry, MISSING, NARROW, WIDE};
 use crate::data::{Strings, Symbol};
 use crate::error::Result;
@@ -234,61 +235,28 @@ fn decode_one(
     room: &mut [u8],
     wide: &mut Vec<Symbol>,
 ) -> Result<std::result::Result<(usize, u8), Flaw>> {
-    let mut symbols = [0; WINDOW];
-    if is_text && let Some((len, is_narrow)) = decode_short(bytes, room, &mut symbols) {
-        if !is_narrow {
-            memory::reserve(wide, WINDOW)?;
-            wide.extend_from_slice(&symbols);
-            wide.truncate(wide.len() - WINDOW + len);
+    let greatest = if is_text { bytes.iter().fold(0, |most, &byte| byte.max(most)) } else { 0 };
+    let (len, storage) = match greatest {
+        ..0x80 => {
+            room[..bytes.len()].copy_from_slice(bytes);
+            (Some(bytes.len()), NARROW)
         }
-        return Ok(Ok((len, if is_narrow { NARROW } else { WIDE })));
-    }
-    let (len, storage) = if !is_text || bytes.is_ascii() {
-        room[..bytes.len()].copy_from_slice(bytes);
-        (bytes.len(), NARROW)
-    } else {
-        let Ok(text) = str::from_utf8(bytes) else { return Ok(Err(Flaw::NotUtf8)) };
         // The code points up to 255 are those whose first byte is at most 0xC3.
-        if bytes.iter().all(|&byte| byte <= 0xC3) {
-            let mut len = 0;
-            for letter in text.chars() {
-                room[len] = letter as u8;
-                len += 1;
-            }
-            (len, NARROW)
-        } else {
-            memory::reserve(wide, bytes.len())?;
+        0x80..0xC4 => (utf8::decode(bytes, room, |symbol| symbol as u8), NARROW),
+        _ => {
             let start = wide.len();
-            wide.extend(text.chars().map(Symbol::from));
-            (wide.len() - start, WIDE)
+            memory::reserve(wide, bytes.len())?;
+            wide.resize(start + bytes.len(), 0);
+            let len = utf8::decode(bytes, &mut wide[start..], |symbol| symbol);
+            wide.truncate(start + len.unwrap_or(0));
+            (len, WIDE)
         }
     };
-    Ok(if len > Strings::MAX_LEN { Err(Flaw::TooLong) } else { Ok((len, storage)) })
-}
-
-/// Decodes short UTF-8 in which no letter takes more than two bytes, as in most alphabets, to both
-/// `narrow` and `wide`. Gives the length and whether `narrow` is exact, or `None` for other input.
-///
-/// Accents fall unpredictably, so no branch depends on a byte: each byte writes the symbol that
-/// would end there, and the position moves on unless the byte opens a pair.
-#[inline(always)]
-fn decode_short(
-    bytes: &[u8],
-    narrow: &mut [u8],
-    wide: &mut [Symbol; WINDOW],
-) -> Option<(usize, bool)> {
-    let narrow = narrow.first_chunk_mut::<WINDOW>().filter(|_| bytes.len() <= WINDOW)?;
-    let (mut len, mut high_bits, mut all_bits, mut is_valid) = (0, 0, 0, true);
-    for &byte in bytes {
-        let (opens, continues) = ((0xC2..0xE0).contains(&byte), (0x80..0xC0).contains(&byte));
-        is_valid &= (continues == (high_bits != 0)) & (opens | (byte < 0xC0));
-        let symbol = high_bits | Symbol::from(byte & 0x7F);
-        (narrow[len % WINDOW], wide[len % WINDOW]) = (symbol as u8, symbol);
-        all_bits |= symbol;
-        high_bits = Symbol::from(opens) * (Symbol::from(byte & 0x1F) << 6);
-        len += usize::from(!opens);
-    }
-    (is_valid && high_bits == 0).then_some((len, all_bits <= 0xFF))
+    Ok(match len {
+        None => Err(Flaw::NotUtf8),
+        Some(len) if len > Strings::MAX_LEN => Err(Flaw::TooLong),
+        Some(len) => Ok((len, storage)),
+    })
 }
 
 impl Strings {
@@ -383,24 +351,6 @@ mod tests {
             let found = column.decode(rows, &Run::new(Some(3), &|_| true)).unwrap().unwrap();
             assert_eq!((found.count(), found.total_len()), (texts.len(), expected.total_len()));
             assert!((0..texts.len()).all(|row| found.stored(row) == expected.stored(row)));
-        }
-    }
-
-    #[test]
-    fn the_short_decoder_agrees_with_the_standard_one_on_every_pair_of_bytes() {
-        for pair in 0..=u16::MAX {
-            let [first, second] = pair.to_le_bytes();
-            for bytes in
-                [&[first, second][..], &[b'a', first, second, b'b'], &[0xC3, first, second]]
-            {
-                let expected = str::from_utf8(bytes)
-                    .ok()
-                    .map(|text| text.chars().map(Symbol::from).collect::<Vec<_>>())
-                    .filter(|symbols| symbols.iter().all(|&symbol| symbol < 0x800));
-                let mut wide = [0; WINDOW];
-                let found = decode_short(bytes, &mut [0; WINDOW], &mut wide);
-                assert_eq!(found.map(|(len, _)| wide[..len].to_vec()), expected);
-            }
         }
     }
 

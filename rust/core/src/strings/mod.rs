@@ -3,6 +3,7 @@
 mod decode;
 mod index;
 mod paired;
+mod utf8;
 
 pub use decode::{Chunk, Column, Encoded, Flaw};
 pub use index::{MAX_STRINGS, Search, StringIndex};
