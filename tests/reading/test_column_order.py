@@ -1,6 +1,7 @@
 """Columns whose names say that they do not pair up by position are refused."""
 
 from collections import namedtuple
+from functools import partial
 
 import geopandas
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 from patternkit.classifiers import KNeighborsClassifier
 from patternkit.distance import cdist
+from patternkit.evaluation import evaluate
 from patternkit.projection import PCA
 from patternkit.series import dtw
 from patternkit.spatial import KDTree, RTree, ScanIndex
@@ -78,3 +80,18 @@ def test_scores_in_another_order_are_not_inverted():
     np.testing.assert_allclose(model.inverse_transform(model.transform(X)), X, atol=1e-9)
     with pytest.raises(ValueError, match="different orders"):
         model.inverse_transform(model.transform(X).iloc[:, ::-1])
+
+
+def test_precomputed_distances_list_the_same_patterns_on_both_axes():
+    distances, y = pd.DataFrame(cdist(frame("ab"), frame("ab"))), [0, 0, 1, 1]
+    model = KNeighborsClassifier(1, metric="precomputed")
+    for call in (model.fit, partial(evaluate, model, cv=2)):
+        call(distances, y)
+        with pytest.raises(ValueError, match="put it in that order"):
+            call(distances.iloc[:, ::-1], y)
+
+
+def test_unnamed_bounds_are_not_searched_for_intersections_as_points():
+    with pytest.raises(ValueError, match="from_boxes"):
+        RTree(BOUNDS.to_numpy()).query_pairs(0)
+    assert len(RTree(BOUNDS.to_numpy(), dim=4).query_pairs(0).first) == 0

@@ -36,7 +36,8 @@ def test_distances_are_shapelys(seed, k):
     index, matrix = GeometryIndex(items), shapely.distance(queries[:, None], items)
     finite = 1e9  # The oracle then leaves out missing and empty geometries.
     matrix, square = (
-        np.nan_to_num(m, nan=np.inf) for m in (matrix, shapely.distance(items[:, None].copy(), items))
+        np.nan_to_num(m, nan=np.inf)
+        for m in (matrix, shapely.distance(items[:, None].copy(), items))
     )
     assert_same(index.query(queries, k), search.nearest(matrix, k, finite))
     assert_same(index.query_radius(queries, 3), search.within(matrix, 3))

@@ -48,8 +48,18 @@ def demultiplexing(where: Any, count: int) -> Race:
 def mode_cells(mode: str) -> list[Cell]:
     cells: list[tuple[str, Callable[[int], Race], tuple[int, ...], float]] = [
         ("align-count", lambda n: aligning(mode, n, 150, 7), (1, 3, 4, 32, 33, 512, 513, 5_000), 1),
-        ("align-length", lambda n: aligning(mode, 64, n, n // 20), (20, 150, 250, 260, 1024, 1025), 2),
-        ("align-long", lambda n: aligning(mode, 1, n, 20), (2_000, 8_000, 8_400, 16_000, 17_000, 100_000), 1),
+        (
+            "align-length",
+            lambda n: aligning(mode, 64, n, n // 20),
+            (20, 150, 250, 260, 1024, 1025),
+            2,
+        ),
+        (
+            "align-long",
+            lambda n: aligning(mode, 1, n, 20),
+            (2_000, 8_000, 8_400, 16_000, 17_000, 100_000),
+            1,
+        ),
         ("align-edits", lambda n: aligning(mode, 1, 10_000, n), (10, 100, 1_000, 5_000), 1),
         (
             "scores-targets",

@@ -237,8 +237,12 @@ class Index(Stored):
         >>> KDTree([[0], [1], [5]]).query_pairs(2)
         Pairs(first=array([0]), second=array([1]), distances=array([1.]))
         """
+        self._require_pairs(radius := as_radius(r))
         driver = partial(self._pairs, self._filter(allowed))
-        return Pairs(*drive(driver, as_radius(r), self._jobs(n_jobs), progress))
+        return Pairs(*drive(driver, radius, self._jobs(n_jobs), progress))
+
+    def _require_pairs(self, radius: float) -> None:
+        """Refuse a search for pairs that suggests that the items were misread."""
 
     def _jobs(self, n_jobs: int | None) -> int | None:
         return self._n_jobs if n_jobs is None else as_jobs(n_jobs)

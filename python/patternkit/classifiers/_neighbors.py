@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import Floats, as_flag, as_integer, as_jobs, as_matrix
+from .._data import Floats, as_flag, as_integer, as_jobs, as_matrix, require_label_order, row_labels
 from .._index import Dataset, KDTree, ScanIndex, build_index
 from .._learning.estimator import Classifier, atomic, read_weights
 from .._learning.held_out import HeldOut, Request
@@ -142,6 +142,7 @@ class KNeighborsClassifier(Classifier):
         shape = self._distances.shape
         if shape[0] != shape[1]:
             raise ValueError(f"precomputed distances must be square, not {shape}")
+        require_label_order(X, "X", row_labels(X), "rows")
         return None, shape
 
     @overload

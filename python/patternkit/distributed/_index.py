@@ -18,6 +18,7 @@ from .._data import (
     Numbering,
     as_integer,
     as_jobs,
+    as_radius,
 )
 from .._index import Index, Radius, TreeIndex
 from .._index.cartesian import Predicate
@@ -379,6 +380,8 @@ class ShardedIndex(Router):
         >>> index.query_pairs(4).second
         array([1, 2])
         """
+        if isinstance(self._shards, SpaceShards):
+            self._shards.model._require_pairs(as_radius(r))
         return self._pairs(None, r, self._filter(allowed), n_jobs, progress)
 
     def join(

@@ -7,13 +7,13 @@ Cost: that of one search, shared among the threads. A named criterion sends only
 
 import math
 from copy import copy
-from typing import Any
 
 from distributed import Client
 
 from .._data import as_integer, as_jobs
+from .._typing import ColumnLike, TableLike
 from ..feature_selection import ExhaustiveSelector
-from ._parts import Parts, is_lazy
+from ._parts import Lazy, Parts, is_lazy
 from ._tasks import as_client, count_threads, later, run
 
 # Several ranges for each thread even out the load, and a lost worker loses less.
@@ -22,11 +22,11 @@ _RANGES_PER_THREAD = 8
 
 def select(
     selector: ExhaustiveSelector,
-    X: Any,
-    y: Any = None,
-    groups: Any = None,
+    X: TableLike | Lazy,
+    y: ColumnLike | Lazy | None = None,
+    groups: ColumnLike | Lazy | None = None,
     *,
-    sample_weight: Any = None,
+    sample_weight: ColumnLike | Lazy | None = None,
     ranges: int | None = None,
     client: Client | None = None,
     progress: bool = False,
@@ -50,6 +50,7 @@ def select(
     Returns
     -------
     ExhaustiveSelector
+        The one that was given, fitted.
 
     Examples
     --------
@@ -64,11 +65,14 @@ def select(
             'another, fit it under joblib.parallel_config("dask")'
         )
     client, n_jobs = as_client(client), as_jobs(selector.n_jobs)
-    X, y, groups, sample_weight = (
-        run(client, Parts.of(each, name, client).split(1).pieces)[0] if is_lazy(each) else each
-        for name, each in {"X": X, "y": y, "groups": groups, "sample_weight": sample_weight}.items()
-    )
-    problem = selector._pose(X, y, groups, sample_weight=sample_weight)
+    given = {"X": X, "y": y, "groups": groups, "sample_weight": sample_weight}
+    data: dict[str, Any] = {
+        name: run(client, Parts.of(each, name, client).split(1).pieces)[0]
+        if is_lazy(each)
+        else each
+        for name, each in given.items()
+    }
+    problem = selector._pose(**data)
     if ranges is None:
         is_timed = problem.time_limit not in (None, math.inf)
         ranges = count_threads(client) * (1 if is_timed else _RANGES_PER_THREAD)
@@ -77,4 +81,4 @@ def select(
     shared = later(copy, problem)
     search_part = type(problem).search_part
     tasks = [later(search_part, shared, part, count, n_jobs) for part in range(count)]
-    return selector._merge(X, problem, run(client, tasks, progress))
+    return selector._merge(data["X"], problem, run(client, tasks, progress))

@@ -18,6 +18,8 @@ from .._data import (
     has_rows,
     number_copies,
     require_aligned,
+    require_label_order,
+    row_labels,
     shape_of,
     take_block,
     take_rows,
@@ -104,6 +106,8 @@ def require_classifier(estimator: Any, name: str, X: Any) -> None:
         raise TypeError(f"{name} must be a classifier, but {type(estimator).__name__} is a {kind}")
     if is_pairwise(estimator) and (shape := shape_of(X) or (len(X), len(X[0]))) != shape[:1] * 2:
         raise ValueError(f"{name} is precomputed, so X must be square, not {shape}")
+    if is_pairwise(estimator):
+        require_label_order(X, "X", row_labels(X), "rows")
 
 
 def is_pairwise(estimator: Any) -> bool:

@@ -160,6 +160,10 @@ class RTree(CartesianTree, MutableTree):
         driver = partial(self._tree.join, other._tree)
         return Pairs(*drive(driver, radius, self._jobs(n_jobs), progress))
 
+    def _require_pairs(self, radius: float) -> None:
+        if self._may_be_boxes and not radius:
+            raise _boxes_as_points("the points of this tree look like boxes")
+
     def levels(self) -> list[NDArray[np.float64]]:
         """The bounding box of every node.
 
