@@ -7,6 +7,7 @@ Cost: that of one search, shared among the threads. A named criterion sends only
 
 import math
 from copy import copy
+from typing import Any
 
 from distributed import Client
 
