@@ -194,6 +194,54 @@ def text_neighbors(threads: int, documents: int) -> Contest:
     return Contest(ours, {"scikit-learn": Contender(sklearn)}, tolerance=1e-9)
 
 
+def few_allowed(threads: int) -> Contest:
+    rng = np.random.default_rng(0)
+    stored, query = rng.normal(size=(200_000, 32)), rng.normal(size=32)
+    index, ids = ScanIndex(stored, n_jobs=threads), rng.choice(len(stored), 10, replace=False)
+
+    def numpy() -> Any:
+        distances = np.linalg.norm(stored[ids] - query, axis=1)
+        order = distances.argsort()[:5]
+        return distances[order], ids[order]
+
+    ours = Contender(lambda: index.query(query, 5, allowed=ids), np.array)
+    return Contest(ours, {"NumPy": Contender(numpy, np.array)}, tolerance=1e-9)
+
+
+def many_neighbors(threads: int, k: int = 5_000) -> Contest:
+    """The peer takes our own matrix, which is the fastest, and gives each thread some rows."""
+    rng = np.random.default_rng(0)
+    stored, queries = rng.normal(size=(30_000, 32)), rng.normal(size=(100, 32))
+    index = ScanIndex(stored, n_jobs=threads)
+
+    def select(rows: Matrix) -> Any:
+        ids = rows.argpartition(k, axis=1)[:, :k]
+        distances = np.take_along_axis(rows, ids, 1)
+        order = distances.argsort(axis=1)
+        return np.take_along_axis(distances, order, 1), np.take_along_axis(ids, order, 1)
+
+    def numpy() -> Any:
+        with ThreadPoolExecutor(threads) as pool:
+            rows = cdist(queries, stored, n_jobs=threads)
+            return list(pool.map(select, np.array_split(rows, 8 * threads)))
+
+    ours = Contender(lambda: index.query(queries, k), lambda found: found.distances)
+    peer = Contender(numpy, lambda parts: np.vstack([distances for distances, _ in parts]))
+    return Contest(ours, {"cdist, argpartition and argsort": peer}, tolerance=1e-9)
+
+
+def time_order(threads: int) -> Contest:
+    """A random walk, so that each row tends to be nearer to the last ones than those before it."""
+    walk = np.random.default_rng(0).normal(size=(50_500, 64)).cumsum(axis=0)
+    stored, queries = walk[:-500], walk[-500:]
+
+    def sklearn() -> Any:
+        return NearestNeighbors(n_neighbors=5, algorithm="brute").fit(stored).kneighbors(queries)[0]
+
+    ours = Contender(lambda: ScanIndex(stored, n_jobs=threads).query(queries, 5).distances)
+    return Contest(ours, {"scikit-learn": Contender(sklearn)}, tolerance=1e-6)
+
+
 SIZE = "3,000 x 3,000 x 64"
 CASES = [
     Case("euclidean", f"Euclidean, {SIZE}", 2.5, euclidean),
@@ -202,6 +250,9 @@ CASES = [
     Case("mahalanobis", f"Mahalanobis, {SIZE}", 20, mahalanobis),
     Case("whitened", "The same, with the peer's input whitened first", None, mahalanobis_whitened),
     Case("knn", "Exact 5-NN, build and query, 1,000 x 4,000 x 784, float32", 3, nearest_five),
+    Case("few-allowed", "5-NN of one query among ten allowed ids of 200,000 x 32", 1, few_allowed),
+    Case("large-k", "5,000-NN, 100 x 30,000 x 32", 1, many_neighbors),
+    Case("time-order", "5-NN in time order, build and query, 500 x 50,000 x 64", 2, time_order),
     *(
         Case(name, f"{name.title()}, 2,000 x 2,000 x 64", 3, partial(smaller_matrix, metric=name))
         for name in ("correlation", "canberra")

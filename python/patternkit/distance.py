@@ -28,29 +28,28 @@ a callable           its own      ``metric(a, b, **params)``
 ===================  ===========  ==========================================================
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._data import (
-    arrow_string_columns,
     as_jobs,
     column_names,
     require_aligned,
     require_same_column_order,
 )
 from ._metrics import Metric, MetricLike, resolve
-from ._native import as_cutoff, paired_columns, small_matrix, small_pairs
+from ._native import as_cutoff, small_matrix, small_pairs
 from ._runtime import as_output, drive, matrix
+from ._typing import PatternsLike
 
 __all__ = ["cdist", "paired", "pdist"]
 
 
 def cdist(
-    A: Any,
-    B: Any,
+    A: PatternsLike,
+    B: PatternsLike,
     metric: MetricLike = "euclidean",
     *,
     out: NDArray[Any] | None = None,
@@ -73,7 +72,7 @@ def cdist(
         An inclusive cutoff. Past it, an integer matrix holds the next whole number and a float
         matrix holds ``inf``. It makes edit distance and DTW faster.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
     progress : bool
         Show a progress bar.
     **params
@@ -97,12 +96,12 @@ def cdist(
     if is_plain and (small := small_matrix(A, B, metric, params, max_distance)) is not None:
         return small
     cutoff = as_cutoff(max_distance, "max_distance")
-    chosen, (a, b) = _read(metric, params, n_jobs, out, A=A, B=B)
+    chosen, (a, b) = _read(resolve(metric, params, A), n_jobs, out, A=A, B=B)
     return matrix(chosen, a, b, chosen.matrix_dtype(a, b, cutoff), cutoff, n_jobs, progress, out)
 
 
 def pdist(
-    A: Any,
+    A: PatternsLike,
     metric: MetricLike = "euclidean",
     *,
     out: NDArray[Any] | None = None,
@@ -116,6 +115,7 @@ def pdist(
     Parameters
     ----------
     A : collection of vectors, table rows, strings or series
+        The patterns to compare with each other.
     metric : str or callable
         See the table in this module's docstring. Edit costs must be symmetric.
     out, max_distance, n_jobs, progress, **params
@@ -132,7 +132,7 @@ def pdist(
     array([7., 1., 6.])
     """
     cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
-    chosen, (a,) = _read(metric, params, n_jobs, out, A=A)
+    chosen, (a,) = _read(resolve(metric, params, A), n_jobs, out, A=A)
     chosen.require_symmetric("pdist")
     out = as_output(out, (len(a) * (len(a) - 1) // 2,), chosen.matrix_dtype(a, a, cutoff))
     scan = chosen.bind(a, "condensed", n_jobs)(a)
@@ -141,8 +141,8 @@ def pdist(
 
 
 def paired(
-    A: Any,
-    B: Any,
+    A: PatternsLike,
+    B: PatternsLike,
     metric: MetricLike = "euclidean",
     *,
     out: NDArray[Any] | None = None,
@@ -180,12 +180,11 @@ def paired(
         return small
     cutoff = as_cutoff(max_distance, "max_distance")
     require_aligned(A=A, B=B)
-    columns = arrow_string_columns(A, B) if out is None else None
-    if columns and (chosen := resolve(metric, params, A)).kind == "strings":
-        in_blocks = partial(paired_columns, chosen.native, *columns)
-        if (found := drive(in_blocks, cutoff, n_jobs, progress)) is not None:
-            return found
-    chosen, (a, b) = _read(metric, params, n_jobs, out, takes_missing=True, A=A, B=B)
+    chosen = resolve(metric, params, A)
+    in_blocks = chosen.paired_in_place(A, B) if out is None else None
+    if in_blocks and (found := drive(in_blocks, cutoff, n_jobs, progress)) is not None:
+        return found
+    chosen, (a, b) = _read(chosen, n_jobs, out, takes_missing=True, A=A, B=B)
     if len(a) != len(b):
         raise ValueError(f"A has {len(a)} patterns but B has {len(b)}; for all pairs, use cdist")
     gaps = [mask for mask in map(chosen.missing, (a, b)) if mask is not None]
@@ -198,14 +197,12 @@ def paired(
 
 
 def _read(
-    metric: MetricLike,
-    params: dict[str, Any],
+    chosen: Metric[Any],
     n_jobs: int | None,
     out: object,
     takes_missing: bool = False,
     **collections: Any,
 ) -> tuple[Metric[Any], list[Any]]:
-    chosen = resolve(metric, params, collections["A"])
     patterns = {}
     for name, X in collections.items():
         if (

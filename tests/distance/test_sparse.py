@@ -67,6 +67,18 @@ def test_an_empty_row_is_at_cosine_distance_one(form):
     assert_same(ScanIndex(X, "cosine").query(X, 1), ([[1], [1], [0]], [[0], [0], [2]]))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("columns", [50, 20_000])
+def test_unsorted_rows_are_read_as_sorted_and_left_as_they_are(rng, dtype, columns):
+    indices = np.array([rng.choice(columns, 6, replace=False) for _ in range(1100)], np.int32)
+    starts = np.arange(0, indices.size + 1, 6, dtype=np.int32)
+    X = sparse.csr_array((rng.random(indices.size, dtype), indices.flatten(), starts))
+    ordered = X.sorted_indices()
+    reference = every_pair(ordered[:5], ordered, "cosine")
+    checks.assert_queries_match(reference, ScanIndex(X, "cosine"), X[:5], shares=[0.01])
+    assert_same(X.indices, indices.ravel())
+
+
 def test_a_billion_columns_are_never_made_dense(tmp_path):
     X = sparse.csr_array(([3.0, 4.0, 1.0], ([0, 1, 2], [0, 10**9 - 1, 0])), (3, 10**9))
     ScanIndex(X).save(tmp_path / "index")

@@ -80,6 +80,9 @@ INTERRUPTED = {
         if entry.has("query")
     },
     "minkowski": lambda: partial(distance.pdist, numbers(12_000, 150), "minkowski", p=2.7),
+    "factoring": lambda: partial(
+        distance.cdist, X := numbers(2, 3500), X, "mahalanobis", VI=np.eye(3500)
+    ),
     "narrow scan": lambda: partial(spatial.ScanIndex(X := numbers(10**6, 12)).query, X),
     "one thread": lambda: partial(distance.pdist, [text(5000)] * 1500, "levenshtein", n_jobs=1),
     "far pairs": lambda: partial(

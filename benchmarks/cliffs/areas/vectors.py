@@ -14,7 +14,7 @@ from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.cliffs.cell import Cell, Race
-from patternkit.distance import cdist
+from patternkit.distance import cdist, paired
 from patternkit.spatial import ScanIndex
 
 # Each takes standard normal rows.
@@ -58,6 +58,26 @@ def many_neighbors(metric: str, k: int) -> Race:
     return Race(lambda: index.query(X[:100], k), plain)
 
 
+def sharing(queries: int) -> Race:
+    X = normal(30_000, 32)
+    index = ScanIndex(X, "manhattan")
+    plain = {"argpartition": lambda: cdist(X[:queries], X, "manhattan").argpartition(20, axis=1)}
+    return Race(lambda: index.query(X[:queries], 20), plain)
+
+
+def few_allowed(metric: str, count: int) -> Race:
+    X = normal(200_000, 32)
+    index, ids = ScanIndex(X, metric), np.random.default_rng(0).choice(len(X), count, replace=False)
+    plain = {"SciPy": lambda: scipy_cdist(X[:1], X[ids], metric).argsort()}
+    return Race(lambda: index.query(X[0], 5, allowed=ids), plain)
+
+
+def by_column(features: int, rows: int) -> Race:
+    A, B = normal(2 * rows, features).reshape(2, rows, features)
+    a, b = np.asfortranarray(A), np.asfortranarray(B)
+    return Race(lambda: paired(a, b), {"by row": lambda: paired(A, B)})
+
+
 def bits(queries: int) -> Race:
     packed = np.random.default_rng(0).integers(0, 256, (50_000, 128), np.uint8)
     index = ScanIndex(packed, "jaccard", packed=True)
@@ -65,11 +85,18 @@ def bits(queries: int) -> Race:
 
 
 def sparse_rows(metric: str, entries: int) -> Race:
-    """`entries` of the 600 columns of a row; from 100, columns are stored dense."""
+    """`entries` of the 600 columns of a row; from 75, columns are stored dense."""
     X = sparse.csr_array(
         normal(5_000, 600) * (np.random.default_rng(1).random((5_000, 600)) < entries / 600)
     )
     return search(X, X[:50], metric)
+
+
+def sparse_width(columns: int) -> Race:
+    """With more columns than the 20,480 entries of a block, it finds them by hash."""
+    numbers = np.random.default_rng(0).integers(columns, size=100_000)
+    X = sparse.csr_array((np.ones(len(numbers)), (np.arange(len(numbers)) // 20, numbers)))
+    return search(X, X[:200], "cosine")
 
 
 def summed(metric: str, queries: int) -> Race:
@@ -89,15 +116,25 @@ CELLS = [
         Cell(
             f"large-k/{metric}",
             partial(many_neighbors, metric),
-            (16, 17, 31, 32, 300, 1_000, 5_000),
+            (7, 8, 16, 17, 31, 32, 63, 64, 127, 128, 300, 1_000, 5_000),
         )
         for metric in ("cosine", "euclidean", "manhattan")
     ),
+    Cell("large-k/queries", sharing, (1, 8, 56, 64, 500)),
+    *(
+        Cell(f"few-allowed/{metric}", partial(few_allowed, metric), (10, 256, 4_096, 4_097))
+        for metric in ("euclidean", "cosine", "canberra")
+    ),
+    *(
+        Cell(f"by-column/{features}", partial(by_column, features), (1_023, 1_024, 20_000))
+        for features in (3, 16, 300)
+    ),
     Cell("bits/queries", bits, (1, 5, 6, 64)),
     *(
-        Cell(f"sparse/{metric}", partial(sparse_rows, metric), (2, 80, 120), growth=2)
+        Cell(f"sparse/{metric}", partial(sparse_rows, metric), (2, 60, 90), growth=2)
         for metric in ("cosine", "euclidean", "manhattan")
     ),
+    Cell("sparse/width", sparse_width, (19_000, 22_000, 1 << 20)),
     *(
         Cell(f"summed/{metric}", partial(summed, metric), (1, 50))
         for metric in ("braycurtis", "canberra", "correlation", "jensenshannon", "seuclidean")

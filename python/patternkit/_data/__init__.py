@@ -11,6 +11,7 @@ from .alignment import (
 from .arguments import as_flag, as_integer, as_jobs, as_radius
 from .axes import looks_like_bounds, require_corner_order
 from .building import build_frame, in_library, take_or_null
+from .by_column import as_float_table, is_long_and_by_column
 from .collections import as_items, as_objects, is_one_item
 from .columns import Column, read_column
 from .containers import (
@@ -119,6 +120,7 @@ __all__ = [
     "as_csr",
     "as_filter",
     "as_flag",
+    "as_float_table",
     "as_floats",
     "as_geometries",
     "as_groups",
@@ -163,6 +165,7 @@ __all__ = [
     "is_column",
     "is_empty_array",
     "is_frame",
+    "is_long_and_by_column",
     "is_missing",
     "is_one_item",
     "is_one_row",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native import is_sound_csr
+from .._native import is_sound_csr, require_memory, sort_csr
 from .containers import is_sparse
 from .errors import renumbered
 from .floats import to_floats
@@ -20,8 +20,14 @@ def as_csr(X: Any, name: str, *, copy: bool = False, needs_order: bool = True) -
 
     require_matrix_shape(X.shape, name)
     rows = csr_array(X)
-    if _has_native_arrays(rows) and is_sound_csr(rows, needs_order):
-        return rows.copy() if copy else rows
+    if _has_native_arrays(rows):
+        if is_sound_csr(rows, needs_order):
+            return rows.copy() if copy else rows
+        if needs_order and is_sound_csr(rows, False):
+            require_memory(rows.data.nbytes + rows.indices.nbytes)
+            values, indices = np.empty_like(rows.data), np.empty_like(rows.indices)
+            sort_csr(rows, indices.view(np.uint32), values)
+            return csr_array((values, indices, rows.indptr.copy()), shape=rows.shape)
     try:
         rows.check_format(full_check=True)
     except ValueError as error:

@@ -20,7 +20,7 @@ from .._results import Matches, Neighbors, Pairs, numbered
 from .._runtime import Settings, allocate_neighbors, drive
 from .._typing import ColumnLike, PatternsLike
 from .merge import without_own
-from .search import Found, Limits, Radius, Search, as_radii
+from .search import Found, Limits, Radius, Reals, Search, as_radii
 from .storage import Stored
 
 
@@ -50,6 +50,12 @@ class Index(Stored):
 
     @abstractmethod
     def _pairs(self, allowed: Filter | None, settings: Settings) -> Found: ...
+
+    def _nearest_of_few(
+        self, X: object, k: int, max_distance: object, allowed: object, n_jobs: int | None
+    ) -> tuple[Reals, Ids] | None:
+        """The answer to one plain query among a few ids, if there is a short cut to it."""
+        return None
 
     def _next_id(self) -> int:
         """A number above every id."""
@@ -97,6 +103,9 @@ class Index(Stored):
         Neighbors(distances=array([0., 5.]), indices=array([0, 2]))
         """
         k, n_jobs = as_integer(k, "k", 1), self._jobs(n_jobs)
+        is_filtered = allowed is not None and not progress
+        if is_filtered and (few := self._nearest_of_few(X, k, max_distance, allowed, n_jobs)):
+            return numbered(Neighbors(*few), self._numbering)
         search, is_single = self._search(X, n_jobs)
         cutoff, limits = self._limits(search, X, max_distance, "max_distance", allowed)
         found = _nearest(search, limits, k, cutoff, n_jobs, progress)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._metrics import MetricLike
+from .._typing import PatternsLike
 from .dataset import Dataset
 from .kdtree import KDTree
 from .scan import ScanIndex
@@ -16,17 +17,19 @@ _PATTERNS_PER_CORNER = 8
 
 
 def build_index(
-    X: Any, metric: MetricLike = "euclidean", *, n_jobs: int | None = None, **params: Any
+    X: PatternsLike, metric: MetricLike = "euclidean", *, n_jobs: int | None = None, **params: Any
 ) -> KDTree | ScanIndex:
     """The index that should search `X` fastest. The choice never changes an answer.
 
     Parameters
     ----------
     X : collection of vectors, strings or series
+        The patterns to search among.
     metric : str or callable
         Any metric of `patternkit.distance`.
     n_jobs : int, optional
-        The number of threads, for building and for any query that names none.
+        How many cores to use, for building and for any query that names none. By default, all that
+        the process may use.
     **params
         The parameters of the metric, or ``boxsize`` for periodic space.
 

@@ -13,6 +13,7 @@ from .._data import Filter, Ids, Numbering, as_ids, as_integer, as_jobs
 from .._metrics import Metric, MetricLike, from_state, to_state
 from .._native import admit_ids, require_held_ids
 from .._runtime import Settings
+from .._typing import PatternsLike
 from .._versions import State
 from .base import Index, MutableIndex
 from .dataset import Dataset
@@ -65,7 +66,7 @@ class FilteredSearch(NamedTuple):
 
 
 def _only(store: Any, allowed: Filter, n_jobs: int | None) -> Any:
-    ids = np.flatnonzero(allowed) if allowed.dtype == np.uint8 else np.unique(allowed)
+    ids = np.flatnonzero(allowed.view(bool)) if allowed.dtype == np.uint8 else np.unique(allowed)
     return store.of(store.metric, *store.content(ids[store.holds(ids)]), n_jobs)
 
 
@@ -83,7 +84,8 @@ class ScanIndex(Index):
     metric : str or callable
         Any metric of `patternkit.distance`.
     n_jobs : int, optional
-        The number of threads, for building and for any query that names none.
+        How many cores to use, for building and for any query that names none. By default, all that
+        the process may use.
     **params
         The parameters of the metric. If `VI` is needed and not given, it is estimated from `X`.
 
@@ -101,7 +103,12 @@ class ScanIndex(Index):
     _snapshot: Callable[[], Snapshot]
 
     def __init__(
-        self, X: Any, metric: MetricLike = "euclidean", *, n_jobs: int | None = None, **params: Any
+        self,
+        X: PatternsLike,
+        metric: MetricLike = "euclidean",
+        *,
+        n_jobs: int | None = None,
+        **params: Any,
     ) -> None:
         self._start(Dataset.read(X, metric, params, n_jobs), None, n_jobs)
 
@@ -135,6 +142,12 @@ class ScanIndex(Index):
 
     def _next_id(self) -> int:
         return self._snapshot().next_id
+
+    def _nearest_of_few(
+        self, X: object, k: int, max_distance: object, allowed: object, n_jobs: int | None
+    ) -> tuple[Reals, Ids] | None:
+        search = self._snapshot().store.few_id_search
+        return search and search.nearest(X, k, max_distance, allowed, n_jobs)
 
     def _search(self, X: Any, n_jobs: int | None) -> tuple[Search, bool]:
         # The state is taken first, so that every token in it already has its number.

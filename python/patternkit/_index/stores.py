@@ -10,7 +10,7 @@ Cost: each pattern is copied O(log n) times, and a query visits O(log n) segment
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -18,7 +18,15 @@ from numpy.typing import NDArray
 
 from .._data import Filter, Ids
 from .._metrics import Metric
-from .._native import NO_MATCH, IndexedStrings, Scan, scan_count, scan_nearest, scan_within
+from .._native import (
+    NO_MATCH,
+    FewIdSearch,
+    IndexedStrings,
+    Scan,
+    scan_count,
+    scan_nearest,
+    scan_within,
+)
 from .._results import Matches, Neighbors
 from .._runtime import Settings, allocate_neighbors
 from .merge import merge_matches, merge_neighbors
@@ -26,6 +34,8 @@ from .search import Found, Limits, Reals, Search
 
 #: A segment is merged into a new one unless it is more than this many times as large.
 _GROWTH = 4
+#: Searching among this many ids is quick, however few the others are.
+_FEW_IDS = 256
 NO_IDS: Ids = np.empty(0, np.int64)
 
 
@@ -61,6 +71,16 @@ class Store(ABC):
 
     @abstractmethod
     def pairs(self, settings: Settings) -> Found: ...
+
+    @cached_property
+    def few_id_search(self) -> FewIdSearch | None:
+        """Rust's short cut for one query among a few ids, unless it cannot read this store."""
+        if (holder := self._native_holder()) is None:
+            return None
+        return FewIdSearch(self.metric.native, holder, max(_FEW_IDS, len(self) // self.build_cost))
+
+    @abstractmethod
+    def _native_holder(self) -> object | None: ...
 
 
 class ScanSearch(NamedTuple):
@@ -231,6 +251,13 @@ class Segments(Store):
             return ScanSearch(first.bind(queries), len(queries))
         return SegmentSearch(self.segments, queries, len(queries))
 
+    def _native_holder(self) -> object | None:
+        whole, *others = self.segments
+        if others or whole.is_live is not None:
+            return None
+        patterns = self.metric.as_plain(whole.patterns)
+        return None if patterns is None else (patterns, whole.ids)
+
     def pairs(self, settings: Settings) -> Found:
         whole, *others = self.segments
         if others or whole.is_live is not None:
@@ -286,6 +313,9 @@ class HashedStrings(Store):
 
     def search(self, queries: Any) -> Search:
         return ScanSearch(Scan.indexed(queries, self.core), len(queries))
+
+    def _native_holder(self) -> object | None:
+        return None if self.are_bytes else self.core
 
     def pairs(self, settings: Settings) -> Found:
         return self.core.pairs(settings)

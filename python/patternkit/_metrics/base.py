@@ -17,6 +17,9 @@ Purpose: TypeAlias = Literal["matrix", "condensed", "paired", "search"]
 # "stored" patterns outlive the call; "query" patterns must leave the metric unchanged.
 Role: TypeAlias = Literal["operand", "stored", "query"]
 
+#: Takes the settings of a call. It gives None if the collections must be read whole after all.
+PairedDriver: TypeAlias = Callable[[Any], NDArray[Any] | None]
+
 
 class Metric(ABC, Generic[Patterns]):
     """A metric and its parameters. Callers ask its capabilities, never its name or class."""
@@ -81,6 +84,14 @@ class Metric(ABC, Generic[Patterns]):
     def read_one(self, item: Any, name: str, role: Role) -> Patterns:
         """One pattern, as a collection."""
         return self.read([item], name, role, 1)
+
+    def as_plain(self, patterns: Patterns) -> object | None:
+        """The patterns as Rust takes them, if a `str` or a flat array of floats is one of them."""
+        return None
+
+    def paired_in_place(self, A: Any, B: Any) -> PairedDriver | None:
+        """What measures the rows of two containers a block at a time, if that saves a copy."""
+        return None
 
     def undoer(self) -> Callable[[], None]:
         """A function that makes the metric forget whatever reading adds to it from now on."""

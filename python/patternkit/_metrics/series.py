@@ -115,6 +115,9 @@ class SeriesMetric(RegisteredMetric[SeriesSet]):
     def to_native(self, patterns: SeriesSet) -> Any:
         return patterns.arrays
 
+    def as_plain(self, patterns: SeriesSet) -> object | None:
+        return patterns.arrays
+
     def require_comparable(
         self, first: SeriesSet, second: SeriesSet, names: tuple[str, str]
     ) -> None:

@@ -3,15 +3,15 @@
 import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data import ROW, Ids, RowValueError, is_one_string, string_source
-from .._native import EditCosts, Strings, fold_strings, pick_strings
-from .base import Role
+from .._data import ROW, Ids, RowValueError, arrow_string_columns, is_one_string, string_source
+from .._native import EditCosts, Strings, fold_strings, paired_columns, pick_strings
+from .base import PairedDriver, Role
 from .registered import RegisteredMetric
 
 # Tokens are numbered above the code points, and above the symbol of an unknown token.
@@ -65,6 +65,13 @@ class StringMetric(RegisteredMetric[Strings]):
     def convert(self, X: Any, name: str, role: Role, n_jobs: int | None) -> Strings:
         strings = Strings(string_source(X, name), name, self.vocabulary, role != "query", n_jobs)
         return fold_strings(self.native, strings, name, n_jobs)
+
+    def as_plain(self, patterns: Strings) -> object | None:
+        return None if patterns.are_bytes else patterns
+
+    def paired_in_place(self, A: Any, B: Any) -> PairedDriver | None:
+        columns = arrow_string_columns(A, B)
+        return partial(paired_columns, self.native, *columns) if columns else None
 
     def is_one_item(self, X: Any) -> bool:
         return is_one_string(X)

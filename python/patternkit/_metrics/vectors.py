@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -13,17 +14,19 @@ from .._data import (
     RowValueError,
     as_array,
     as_csr,
+    as_float_table,
     as_integer,
     as_matrix,
     concatenate_rows,
     feature_names,
+    is_long_and_by_column,
     is_sparse,
     names_in_rows,
     plain_labels,
     require_same_column_order,
 )
-from .._native import Scan
-from .base import Purpose, Role
+from .._native import Scan, paired_tables
+from .base import PairedDriver, Purpose, Role
 from .registered import RegisteredMetric
 
 Form: TypeAlias = Literal["dense", "sparse", "bits"]
@@ -111,6 +114,17 @@ class VectorMetric(RegisteredMetric[VectorSet]):
             return others[queries.form](queries)
 
         return scan_any
+
+    def as_plain(self, patterns: VectorSet) -> object | None:
+        return patterns.rows if patterns.form == "dense" else None
+
+    def paired_in_place(self, A: Any, B: Any) -> PairedDriver | None:
+        if self.reads_bits or not self.is_settled or not any(map(is_long_and_by_column, (A, B))):
+            return None
+        if (a := as_float_table(A, "A")) is None or (b := as_float_table(B, "B")) is None:
+            return None
+        require_same_column_order(names_in_rows(A), names_in_rows(B), ("A", "B"))
+        return partial(paired_tables, self.native, a, b)
 
     def is_one_item(self, X: Any) -> bool:
         return X.ndim == 1 if is_sparse(X) else super().is_one_item(X)

@@ -1,16 +1,18 @@
 //! The columns of a dataframe: numbers as one matrix, and strings measured where they lie.
 
 use numpy::{
-    Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadwriteArray2, PyUntypedArrayMethods,
+    Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadwriteArray2, PyUntypedArray,
+    PyUntypedArrayMethods,
 };
 use patternkit_core::kernels::fold::Folding;
 use patternkit_core::kernels::interleave::interleave;
 use patternkit_core::runtime::memory;
-use patternkit_core::search::Cell;
+use patternkit_core::search::{Cell, Table, fill_paired_tables};
 use patternkit_core::strings::PairedColumns;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::arrays::{Array, FloatArray};
 use crate::arrow::{ArrowColumn, Cells};
 use crate::metric::{Metric, fits_int32};
 use crate::params::refusal;
@@ -34,17 +36,58 @@ fn fill<T: Element + Copy>(
     mut out: PyReadwriteArray2<T>,
     n_jobs: Option<isize>,
 ) -> PyResult<()> {
-    let mut slices = Vec::with_capacity(columns.len());
-    for column in columns {
-        // SAFETY: the columns are only read, and `out` is new, so it overlaps none. A tracked
-        // borrow would take time quadratic in the number of columns that view one array.
-        slices.push(unsafe { column.cast::<PyArray1<T>>()?.as_slice() }?);
-    }
+    let slices = as_slices(columns)?;
     if slices.iter().any(|column| out.shape() != [column.len(), slices.len()]) {
         return Err(PyValueError::new_err("the columns do not fit the matrix"));
     }
     let (py, cells) = (out.py(), out.as_slice_mut()?);
     detached(py, n_jobs, None, |run| interleave(&slices, cells, run))
+}
+
+/// For a caller that writes only to new arrays.
+fn as_slices<'a, T: Element>(columns: &'a [Bound<'_, PyAny>]) -> PyResult<Vec<&'a [T]>> {
+    // SAFETY: the columns are only read, and a new array overlaps none. A tracked borrow would
+    // take time quadratic in the number of columns that view one array.
+    columns.iter().map(|column| Ok(unsafe { column.cast::<PyArray1<T>>()?.as_slice() }?)).collect()
+}
+
+/// Views a C-ordered matrix, or a list of contiguous columns of one length and dtype.
+fn view_table<R>(
+    given: &Bound<'_, PyAny>,
+    action: impl FnOnce(&Table) -> PyResult<R>,
+) -> PyResult<R> {
+    if given.is_instance_of::<PyUntypedArray>() {
+        return given.extract::<FloatArray>()?.view(given.py(), |rows| action(&Table::Rows(rows)));
+    }
+    let columns: Vec<Bound<'_, PyAny>> = given.extract()?;
+    action(&match as_slices(&columns) {
+        Ok(wide) => Table::Columns(wide),
+        Err(_) => Table::NarrowColumns(as_slices(&columns)?),
+    })
+}
+
+/// `paired` of two tables of numbers, or `None` if they must be read whole. That route also words
+/// the errors.
+#[pyfunction]
+pub fn paired_tables<'py>(
+    metric: &Metric,
+    a: &Bound<'py, PyAny>,
+    b: &Bound<'py, PyAny>,
+    settings: Settings,
+) -> PyResult<Option<Array<'py, f64>>> {
+    let (py, Settings(cutoff, n_jobs, progress)) = (a.py(), settings);
+    view_table(a, |a| {
+        view_table(b, |b| {
+            if a.shape() != b.shape() {
+                return Ok(None);
+            }
+            let mut out = memory::huge_zeroed(a.shape()[0]).map_err(to_python)?;
+            let is_filled = detached(py, n_jobs, progress.as_ref(), |run| {
+                fill_paired_tables(&*metric.metric, [a, b], cutoff, &mut out, run)
+            })?;
+            Ok(is_filled.then(|| out.into_pyarray(py)))
+        })
+    })
 }
 
 /// `paired` of two Arrow columns of strings, or `None` if they must be read whole. That route also

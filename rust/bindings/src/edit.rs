@@ -13,7 +13,7 @@ use crate::strings::Strings;
 /// One state of a `StringIndex`. A change makes another.
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct IndexedStrings {
-    index: strings::StringIndex,
+    pub index: strings::StringIndex,
     costs: Py<EditCosts>,
 }
 

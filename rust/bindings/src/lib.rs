@@ -1,5 +1,6 @@
 //! `patternkit._native`: converts arguments, releases the GIL, calls the core and converts back.
 
+mod among;
 mod arrays;
 mod arrow;
 mod callable;
@@ -38,9 +39,10 @@ use pyo3::prelude::*;
 pub mod _native {
     #[pymodule_export]
     use crate::{
+        among::FewIdSearch,
         arrays::first_non_finite,
         collection::longest_pattern,
-        columns::{interleave_columns, paired_columns},
+        columns::{interleave_columns, paired_columns, paired_tables},
         costs::EditCosts,
         density::{CoreLinks, cluster_places, cluster_points},
         edit::IndexedStrings,
@@ -68,7 +70,7 @@ pub mod _native {
             quick_dtw, quick_elastic,
         },
         shortcuts::{small_matrix, small_pairs},
-        sparse::is_sound_csr,
+        sparse::{is_sound_csr, sort_csr},
         spatial::{SpatialCursor, SpatialIndex, note_fork},
         string_pair::{edit_script, levenshtein, similarity},
         strings::Strings,

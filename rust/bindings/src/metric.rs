@@ -30,7 +30,7 @@ pub fn fits_int32(metric: &dyn metric::Metric, longest: [usize; 2], cutoff: f64)
 #[pyclass(frozen, module = "patternkit._native")]
 pub struct Metric {
     pub metric: Box<dyn metric::Metric>,
-    definition: &'static Definition,
+    pub definition: &'static Definition,
     pub params: Params,
 }
 
@@ -48,7 +48,7 @@ impl Metric {
     fn new(kind: &str, name: &str, params: &Bound<'_, PyDict>, are_stored: bool) -> PyResult<Self> {
         let definition = registry::named(name).find(|metric| metric.kind.name() == kind);
         let unknown = || PyValueError::new_err(format!("no metric of {kind} is called '{name}'"));
-        Self::build(definition.ok_or_else(unknown)?, read_params(params)?, are_stored)
+        Self::build(params.py(), definition.ok_or_else(unknown)?, read_params(params)?, are_stored)
     }
 
     /// A copy of the parameters, given and learnt, as plain data.
@@ -110,8 +110,8 @@ impl Metric {
         (this.get_type(), arguments).into_bound_py_any(py)
     }
 
-    fn mirrored(&self) -> PyResult<Option<Self>> {
-        self.metric.mirrored().map(|changes| self.changed(&changes)).transpose()
+    fn mirrored(&self, py: Python<'_>) -> PyResult<Option<Self>> {
+        self.metric.mirrored().map(|changes| self.changed(py, &changes)).transpose()
     }
 
     fn check(&self, py: Python<'_>, patterns: Collection, name: &str) -> PyResult<()> {
@@ -159,7 +159,8 @@ impl Metric {
 
     fn learn(&self, py: Python<'_>, summary: &Bound<'_, PyDict>, name: &str) -> PyResult<Self> {
         let (learner, summary) = (self.learner()?, read_params(summary)?);
-        self.changed(&py.detach(|| learner.learn(summary, name)).map_err(refusal)?)
+        let learnt = detached(py, Some(1), None, |run| Ok(learner.learn(summary, name, run)))?;
+        self.changed(py, &learnt.map_err(refusal)?)
     }
 
     fn bind(
@@ -187,13 +188,21 @@ impl Metric {
 }
 
 impl Metric {
-    fn build(definition: &'static Definition, params: Params, are_stored: bool) -> PyResult<Self> {
-        let metric = definition.with(&params, are_stored).map_err(refusal)?;
+    fn build(
+        py: Python<'_>,
+        definition: &'static Definition,
+        params: Params,
+        are_stored: bool,
+    ) -> PyResult<Self> {
+        let metric = detached(py, Some(1), None, |run| {
+            Ok(definition.build_watched(&params, are_stored, run))
+        })?
+        .map_err(refusal)?;
         Ok(Self { metric, definition, params })
     }
 
-    fn changed(&self, changes: &Params) -> PyResult<Self> {
-        Self::build(self.definition, self.params.clone().updated(changes), true)
+    fn changed(&self, py: Python<'_>, changes: &Params) -> PyResult<Self> {
+        Self::build(py, self.definition, self.params.clone().updated(changes), true)
     }
 
     fn learner(&self) -> PyResult<&dyn Learner> {

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyMapping, PyString, PyTuple};
 
 use crate::rows::{ROW, value_error};
+use crate::runtime::to_python;
 use crate::strings::read_code_points;
 
 /// No parameter is nested deeper, and a list that holds itself must not be followed for ever.
@@ -125,6 +126,7 @@ pub fn refusal_of(name: &str, fault: Invalid) -> PyErr {
     match fault {
         Invalid::Value(message) => PyValueError::new_err(message),
         Invalid::Type(message) => PyTypeError::new_err(message),
+        Invalid::Unfinished(error) => to_python(error),
         Invalid::Row { row, complaint } => {
             value_error(name, row, format!("row {ROW} of {name} {complaint}"))
         }

@@ -66,7 +66,9 @@ fn small<'py>(
     let measure = |queries: Patterns, targets: Patterns| {
         let params = read_params(params).ok().filter(|params| params.get("packed").is_none())?;
         Folding::new(&params).ok().filter(|&folding| folding == Folding::default())?;
-        let metric = &*definition.with(&params, false).ok()?;
+        // Parameters that take long to digest are left to the route that hears Ctrl-C.
+        let impatient = &Run::new(Some(1), &|_| false);
+        let metric = &*definition.build_watched(&params, false, impatient).ok()?;
         let suits = |side: Patterns| side.count() > 0 && metric.check(side, "").is_ok();
         (metric.learner().is_none() && suits(queries) && suits(targets)).then_some(())?;
         if fits_int32(metric, [queries.longest(), targets.longest()], cutoff) {

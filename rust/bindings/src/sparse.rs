@@ -1,7 +1,8 @@
 //! A SciPy CSR array as the core sees it. Python has already checked it.
 
-use numpy::{PyArray1, PyArrayMethods};
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadwriteArray1};
 use patternkit_core::data::{Sparse, Values};
+use patternkit_core::kernels::sparse::sort_rows;
 use patternkit_core::kernels::sparse_check::is_sound;
 use pyo3::prelude::*;
 
@@ -56,4 +57,28 @@ impl SparseArray {
 #[pyfunction]
 pub fn is_sound_csr(py: Python<'_>, matrix: SparseArray, needs_order: bool) -> PyResult<bool> {
     matrix.view(py, |matrix| detached(py, None, None, |run| is_sound(&matrix, needs_order, run)))
+}
+
+/// Fills `indices` and `values`, new arrays like those of a sound CSR array, with its rows sorted.
+#[pyfunction]
+pub fn sort_csr(
+    matrix: SparseArray,
+    mut indices: PyReadwriteArray1<u32>,
+    values: &Bound<'_, PyAny>,
+) -> PyResult<()> {
+    let indices = indices.as_slice_mut()?;
+    matrix.view(values.py(), |matrix| match matrix.values {
+        Values::F32(own) => sort_into(&matrix, own, indices, values.extract()?),
+        Values::F64(own) => sort_into(&matrix, own, indices, values.extract()?),
+    })
+}
+
+fn sort_into<T: Element + Copy>(
+    matrix: &Sparse,
+    own: &[T],
+    indices: &mut [u32],
+    mut values: PyReadwriteArray1<T>,
+) -> PyResult<()> {
+    let (py, values) = (values.py(), values.as_slice_mut()?);
+    detached(py, None, None, |run| sort_rows(matrix, own, (indices, values), run))
 }

@@ -247,7 +247,7 @@ pub fn similarity(
     metric.check(patterns, "").map_err(|fault| refusal_of("(a, b)", fault))?;
     if let Some(learner) = metric.learner() {
         let summary = learner.summarise(patterns, 0..2, &Run::inline()).map_err(to_python)?;
-        let learnt = learner.learn(summary, "a and b").map_err(refusal)?;
+        let learnt = learner.learn(summary, "a and b", &Run::inline()).map_err(refusal)?;
         metric = definition.with(&params.updated(&learnt), true).map_err(refusal)?;
     }
     let measure = |run: &Run| Pair::measure_rows(&*metric, patterns, [0, 1], run);

@@ -11,7 +11,7 @@ use fearless_simd::{dispatch, prelude::*, u32x16};
 
 use super::vector::panel::block_len;
 use super::vector::product::{Crossed, Step};
-use super::{Plan, Scan, Segment, Sink, Tile, blocks};
+use super::{Plan, Scan, Segment, Sink, Tile, blocks, report_pairs};
 use crate::data::{Bits, Lines};
 use crate::error::Result;
 use crate::runtime::{Checkpoint, memory, simd};
@@ -174,17 +174,17 @@ impl Scan for BitScan<'_> {
 
     fn paired(
         &self,
-        mut rows: Range<usize>,
+        rows: Range<usize>,
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
-        rows.try_for_each(|row| {
+        report_pairs(rows, sink, |row, _| {
             let (x, y) = (self.queries.row(row), self.targets.row(row));
             let (query, target, mut cell) =
                 dispatch!(simd::level(), _ => (shared(x, x), shared(y, y), [shared(x, y)]));
             self.metric.finish(self.targets.columns as f64, query, &[target], &mut cell);
-            sink.put_one(row, row, cell[0])?;
-            checkpoint.spend(30 + x.len())
+            checkpoint.spend(30 + x.len())?;
+            Ok(Some(cell[0]))
         })
     }
 }

@@ -17,18 +17,33 @@ pub fn interleave<T: Copy + Send + Sync>(columns: &[&[T]], out: &mut [T], run: &
     let rows = rows.min((out.len() / width).div_ceil(threads).max(1));
     let tasks = out.chunks_mut(rows * width).enumerate();
     run.each(threads, tasks.len(), tasks, |(task, out), _| {
-        for (first_column, group) in (0..).step_by(GROUP).zip(columns.chunks(GROUP)) {
-            let first_rows = (task * rows..).step_by(ROWS_PER_TILE);
-            for (first_row, tile) in first_rows.zip(out.chunks_mut(ROWS_PER_TILE * width)) {
-                for (place, column) in (first_column..).zip(group) {
-                    for (row, &value) in tile.chunks_exact_mut(width).zip(&column[first_row..]) {
-                        row[place] = value;
-                    }
+        interleave_rows(columns, task * rows, out);
+        Ok(())
+    })
+}
+
+/// The same on this thread, for as many rows from `first_row` on as `out` holds.
+pub fn interleave_rows<T: Copy>(columns: &[&[T]], first_row: usize, out: &mut [T]) {
+    let width = columns.len().max(1);
+    for (first_column, group) in (0..).step_by(GROUP).zip(columns.chunks(GROUP)) {
+        let starts = (first_row..).step_by(ROWS_PER_TILE);
+        for (start, tile) in starts.zip(out.chunks_mut(ROWS_PER_TILE * width)) {
+            // Four values of a row go in one store.
+            let (fours, rest) = group.as_chunks::<4>();
+            let count = tile.len() / width;
+            for (place, four) in (first_column..).step_by(4).zip(fours) {
+                let [a, b, c, d] = four.map(|column| &column[start..][..count]);
+                for (at, row) in (0..count).zip(tile.chunks_exact_mut(width)) {
+                    row[place..place + 4].copy_from_slice(&[a[at], b[at], c[at], d[at]]);
+                }
+            }
+            for (place, column) in (first_column + 4 * fours.len()..).zip(rest) {
+                for (row, &value) in tile.chunks_exact_mut(width).zip(&column[start..]) {
+                    row[place] = value;
                 }
             }
         }
-        Ok(())
-    })
+    }
 }
 
 #[cfg(test)]

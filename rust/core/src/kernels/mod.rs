@@ -16,7 +16,7 @@ pub mod tfidf;
 pub mod vector;
 pub mod words;
 
-pub use scan::{Plan, Scan, Segment, Sink, Tile, blocks, scattered_blocks};
+pub use scan::{Plan, Scan, Segment, Sink, Tile, blocks, report_pairs, scattered_blocks};
 
 /// A smaller sum of squares may have lost terms to underflow.
 pub const SMALLEST_SAFE_SUM: f64 = 1e-280;

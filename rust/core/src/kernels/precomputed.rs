@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Plan, Scan, Segment, Sink, Tile};
+use super::{Plan, Scan, Segment, Sink, Tile, report_pairs};
 use crate::data::Matrix;
 use crate::error::Result;
 use crate::runtime::Checkpoint;
@@ -26,12 +26,7 @@ impl Scan for Precomputed<'_> {
         Ok(())
     }
 
-    fn paired(
-        &self,
-        mut rows: Range<usize>,
-        sink: &mut dyn Sink,
-        _: &mut Checkpoint,
-    ) -> Result<()> {
-        rows.try_for_each(|row| sink.put_one(row, row, self.0.get(row, row)))
+    fn paired(&self, rows: Range<usize>, sink: &mut dyn Sink, _: &mut Checkpoint) -> Result<()> {
+        report_pairs(rows, sink, |row, _| Ok(Some(self.0.get(row, row))))
     }
 }

@@ -81,6 +81,19 @@ pub trait Scan: Sync {
     ) -> Result<()>;
 }
 
+/// [`Scan::paired`], for a kernel that takes one pair at a time. `distance` is given the row and
+/// its limit, and gives `None` if a pattern is missing.
+#[inline]
+pub fn report_pairs(
+    mut rows: Range<usize>,
+    sink: &mut dyn Sink,
+    mut distance: impl FnMut(usize, f64) -> Result<Option<f64>>,
+) -> Result<()> {
+    rows.try_for_each(|row| {
+        distance(row, sink.limit(row))?.map_or(Ok(()), |found| sink.put_one(row, row, found))
+    })
+}
+
 /// Cuts a range into consecutive pieces of `size`, the last of which may be shorter.
 pub fn blocks(
     range: Range<usize>,

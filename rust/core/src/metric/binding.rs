@@ -1,46 +1,11 @@
 //! The one way from a metric and two collections to a [`Scan`].
 
-use std::any::Any;
-
-use super::{Metric, OwnedPatterns, PairByPair, Patterns, set_scratch_aside};
+use super::{
+    Metric, Operands, OwnedPatterns, Pair, Patterns, Prepared, Purpose, set_scratch_aside,
+};
 use crate::error::Result;
 use crate::kernels::Scan;
 use crate::runtime::Run;
-
-/// Whatever a metric's `prepare` leaves for its `scan`.
-pub type Prepared = Box<dyn Any + Send + Sync>;
-
-/// What the targets will be scanned for, which decides how much preparation pays.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Matrix,
-    /// One matrix of microseconds, where any set-up shows.
-    SmallMatrix,
-    /// The upper triangle of the targets against themselves.
-    Condensed,
-    /// Only `Scan::paired`.
-    Paired,
-    Search,
-}
-
-/// Transformed patterns, and what was prepared for the targets.
-#[derive(Clone, Copy)]
-pub struct Operands<'a> {
-    pub queries: Patterns<'a>,
-    pub targets: Patterns<'a>,
-    prepared: &'a (dyn Any + Send + Sync),
-}
-
-impl<'a> Operands<'a> {
-    /// What `prepare` returned, which must be a `T`.
-    pub fn prepared<T: Any>(&self) -> &'a T {
-        self.prepared_if().expect("a metric scans with what it prepared")
-    }
-
-    pub fn prepared_if<T: Any>(&self) -> Option<&'a T> {
-        self.prepared.downcast_ref()
-    }
-}
 
 /// What a metric keeps of some targets. The targets themselves stay with their owner.
 pub struct Binding {
@@ -79,11 +44,26 @@ impl Binding {
         let mut operands =
             Operands { queries: queries.unwrap_or(targets), targets, prepared: &*self.prepared };
         if operands.queries.count() == 0 || targets.count() == 0 {
-            return driver(&PairByPair::new(metric, operands));
+            return driver(&*metric.pair_by_pair(operands.queries, targets));
         }
         let _scratch = set_scratch_aside(&[operands.queries, targets], run)?;
         let transformed = queries.map_or(Ok(None), |queries| metric.transform(queries, run))?;
         operands.queries = transformed.as_ref().map_or(operands.queries, OwnedPatterns::view);
         driver(&*metric.scan(operands, run)?)
+    }
+}
+
+impl Pair<'_> {
+    /// The distance between two rows of one collection, with none of the set-up of a scan.
+    pub fn measure_rows(
+        metric: &dyn Metric,
+        patterns: Patterns,
+        rows: [usize; 2],
+        run: &Run,
+    ) -> Result<f64> {
+        let _scratch = set_scratch_aside(&[patterns; 2], &Run::inline())?;
+        let transformed = metric.transform(patterns, run)?;
+        let patterns = transformed.as_ref().map_or(patterns, |own| own.view());
+        run.alone(|checkpoint| metric.distance(&mut Pair::new([patterns; 2], rows), checkpoint))
     }
 }

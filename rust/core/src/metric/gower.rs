@@ -123,7 +123,7 @@ impl Learner for Gower {
         })
     }
 
-    fn learn(&self, summary: Params, _: &str) -> Checked<Params> {
+    fn learn(&self, summary: Params, _: &str, _: &Run) -> Checked<Params> {
         let [highest, negated, marks] =
             MAXIMA.map(|name| summary.vector(name).map(Option::unwrap_or_default));
         let columns = highest?.into_iter().zip(negated?).zip(marks?);

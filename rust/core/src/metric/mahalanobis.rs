@@ -22,15 +22,14 @@ pub const MAHALANOBIS: Definition = Definition {
     parameters: &["VI"],
     learnt: &["factor"],
     build: |params| {
-        let factor = match square_matrix(params, "VI")? {
-            Some(inverse_covariance) => Some(factor_of(inverse_covariance)?),
-            None => square_matrix(params, "factor")?,
-        };
-        Ok(Box::new(Mahalanobis { factor }))
+        let unfactored = square_matrix(params, "VI")?;
+        Ok(Box::new(Mahalanobis { unfactored, factor: square_matrix(params, "factor")? }))
     },
 };
 
 struct Mahalanobis {
+    /// A given VI, until `complete` factors it.
+    unfactored: Option<Array>,
     /// `None` until it is learnt.
     factor: Option<Array>,
 }
@@ -48,8 +47,10 @@ fn square_matrix(params: &Params, name: &str) -> Checked<Option<Array>> {
 }
 
 /// Factors a positive semi-definite matrix. Only its symmetric part affects a distance.
-fn factor_of(Array { shape, values }: Array) -> Checked<Array> {
+fn factor_of(Array { shape, values }: Array, checkpoint: &mut Checkpoint) -> Checked<Array> {
     let side = shape[0];
+    // The triangle, as it grows, and the factor.
+    memory::require(2 * size_of_val(&values[..]))?;
     let roots: Vec<_> = values.iter().step_by(side + 1).map(|value| value.abs().sqrt()).collect();
     let largest = roots.iter().copied().fold(1e-150, f64::max);
     // Rounding leaves a pseudoinverse slightly indefinite, with noise for a constant feature. The
@@ -60,9 +61,9 @@ fn factor_of(Array { shape, values }: Array) -> Checked<Array> {
         let entry = |i: usize, j: usize| {
             (values[i * side + j] / 2.0 + values[j * side + i] / 2.0) / scales[i] / scales[j]
         };
-        let cholesky = Cholesky::new(side, entry, tolerance);
-        if cholesky.reproduces(entry, 1e3 * tolerance) {
-            return Ok(Array { shape, values: cholesky.factor(&scales) });
+        let cholesky = Cholesky::new(side, entry, tolerance, checkpoint)?;
+        if cholesky.reproduces(entry, 1e3 * tolerance, checkpoint)? {
+            return Ok(Array { shape, values: cholesky.factor(&scales, checkpoint)? });
         }
     }
     Err(Invalid::Value(
@@ -80,6 +81,13 @@ impl Metric for Mahalanobis {
             whitens: true,
             ..Capabilities::SYMMETRIC
         }
+    }
+
+    fn complete(&mut self, checkpoint: &mut Checkpoint) -> Checked<()> {
+        if let Some(inverse_covariance) = self.unfactored.take() {
+            self.factor = Some(factor_of(inverse_covariance, checkpoint)?);
+        }
+        Ok(())
     }
 
     fn distance(&self, pair: &mut Pair, _: &mut Checkpoint) -> Result<f64> {
@@ -119,7 +127,7 @@ impl Learner for Mahalanobis {
         Moments::merge(&first, &second)
     }
 
-    fn learn(&self, summary: Params, name: &str) -> Checked<Params> {
+    fn learn(&self, summary: Params, name: &str, run: &Run) -> Checked<Params> {
         let (moments, singular) = (Moments::read(&summary)?, |cause| Err(singular(name, cause)));
         let features = moments.features();
         self.check_size(moments.rows, features, name)?;
@@ -127,8 +135,11 @@ impl Learner for Mahalanobis {
             return singular(format!("the features {constant:?} are constant"));
         }
         let tolerance = 64.0 * features as f64 * f64::EPSILON;
-        let cholesky = Cholesky::new(features, moments.correlations(), tolerance);
-        match cholesky.inverse_factor(&moments.deviations()) {
+        let factor = run.alone(|checkpoint| {
+            Cholesky::new(features, moments.correlations(), tolerance, checkpoint)?
+                .inverse_factor(&moments.deviations(), checkpoint)
+        })?;
+        match factor {
             Err(involved) => singular(format!("the features {involved:?} are linearly dependent")),
             Ok(values) => {
                 let factor = Array { shape: vec![features; 2], values };

@@ -15,6 +15,7 @@ mod folding;
 mod formula;
 mod letters;
 mod moments;
+mod operands;
 mod pair_by_pair;
 mod params;
 pub mod registry;
@@ -55,9 +56,11 @@ pub mod twe;
 use std::any::Any;
 use std::ops::Range;
 
-pub use binding::{Binding, Operands, Prepared, Purpose};
+pub use binding::Binding;
 pub use folding::FOLD_OPTIONS;
-pub use pair_by_pair::{Pair, PairByPair};
+pub use operands::{Operands, Prepared, Purpose};
+pub use pair_by_pair::Pair;
+use pair_by_pair::PairByPair;
 pub use params::{Array, Checked, Invalid, Params, Value};
 pub use registry::{Definition, Kind};
 pub use scratch::set_scratch_aside;
@@ -75,6 +78,11 @@ pub trait Metric: Any + Send + Sync {
     /// The definition: the distance of one pair of transformed patterns. A tuned kernel is tested
     /// against it.
     fn distance(&self, pair: &mut Pair, checkpoint: &mut Checkpoint) -> Result<f64>;
+
+    /// Does any work on the parameters that may take long enough to need Ctrl-C.
+    fn complete(&mut self, _checkpoint: &mut Checkpoint) -> Checked<()> {
+        Ok(())
+    }
 
     /// Refuses a collection, which is not empty, if it does not suit the metric or its parameters.
     fn check(&self, _patterns: Patterns, _name: &str) -> Checked<()> {
@@ -96,7 +104,19 @@ pub trait Metric: Any + Send + Sync {
 
     /// The kernel. Neither side is empty.
     fn scan<'a>(&'a self, operands: Operands<'a>, _run: &Run) -> Result<Box<dyn Scan + 'a>> {
-        Ok(formula::scan(operands).unwrap_or_else(|| Box::new(PairByPair::new(self, operands))))
+        Ok(formula::scan(operands)
+            .unwrap_or_else(|| self.pair_by_pair(operands.queries, operands.targets)))
+    }
+
+    /// The scan that needs no kernel and no preparation. No metric overrides it.
+    fn pair_by_pair<'a>(
+        &'a self,
+        queries: Patterns<'a>,
+        targets: Patterns<'a>,
+    ) -> Box<dyn Scan + 'a> {
+        Box::new(PairByPair::new(queries, targets, |pair, checkpoint| {
+            self.distance(pair, checkpoint)
+        }))
     }
 
     /// The formula, if it is one that the shared vector kernels compute. They then serve as
@@ -146,7 +166,7 @@ pub trait Learner: Sync {
     fn merge(&self, first: Params, second: Params) -> Checked<Params>;
 
     /// The parameters to add. The summary of no rows is empty. `name` names the data in errors.
-    fn learn(&self, summary: Params, name: &str) -> Checked<Params>;
+    fn learn(&self, summary: Params, name: &str, run: &Run) -> Checked<Params>;
 }
 
 /// What callers may rely on. They ask this, and never the name of a metric.

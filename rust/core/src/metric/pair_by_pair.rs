@@ -4,11 +4,10 @@
 
 use std::ops::Range;
 
-use super::{Metric, Operands, Patterns, set_scratch_aside};
-use crate::data::Symbol;
+use crate::data::{Patterns, Symbol};
 use crate::error::Result;
-use crate::kernels::{Plan, Scan, Sink, Tile, blocks};
-use crate::runtime::{Checkpoint, Run};
+use crate::kernels::{Plan, Scan, Sink, Tile, blocks, report_pairs};
+use crate::runtime::Checkpoint;
 
 /// This many targets stay in cache while the queries of a tile go by.
 const BLOCK: usize = 256;
@@ -27,22 +26,9 @@ pub struct Pair<'a> {
 }
 
 impl<'a> Pair<'a> {
-    fn new(sides: [Patterns<'a>; 2], rows: [usize; 2]) -> Self {
+    pub(super) fn new(sides: [Patterns<'a>; 2], rows: [usize; 2]) -> Self {
         let (values, symbols) = Default::default();
         Self { limit: f64::INFINITY, sides, rows, loaded: [None; 2], values, symbols }
-    }
-
-    /// The distance between two rows of one collection, with none of the set-up of a scan.
-    pub fn measure_rows(
-        metric: &dyn Metric,
-        patterns: Patterns,
-        rows: [usize; 2],
-        run: &Run,
-    ) -> Result<f64> {
-        let _scratch = set_scratch_aside(&[patterns; 2], &Run::inline())?;
-        let transformed = metric.transform(patterns, run)?;
-        let patterns = transformed.as_ref().map_or(patterns, |own| own.view());
-        run.alone(|checkpoint| metric.distance(&mut Pair::new([patterns; 2], rows), checkpoint))
     }
 
     /// The two vectors, dense however they are stored.
@@ -74,18 +60,14 @@ impl<'a> Pair<'a> {
     }
 }
 
-pub struct PairByPair<'a, M: ?Sized> {
-    metric: &'a M,
+pub struct PairByPair<'a, D> {
+    distance: D,
     sides: [Patterns<'a>; 2],
     pair_cycles: f64,
 }
 
-impl<'a, M: Metric + ?Sized> PairByPair<'a, M> {
-    pub fn new(metric: &'a M, Operands { queries, targets, .. }: Operands<'a>) -> Self {
-        Self::between(metric, queries, targets)
-    }
-
-    pub(super) fn between(metric: &'a M, queries: Patterns<'a>, targets: Patterns<'a>) -> Self {
+impl<'a, D: Fn(&mut Pair, &mut Checkpoint) -> Result<f64>> PairByPair<'a, D> {
+    pub fn new(queries: Patterns<'a>, targets: Patterns<'a>, distance: D) -> Self {
         // Strings and series are taken to need a table of one against the other.
         let steps = match (queries, targets) {
             (Patterns::Strings(a), Patterns::Strings(b)) => a.mean_len() * b.mean_len() / 4.0,
@@ -93,30 +75,31 @@ impl<'a, M: Metric + ?Sized> PairByPair<'a, M> {
             _ => 1.0,
         };
         let pair_cycles = 30.0 + 3.0 * steps * targets.width() as f64;
-        Self { metric, sides: [queries, targets], pair_cycles }
+        Self { distance, sides: [queries, targets], pair_cycles }
     }
 
     fn pair(&self) -> Pair<'a> {
         Pair::new(self.sides, [0; 2])
     }
 
-    fn report(
+    /// `None` if either pattern is missing.
+    fn measure_pair(
         &self,
-        [query, target]: [usize; 2],
+        rows: [usize; 2],
+        limit: f64,
         pair: &mut Pair,
-        sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
-    ) -> Result<()> {
-        if self.sides[0].is_missing(query) || self.sides[1].is_missing(target) {
-            return Ok(());
+    ) -> Result<Option<f64>> {
+        if self.sides[0].is_missing(rows[0]) || self.sides[1].is_missing(rows[1]) {
+            return Ok(None);
         }
-        (pair.rows, pair.limit) = ([query, target], sink.limit(query));
-        sink.put_one(query, target, self.metric.distance(pair, checkpoint)?)?;
-        checkpoint.spend(self.pair_cycles as usize)
+        (pair.rows, pair.limit) = (rows, limit);
+        checkpoint.spend(self.pair_cycles as usize)?;
+        (self.distance)(pair, checkpoint).map(Some)
     }
 }
 
-impl<M: Metric + ?Sized> Scan for PairByPair<'_, M> {
+impl<D: Fn(&mut Pair, &mut Checkpoint) -> Result<f64> + Sync> Scan for PairByPair<'_, D> {
     fn plan(&self) -> Plan {
         let [queries, targets] = self.sides.map(|side| side.count());
         Plan { queries, targets, block: 1, chunk: 64, pair_cycles: self.pair_cycles }
@@ -127,7 +110,10 @@ impl<M: Metric + ?Sized> Scan for PairByPair<'_, M> {
         for targets in blocks(tile.targets, BLOCK) {
             for query in tile.queries.clone() {
                 for target in targets.start.max(sink.first_wanted(query))..targets.end {
-                    self.report([query, target], &mut pair, sink, checkpoint)?;
+                    let (rows, limit) = ([query, target], sink.limit(query));
+                    if let Some(distance) = self.measure_pair(rows, limit, &mut pair, checkpoint)? {
+                        sink.put_one(query, target, distance)?;
+                    }
                 }
             }
         }
@@ -136,11 +122,13 @@ impl<M: Metric + ?Sized> Scan for PairByPair<'_, M> {
 
     fn paired(
         &self,
-        mut rows: Range<usize>,
+        rows: Range<usize>,
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let mut pair = self.pair();
-        rows.try_for_each(|row| self.report([row; 2], &mut pair, sink, checkpoint))
+        report_pairs(rows, sink, |row, limit| {
+            self.measure_pair([row; 2], limit, &mut pair, checkpoint)
+        })
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use crate::data::Symbol;
+use crate::error::Error;
 
 pub type Checked<T> = Result<T, Invalid>;
 
@@ -17,6 +18,14 @@ pub enum Invalid {
         row: usize,
         complaint: String,
     },
+    /// No verdict: the work of judging it was stopped, or ran out of memory.
+    Unfinished(Error),
+}
+
+impl From<Error> for Invalid {
+    fn from(error: Error) -> Self {
+        Self::Unfinished(error)
+    }
 }
 
 /// Numbers in row-major order.

@@ -2,6 +2,7 @@
 
 use super::folding::FOLD_OPTIONS;
 use super::{Checked, Invalid, Metric, Params};
+use crate::runtime::Run;
 
 /// Where two kinds of pattern share a name, the first listed is the default.
 pub static METRICS: &[Definition] = &[
@@ -97,11 +98,25 @@ pub fn named(name: &str) -> impl Iterator<Item = &'static Definition> {
 impl Definition {
     /// The metric with these parameters, of which only stored ones may have been learnt.
     pub fn with(&self, params: &Params, are_stored: bool) -> Checked<Box<dyn Metric>> {
+        self.build_watched(params, are_stored, &Run::inline())
+    }
+
+    /// The same, where the parameters may be so large that `run` must be able to stop the work.
+    pub fn build_watched(
+        &self,
+        params: &Params,
+        are_stored: bool,
+        run: &Run,
+    ) -> Checked<Box<dyn Metric>> {
         let known = || self.parameters.iter().chain(self.kind.parameters()).copied();
         let is_known =
             |name| known().any(|known| known == name) || are_stored && self.learnt.contains(&name);
         match params.iter().find(|&(name, _)| !is_known(name)) {
-            None => (self.build)(params),
+            None => {
+                let mut metric = (self.build)(params)?;
+                run.alone(|checkpoint| Ok(metric.complete(checkpoint)))??;
+                Ok(metric)
+            }
             Some((name, _)) => Err(Invalid::Type(format!(
                 "metric '{}' has no parameter '{name}'; it takes {}",
                 self.names[0],

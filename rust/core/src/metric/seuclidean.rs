@@ -69,7 +69,7 @@ impl Learner for Standardised {
         Moments::merge(&first, &second)
     }
 
-    fn learn(&self, summary: Params, name: &str) -> Checked<Params> {
+    fn learn(&self, summary: Params, name: &str, _: &Run) -> Checked<Params> {
         let moments = Moments::read(&summary)?;
         let cause = match &moments.constant_features()[..] {
             _ if moments.rows < 2 => "it takes two rows".into(),

@@ -1,7 +1,7 @@
 //! Every vector metric of the registry, in every form that it reads, against its own definition.
 
 use super::registry::METRICS;
-use super::{Binding, Kind, Metric, OwnedPatterns, PairByPair, Params, Patterns, Purpose};
+use super::{Binding, Kind, Metric, OwnedPatterns, Params, Patterns, Purpose};
 use crate::data::{BitRows, SparseRows};
 use crate::kernels::Scan;
 use crate::kernels::vector::tests::{at_each_level, uniform};
@@ -42,7 +42,7 @@ fn assert_scan_is_definition(name: &str, metric: &dyn Metric, patterns: Patterns
     let run = &Run::inline();
     let transformed = metric.transform(patterns, run).unwrap();
     let compared = transformed.as_ref().map_or(patterns, OwnedPatterns::view);
-    let defined = matrix(&PairByPair::between(metric, compared, compared));
+    let defined = matrix(&*metric.pair_by_pair(compared, compared));
     for purpose in [Purpose::Matrix, Purpose::SmallMatrix] {
         let binding = Binding::new(metric, patterns, purpose, run).unwrap();
         let found = binding.drive(metric, None, patterns, run, |scan| Ok(matrix(scan))).unwrap();
@@ -69,7 +69,9 @@ fn every_kernel_gives_the_distance_that_its_metric_defines() {
                     let summary = learner.summarise(dense.view(), rows, &Run::inline()).unwrap();
                     summary.with("is_categorical", weights.clone())
                 });
-                let learnt = learner.learn(learner.merge(first, second).unwrap(), "X").unwrap();
+                let learnt = learner
+                    .learn(learner.merge(first, second).unwrap(), "X", &Run::inline())
+                    .unwrap();
                 params = params.updated(&learnt);
             }
             let metric = &*definition.with(&params, true).unwrap();

@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::{
-    Capabilities, Checked, Definition, Invalid, Kind, Learner, Metric, Operands, Pair, PairByPair,
-    Params, Patterns, Prepared, Purpose,
+    Capabilities, Checked, Definition, Invalid, Kind, Learner, Metric, Operands, Pair, Params,
+    Patterns, Prepared, Purpose,
 };
 use crate::error::Result;
 use crate::kernels::Scan;
@@ -102,7 +102,7 @@ impl Metric for Tfidf {
         let (queries, targets) = (operands.queries.strings(), operands.targets.strings());
         Ok(match operands.prepared_if() {
             Some(index) => Box::new(TfidfScan { weights: &self.weights, queries, targets, index }),
-            None => Box::new(PairByPair::new(self, operands)),
+            None => self.pair_by_pair(operands.queries, operands.targets),
         })
     }
 
@@ -128,7 +128,7 @@ impl Learner for Tfidf {
         Ok(all.written())
     }
 
-    fn learn(&self, summary: Params, _: &str) -> Checked<Params> {
+    fn learn(&self, summary: Params, _: &str, _: &Run) -> Checked<Params> {
         Ok(Frequencies::read(&summary)?.written())
     }
 }

@@ -12,6 +12,8 @@ use std::sync::Mutex;
 
 use fearless_simd::dispatch;
 
+use super::buckets::{self, BUCKETED};
+use super::collector::HALVED;
 use super::order::merge_runs;
 use super::tiling::Tiling;
 use super::{Collector, Match, Scope, sort_in_steps};
@@ -63,7 +65,13 @@ pub fn collect(
         };
         let sorted = collectors.into_iter().map(|collector| {
             let mut matches = collector.into_unsorted();
-            sort_in_steps(&mut matches, checkpoint).map(|()| matches)
+            if matches.len() < BUCKETED.end {
+                buckets::sort(&mut matches);
+                checkpoint.spend(100 * matches.len())?;
+            } else {
+                sort_in_steps(&mut matches, checkpoint)?;
+            }
+            Ok(matches)
         });
         let matches = sorted.collect::<Result<_>>()?;
         queue.lock().map_err(|_| Error::Stopped)?.submit(task, matches, checkpoint)
@@ -189,6 +197,8 @@ impl Collectors<'_> {
             self.collectors[own].restrict(enough.into());
         }
         let mut limit = narrow(self.collectors[own].limit_from(first_target));
+        // A search for the `k` nearest has no triangle to skip and no meter to report to.
+        let takes_runs = HALVED.contains(&self.goal.k) && self.goal.scope.allowed.is_none();
         for (number, run) in distances.chunks(RUN).enumerate() {
             let is_hopeless = <&[T; RUN]>::try_from(run).is_ok_and(|run| {
                 !run.iter().fold(false, |any, &distance| any | (distance <= limit))
@@ -199,6 +209,13 @@ impl Collectors<'_> {
             let mut passed = (0..)
                 .zip(run)
                 .fold(0_u32, |bits, (at, &distance)| bits | u32::from(distance <= limit) << at);
+            if takes_runs {
+                self.collectors[own].list(
+                    run,
+                    first_target + number * RUN,
+                    std::mem::take(&mut passed),
+                );
+            }
             while passed != 0 {
                 let at = passed.trailing_zeros() as usize;
                 passed &= passed - 1;

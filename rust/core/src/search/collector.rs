@@ -3,7 +3,7 @@
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use super::Match;
+use super::{Match, buckets};
 
 const FIRST_CAPACITY: usize = 16;
 /// With a `k` in this range, a heap costs more than listing `2·k` matches and then dropping the
@@ -53,8 +53,7 @@ impl Collector {
     /// Drops all but the `k` first matches. Until then, the limit for a large `k` may lag behind.
     pub fn tighten(&mut self) {
         if HALVED.contains(&self.k) && self.listed.len() >= self.k {
-            self.limit = self.listed.select_nth_unstable(self.k - 1).1.distance;
-            self.listed.truncate(self.k);
+            self.limit = buckets::keep_first(&mut self.listed, self.k);
         }
     }
 
@@ -71,7 +70,7 @@ impl Collector {
         let candidate = Match { distance: distance + 0.0, id };
         if HALVED.contains(&self.k) {
             self.listed.push(candidate);
-            if self.listed.len() == 2 * self.k {
+            if self.listed.len() >= 2 * self.k {
                 self.tighten();
             }
             return;
@@ -94,6 +93,24 @@ impl Collector {
         }
     }
 
+    /// For a `HALVED` k, offers the distances at the set bits of `chosen`, which are within the limit.
+    #[inline(always)]
+    pub(super) fn list<T: Copy + Into<f64>>(
+        &mut self,
+        distances: &[T],
+        first_id: usize,
+        mut chosen: u32,
+    ) {
+        self.listed.extend((0..chosen.count_ones()).map(|_| {
+            let at = chosen.trailing_zeros() as usize;
+            chosen &= chosen - 1;
+            Match { distance: distances[at].into() + 0.0, id: first_id + at }
+        }));
+        if self.listed.len() >= 2 * self.k {
+            self.tighten();
+        }
+    }
+
     pub fn into_unsorted(mut self) -> Vec<Match> {
         self.tighten();
         if self.listed.is_empty() { self.worst_on_top.into_vec() } else { self.listed }
@@ -101,7 +118,7 @@ impl Collector {
 
     pub fn into_sorted(self) -> Vec<Match> {
         let mut matches = self.into_unsorted();
-        matches.sort_unstable();
+        buckets::sort(&mut matches);
         matches
     }
 }

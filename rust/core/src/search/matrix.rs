@@ -8,6 +8,7 @@ use fearless_simd::dispatch;
 use super::tiling::{Tiling, threads_and_tasks};
 use crate::error::{Error, Result};
 use crate::kernels::{Scan, Segment, Sink, Tile, blocks};
+use crate::metric::{Binding, Metric, Patterns, Purpose};
 use crate::runtime::{Checkpoint, Run, simd};
 
 #[derive(Clone, Copy)]
@@ -124,8 +125,26 @@ fn fill_paired<T: Cell>(scan: &dyn Scan, cutoff: f64, out: &mut [T], run: &Run) 
     })
 }
 
+/// [`Layout::Paired`] for one short block of queries and targets, on this thread.
+pub fn fill_block<T: Cell>(
+    metric: &dyn Metric,
+    [queries, targets]: [Patterns; 2],
+    cutoff: f64,
+    out: &mut [T],
+    checkpoint: &mut Checkpoint,
+) -> Result<()> {
+    let run = &Run::inline();
+    Binding::new(metric, targets, Purpose::Paired, run)?.drive(
+        metric,
+        Some(queries),
+        targets,
+        run,
+        |scan| fill_pairs(scan, 0..out.len(), cutoff, out, checkpoint),
+    )
+}
+
 /// One task of [`Layout::Paired`]: `out` has a cell for each of `rows`.
-pub fn fill_pairs<T: Cell>(
+fn fill_pairs<T: Cell>(
     scan: &dyn Scan,
     rows: Range<usize>,
     cutoff: f64,

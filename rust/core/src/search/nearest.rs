@@ -13,6 +13,8 @@ pub const NO_MATCH: i64 = i64::MAX;
 
 /// With more targets than this for each one kept, thin chunks cost more in set-up than they save.
 const TARGETS_PER_KEPT: usize = 1000;
+/// A chunk of this many queries spreads its set-up well enough to serve a `k` this small.
+const SOME: usize = 8;
 
 /// Fills `distances` and `ids`, which have `k` places for each query. `k` is at least 1.
 pub fn nearest<'a>(
@@ -24,11 +26,13 @@ pub fn nearest<'a>(
     run: &Run,
 ) -> Result<()> {
     let mut plan = scan.plan();
-    if k >= HALVED.start && k >= plan.targets / TARGETS_PER_KEPT {
+    let cycles = plan.queries as f64 * plan.targets as f64 * plan.pair_cycles;
+    let thin = plan.queries.div_ceil(threads_and_tasks(cycles, run).1).max(1);
+    let keeps_many = k >= HALVED.start && k >= plan.targets / TARGETS_PER_KEPT;
+    let keeps_some = k >= SOME && thin >= SOME && k >= plan.targets / (4 * TARGETS_PER_KEPT);
+    if keeps_many || keeps_some {
         // Each share of the targets would collect `k` of its own, so the queries are shared out first.
-        let cycles = plan.queries as f64 * plan.targets as f64 * plan.pair_cycles;
-        let chunk = plan.queries.div_ceil(threads_and_tasks(cycles, run).1);
-        plan.chunk = plan.chunk.min(chunk.max(1));
+        plan.chunk = plan.chunk.min(thin);
     }
     let tiling = Tiling::new(plan, false, run);
     let goal = Goal { k, scope: scope.into(), meter: &|_, _| Ok(()) };

@@ -13,9 +13,9 @@ use crate::data::{Patterns, Strings};
 use crate::error::{Error, Result};
 use crate::kernels::blocks;
 use crate::kernels::fold::Folding;
-use crate::metric::{Binding, Metric, Purpose};
+use crate::metric::Metric;
 use crate::runtime::{Checkpoint, Run};
-use crate::search::{Cell, fill_pairs};
+use crate::search::{Cell, fill_block};
 
 /// A decoded block of both columns then fits in the second-level cache.
 const ROWS_PER_BLOCK: usize = 2048;
@@ -74,14 +74,12 @@ impl<C: Chunk> PairedColumns<'_, C> {
         let (Some(first), Some(second)) = (self.read(0, rows.clone())?, self.read(1, rows)?) else {
             return Ok(None);
         };
-        let (queries, targets, run) =
-            (Patterns::Strings(&first), Patterns::Strings(&second), &Run::inline());
-        Binding::new(self.metric, targets, Purpose::Paired, run)?.drive(
+        fill_block(
             self.metric,
-            Some(queries),
-            targets,
-            run,
-            |scan| fill_pairs(scan, 0..out.len(), self.cutoff, out, checkpoint),
+            [&first, &second].map(Patterns::Strings),
+            self.cutoff,
+            out,
+            checkpoint,
         )?;
         let mut longest = [0; 2];
         for (row, cell) in out.iter_mut().enumerate() {

@@ -43,7 +43,7 @@ use scanner::Scanner;
 use table::{Coded, Layout, Part, Row};
 pub use token_set::TokenSet;
 
-use super::{Plan, Scan, Sink, Tile};
+use super::{Plan, Scan, Sink, Tile, report_pairs};
 use crate::data::{Strings, Symbol};
 use crate::error::Result;
 use crate::runtime::Checkpoint;
@@ -167,17 +167,13 @@ impl<K: Kernel> Scan for LetterScan<'_, K> {
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let (mut a, mut b, mut scratch) = (Vec::new(), Vec::new(), Scratch::default());
-        for row in rows {
-            if self.read(self.queries, row, &mut a) && self.read(self.targets, row, &mut b) {
-                let limit = sink.limit(row);
-                sink.put_one(
-                    row,
-                    row,
-                    self.kernel.pair([&a, &b], limit, &mut scratch, checkpoint)?,
-                )?;
-            }
-        }
-        Ok(())
+        report_pairs(rows, sink, |row, limit| {
+            let are_present =
+                self.read(self.queries, row, &mut a) && self.read(self.targets, row, &mut b);
+            are_present
+                .then(|| self.kernel.pair([&a, &b], limit, &mut scratch, checkpoint))
+                .transpose()
+        })
     }
 }
 

@@ -10,6 +10,7 @@
 mod measure;
 mod merge;
 mod postings;
+mod sort;
 
 use std::ops::Range;
 
@@ -17,10 +18,11 @@ use fearless_simd::dispatch;
 pub use measure::Measure;
 use merge::Merged;
 use postings::{BLOCK, Postings};
+pub use sort::sort_rows;
 
 use super::vector::cosine;
-use super::vector::panel::LANES;
-use super::{Plan, SMALLEST_SAFE_SUM, Scan, Segment, Sink, Tile, blocks};
+use super::vector::panel::{LANES, Panels};
+use super::{Plan, SMALLEST_SAFE_SUM, Scan, Segment, Sink, Tile, blocks, report_pairs};
 use crate::data::Sparse;
 use crate::error::Result;
 use crate::runtime::{Checkpoint, Run, memory, simd};
@@ -123,9 +125,17 @@ impl Scan for SparseScan<'_> {
     }
 
     fn measure(&self, tile: Tile, sink: &mut dyn Sink, checkpoint: &mut Checkpoint) -> Result<()> {
-        let (mut merged, mut entries, mut cells) = (Merged::default(), Vec::new(), Vec::new());
+        let (mut merged, mut lines, mut visits) =
+            (Merged::default(), Panels::default(), Vec::new());
+        let weights = self.measure.weights();
+        let own_overlap = |query| {
+            self.measure.overlap().map_or(0.0, |overlap| {
+                self.measure.own_overlap(overlap, self.queries.entries(query))
+            })
+        };
+        let own_overlaps: Vec<_> = tile.queries.clone().map(own_overlap).collect();
         for targets in blocks(tile.targets, BLOCK) {
-            for query in tile.queries.clone() {
+            for (query, &own) in tile.queries.clone().zip(&own_overlaps) {
                 let wanted = targets.start.max(sink.first_wanted(query))..targets.end;
                 let block = self.blocks.get(targets.start / BLOCK).filter(|_| !wanted.is_empty());
                 let Some((block, overlap)) = block.zip(self.measure.overlap()) else {
@@ -135,14 +145,13 @@ impl Scan for SparseScan<'_> {
                     }
                     continue;
                 };
-                entries.clear();
-                entries.extend(self.queries.entries(query));
-                cells.resize(targets.len(), 0.0);
-                let weights = self.measure.weights();
-                let visited = block.postings.overlaps(overlap, &entries, weights, &mut cells);
-                checkpoint.spend(visited + 3 * cells.len() + 20 * entries.len())?;
-                let own = self.measure.own_overlap(overlap, entries.iter().copied());
-                self.finish([own, entries.len() as f64], block, sink.limit(query), &mut cells);
+                let entries = self.queries.span(query).len();
+                lines.resize(targets.len().div_ceil(LANES));
+                block.postings.find(&self.queries, query, weights, &mut visits)?;
+                let visited = block.postings.overlaps(overlap, &visits, &mut lines);
+                checkpoint.spend(visited + 3 * targets.len() + 20 * entries)?;
+                let cells = &mut lines.as_flattened_mut()[..targets.len()];
+                self.finish([own, entries as f64], block, sink.limit(query), cells);
                 let cells = &mut cells[wanted.start - targets.start..];
                 if sink.keeps().is_some() && matches!(self.measure, Measure::Sum(..)) {
                     // A search needs the reference, of every pair that may be within its limit.
@@ -173,13 +182,11 @@ impl Scan for SparseScan<'_> {
 
     fn paired(
         &self,
-        mut rows: Range<usize>,
+        rows: Range<usize>,
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let mut merged = Merged::default();
-        rows.try_for_each(|row| {
-            sink.put_one(row, row, self.merged([row; 2], &mut merged, checkpoint)?)
-        })
+        report_pairs(rows, sink, |row, _| self.merged([row; 2], &mut merged, checkpoint).map(Some))
     }
 }

@@ -149,7 +149,17 @@ impl<'a> Reference<'a> {
         }
         match space.additive {
             Some(additive) => {
-                additive.finish(&mut sums[..1]);
+                if additive.finish(&mut sums[..1])
+                    && space.whitening.is_none()
+                    && space.features <= SLAB
+                {
+                    // A sum of zero may have underflowed, but is more often that of a duplicate.
+                    let (left, right, mut largest) = (&*self.left, &*self.right, [0.0; LANES]);
+                    fold(Term::Largest, None, Operands::Paired { left, right, sums: &mut largest });
+                    return std::array::from_fn(|lane| {
+                        if largest[lane] == 0.0 { 0.0 } else { sums[0][lane] }
+                    });
+                }
                 sums[0]
             }
             None => self.cosines(pairs, sums),

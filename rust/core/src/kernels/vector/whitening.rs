@@ -17,8 +17,18 @@ impl Whitening {
         let matrix = Matrix { values: Values::F64(factor), rows: features, columns: features };
         let mut rows = Panels::default();
         pack(&matrix, 0..features, 0..features, &mut rows);
-        let gain = |at| factor[at..].iter().step_by(features).copied().fold(0.0, f64::hypot);
-        Self { rows, gains: (0..features).map(gain).collect() }
+        // Dividing by the largest entry of a column keeps its squares in range.
+        let (mut largest, mut gains) = (vec![f64::MIN_POSITIVE; features], vec![0.0; features]);
+        for row in factor.chunks(features) {
+            largest.iter_mut().zip(row).for_each(|(most, value)| *most = most.max(value.abs()));
+        }
+        for row in factor.chunks(features) {
+            for ((square, value), most) in gains.iter_mut().zip(row).zip(&largest) {
+                *square += (value / most) * (value / most);
+            }
+        }
+        gains.iter_mut().zip(largest).for_each(|(gain, most)| *gain = f64::sqrt(*gain) * most);
+        Self { rows, gains }
     }
 
     /// Maps one panel, with `dots` for the arithmetic.
