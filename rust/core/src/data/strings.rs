@@ -79,6 +79,15 @@ impl Strings {
         }
     }
 
+    /// Where a string's symbols start, for prefetching.
+    #[inline]
+    pub fn address_of(&self, row: usize) -> *const u8 {
+        match self.entries[row] {
+            (start, _, WIDE) => self.wide.as_ptr().wrapping_add(start).cast(),
+            (start, ..) => self.narrow.as_ptr().wrapping_add(start),
+        }
+    }
+
     /// A string of at most `N` bytes with the bytes that follow it, if there are enough to make up
     /// `N`, and its length.
     #[inline]

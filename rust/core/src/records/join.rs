@@ -6,9 +6,12 @@ use super::one_to_one::assign;
 use crate::data::Strings;
 use crate::error::Result;
 use crate::runtime::{Run, memory};
+use crate::search::Pairs;
 
 /// Looking for copies among fewer rows than this costs more than it can save.
 const ROWS_TO_COLLAPSE: usize = 32;
+/// With fewer rows than this, a triangle of pairs is hardly faster than the square.
+const ROWS_TO_MIRROR: usize = 2000;
 
 #[derive(Clone, Copy)]
 pub enum Keep {
@@ -28,10 +31,60 @@ pub struct Joined {
 pub fn join(matcher: Matcher, columns: [Column; 2], keep: Keep, run: &Run) -> Result<Joined> {
     let strings = columns.map(|column| column.strings);
     let lists = for_each_block(columns, run, |rows, links, run| match keep {
+        Keep::Nearest(usize::MAX) if is_mirrored(matcher, strings, rows) => {
+            link_mirrored(matcher, strings[0], rows, links, run)
+        }
         Keep::Nearest(k) => link_nearest(matcher, strings, rows, k, links, run),
         Keep::OneToOne => assign(matcher, strings, rows, links, run),
     })?;
     run.part(1.0..1.0, |run| by_left_row(lists, strings[0].count(), run))
+}
+
+/// Whether both sides hold the same strings, under a count of edits, which is the same both ways.
+fn is_mirrored(
+    matcher: Matcher,
+    [left, right]: [&Strings; 2],
+    [left_rows, right_rows]: [&[usize]; 2],
+) -> bool {
+    left_rows.len() >= ROWS_TO_MIRROR
+        && left_rows.len() == right_rows.len()
+        && matcher.metric.edit_costs().is_some_and(|costs| costs.counted().is_some())
+        && left_rows.iter().zip(right_rows).all(|(&own, &other)| {
+            left.stored(own).is_some_and(|text| Some(text) == right.stored(other))
+        })
+}
+
+/// Finds each close pair once, and links it both ways.
+fn link_mirrored(
+    matcher: Matcher,
+    left: &Strings,
+    [left_rows, right_rows]: [&[usize]; 2],
+    links: &mut Vec<Link>,
+    run: &Run,
+) -> Result<()> {
+    let Pairs { first, second, distances } = matcher.pairs(take(left, left_rows)?, run)?;
+    memory::reserve(links, 2 * first.len() + left_rows.len())?;
+    let own = memory::collect((0..left_rows.len()).map(|position| position as i64))?;
+    run.alone(|checkpoint| {
+        let mut link = |from: &[i64], to: &[i64], distance| {
+            from.iter().zip(to).try_for_each(|(&from, &to)| {
+                links.push((left_rows[from as usize], right_rows[to as usize], distance));
+                checkpoint.spend(20)
+            })
+        };
+        // At each distance, a row meets the earlier rows, then perhaps itself, then the later ones.
+        let (mut start, mut distance) = (0, 0.0);
+        loop {
+            let end = distances.partition_point(|&other| other <= distance);
+            link(&second[start..end], &first[start..end], distance)?;
+            if distance == 0.0 {
+                link(&own, &own, distance)?;
+            }
+            link(&first[start..end], &second[start..end], distance)?;
+            let Some(&next) = distances.get(end) else { return Ok(()) };
+            (start, distance) = (end, next);
+        }
+    })
 }
 
 /// Copies of a left string are searched for once, and those of a right string past the `k`-th,
@@ -76,7 +129,7 @@ fn link_nearest(
     })
 }
 
-/// The links of one left row already stand together and in order, so they need only be placed.
+/// The links of one left row already come in order, so they need only be placed.
 fn by_left_row(lists: Vec<Vec<Link>>, rows: usize, run: &Run) -> Result<Joined> {
     run.alone(|checkpoint| {
         let mut next = memory::filled(0_usize, rows + 1)?;

@@ -9,7 +9,7 @@
 use std::sync::Mutex;
 
 use super::order::{distance_of, key_of};
-use super::{Match, sort_in_steps};
+use super::sort_in_steps;
 use crate::error::{Error, Result};
 use crate::runtime::{Checkpoint, Run, memory};
 
@@ -63,13 +63,66 @@ impl Digit {
     /// `None` if the pairs are all equal.
     fn spanning(extremes: Extremes, bits: u32) -> Option<Self> {
         let field = extremes.iter().position(|(least, greatest)| least < greatest)?;
-        let (least, greatest) = extremes[field];
-        Some(Self { field, least, shift: ((greatest - least).ilog2() + 1).saturating_sub(bits) })
+        Some(Self::within(field, extremes[field], bits))
+    }
+
+    fn within(field: usize, (least, greatest): (u64, u64), bits: u32) -> Self {
+        let width = u64::BITS - greatest.saturating_sub(least).leading_zeros();
+        Self { field, least, shift: width.saturating_sub(bits) }
     }
 
     #[inline]
     fn of(self, pair: &Pair) -> usize {
         ((pair.0[self.field] - self.least) >> self.shift) as usize
+    }
+}
+
+/// The bins of the first pass. Distances that are counts tie in heaps, which one digit of the
+/// distance would leave to a single thread. So each common one gets further bins, by first id.
+struct Bins {
+    digit: Option<Digit>,
+    common_keys: Vec<u64>,
+    by_first: Digit,
+    count: usize,
+}
+
+impl Bins {
+    const TIE_BITS: u32 = 10;
+    const SAMPLE: usize = 256;
+    /// A distance is common if it fills this share of a sample, or more.
+    const COMMON: usize = 16;
+
+    fn new<'a>(lists: impl Iterator<Item = &'a Vec<Pair>>, len: usize, extremes: Extremes) -> Self {
+        let bits = if len > MIN_BUCKET_LEN { FIRST_DIGIT_BITS } else { 1 };
+        let digit = Digit::spanning(extremes, bits);
+        let mut common_keys = Vec::new();
+        if len > MIN_BUCKET_LEN && digit.is_some_and(|digit| digit.field == 0) {
+            let (mut keys, mut next) = (Vec::new(), 0);
+            for list in lists {
+                while let Some(pair) = list.get(next) {
+                    keys.push(pair.0[0]);
+                    next += len / Self::SAMPLE;
+                }
+                next -= list.len();
+            }
+            keys.sort_unstable();
+            let heaps = keys.chunk_by(|a, b| a == b);
+            let common = heaps.filter(|heap| heap.len() >= Self::SAMPLE / Self::COMMON);
+            common_keys.extend(common.map(|heap| heap[0]));
+        }
+        let by_first = Digit::within(1, extremes[1], Self::TIE_BITS);
+        let count = (1 << bits) + common_keys.len() * ((1 << Self::TIE_BITS) + 1);
+        Self { digit, common_keys, by_first, count }
+    }
+
+    #[inline]
+    fn of(&self, pair: &Pair) -> usize {
+        let mut bin = self.digit.map_or(0, |digit| digit.of(pair));
+        for &key in &self.common_keys {
+            bin += usize::from(pair.0[0] == key) * (self.by_first.of(pair) + 1);
+            bin += usize::from(pair.0[0] > key) * ((1 << Self::TIE_BITS) + 1);
+        }
+        bin
     }
 }
 
@@ -110,15 +163,6 @@ impl Places<'_> {
 }
 
 impl Pairs {
-    /// Orders pairs that are given as the distance and first id, and the second id.
-    pub fn sorted(found: Vec<(Match, usize)>, run: &Run) -> Result<Self> {
-        let pair = |(first, second): (Match, usize)| {
-            Pair::new(first.distance, first.id as i64, second as i64)
-        };
-        // The two types have one layout, so this reuses the allocation.
-        Self::ordered(vec![found.into_iter().map(pair).collect()], run)
-    }
-
     /// Orders the pairs of some lists, each of which is freed once it has been read.
     pub fn ordered(lists: Vec<Vec<Pair>>, run: &Run) -> Result<Self> {
         let len = lists.iter().map(Vec::len).sum();
@@ -158,17 +202,16 @@ impl Pairs {
             }
             Ok(())
         })?;
-        let bits = if len > MIN_BUCKET_LEN { FIRST_DIGIT_BITS } else { 1 };
-        let digit = Digit::spanning(extremes.into_inner().map_err(|_| Error::Stopped)?, bits);
-        let bin_of = |pair: &Pair| digit.map_or(0, |digit| digit.of(pair));
-        let mut counts = vec![vec![0; 1 << bits]; shares.len()];
+        let extremes = extremes.into_inner().map_err(|_| Error::Stopped)?;
+        let bins = Bins::new(shares.iter().flatten(), len, extremes);
+        let mut counts = vec![vec![0; bins.count]; shares.len()];
         run.each(
             threads,
             shares.len(),
             shares.iter().zip(&mut counts),
             |(share, counts), checkpoint| {
                 share.iter().flat_map(|list| list.chunks(MIN_BUCKET_LEN)).try_for_each(|piece| {
-                    piece.iter().for_each(|pair| counts[bin_of(pair)] += 1);
+                    piece.iter().for_each(|pair| counts[bins.of(pair)] += 1);
                     checkpoint.spend(5 * piece.len())
                 })
             },
@@ -178,11 +221,11 @@ impl Pairs {
         let (mut bucket_of_bin, mut lens) = (Vec::new(), Vec::new());
         let mut places: Vec<Vec<(Places, usize)>> = shares.iter().map(|_| Vec::new()).collect();
         let (mut rest, mut open) = (self.places(), vec![0; shares.len()]);
-        for bin in 0..1 << bits {
+        for bin in 0..bins.count {
             bucket_of_bin.push(lens.len() as u16);
             open.iter_mut().zip(&counts).for_each(|(open, counts)| *open += counts[bin]);
             let total: usize = open.iter().sum();
-            if total >= MIN_BUCKET_LEN.max(len / MAX_BUCKETS) || bin + 1 == 1 << bits {
+            if total >= MIN_BUCKET_LEN.max(len / MAX_BUCKETS) || bin + 1 == bins.count {
                 lens.push(total);
                 for (places, open) in places.iter_mut().zip(&mut open) {
                     places.push((rest.split_off(std::mem::take(open)), 0));
@@ -192,7 +235,7 @@ impl Pairs {
         let tasks = shares.into_iter().zip(places);
         run.each(threads, tasks.len(), tasks, |(share, mut places), checkpoint| {
             for pair in share.into_iter().flatten() {
-                let (bucket, filled) = &mut places[usize::from(bucket_of_bin[bin_of(&pair)])];
+                let (bucket, filled) = &mut places[usize::from(bucket_of_bin[bins.of(&pair)])];
                 bucket.set(*filled, f64::from_bits(pair.0[0]), pair);
                 *filled += 1;
                 // The first write to a bucket, and one in each so many, may fault in huge pages.

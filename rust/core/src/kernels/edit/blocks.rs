@@ -3,21 +3,19 @@
 use fearless_simd::prelude::*;
 
 use super::band::{Band, widen};
-use super::bits::Bits;
 use super::costs::{CheapestEdits, Steps};
-use super::grams::{GramHasher, GramSets};
+use super::grams::{GramHasher, GramSets, Profile};
 use super::packed::{Block, Group, MAX_BLOCK, MAX_SLICED_LEN};
 use super::pairwise::Pairwise;
-use super::short::MAX_SHORT_LEN;
+use super::screen::Screen;
 use super::sliced::{Job, Slicer};
 use super::{Edit, made_once};
 use crate::error::Result;
 use crate::kernels::{Segment, Sink};
-use crate::runtime::Checkpoint;
+use crate::runtime::{Checkpoint, simd};
 
 /// Stands for a count that is known only to be past the limit.
 const FAR: u16 = u16::MAX;
-const CYCLES_PER_SLICED_CELL: usize = 3;
 /// From this length on, a narrow band is tried first, in case the whole group is close.
 const MIN_LEN_TO_WIDEN: usize = 512;
 
@@ -29,7 +27,24 @@ struct Query {
     first_wanted: usize,
     raw_limit: f64,
     cheapest_edits: CheapestEdits,
-    gram_hashes: Option<Vec<u32>>,
+    profile: Option<Box<Profile>>,
+    /// Targets that have passed a screen. They wait for company, to share the cost of starting.
+    survivors: Vec<usize>,
+}
+
+/// How far a query reaches into a group.
+struct Reach {
+    /// In the units of the sliced kernel.
+    limit: f64,
+    band: Band,
+    screen: Option<Screen>,
+}
+
+/// The last reach into a group, which holds for the next query of the same length and limit.
+#[derive(Default)]
+struct LastReach {
+    len_and_limit: Option<(usize, f64)>,
+    reach: Option<Reach>,
 }
 
 pub struct Scanner<'a, S: Simd> {
@@ -46,7 +61,9 @@ pub struct Scanner<'a, S: Simd> {
     counts: Vec<u16>,
     lanes: Vec<usize>,
     hasher: GramHasher,
-    gram_terms: Vec<Bits<S>>,
+    /// For the present group: see `Screen::sift`, and whether its q-grams have been read.
+    credit: usize,
+    has_read_grams: bool,
 }
 
 impl<'a, S: Simd> Scanner<'a, S> {
@@ -116,7 +133,8 @@ impl<'a, S: Simd> Scanner<'a, S> {
                 first_wanted: sink.first_wanted(row),
                 raw_limit: sink.limit(row),
                 cheapest_edits,
-                gram_hashes: None,
+                profile: None,
+                survivors: Vec::new(),
             }
         });
         Self {
@@ -131,8 +149,17 @@ impl<'a, S: Simd> Scanner<'a, S> {
             counts: vec![0; Slicer::<S>::LANES],
             lanes: Vec::new(),
             hasher: GramHasher::new(edit.packed.gram_len(edit.targets)),
-            gram_terms: Vec::new(),
+            credit: 0,
+            has_read_grams: false,
         }
+    }
+
+    #[inline(always)]
+    fn start_group(&mut self, block: &Block, group: &Group) {
+        self.slicer.start_group(block.alphabet.len);
+        // The slicer compares each symbol that it meets with every plane of the group.
+        self.credit = block.alphabet.len.min(group.longest) * group.longest * group.depth;
+        self.has_read_grams = false;
     }
 
     fn encode(&mut self, block: &Block) {
@@ -144,10 +171,29 @@ impl<'a, S: Simd> Scanner<'a, S> {
         }
     }
 
-    /// The limit of a query against a group, in the units of the sliced kernel, and its band.
+    /// `None` if the query wants nothing of the group.
     #[inline(always)]
-    fn reach(&self, number: usize, group: &Group) -> Option<(f64, Band)> {
-        let (query, costs) = (&self.queries[number], self.edit.costs);
+    fn reach<'r>(
+        &self,
+        number: usize,
+        group: &Group,
+        last: &'r mut LastReach,
+    ) -> Option<&'r Reach> {
+        let query = &self.queries[number];
+        if group.last_target < query.first_wanted {
+            return None;
+        }
+        // Listed substitutions make the limit depend on the symbols too.
+        let key = Some((query.len, query.raw_limit));
+        if last.len_and_limit != key || self.edit.costs.steps.is_none() {
+            *last = LastReach { len_and_limit: key, reach: self.work_out_reach(query, group) };
+        }
+        last.reach.as_ref()
+    }
+
+    #[inline(always)]
+    fn work_out_reach(&self, query: &Query, group: &Group) -> Option<Reach> {
+        let costs = self.edit.costs;
         let raw =
             costs.raw_limit_among(query.raw_limit, query.len, [group.shortest, group.longest]);
         let limit = match costs.steps {
@@ -155,14 +201,19 @@ impl<'a, S: Simd> Scanner<'a, S> {
             Some(steps) => (raw / steps.unit).floor(),
             None => query.cheapest_edits.most_edits(raw) as f64,
         };
-        Some((limit, self.band(query, group, limit)?))
+        let band = self.band(query, group, limit)?;
+        // No step costs less than 1, except the half of a transposition.
+        let edits = (limit as usize).saturating_mul(1 + usize::from(self.steps.transposes));
+        let (pair, most) = ((query.len, group), [edits, limit as usize]);
+        let screen = Screen::new(pair, most, band, &self.hasher, &self.pairwise);
+        Some(Reach { limit, band, screen })
     }
 
     #[inline(always)]
     fn band(&self, query: &Query, group: &Group, limit: f64) -> Option<Band> {
         let gap =
             group.shortest.saturating_sub(query.len) | query.len.saturating_sub(group.longest);
-        if gap as f64 > limit || group.last_target < query.first_wanted {
+        if gap as f64 > limit {
             return None;
         }
         Band::new(
@@ -179,7 +230,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
         &mut self,
         number: usize,
         group: &Group,
-        (limit, band): (f64, Band),
+        &Reach { limit, band, .. }: &Reach,
         start: usize,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
@@ -235,23 +286,17 @@ impl<'a, S: Simd> Scanner<'a, S> {
         self.encode(block);
         let stride = block.order.len() + Slicer::<S>::LANES;
         self.counts.resize(self.queries.len() * stride, 0);
-        let mut survivors = Vec::new();
         for group in &block.groups {
-            self.slicer.start_group(block.alphabet.len);
+            self.start_group(block, group);
+            let mut last = LastReach::default();
             for number in 0..self.queries.len() {
                 let start = number * stride + group.members.start;
-                match self.reach(number, group) {
-                    Some(reach) if self.has_few_survivors(number, block, group, reach) => {
-                        let target = |&lane| (number, block.target(group.members.start + lane));
-                        survivors.extend(self.lanes.iter().map(target));
-                    }
-                    Some(reach) => {
+                match self.reach(number, group, &mut last) {
+                    Some(reach) if !self.screen(number, block, group, reach) => {
                         self.count(number, group, reach, start, checkpoint)?;
-                        continue;
                     }
-                    None => {}
+                    _ => self.counts[start..][..Slicer::<S>::LANES].fill(FAR),
                 }
-                self.counts[start..][..Slicer::<S>::LANES].fill(FAR);
             }
         }
         for (query, counts) in self.queries.iter().zip(self.counts.chunks_exact(stride)) {
@@ -261,11 +306,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
                 row.restore_order(block, counts, self.steps.unit),
             )?;
         }
-        for pairs in survivors.chunk_by(|a, b| a.0 == b.0) {
-            let targets = pairs.iter().map(|&(_, target)| target);
-            self.pairwise.queue(self.queries[pairs[0].0].row, targets, sink, checkpoint)?;
-        }
-        Ok(())
+        self.measure_survivors(sink, checkpoint)
     }
 
     #[inline(always)]
@@ -278,7 +319,7 @@ impl<'a, S: Simd> Scanner<'a, S> {
     ) -> Result<()> {
         let mut is_encoded = false;
         for group in &block.groups {
-            self.slicer.start_group(block.alphabet.len);
+            self.start_group(block, group);
             let first = self.queries.partition_point(|query| query.len < group.shortest);
             let own = first..self.queries.partition_point(|query| query.len <= group.longest);
             let ranges = if is_own_length {
@@ -287,78 +328,68 @@ impl<'a, S: Simd> Scanner<'a, S> {
                 [0..own.start, own.end..self.queries.len()]
             };
             checkpoint.spend(4 * self.queries.len())?;
-            for number in ranges.into_iter().flatten() {
-                let Some(reach @ (limit, _)) = self.reach(number, group) else { continue };
-                let is_counted = !self.has_few_survivors(number, block, group, reach);
-                if is_counted {
+            let mut last = LastReach::default();
+            for numbers in ranges {
+                for number in numbers {
+                    let Some(reach) = self.reach(number, group, &mut last) else { continue };
+                    if self.screen(number, block, group, reach) {
+                        continue;
+                    }
                     if !std::mem::replace(&mut is_encoded, true) {
                         self.encode(block);
                     }
                     self.count(number, group, reach, 0, checkpoint)?;
-                    self.list_within(limit as u16, group.members.len());
-                }
-                if !self.lanes.is_empty() {
-                    self.report(number, block, group, is_counted, sink, checkpoint)?;
+                    self.list_within(reach.limit as u16, group.members.len());
+                    if !self.lanes.is_empty() {
+                        self.report(number, block, group, sink, checkpoint)?;
+                    }
                 }
             }
         }
-        Ok(())
+        self.measure_survivors(sink, checkpoint)
     }
 
-    /// Whether lengths and q-grams leave so few lanes that measuring each is cheaper than slicing
-    /// the group. If so, they are listed.
+    /// Whether a screen leaves so few of a group that it need not be sliced. If so, those few join
+    /// the query's survivors.
     #[inline(always)]
-    fn has_few_survivors(
-        &mut self,
-        number: usize,
-        block: &Block,
-        group: &Group,
-        (limit, band): (f64, Band),
-    ) -> bool {
+    fn screen(&mut self, number: usize, block: &Block, group: &Group, reach: &Reach) -> bool {
+        let Some(screen) = &reach.screen else { return false };
+        let queries_left = self.queries.len() - number;
         let (query, Edit { queries, targets, .. }) = (&mut self.queries[number], self.edit);
-        // No step costs less than 1, except the half of a transposition.
-        let edits = (limit as usize).saturating_mul(1 + usize::from(self.steps.transposes));
-        let longer = query.len.max(group.shortest);
-        let has_grams = self.hasher.can_rule_out(longer, edits);
-        if !has_grams && (query.len <= MAX_SHORT_LEN || limit >= FAR.into()) {
-            return false;
-        }
-        let mut fitting = 0..group.lens.len();
-        let gaps = limit as usize;
-        if group.shortest + gaps < query.len {
-            fitting.start = group.lens.partition_point(|&len| usize::from(len) + gaps < query.len);
-        }
-        if group.longest > query.len + gaps {
-            fitting.end = group.lens.partition_point(|&len| usize::from(len) <= query.len + gaps);
-        }
-        let mut passed = !Bits::<S>::splat(self.simd, 0);
-        if has_grams
+        let mut grams = None;
+        if screen.wants_grams()
             && let Ok(sets) = made_once(&group.grams, || {
                 let rows = group.members.clone().map(|rank| block.target(rank));
                 GramSets::new(&mut self.hasher, targets, rows, Slicer::<S>::LANES, group.longest)
             })
         {
-            let hashes =
-                query.gram_hashes.get_or_insert_with(|| self.hasher.hashes(queries, query.row));
-            let least = self.hasher.least_shared(longer, edits);
-            passed = sets.sharing(self.simd, hashes, least, &mut self.gram_terms);
+            if !std::mem::replace(&mut self.has_read_grams, true) {
+                sets.prefetch_for(queries_left);
+            }
+            let make = || Box::new(self.hasher.profile(queries, query.row));
+            grams = Some((sets, &**query.profile.get_or_insert_with(make)));
         }
-        let width = band.highest.abs_diff(band.lowest).min(group.longest) + 4;
-        let sliced_cycles = 200 + CYCLES_PER_SLICED_CELL * query.len * width;
-        let pair_cycles = self.pairwise.cycles(query.len, edits);
-        self.lanes.clear();
-        for (first, &word) in (0..).step_by(64).zip(passed.as_slice()) {
-            let mut word = word;
-            while word != 0 {
-                let lane = first + word.trailing_zeros() as usize;
-                word &= word - 1;
-                self.lanes.extend(fitting.contains(&lane).then_some(lane));
-                if self.lanes.len() * pair_cycles > sliced_cycles {
-                    return false;
-                }
+        let are_few = screen.sift(self.simd, group, grams, &mut self.credit, &mut self.lanes);
+        if are_few {
+            for &lane in &self.lanes {
+                let target = block.target(group.members.start + lane);
+                simd::prefetch(targets.address_of(target));
+                query.survivors.push(target);
             }
         }
-        true
+        are_few
+    }
+
+    fn measure_survivors(
+        &mut self,
+        sink: &mut dyn Sink,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
+        for query in self.queries.iter_mut().filter(|query| !query.survivors.is_empty()) {
+            self.pairwise.queue(query.row, query.survivors.drain(..), sink, checkpoint)?;
+            query.raw_limit = sink.limit(query.row);
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -383,13 +414,12 @@ impl<'a, S: Simd> Scanner<'a, S> {
         number: usize,
         block: &Block,
         group: &Group,
-        is_counted: bool,
         sink: &mut dyn Sink,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let query = &mut self.queries[number];
         let target = |lane: usize| block.target(group.members.start + lane);
-        if is_counted && self.edit.costs.steps.is_some() {
+        if self.edit.costs.steps.is_some() {
             for &lane in &self.lanes {
                 sink.put_one(
                     query.row,

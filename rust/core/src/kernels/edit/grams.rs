@@ -2,17 +2,20 @@
 //!
 //! Idea: one edit destroys at most q of a string's q-grams. A group keeps one vector of bits for
 //! each class of q-gram, saying which of its strings hold one. Adding up the query's vectors then
-//! counts, for all the strings at once, how many q-grams they may share with it.
-//! Source: the q-gram lemma (Ukkonen, 1992).
-//! Cost: about one cell step for each symbol of the query, and one or two bytes for each stored
-//! symbol.
+//! counts, for all the strings at once, how many q-grams they may share with it. Those that pass
+//! often share a long stretch, such as a town. That stretch cancels in a count of each letter, so
+//! the counts are compared next.
+//! Source: the q-gram lemma (Ukkonen, 1992), carry-save counting (Harley and Seal; see Warren,
+//! Hacker's Delight, section 5-1) and the bag distance (Bartolini, Ciaccia and Patella, 2002).
+//! Cost: a load and three operations for each symbol of the query. A stored string takes 64 bytes,
+//! and one or two for each symbol.
 
 use fearless_simd::prelude::*;
 
-use super::bits::{Bits, add_up};
+use super::bits::Bits;
 use crate::data::Strings;
 use crate::error::Result;
-use crate::runtime::memory;
+use crate::runtime::{memory, simd};
 
 /// For shorter strings the edit table itself is about as cheap.
 const MIN_LEN: usize = 20;
@@ -20,6 +23,12 @@ const MAX_GRAM_LEN: usize = 7;
 /// With this many classes for each q-gram, a string holds one by accident one time in eight.
 const CLASSES_PER_GRAM: usize = 8;
 const COUNTERS: usize = 1 << 12;
+const MIN_CLASSES: usize = 64;
+/// The hash of no q-gram. It pads a list, and its class stays empty.
+const PADDING: u16 = 0;
+/// This many vectors are added at a time.
+const TERMS: usize = 8;
+const WORDS_PER_CACHE_LINE: usize = 8;
 
 /// The q at which two unrelated strings of this collection share few q-grams.
 pub fn gram_len_for(strings: &Strings) -> usize {
@@ -35,6 +44,18 @@ pub fn gram_len_for(strings: &Strings) -> usize {
     let agreement: f64 = counts.iter().map(|count| (count / total) * (count / total)).sum();
     let is_rare = |&q: &usize| strings.mean_len() * agreement.powi(q as i32) < 0.6;
     (2..MAX_GRAM_LEN).find(is_rare).unwrap_or(MAX_GRAM_LEN)
+}
+
+/// How often a string holds each of 64 classes of symbol, up to 255 times.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Letters([u8; 64]);
+
+/// What the filters know of one string.
+pub struct Profile {
+    /// The hash of each q-gram, padded to a multiple of `TERMS`.
+    hashes: Vec<u16>,
+    letters: Letters,
 }
 
 /// Hashes the q-grams of strings. Each repeat of a q-gram gets a hash of its own.
@@ -59,11 +80,14 @@ impl GramHasher {
         len >= MIN_LEN && 3 * self.least_shared(len, edits) >= len
     }
 
-    pub fn hashes(&mut self, strings: &Strings, row: usize) -> Vec<u32> {
+    pub fn profile(&mut self, strings: &Strings, row: usize) -> Profile {
         const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
         self.repeats.resize(COUNTERS, 0);
         let (mut recent, mut seen) = (0_u64, 0);
+        let mut letters = Letters([0; 64]);
         strings.for_each(row, |symbol| {
+            let count = &mut letters.0[symbol as usize % 64];
+            *count = count.saturating_add(1);
             (recent, seen) = (recent << 8 | u64::from((symbol ^ symbol >> 8) as u8), seen + 1);
             if seen >= self.gram_len {
                 let gram = recent & !(u64::MAX << (8 * self.gram_len));
@@ -71,22 +95,29 @@ impl GramHasher {
                 self.counters_used.push((mixed >> (64 - COUNTERS.ilog2())) as usize);
             }
         });
-        let hashes = Vec::from_iter(self.counters_used.iter().map(|&counter| {
+        let padded_len = self.counters_used.len().next_multiple_of(TERMS);
+        let mut hashes = Vec::with_capacity(padded_len);
+        hashes.extend(self.counters_used.iter().map(|&counter| {
             self.repeats[counter] += 1;
             let numbered = u64::from(self.repeats[counter]) * COUNTERS as u64 + counter as u64;
             let mixed = numbered.wrapping_mul(MULTIPLIER);
-            ((mixed ^ mixed >> 32).wrapping_mul(MULTIPLIER) >> 32) as u32
+            let hash = ((mixed ^ mixed >> 32).wrapping_mul(MULTIPLIER) >> 48) as u16;
+            hash + u16::from(hash % MIN_CLASSES as u16 == PADDING)
         }));
+        hashes.resize(padded_len, PADDING);
         self.counters_used.drain(..).for_each(|counter| self.repeats[counter] = 0);
-        hashes
+        Profile { hashes, letters }
     }
 }
 
 /// For each class of q-gram, a bit for each string of a group that holds one.
 pub struct GramSets {
     bits: Vec<u64>,
-    /// A hash shifted down by this much is its class.
-    shift: u32,
+    /// The first word in use. It starts a cache line, so that no vector spans two.
+    start: usize,
+    /// A power of two. The low bits of a hash are its class.
+    classes: usize,
+    letters: Vec<Letters>,
 }
 
 impl GramSets {
@@ -97,43 +128,83 @@ impl GramSets {
         lanes: usize,
         longest: usize,
     ) -> Result<Self> {
-        let (classes, words) =
-            ((CLASSES_PER_GRAM * longest.max(1)).next_power_of_two(), lanes / 64);
-        let (mut bits, shift) = (memory::filled(0, classes * words)?, 32 - classes.ilog2());
+        let classes =
+            (CLASSES_PER_GRAM * longest).next_power_of_two().clamp(MIN_CLASSES, 1 << u16::BITS);
+        let words = lanes / 64;
+        let mut bits = memory::filled(0_u64, classes * words + WORDS_PER_CACHE_LINE)?;
+        let start = (bits.as_ptr().addr() / size_of::<u64>()).wrapping_neg() % WORDS_PER_CACHE_LINE;
+        let mut letters = memory::with_capacity(lanes)?;
         for (lane, row) in rows.enumerate() {
-            for hash in hasher.hashes(strings, row) {
-                bits[(hash >> shift) as usize * words + lane / 64] |= 1 << (lane % 64);
+            let profile = hasher.profile(strings, row);
+            for &hash in profile.hashes.iter().take_while(|&&hash| hash != PADDING) {
+                let class = usize::from(hash) & (classes - 1);
+                bits[start + class * words + lane / 64] |= 1 << (lane % 64);
             }
+            letters.push(profile.letters);
         }
-        Ok(Self { bits, shift })
+        Ok(Self { bits, start, classes, letters })
     }
 
-    /// A bit for each string that holds at least `least` of a query's q-grams.
+    /// Starts to fetch everything, if so many queries would read most of it in no order.
+    pub fn prefetch_for(&self, queries: usize) {
+        if 4 * queries >= self.classes.max(self.letters.len()) {
+            self.bits.iter().step_by(WORDS_PER_CACHE_LINE).for_each(|word| simd::prefetch(word));
+            self.letters.iter().for_each(|letters| simd::prefetch(letters));
+        }
+    }
+
+    /// A bit for each string that holds at least `least` of a query's q-grams. `least` is not 0.
     #[inline(always)]
-    pub fn sharing<S: Simd>(
+    pub fn sharing<S: Simd>(&self, simd: S, query: &Profile, least: usize) -> Bits<S> {
+        if query.hashes.len().max(least) < 1 << 7 {
+            self.count_up::<S, 8>(simd, query, least)
+        } else {
+            self.count_up::<S, 16>(simd, query, least)
+        }
+    }
+
+    /// Counters of `PLANES` bits start `least` short of their top bit, which is then the answer.
+    #[inline(always)]
+    fn count_up<S: Simd, const PLANES: usize>(
         &self,
         simd: S,
-        hashes: &[u32],
+        query: &Profile,
         least: usize,
-        terms: &mut Vec<Bits<S>>,
     ) -> Bits<S> {
         let (zero, words) = (Bits::<S>::splat(simd, 0), Bits::<S>::LEN);
-        terms.resize(hashes.len(), zero);
-        for (term, &hash) in terms.iter_mut().zip(hashes) {
-            *term = Bits::<S>::from_slice(
-                simd,
-                &self.bits[(hash >> self.shift) as usize * words..][..words],
-            );
+        let bits = &self.bits[self.start..][..self.classes * words];
+        let (mut planes, initial) = ([zero; PLANES], (1_u64 << (PLANES - 1)) - least as u64);
+        for (bit, plane) in planes.iter_mut().enumerate() {
+            *plane = Bits::<S>::splat(simd, (initial >> bit & 1).wrapping_neg());
         }
-        let mut planes = [zero; 16];
-        let planes = &mut planes[..=hashes.len().max(least).max(1).ilog2() as usize];
-        add_up::<S>(terms, planes);
-        // Compares each count with `least`, from the lowest bit up.
-        let mut is_enough = !zero;
-        for (bit, &plane) in planes.iter().enumerate() {
-            is_enough = if least >> bit & 1 == 1 { is_enough & plane } else { is_enough | plane };
+        for hashes in query.hashes.as_chunks::<TERMS>().0 {
+            let mut terms = [zero; TERMS];
+            for (term, &hash) in terms.iter_mut().zip(hashes) {
+                let class = usize::from(hash) & (self.classes - 1);
+                *term = Bits::<S>::from_slice(simd, &bits[class * words..][..words]);
+            }
+            // Full adders halve the terms until one carry is left, which ripples upwards.
+            let (low, high) = planes.split_at_mut(TERMS.ilog2() as usize);
+            for (bit, sum) in low.iter_mut().enumerate() {
+                for pair in 0..TERMS >> (bit + 1) {
+                    let (a, b) = (terms[2 * pair], terms[2 * pair + 1]);
+                    terms[pair] = (a & b) | ((a | b) & *sum);
+                    *sum ^= a ^ b;
+                }
+            }
+            for sum in high {
+                (*sum, terms[0]) = (*sum ^ terms[0], *sum & terms[0]);
+            }
         }
-        is_enough
+        planes[PLANES - 1]
+    }
+
+    /// How many letters one string has and a query lacks, plus the reverse. An insertion or a
+    /// deletion changes this by at most one, and a substitution by two.
+    #[inline(always)]
+    pub fn unshared_letters(&self, lane: usize, query: &Profile) -> usize {
+        let pairs = self.letters[lane].0.iter().zip(&query.letters.0);
+        pairs.map(|(&own, &other)| u32::from(own.abs_diff(other))).sum::<u32>() as usize
     }
 }
 
@@ -156,9 +227,9 @@ mod tests {
             strings.push(&query);
             let (mut hasher, level) = (GramHasher::new(gram_len_for(&strings)), simd::level());
             let sets = GramSets::new(&mut hasher, &strings, 0..64, lanes(level), len).unwrap();
-            let (hashes, least) = (hasher.hashes(&strings, 64), hasher.least_shared(len, edits));
-            let passed =
-                dispatch!(level, simd => sets.sharing(simd, &hashes, least, &mut Vec::new())[0]);
+            let (query, least) = (hasher.profile(&strings, 64), hasher.least_shared(len, edits));
+            let passed = dispatch!(level, simd => sets.sharing(simd, &query, least)[0]);
+            assert!((0..32).all(|lane| sets.unshared_letters(lane, &query) <= 2 * edits));
             assert_eq!(passed, u64::from(u32::MAX), "length {len}");
         }
     }

@@ -22,6 +22,7 @@ mod normalized;
 mod packed;
 mod paired;
 mod pairwise;
+mod screen;
 mod short;
 mod sliced;
 mod table;

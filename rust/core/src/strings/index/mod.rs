@@ -8,6 +8,7 @@
 
 mod cuts;
 mod pairs;
+mod probe;
 mod search;
 mod segment;
 mod sieve;

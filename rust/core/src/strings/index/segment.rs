@@ -82,6 +82,7 @@ impl Segment {
     /// Starts to fetch what reporting a slot will read.
     #[inline]
     pub fn prefetch(&self, slot: usize) {
+        simd::prefetch(&raw const self.slots.entries[slot]);
         simd::prefetch(&raw const self.starts[slot]);
         // This is the slot's first member, unless an earlier slot has several.
         simd::prefetch(&raw const self.ids[slot]);
@@ -116,7 +117,7 @@ fn number_distinct<'a>(
 ) -> Result<(Vec<Item<'a>>, Vec<u32>)> {
     const VACANT: u64 = 0;
     // Open addressing. A place holds 32 bits of hash above the string's number plus one.
-    let mut places = memory::filled(VACANT, (items.len() * 3 / 2 + 1).next_power_of_two())?;
+    let mut places = memory::huge_zeroed::<u64>((items.len() * 3 / 2 + 1).next_power_of_two())?;
     let mask = places.len() - 1;
     let mut firsts: Vec<Item> = memory::with_capacity(items.len())?;
     let mut numbers = memory::with_capacity(items.len())?;
@@ -149,19 +150,37 @@ fn number_distinct<'a>(
 
 /// The strings of `items`, shortest first, and the place that each item's string got.
 fn arrange_by_length(items: &[Item], checkpoint: &mut Checkpoint) -> Result<(Strings, Vec<u32>)> {
-    let (mut by_length, mut bytes) = (BTreeMap::<_, Vec<u32>>::new(), 0);
-    for (number, item) in (0..).zip(items) {
-        memory::push(by_length.entry(item.strings.len_of(item.row)).or_default(), number)?;
+    // Most lengths find their class in an array, and only the long ones in a tree.
+    const SHORT: usize = 256;
+    let rank_of = |item: &Item| item.strings.len_of(item.row).map_or(0, |len| len + 1);
+    let (mut short, mut long) = ([0_u32; SHORT], BTreeMap::<usize, u32>::new());
+    let (mut places, mut narrow_len, mut wide_len) = (memory::with_capacity(items.len())?, 0, 0);
+    for item in items {
+        let rank = rank_of(item);
+        let count = short.get_mut(rank).unwrap_or_else(|| long.entry(rank).or_default());
+        places.push(*count);
+        *count += 1;
         let (narrow, wide) = item.text().unwrap_or_default();
-        bytes += size_of_val(narrow) + size_of_val(wide) + 16;
-        checkpoint.spend(30)?;
+        (narrow_len, wide_len) = (narrow_len + narrow.len(), wide_len + wide.len());
+        checkpoint.spend(20)?;
     }
-    let (mut strings, mut places) = (Strings::default(), memory::filled(0, items.len())?);
-    // The arrays behind `strings` double as they grow.
-    memory::require(2 * bytes)?;
-    for number in by_length.into_values().flatten() {
+    let counts = short.iter_mut().chain(long.values_mut());
+    counts.fold(0, |start, count| start + std::mem::replace(count, start));
+    let mut order = memory::filled(0_u32, items.len())?;
+    for (number, (item, place)) in (0..).zip(items.iter().zip(&mut places)) {
+        let rank = rank_of(item);
+        *place += short.get(rank).unwrap_or_else(|| &long[&rank]);
+        order[*place as usize] = number;
+        checkpoint.spend(20)?;
+    }
+    let mut strings = Strings {
+        entries: memory::with_capacity(items.len())?,
+        narrow: memory::with_capacity(narrow_len)?,
+        wide: memory::with_capacity(wide_len)?,
+        ..Strings::default()
+    };
+    for number in order {
         let Item { strings: source, row, .. } = items[number as usize];
-        places[number as usize] = strings.count() as u32;
         strings.push_from(source, row);
         checkpoint.spend(100 + source.len_of(row).unwrap_or(0))?;
     }

@@ -16,7 +16,7 @@
 //! Source: Landau and Vishkin (1989).
 //! Cost: about 50 vector operations for 8 to 32 strings.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{prelude::*, u8x16};
 
 use crate::data::Symbol;
 
@@ -31,7 +31,9 @@ pub const OVERRUN: usize = 32;
 pub struct Window(u64);
 
 impl Window {
-    pub fn of<T: Copy + Into<Symbol>>(symbols: &[T]) -> Self {
+    /// What follows the end of a shorter string is never compared, so `symbols` may run on.
+    #[inline(always)]
+    pub fn of<S: Simd, T: Copy + Into<Symbol>>(simd: S, symbols: &[T]) -> Self {
         let mut bytes = [0; WINDOW];
         match symbols.first_chunk::<WINDOW>() {
             Some(symbols) => bytes = symbols.map(|symbol| symbol.into() as u8),
@@ -40,14 +42,10 @@ impl Window {
                 .zip(symbols)
                 .for_each(|(byte, &symbol)| *byte = symbol.into() as u8),
         }
-        let mut bits = 0;
-        for (half, &bytes) in bytes.as_chunks().0.iter().enumerate() {
-            for plane in 0..PLANES {
-                // The product gathers the lowest bit of each of eight bytes in its top byte.
-                let lowest = u64::from_le_bytes(bytes) >> plane & 0x0101_0101_0101_0101;
-                bits |=
-                    lowest.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (WINDOW * plane + 8 * half);
-            }
+        let (bytes, mut bits) = (u8x16::load_array(simd, bytes), 0);
+        for plane in 0..PLANES {
+            let bit = 1_u8 << plane;
+            bits |= (bytes & bit).simd_eq(bit).to_bitmask() << (WINDOW * plane);
         }
         Self(bits)
     }

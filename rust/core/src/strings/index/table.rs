@@ -12,7 +12,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::cuts::Weights;
-use super::sieve::{MAX_EDITS, OVERRUN, PLANES, Sieve, Window};
+use super::sieve::{MAX_EDITS, OVERRUN, PLANES, Sieve, WINDOW, Window};
 use crate::data::{Strings, Symbol};
 use crate::error::Result;
 use crate::runtime::{Checkpoint, Run, memory, simd};
@@ -23,6 +23,11 @@ const PARTS: [(usize, usize); 5] = [(0, 2), (1, 2), (0, 3), (1, 3), (2, 3)];
 const STRINGS_PER_BUCKET: usize = 4;
 /// The 16-bit fields of an entry: the planes of its window, and the two halves of its slot.
 const FIELDS: usize = PLANES + 2;
+/// While filing one string, the place of the one this far ahead is fetched.
+const AHEAD: usize = 16;
+/// Of a longer bucket only so many cache lines are fetched ahead. The CPU streams the rest.
+const LINES_AHEAD: usize = 6;
+const FIELDS_PER_LINE: usize = 32;
 const HASH_BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 pub struct Table {
@@ -49,17 +54,26 @@ fn extend_hash(hash: u64, symbol: Symbol) -> u64 {
     hash.wrapping_mul(HASH_BASE).wrapping_add(symbol.into())
 }
 
+/// The first number for which `holds` is true, given that it stays true from there on.
+#[inline]
+fn first_where(mut range: Range<usize>, holds: impl Fn(usize) -> bool) -> usize {
+    while !range.is_empty() {
+        let middle = range.start.midpoint(range.end);
+        range = if holds(middle) { range.start..middle } else { middle + 1..range.end };
+    }
+    range.start
+}
+
 impl Table {
     /// `strings` are in order of length.
     pub fn new(strings: &Strings, run: &Run) -> Result<Self> {
         let mut classes: Vec<(usize, Range<usize>)> = Vec::new();
-        for (slot, len) in
-            (0..strings.count()).filter_map(|slot| Some((slot, strings.len_of(slot)?)))
-        {
-            match classes.last_mut() {
-                Some((last, slots)) if *last == len => slots.end += 1,
-                _ => classes.push((len, slot..slot + 1)),
-            }
+        let mut first = 0;
+        while first < strings.count() {
+            let len = strings.len_of(first);
+            let end = first_where(first..strings.count(), |slot| strings.len_of(slot) > len);
+            classes.extend(len.map(|len| (len, first..end)));
+            first = end;
         }
         let threads = run.threads_for(300.0 * strings.count() as f64);
         let mut filings = Vec::new();
@@ -75,7 +89,8 @@ impl Table {
         })?;
         let tasks = filings.iter_mut().enumerate();
         run.each(threads, tasks.len(), tasks, |(number, filing), checkpoint| {
-            filing.fill(strings, classes[number / PARTS.len()].1.clone(), checkpoint)
+            let slots = classes[number / PARTS.len()].1.clone();
+            dispatch!(simd::level(), simd => filing.fill(simd, strings, slots, checkpoint))
         })?;
         Ok(Self { lengths: classes.into_iter().map(|(len, _)| len).collect(), filings })
     }
@@ -94,48 +109,88 @@ impl Filing {
     }
 
     /// A counting sort of the slots by bucket.
-    fn fill(
+    #[inline(always)]
+    fn fill<S: Simd>(
         &mut self,
+        simd: S,
         strings: &Strings,
         slots: Range<usize>,
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         self.power = HASH_BASE.wrapping_pow(self.part.len() as u32);
         self.starts = memory::filled(0, slots.len().div_ceil(STRINGS_PER_BUCKET) + 1)?;
-        self.fields = memory::filled(0, FIELDS * slots.len() + OVERRUN)?;
-        let mut entries = memory::with_capacity(slots.len())?;
+        self.fields = memory::huge_zeroed(FIELDS * slots.len() + OVERRUN)?;
+        // The bucket of each slot, and later its place among the entries.
+        let mut places = memory::with_capacity(slots.len())?;
         for slot in slots.clone() {
-            entries.push(match strings.stored(slot).unwrap_or_default() {
-                (narrow, []) => self.describe(narrow),
-                (_, wide) => self.describe(wide),
+            places.push(match strings.stored(slot).unwrap_or_default() {
+                (narrow, []) => self.bucket_for(narrow),
+                (_, wide) => self.bucket_for(wide),
             });
-            checkpoint.spend(60 + 4 * self.part.len())?;
+            checkpoint.spend(30 + 4 * self.part.len())?;
         }
-        entries.iter().for_each(|&(bucket, _)| self.starts[bucket + 1] += 1);
-        for bucket in 1..self.starts.len() {
-            self.starts[bucket] += self.starts[bucket - 1];
+        places.iter().for_each(|&bucket| self.starts[bucket as usize + 1] += 1);
+        self.starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        for place in &mut places {
+            let next = &mut self.starts[*place as usize + 1];
+            (*place, *next) = (*next, *next + 1);
         }
-        let mut filled = memory::filled(0_u32, self.starts.len())?;
-        for (slot, (bucket, window)) in slots.zip(entries) {
-            let entries = self.entries(bucket);
-            let fields = &mut self.fields[FIELDS * entries.start + filled[bucket] as usize..];
-            for plane in 0..PLANES {
-                fields[plane * entries.len()] = window.plane(plane);
+        // Whole entries are placed first, so that each touches one cache line.
+        let entries = self.fields.as_chunks_mut::<FIELDS>().0;
+        for (number, (slot, &place)) in slots.zip(&places).enumerate() {
+            if let Some(&ahead) = places.get(number + AHEAD) {
+                simd::prefetch(entries.as_ptr().wrapping_add(ahead as usize));
             }
-            fields[PLANES * entries.len()] = slot as u16;
-            fields[(PLANES + 1) * entries.len()] = (slot >> 16) as u16;
-            filled[bucket] += 1;
-            checkpoint.spend(100)?;
+            let window = match strings.window::<WINDOW>(slot) {
+                Some((bytes, _)) => Window::of(simd, bytes),
+                None => match strings.stored(slot).unwrap_or_default() {
+                    (narrow, []) => Window::of(simd, &narrow[self.window_start..]),
+                    (_, wide) => Window::of(simd, &wide[self.window_start..]),
+                },
+            };
+            let [a, b, c, d] = [0, 1, 2, 3].map(|plane| window.plane(plane));
+            entries[place as usize] = [a, b, c, d, slot as u16, (slot >> 16) as u16];
+            checkpoint.spend(50)?;
+        }
+        self.separate_fields(checkpoint)
+    }
+
+    /// Turns each bucket from a list of whole entries into one list for each field.
+    #[inline(always)]
+    fn separate_fields(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        let mut whole = Vec::new();
+        for ends in self.starts.windows(2).filter(|ends| ends[1] - ends[0] > 1) {
+            let count = (ends[1] - ends[0]) as usize;
+            let fields = &mut self.fields[FIELDS * ends[0] as usize..][..FIELDS * count];
+            whole.clear();
+            memory::reserve(&mut whole, count)?;
+            whole.extend_from_slice(fields.as_chunks::<FIELDS>().0);
+            let mut rest = fields;
+            let mut lists: [&mut [u16]; FIELDS] =
+                std::array::from_fn(|_| rest.split_off_mut(..count).unwrap_or_default());
+            for (number, entry) in whole.iter().enumerate() {
+                for field in 0..FIELDS {
+                    lists[field][number] = entry[field];
+                }
+            }
+            checkpoint.spend(10 * count)?;
         }
         Ok(())
     }
 
-    /// The bucket and the window of a stored string.
     #[inline]
-    fn describe<T: Copy + Into<Symbol>>(&self, symbols: &[T]) -> (usize, Window) {
+    fn bucket_for<T: Copy + Into<Symbol>>(&self, symbols: &[T]) -> u32 {
         let part = symbols[self.part.clone()].iter();
-        let hash = part.fold(0, |hash, &symbol| extend_hash(hash, symbol.into()));
-        (self.bucket_of(hash), Window::of(&symbols[self.window_start..]))
+        self.bucket_of(part.fold(0, |hash, &symbol| extend_hash(hash, symbol.into()))) as u32
+    }
+
+    #[inline]
+    fn prefetch(&self, entries: Range<usize>) {
+        // A fixed number of steps, of which some repeat the last, needs no branch.
+        for line in 0..LINES_AHEAD {
+            let field = (FIELDS * entries.start + FIELDS_PER_LINE * line).min(FIELDS * entries.end);
+            simd::prefetch(self.fields.as_ptr().wrapping_add(field));
+        }
     }
 }
 
@@ -171,9 +226,8 @@ impl Lookup {
         }
     }
 
-    /// Finds the buckets that hold every string within `edits` and not shorter than `shortest`,
-    /// and returns the number of entries in them.
-    pub fn locate(&mut self, table: &Table, edits: usize, shortest: usize) -> usize {
+    /// Finds the buckets that hold every string within `edits` and not shorter than `shortest`.
+    pub fn locate(&mut self, table: &Table, edits: usize, shortest: usize) {
         let len = self.prefixes.len() - 1;
         let first = table.lengths.partition_point(|&other| other < shortest || other + edits < len);
         let first_part = PARTS.iter().take_while(|&&(_, parts)| parts <= edits).count();
@@ -204,11 +258,13 @@ impl Lookup {
                 }
             }
         }
-        // A separate pass lets the cache misses of all the buckets overlap.
+    }
+
+    /// Starts to fetch the located buckets, and returns the number of entries in them.
+    pub fn fetch(&self, table: &Table) -> usize {
         let sizes = self.buckets.iter().map(|&(number, bucket)| {
             let (filing, entries) = (&table.filings[number], table.filings[number].entries(bucket));
-            simd::prefetch(&raw const filing.fields[FIELDS * entries.start]);
-            simd::prefetch(&raw const filing.fields[FIELDS * entries.end]);
+            filing.prefetch(entries.clone());
             entries.len()
         });
         sizes.sum()
