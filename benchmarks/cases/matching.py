@@ -97,6 +97,28 @@ def similar_pairs(threads: int, make: Callable[[], list[str]], similarity: float
     )
 
 
+def address_join(threads: int) -> Contest:
+    """rapidfuzz would take ten minutes, so it gets one row in 200 while we join them all."""
+    items, step = texts.street_addresses(200_000), 200
+    options: dict[str, Any] = {"scorer": Levenshtein.normalized_distance, "workers": threads}
+
+    def sampled(joined: Any) -> Any:
+        is_sampled = joined.left % step == 0
+        return in_order([joined.left[is_sampled] // step, joined.right[is_sampled]])
+
+    return Contest(
+        ours=Contender(
+            lambda: join(items, items, min_similarity=0.8, keep="all", n_jobs=threads), sampled
+        ),
+        peers={
+            "rapidfuzz": Contender(
+                lambda: process.cdist(items[::step], items, score_cutoff=0.2, **options),
+                lambda matrix: in_order(np.nonzero(matrix < 1)),
+            )
+        },
+    )
+
+
 def ratio_matrix(threads: int) -> Contest:
     a, b = place_names()[:3_000], place_names()[3_000:6_000]
     return Contest(
@@ -256,6 +278,12 @@ CASES = [
         "Self-join at 0.8 of 10,000 street addresses",
         None,
         partial(similar_pairs, make=partial(texts.street_addresses, 10_000), similarity=0.8),
+    ),
+    Case(
+        "many-addresses",
+        "The same for 200,000; the peer does only one row in 200",
+        None,
+        address_join,
     ),
     Case(
         "ratio",

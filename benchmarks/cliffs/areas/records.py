@@ -34,6 +34,7 @@ SHAPES: dict[str, Make] = {
         for row in range(count)
     ],
 }
+READS: Make = partial(texts.codes, length=100)
 # A size on each side of every width of lane, and of the longest query that takes lanes.
 LENGTHS = (1, 16, 17, 32, 33, 64, 65, 128, 129, 255, 256, 1_000)
 FOLDS: dict[str, Any] = dict.fromkeys(
@@ -75,6 +76,30 @@ def best_match(metric: str, make: Make, count: int) -> Race:
         partial(join, left, right, metric=metric),
         {"the matrix": lambda: cdist(left, right, metric).argmin(1)},
     )
+
+
+def similar(make: Make, is_self_join: bool, count: int) -> Race:
+    """The filters and the index against the plain matrix, which has neither."""
+    right = make(count)
+    left = right if is_self_join else right[::-1]
+
+    def from_matrix() -> Any:
+        matrix = cdist(left, right, "levenshtein", normalize=True)
+        rows, columns = np.nonzero(matrix <= 0.2)
+        return np.lexsort((matrix[rows, columns], rows))
+
+    ours = partial(join, left, right, min_similarity=0.8, keep="all")
+    return Race(ours, {"the matrix": from_matrix})
+
+
+def many_streets(count: int) -> Race:
+    rows = texts.street_addresses(count)
+    return Race(partial(StringIndex(rows, normalize=True).query_radius, rows[:8_000], 0.2))
+
+
+def one_street(count: int) -> list[str]:
+    """Nearly every pair shares enough q-grams to pass the filter."""
+    return [f"{name} House, Old Kent Road, London SE1 5UE" for name in texts.ascii_names(count)]
 
 
 def one_query(metric: str, count: int) -> Race:
@@ -139,6 +164,14 @@ CELLS = [
         for name in METRICS
         for shape, make in SHAPES.items()
     ),
+    # On each side of hashing, and of finding each pair only once.
+    *(
+        Cell(f"{kind}/{shape}", partial(similar, make, kind == "self"), (990, 1_990, 2_010), 2)
+        for kind in ("self", "cross")
+        for shape, make in (SHAPES | {"reads": READS, "one-street": one_street}).items()
+    ),
+    # On each side of the size at which more queries share a pass over the index.
+    Cell("cross/many-streets", many_streets, (60_000, 68_000)),
     *(Cell(f"one-query/{name}", partial(one_query, name), (1_000, 30_000)) for name in METRICS),
     # On each side of collapsing copies, of a block for one thread, and of hashing.
     *(

@@ -31,7 +31,7 @@ pub struct Joined {
 pub fn join(matcher: Matcher, columns: [Column; 2], keep: Keep, run: &Run) -> Result<Joined> {
     let strings = columns.map(|column| column.strings);
     let lists = for_each_block(columns, run, |rows, links, run| match keep {
-        Keep::Nearest(usize::MAX) if is_mirrored(matcher, strings, rows) => {
+        Keep::Nearest(k) if k >= rows[1].len() && is_mirrored(matcher, strings, rows) => {
             link_mirrored(matcher, strings[0], rows, links, run)
         }
         Keep::Nearest(k) => link_nearest(matcher, strings, rows, k, links, run),

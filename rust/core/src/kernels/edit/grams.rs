@@ -171,8 +171,8 @@ impl GramSets {
         query: &Profile,
         least: usize,
     ) -> Bits<S> {
-        let (zero, words) = (Bits::<S>::splat(simd, 0), Bits::<S>::LEN);
-        let bits = &self.bits[self.start..][..self.classes * words];
+        let zero = Bits::<S>::splat(simd, 0);
+        let bits = &self.bits[self.start..][..self.classes * Bits::<S>::LEN];
         let (mut planes, initial) = ([zero; PLANES], (1_u64 << (PLANES - 1)) - least as u64);
         for (bit, plane) in planes.iter_mut().enumerate() {
             *plane = Bits::<S>::splat(simd, (initial >> bit & 1).wrapping_neg());
@@ -180,8 +180,12 @@ impl GramSets {
         for hashes in query.hashes.as_chunks::<TERMS>().0 {
             let mut terms = [zero; TERMS];
             for (term, &hash) in terms.iter_mut().zip(hashes) {
-                let class = usize::from(hash) & (self.classes - 1);
-                *term = Bits::<S>::from_slice(simd, &bits[class * words..][..words]);
+                let words = match Bits::<S>::LEN {
+                    8 => words_of_class::<8>(bits, hash),
+                    4 => words_of_class::<4>(bits, hash),
+                    _ => words_of_class::<2>(bits, hash),
+                };
+                *term = Bits::<S>::from_slice(simd, words);
             }
             // Full adders halve the terms until one carry is left, which ripples upwards.
             let (low, high) = planes.split_at_mut(TERMS.ilog2() as usize);
@@ -206,6 +210,14 @@ impl GramSets {
         let pairs = self.letters[lane].0.iter().zip(&query.letters.0);
         pairs.map(|(&own, &other)| u32::from(own.abs_diff(other))).sum::<u32>() as usize
     }
+}
+
+/// Masking with the length of the very slice that is indexed spares the loop a bounds check.
+#[inline(always)]
+fn words_of_class<const WORDS: usize>(bits: &[u64], hash: u16) -> &[u64] {
+    let classes = bits.as_chunks::<WORDS>().0;
+    assert!(!classes.is_empty());
+    &classes[usize::from(hash) & (classes.len() - 1)]
 }
 
 #[cfg(test)]

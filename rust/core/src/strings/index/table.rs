@@ -166,7 +166,7 @@ impl Filing {
             memory::reserve(&mut whole, count)?;
             whole.extend_from_slice(fields.as_chunks::<FIELDS>().0);
             let mut rest = fields;
-            let mut lists: [&mut [u16]; FIELDS] =
+            let lists: [&mut [u16]; FIELDS] =
                 std::array::from_fn(|_| rest.split_off_mut(..count).unwrap_or_default());
             for (number, entry) in whole.iter().enumerate() {
                 for field in 0..FIELDS {
@@ -207,21 +207,24 @@ pub struct Lookup {
 
 impl Lookup {
     pub fn read(&mut self, symbols: &[Symbol]) {
-        self.prefixes.clear();
-        self.prefixes.push(0);
+        // Resizing writes nothing if the last query had the same length.
+        self.prefixes.resize(symbols.len() + 1, 0);
         let mut hash = 0;
-        self.prefixes.extend(symbols.iter().map(|&symbol| {
+        for (prefix, &symbol) in self.prefixes[1..].iter_mut().zip(symbols) {
             hash = extend_hash(hash, symbol);
-            hash
-        }));
-        self.windows.clear();
+            *prefix = hash;
+        }
         self.windows.resize(symbols.len() + 2 * MAX_EDITS + 1, Window::default());
+        let (before, rest) = self.windows.split_at_mut(MAX_EDITS);
+        let (within, after) = rest.split_at_mut(symbols.len());
+        after[..=MAX_EDITS].fill(Window::default());
         let mut window = Window::default();
-        let padded = symbols.iter().rev().chain(&[0; MAX_EDITS]);
-        for (place, &symbol) in
-            self.windows[..symbols.len() + MAX_EDITS].iter_mut().rev().zip(padded)
-        {
+        for (place, &symbol) in within.iter_mut().zip(symbols).rev() {
             window = window.after(symbol);
+            *place = window;
+        }
+        for place in before.iter_mut().rev() {
+            window = window.after(0);
             *place = window;
         }
     }
