@@ -19,6 +19,7 @@ from patternkit.strings import StringIndex
 from tests.distributed.inputs import array, parts
 from tests.oracles import search
 from tests.support.checks import assert_same, oracle_matrix
+from tests.support.inputs import mutated, words
 from tests.support.words import families
 
 
@@ -96,10 +97,26 @@ def test_mahalanobis_keeps_its_bits_when_parts_straddle_blocks(rng):
 
 @pytest.mark.parametrize("costs", [{}, {"weights": (0.3, 0.3, 0.7), "normalize": True}])
 def test_strings_with_a_shard_of_missing_ones(rng, costs):
-    words = [np.nan, None, *families(rng, 60, (2, 7)), np.nan, "", *families(rng, 60, (2, 7))]
-    sharded = ShardedIndex(StringIndex, parts(words, 2, 62), **costs)
-    assert_agree(sharded, StringIndex(words, **costs), [None, *words[5:20]], 0.4 if costs else 1)
-    assert_same(sharded.query(None, 2), StringIndex(words).query(None, 2))
+    items = [np.nan, None, *families(rng, 60, (2, 7)), np.nan, "", *families(rng, 60, (2, 7))]
+    sharded = ShardedIndex(StringIndex, parts(items, 2, 62), **costs)
+    assert_agree(sharded, StringIndex(items, **costs), [None, *items[5:20]], 0.4 if costs else 1)
+    assert_same(sharded.query(None, 2), StringIndex(items).query(None, 2))
+
+
+@pytest.mark.parametrize("costs", [{}, {"weights": (2, 3, 2)}, {"normalize": True}], ids=str)
+def test_best_matches_that_are_settled_in_different_rounds(rng, costs):
+    stored = words(rng, 300, 26, 34, "abcdef")
+    queries = [None, *(mutated(rng, text, row % 12) for row, text in enumerate(stored))]
+    sharded, whole = (
+        ShardedIndex(StringIndex, stored, shards=3, **costs),
+        StringIndex(stored, **costs),
+    )
+    radii = np.linspace(0, 0.6 if "normalize" in costs else 20, len(queries))
+    assert_same(sharded.query(queries), whole.query(queries))
+    assert_same(sharded.query(stored), whole.query(stored))
+    assert_same(sharded.query(parts(queries, 2, 100), 2), whole.query(queries, 2))
+    options = {"max_distance": radii, "allowed": whole.ids[::2]}
+    assert_same(sharded.query(queries, **options), whole.query(queries, **options))
 
 
 def test_tokens_that_shards_number_differently(rng):
@@ -173,8 +190,8 @@ def test_queries_as_a_dask_collection_an_iterator_or_nothing(grid):
     assert_same(sharded.count_radius(unknown_length, 1), whole.count_radius(kept, 1))
     assert_same(sharded.query([], 3), whole.query([], 3))
     assert_same(sharded.query_radius(queries[:0], 1), whole.query_radius([], 1))
-    words = ShardedIndex(StringIndex, iter(["ab", "cd"]))
-    assert words.query(iter(["cd", "ab"])).indices.tolist() == [[1], [0]]
+    index = ShardedIndex(StringIndex, iter(["ab", "cd"]))
+    assert index.query(iter(["cd", "ab"])).indices.tolist() == [[1], [0]]
     with pytest.raises(ValueError, match="one query in each row"):
         sharded.query(dask.array.ones(4, chunks=2))
 

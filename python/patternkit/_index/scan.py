@@ -221,17 +221,6 @@ class MutableScanIndex(ScanIndex, MutableIndex):
         self._locks = {}
         return super()._snapshot_of(data, ids, next_id)
 
-    @property
-    def _quick_reach(self) -> float:
-        """About how far two edits reach, if matches so near are looked up by hash; or else 0."""
-        if not self.metric.has_hash_filter:
-            return 0
-        weights = self.metric.params.get("weights")
-        edit = (
-            0.1 if self.metric.params.get("normalize") else 1 if weights is None else min(weights)
-        )
-        return float(2 * edit)
-
     @contextmanager
     def _changing(self) -> Iterator[Snapshot]:
         """Hold the right to change the index. If no new state is published, forget new tokens."""

@@ -18,12 +18,11 @@ from .._data import Ids, concatenate_rows, is_one_item, renumbered, require_same
 from .._index import as_radii, padded, without_own
 from .._results import Neighbors
 from .._runtime import allocate_neighbors
+from ..strings import StringIndex
 from . import _merge, _shard
 from ._parts import Parts, bundles, is_lazy
+from ._rounds import Reach, cheap_reaches, nearest_in_rounds, typical_length
 from ._tasks import combined, keep, later, run
-
-#: Fewer queries than this do not repay a further round of tasks.
-_QUERIES_FOR_ROUNDS = 256
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,8 @@ class RowShards:
     shards: list[Delayed]
     #: The caller's id of each row, if there are any.
     ids: Ids | None = None
-    #: The distance within which a shard finds matches by hash, far faster than by its scan.
-    quick_reach: float = 0
+    #: The radii within which a shard finds matches far faster than by its plain scan.
+    reaches: tuple[Reach, ...] = ()
 
     @classmethod
     def of(cls, client: Client, parts: Parts, columns: dict[str, Any], *recipe: Any) -> Self:
@@ -56,7 +55,9 @@ class RowShards:
         if len(items) > 1:
             with renumbered(positions.__getitem__):
                 whole = _shard.build({"X": concatenate_rows(*items)}, 0, *recipe)
-            built = replace(built, quick_reach=getattr(whole.index, "_quick_reach", 0))
+            if isinstance(whole.index, StringIndex) and whole.index.metric.has_hash_filter:
+                (length,) = run(client, [later(typical_length, rows[len(rows) // 2])])
+                built = replace(built, reaches=cheap_reaches(whole.index.metric, length))
         if "ids" not in columns:
             return built
         return replace(
@@ -95,7 +96,7 @@ class RowShards:
             )
         X = queries["X"]
         count = 1 if is_one_item(X) or not np.iterable(X) else length_hint(X)
-        return self._answer(method, [(queries, None)], count, options, *more)
+        return self._answer(method, [(_shard.sealed(queries), None)], count, options, *more)
 
     def _answer(
         self, method: str, runs: Any, count: int, options: Any, k: int, allowed: Any, progress: bool
@@ -111,26 +112,17 @@ class RowShards:
                 (shard, options | share | ({"k": min(k, max(span[1] - span[0], 1))} if k else {}))
             )
         cutoff, _ = as_radii(options.get("max_distance"), "max_distance", 0)
-        is_staged = 0 < k <= self.bounds[-1] and count >= _QUERIES_FOR_ROUNDS
-        tasks = []
-        for rows in runs:
-            if is_staged and 0 < self.quick_reach < cutoff:
-                tasks.append(self._in_rounds(shards, rows, k))
-            else:
+        radii = [radius for radius, least in self.reaches if radius < cutoff and count >= least]
+        if radii and 0 < k <= self.bounds[-1]:
+            results = nearest_in_rounds(self.client, shards, list(runs), radii, k, progress)
+        else:
+            tasks = []
+            for rows in runs:
                 answers = [later(_shard.answer, shard, *rows, method, own) for shard, own in shards]
                 tasks.append(combined(_merge.across_shards, answers, k=k))
-        found = _merge.across_queries(*run(self.client, tasks, progress))
+            results = run(self.client, tasks, progress)
+        found = _merge.across_queries(*results)
         return padded(found, k) if k else found
-
-    def _in_rounds(self, shards: list[Any], rows: Any, k: int) -> Delayed:
-        """Look nearby first, so that no shard scans for a query whose match is in another."""
-        found: Any = None
-        for reach in (self.quick_reach, np.inf):
-            answers = [
-                later(_shard.answer_unfilled, s, *rows, own, found, reach) for s, own in shards
-            ]
-            found = later(_merge.filled_in, found, combined(_merge.across_shards, answers, k=k))
-        return found  # type: ignore[no-any-return]
 
     def _shares_of(self, allowed: Ids | None) -> list[dict[str, Any]]:
         """The filter of each shard, in its own ids."""

@@ -28,12 +28,3 @@ def across_queries(*results: Any) -> Any:
         counts = np.concatenate([[0], *map(np.diff, indptrs)])
         return Matches(counts.cumsum(), *map(np.concatenate, columns))
     return np.concatenate(results)
-
-
-def filled_in(earlier: Neighbors | None, later: Neighbors) -> Neighbors:
-    """`earlier`, with `later` in place of its rows that have an unfilled place."""
-    if earlier is None:
-        return later
-    rows, found = ~earlier.found[:, -1], Neighbors(earlier.distances.copy(), earlier.indices.copy())
-    found.distances[rows], found.indices[rows] = later
-    return found

@@ -1,5 +1,6 @@
 """What a worker does for a sharded index: build one shard, and answer in the ids of the whole."""
 
+import pickle
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -92,8 +93,23 @@ def ids_of(rows: Rows) -> Ids:
     return as_ids(rows["ids"])
 
 
-def answer(shard: Shard, queries: Rows, start: int | None, method: str, options: Any) -> Any:
+def sealed(queries: Rows) -> Rows | bytes:
+    """A list of strings as bytes, so that the scheduler need not copy each one for every task."""
+    X = queries.get("X")
+    is_plain = isinstance(X, list) and set(map(type, X)) <= {str, bytes, type(None)}
+    is_plain = is_plain and all(isinstance(c, np.ndarray) for c in queries.values() if c is not X)
+    return pickle.dumps(dict(queries), pickle.HIGHEST_PROTOCOL) if is_plain else queries
+
+
+def _opened(queries: Rows | bytes) -> dict[str, Any]:
+    return dict(pickle.loads(queries) if isinstance(queries, bytes) else queries)
+
+
+def answer(
+    shard: Shard, queries: Rows | bytes, start: int | None, method: str, options: Any
+) -> Any:
     """`start` is the first row of these queries in a Dask collection, or None if they are all."""
+    queries = _opened(queries)
     X: Any = queries.get("X")
     if start is not None and is_one_item(X) and not is_missing(next(iter(X))):
         raise ValueError(
@@ -106,17 +122,16 @@ def answer(shard: Shard, queries: Rows, start: int | None, method: str, options:
     return found
 
 
-def answer_unfilled(
-    shard: Shard, queries: Rows, start: int | None, options: Any, earlier: Any, reach: float
+def answer_within(
+    shard: Shard, queries: Rows | bytes, start: int | None, options: Any, rows: Any, reach: float
 ) -> Any:
-    """The neighbours within `reach` of the queries that `earlier` has left an unfilled place."""
-    queries, options = dict(queries), dict(options)
+    """The neighbours within `reach` of some `rows` of the queries, or with None, of all."""
+    queries, options = _opened(queries), dict(options)
     given = queries.pop("max_distance", options.pop("max_distance", None))
     cutoff, radii = as_radii(given, "max_distance", count_rows(queries["X"]))
     limit = min(cutoff, reach) if radii is None else np.minimum(radii, reach)
-    if earlier is None:
+    if rows is None:
         return answer(shard, queries, start, "query", options | {"max_distance": limit})
-    rows = np.flatnonzero(~earlier.found[:, -1])
     queries["X"] = take_rows(as_indexable(queries["X"]), rows)
     options["max_distance"] = limit if radii is None else np.take(limit, rows)
     with rows_from(start or 0), renumbered(rows.item):
