@@ -1,11 +1,12 @@
 """An exact string index that can be changed."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
 from numpy.typing import ArrayLike
 
 from .._data import require_aligned
 from .._metrics import StringOptions
+from .._typing import StringsLike
 from .dataset import Dataset
 from .scan import MutableScanIndex
 
@@ -26,7 +27,8 @@ class StringIndex(MutableScanIndex):
     ids : integers, optional
         Unique, and in [0, ``NO_MATCH``). By default, the row numbers.
     n_jobs : int, optional
-        The number of threads, for changes and for any query that names none.
+        How many cores to use, for changes and for any query that does not say. By default, all
+        that the process may use.
     **params
         The fold options of `join`, and the parameters of the metric, such as the costs of
         `levenshtein`. Those price turning a query into a stored string.
@@ -42,7 +44,7 @@ class StringIndex(MutableScanIndex):
 
     def __init__(
         self,
-        strings: Any = (),
+        strings: StringsLike = (),
         *,
         metric: str = "levenshtein",
         ids: ArrayLike | None = None,

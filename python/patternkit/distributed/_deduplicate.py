@@ -18,27 +18,29 @@ from .._data import (
     take_rows,
 )
 from .._metrics import resolve_matching
+from .._typing import ColumnLike, StringsLike
 from ..strings import Clusters
+from ..strings._clusters import with_spellings
 from ._blocks import MOST_ROWS, Rows, as_keys, deal, gathered, keyed
-from ._parts import Parts
+from ._parts import Lazy, Parts
 from ._settling import settled
 from ._tasks import as_client, count_threads, later, run
 
 
 def deduplicate(
-    strings: Any,
+    strings: StringsLike | Lazy,
     *,
     metric: str = "levenshtein",
     max_distance: float | None = None,
     min_similarity: float | None = None,
     method: str = "representative",
-    counts: Any = None,
-    keys: Any = None,
+    counts: ColumnLike | Lazy | None = None,
+    keys: ColumnLike | Lazy | None = None,
     shards: int | None = None,
     client: Client | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: Any,
+    **params: object,
 ) -> Clusters:
     """`patternkit.strings.deduplicate` on a cluster, with exactly its answer.
 
@@ -58,6 +60,7 @@ def deduplicate(
     Returns
     -------
     Clusters
+        Each row's representative and its distance from it.
 
     Examples
     --------
@@ -103,7 +106,7 @@ def deduplicate(
         leaders.append(rows[found.is_representative])
     spellings = concatenate_rows(*(found.spellings for found in results))
     spellings = take_rows(spellings, np.argsort(np.concatenate(leaders)))
-    return clusters.with_details(spellings, row_labels(strings))
+    return with_spellings(clusters, spellings, row_labels(strings))
 
 
 def _deduplicate(

@@ -26,9 +26,11 @@ from .._data import (
 )
 from .._index import ranked
 from .._metrics import resolve_matching
+from .._typing import ColumnLike, StringsLike
 from ..strings import Joined
+from ..strings._joined import with_details
 from ._blocks import MOST_ROWS, as_keys, deal, keyed
-from ._parts import Parts
+from ._parts import Lazy, Parts
 from ._settling import settled
 from ._tasks import as_client, combined, count_threads, later, run
 
@@ -37,21 +39,21 @@ Links: TypeAlias = tuple[NDArray[Any], ...]
 
 
 def join(
-    left: Any,
-    right: Any,
+    left: StringsLike | Lazy,
+    right: StringsLike | Lazy,
     *,
     metric: str = "levenshtein",
     max_distance: float | None = None,
     min_similarity: float | None = None,
     keep: Literal["best", "all", "one_to_one"] = "best",
     k: int = 1,
-    left_keys: Any = None,
-    right_keys: Any = None,
+    left_keys: ColumnLike | Lazy | None = None,
+    right_keys: ColumnLike | Lazy | None = None,
     shards: int | None = None,
     client: Client | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: Any,
+    **params: object,
 ) -> Joined:
     """`patternkit.strings.join` on a cluster, with exactly its answer.
 
@@ -72,6 +74,7 @@ def join(
     Returns
     -------
     Joined
+        The rows, distances and similarities of the matches.
 
     Examples
     --------
@@ -109,7 +112,7 @@ def join(
     order = np.argsort(links[0], kind="stable")
     *found, similarities = (column[order] for column in links)
     labels = row_labels(left), row_labels(right)
-    return Joined(*found).with_details(similarities, (len(lefts), len(rights)), labels)
+    return with_details(Joined(*found), similarities, (len(lefts), len(rights)), labels)
 
 
 def _grid(lefts: Parts, rights: Parts, threads: int, options: dict[str, Any]) -> list[Any]:

@@ -1,11 +1,12 @@
 """The result of deduplicating, and the frame that it makes."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._data import build_frame, row_labels, take_or_null
+from .._typing import PatternsLike
 from ._records import Library, columns_of, require_same_order, side_by_side
 
 
@@ -18,18 +19,23 @@ class Clusters(_Memberships):
     """For each row, the row that represents its cluster, and the distance between the two.
 
     It unpacks as ``representatives, distances``.
+
+    Attributes
+    ----------
+    representatives : int64 array
+        The first row that has the leading spelling of each row's cluster.
+    distances : float64 array
+        From each row to its representative.
+
+    Examples
+    --------
+    >>> clusters = deduplicate(["Jon", "John", "John", "Mary"], max_distance=1)
+    >>> clusters.representatives.tolist(), clusters.spellings
+    ([1, 1, 1, 3], ['John', 'Mary'])
     """
 
     _spellings: Any = None
     _row_labels: Any = None
-
-    def with_details(self, spellings: Any, row_labels: Any) -> Self:
-        """Record the string of each representative, in order, and the strings' pandas index.
-
-        :meta private:
-        """
-        self._spellings, self._row_labels = spellings, row_labels
-        return self
 
     @property
     def is_representative(self) -> NDArray[np.bool_]:
@@ -49,7 +55,7 @@ class Clusters(_Memberships):
             raise AttributeError("these Clusters hold no spellings; call deduplicate again")
         return self._spellings
 
-    def to_frame(self, frame: Any = None, *, library: Library | None = None) -> Any:
+    def to_frame(self, frame: PatternsLike | None = None, *, library: Library | None = None) -> Any:
         """Each row's cluster and canonical spelling.
 
         Parameters
@@ -90,3 +96,9 @@ class Clusters(_Memberships):
         index = self._row_labels if row_labels(frame) is None else row_labels(frame)
         # pandas aligns by label, so under new ones a column would go back to the wrong rows.
         return result if index is None or row_labels(result) is None else result.set_axis(index)
+
+
+def with_spellings(clusters: Clusters, spellings: Any, labels: Any) -> Clusters:
+    """Record the string of each representative, in order, and the strings' pandas index."""
+    clusters._spellings, clusters._row_labels = spellings, labels
+    return clusters

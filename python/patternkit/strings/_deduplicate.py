@@ -18,19 +18,20 @@ from .._data import (
 from .._metrics import MetricParams, StringMetric, resolve_matching
 from .._native import cluster_blocks
 from .._runtime import drive
-from ._clusters import Clusters
+from .._typing import ColumnLike, StringsLike
+from ._clusters import Clusters, with_spellings
 from ._records import read_keyed
 
 
 def deduplicate(
-    strings: Any,
+    strings: StringsLike,
     *,
     metric: str | StringMetric = "levenshtein",
     max_distance: float | None = None,
     min_similarity: float | None = None,
     method: Literal["representative", "connected", "directional"] = "representative",
     counts: ArrayLike | None = None,
-    keys: Any = None,
+    keys: ColumnLike | None = None,
     fold_case: bool = False,
     fold_accents: bool = False,
     fold_unicode: bool = True,
@@ -101,4 +102,4 @@ def deduplicate(
     clustering = partial(cluster_blocks, rule.native, folded, blocks, weights, method)
     clusters = Clusters(*drive(clustering, cutoff, n_jobs, progress))
     spellings = take_rows(column, np.flatnonzero(clusters.is_representative))
-    return clusters.with_details(spellings, row_labels(column))
+    return with_spellings(clusters, spellings, row_labels(column))

@@ -8,21 +8,22 @@ from .._data import as_integer, as_jobs, number_blocks, row_labels
 from .._metrics import MetricParams, StringMetric, resolve_matching
 from .._native import join_blocks
 from .._runtime import drive
-from ._joined import Joined
+from .._typing import ColumnLike, StringsLike
+from ._joined import Joined, with_details
 from ._records import read_keyed
 
 
 def join(
-    left: Any,
-    right: Any,
+    left: StringsLike,
+    right: StringsLike,
     *,
     metric: str | StringMetric = "levenshtein",
     max_distance: float | None = None,
     min_similarity: float | None = None,
     keep: Literal["best", "all", "one_to_one"] = "best",
     k: int = 1,
-    left_keys: Any = None,
-    right_keys: Any = None,
+    left_keys: ColumnLike | None = None,
+    right_keys: ColumnLike | None = None,
     fold_case: bool = False,
     fold_accents: bool = False,
     fold_unicode: bool = True,
@@ -59,7 +60,7 @@ def join(
     fold_punctuation, sort_words : bool
         Ignore punctuation and runs of space; ignore the order of words.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
     progress : bool
         Show a progress bar.
     **params
@@ -107,4 +108,4 @@ def join(
     rows, matches, distances, similarities = drive(matching, cutoff, n_jobs, progress)
     joined = Joined(rows, matches, distances)
     labels = row_labels(left), row_labels(right)
-    return joined.with_details(similarities, (len(lefts), len(rights)), labels)
+    return with_details(joined, similarities, (len(lefts), len(rights)), labels)

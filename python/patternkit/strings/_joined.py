@@ -1,11 +1,12 @@
 """The result of a join, and the frame that it makes of two tables."""
 
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._data import as_indexable, build_frame, count_rows, take_or_null
+from .._typing import PatternsLike
 from ._records import Library, columns_of, index_columns, require_same_order, side_by_side
 
 
@@ -25,26 +26,20 @@ class Joined(_Links):
     left, right : int64 arrays
         The two rows of each match.
     distances : float64 array
+        The distance of each match.
     similarities : float64 array
         Each match's `similarity`, from 0 to 1.
+
+    Examples
+    --------
+    >>> left, right, distances = join(["Oslo", "Zurich"], ["Zürich"], max_distance=1)
+    >>> left.tolist(), right.tolist(), distances.tolist()
+    ([1], [0], [1.0])
     """
 
     _similarities: NDArray[np.float64] | None = None
     _lengths: tuple[int, int] | tuple[None, None] = (None, None)
     _row_labels: tuple[Any, Any] = (None, None)
-
-    def with_details(
-        self,
-        similarities: NDArray[np.float64],
-        lengths: tuple[int, int],
-        row_labels: tuple[Any, Any],
-    ) -> Self:
-        """Record the similarities, and each side's number of rows and pandas index.
-
-        :meta private:
-        """
-        self._similarities, self._lengths, self._row_labels = similarities, lengths, row_labels
-        return self
 
     @property
     def similarities(self) -> NDArray[np.float64]:
@@ -54,8 +49,8 @@ class Joined(_Links):
 
     def to_frame(
         self,
-        left: Any = None,
-        right: Any = None,
+        left: PatternsLike | None = None,
+        right: PatternsLike | None = None,
         *,
         how: Literal["inner", "left", "right", "outer"] = "inner",
         suffix: str = "_right",
@@ -124,3 +119,14 @@ class Joined(_Links):
         ]
         columns = side_by_side(zip(taken, ["", suffix, "_match"], strict=True))
         return build_frame(columns, like=[measured])
+
+
+def with_details(
+    joined: Joined,
+    similarities: NDArray[np.float64],
+    lengths: tuple[int, int],
+    row_labels: tuple[Any, Any],
+) -> Joined:
+    """Record the similarities, and each side's number of rows and pandas index."""
+    joined._similarities, joined._lengths, joined._row_labels = similarities, lengths, row_labels
+    return joined
