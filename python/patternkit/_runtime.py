@@ -69,8 +69,9 @@ def as_output(out: object, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[
 
 def allocate_neighbors(shape: tuple[int, ...]) -> Neighbors:
     """Uninitialised, and in one allocation, so that the check for room covers both arrays."""
-    distances, ids = allocate((2, *shape), np.float64)
-    return Neighbors(distances, ids.view(np.int64))
+    both = allocate((2, *shape), np.float64)
+    # Unpacking an array ends by raising an error, which takes a tenth of a single query.
+    return Neighbors(both[0], both[1].view(np.int64))
 
 
 def matrix(

@@ -29,6 +29,8 @@ def string_column(X: Any, name: str) -> Any:
 
 def string_source(X: Any, name: str) -> Any:
     """A collection in the form that `_native.Strings` reads fastest."""
+    if type(X) is list:
+        return X
     X = _without_table(X, name)
     column = arrow_strings(eager(X, name)) if is_column(X) else None
     return as_items(X, name) if column is None else column
