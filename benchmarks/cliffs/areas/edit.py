@@ -139,8 +139,10 @@ QUESTIONS: dict[str, Callable[[Any, list[str]], object]] = {
 
 CELLS = [
     *(
-        # The table of parts is built from 256 distinct strings on, or from 32 long ones.
-        Cell(f"{question}-{shape}", searching(make, ask), (31, 35, 250, 280, 20_000), growth=2)
+        # The table of parts is built from 256 distinct strings on, or 768 symbols of long ones.
+        Cell(
+            f"{question}-{shape}", searching(make, ask), (5, 6, 15, 18, 250, 280, 20_000), growth=2
+        )
         for question, ask in QUESTIONS.items()
         for shape, make in SHAPES.items()
     ),

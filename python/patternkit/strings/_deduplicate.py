@@ -1,7 +1,7 @@
 """Groups near-duplicate strings."""
 
 from functools import partial
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -2,7 +2,7 @@
 
 import sys
 from functools import partial
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack
 
 from .._data import as_integer, as_jobs, number_blocks, row_labels
 from .._metrics import MetricParams, StringMetric, resolve_matching

@@ -19,11 +19,37 @@ const LEAST_WEIGHT: f64 = 0.01;
 const COUNTERS: usize = 1 << 12;
 
 /// For each position, and one past the last, the total weight of the positions before it.
-pub struct Weights(Vec<f64>);
+struct Weights(Vec<f64>);
+
+/// A part of equal length, and the start of a window beside it.
+fn even_part(len: usize, number: usize, parts: usize) -> (Range<usize>, usize) {
+    let part = len * number / parts..len * (number + 1) / parts;
+    let window_start = if number == 0 { part.end.min(len.saturating_sub(WINDOW)) } else { 0 };
+    (part, window_start)
+}
+
+/// For strings of `len` symbols, the positions of some parts and the start of a window beside each.
+/// A part is given as its number, and how many the string is cut into.
+pub fn cut<const N: usize>(
+    strings: &Strings,
+    rows: Range<usize>,
+    len: usize,
+    parts: [(usize, usize); N],
+) -> [(Range<usize>, usize); N] {
+    // A sample of one string tells nothing.
+    if rows.len() < 2 * STRINGS_PER_SAMPLE {
+        return parts.map(|(number, parts)| even_part(len, number, parts));
+    }
+    let weights = Weights::measure(strings, rows, len);
+    parts.map(|(number, parts)| {
+        let part = weights.part(number, parts);
+        (part.clone(), weights.window_beside(&part))
+    })
+}
 
 impl Weights {
     /// The strings in `rows` all have `len` symbols.
-    pub fn measure(strings: &Strings, rows: Range<usize>, len: usize) -> Self {
+    fn measure(strings: &Strings, rows: Range<usize>, len: usize) -> Self {
         let size = (rows.len() / STRINGS_PER_SAMPLE).min(MAX_SAMPLE);
         let mut sample = Vec::with_capacity(size * len);
         for number in 0..size {
@@ -50,7 +76,7 @@ impl Weights {
     }
 
     /// The positions of one of `parts` parts.
-    pub fn part(&self, number: usize, parts: usize) -> Range<usize> {
+    fn part(&self, number: usize, parts: usize) -> Range<usize> {
         let cut = |number: usize| {
             let goal = self.0[self.0.len() - 1] * number as f64 / parts as f64;
             self.0.windows(2).take_while(|ends| ends[0].midpoint(ends[1]) < goal).count()
@@ -59,7 +85,7 @@ impl Weights {
     }
 
     /// The start of the window that best tells apart strings that are equal in `part`.
-    pub fn window_beside(&self, part: &Range<usize>) -> usize {
+    fn window_beside(&self, part: &Range<usize>) -> usize {
         let (totals, len) = (&self.0, self.0.len() - 1);
         let weight = |start: usize| {
             let end = len.min(start + WINDOW);

@@ -25,6 +25,8 @@ const SLOTS_PER_CANDIDATE: usize = 100;
 /// Even a scan of nothing takes about as long as one of this many slots.
 const SCAN_OVERHEAD: usize = 8192;
 const QUERIES_IN_STEP: usize = 16;
+/// A query holds 16 bytes for each symbol, so long ones go in smaller company.
+const SYMBOLS_IN_STEP: usize = 1 << 14;
 /// A longer list loses its repeats faster by marking slots than by sorting.
 const MAX_SORTED_SLOTS: usize = 12;
 
@@ -52,10 +54,11 @@ impl Segment {
                 symbols: Vec::new(),
                 marks: Vec::new(),
             };
+            let in_step = (SYMBOLS_IN_STEP / queries.max_len().max(1)).clamp(1, QUERIES_IN_STEP);
             let mut probes = Vec::new();
-            probes.resize_with(QUERIES_IN_STEP.min(rows.len()), Probe::default);
+            probes.resize_with(in_step.min(rows.len()), Probe::default);
             edit.with_raw_sink(sink, |sink| {
-                blocks(rows.clone(), QUERIES_IN_STEP).try_for_each(|step| {
+                blocks(rows.clone(), in_step).try_for_each(|step| {
                     let queries = step.filter(is_present);
                     prober.settle(queries, &mut probes, &mut unsettled, sink, checkpoint)
                 })

@@ -15,8 +15,9 @@ use crate::search::sort_in_steps;
 
 /// Fewer strings than this are scanned faster than they are looked up.
 const MIN_TABLE_SLOTS: usize = 256;
-/// A scan slows with the square of the length, so fewer strings of `LONG` symbols repay a table.
-const MIN_LONG_TABLE_SLOTS: usize = 32;
+/// A scan slows with the square of the length, so `LONG` strings repay a table from this many
+/// symbols in all.
+const MIN_LONG_TABLE_SYMBOLS: usize = 768;
 const LONG: f64 = 24.0;
 
 /// A string within a collection, and its id.
@@ -72,8 +73,9 @@ impl Segment {
             starts.pop();
             Ok((slots, starts, ids, numbers))
         })?;
-        let least = if slots.mean_len() < LONG { MIN_TABLE_SLOTS } else { MIN_LONG_TABLE_SLOTS };
-        let table = (slots.count() >= least).then(|| Table::new(&slots, run)).transpose()?;
+        let is_long = slots.mean_len() >= LONG && slots.total_len() >= MIN_LONG_TABLE_SYMBOLS;
+        let repays_table = is_long || slots.count() >= MIN_TABLE_SLOTS;
+        let table = repays_table.then(|| Table::new(&slots, run)).transpose()?;
         Ok(Self { packed: Packed::on_demand(&slots, 1), table, slots, starts, ids, by_id })
     }
 

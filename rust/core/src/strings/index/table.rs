@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::cuts::Weights;
+use super::cuts::cut;
 use super::sieve::{MAX_EDITS, OVERRUN, PLANES, Sieve, WINDOW, Window};
 use crate::data::{Strings, Symbol};
 use crate::error::Result;
@@ -80,10 +80,8 @@ impl Table {
         filings.resize_with(PARTS.len() * classes.len(), Filing::default);
         let tasks = classes.iter().zip(filings.chunks_mut(PARTS.len()));
         run.each(threads, classes.len(), tasks, |((len, slots), filings), _| {
-            let weights = Weights::measure(strings, slots.clone(), *len);
-            for (filing, (number, parts)) in filings.iter_mut().zip(PARTS) {
-                filing.part = weights.part(number, parts);
-                filing.window_start = weights.window_beside(&filing.part);
+            for (filing, cut) in filings.iter_mut().zip(cut(strings, slots.clone(), *len, PARTS)) {
+                (filing.part, filing.window_start) = cut;
             }
             Ok(())
         })?;
