@@ -3,9 +3,11 @@
 `python -m tests.evaluation.test_workers_and_pickles` writes the stored pickle if it is not there.
 """
 
+import multiprocessing
 import os
 import pickle
 import threading
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -15,12 +17,13 @@ from sklearn.dummy import DummyClassifier
 from patternkit._learning import workers
 from patternkit.classifiers import GaussianBayes, NaiveBayes
 from patternkit.evaluation import (
+    compare,
     distance_curve,
     evaluate,
     learning_curve,
     select_and_test,
 )
-from patternkit.feature_selection import ExhaustiveSelector
+from patternkit.feature_selection import ExhaustiveSelector, _problem
 from tests.support.estimators import blobs
 from tests.support.stored import path_of
 
@@ -95,6 +98,52 @@ def test_what_cannot_be_pickled_stays_in_this_process(long_work):
         return process_of()
 
     assert processes_of_a_search(criterion=DummyClassifier(), scoring=scoring) == {os.getpid()}
+
+
+def test_a_later_entrant_or_a_fitted_model_need_not_pickle(long_work):
+    class Locking(GaussianBayes):
+        def fit(self, X, y):
+            self.lock_ = threading.Lock()
+            return super().fit(X, y)
+
+    class Locked(GaussianBayes):
+        lock = threading.Lock()
+
+    usual = evaluate(GaussianBayes(), X, y, n_jobs=1).fold_scores
+    report = evaluate(Locking(), X, y, return_estimators=True)
+    np.testing.assert_array_equal(report.fold_scores, usual)
+    models = {"first": NaiveBayes(), "second": GaussianBayes(), "locked": Locked()}
+    assert str(compare(models, X, y)) == str(compare(models, X, y, n_jobs=1))
+
+
+def test_an_error_of_a_job_or_of_their_source_is_raised(long_work):
+    for jobs in ([3, 2, 1, 0], (6 // each for each in [3, 2, 1, 0])):
+        with (
+            workers.workers_as_needed(lambda job: 1 / job, (), None) as pool,
+            pytest.raises(ZeroDivisionError),
+        ):
+            list(pool.run(jobs))
+
+
+def test_a_daemon_starts_no_process(monkeypatch, long_work):
+    monkeypatch.setitem(multiprocessing.current_process()._config, "daemon", True)
+    assert set(where_it_ran()) == {os.getpid()}
+
+
+def test_a_time_limit_stops_a_batch_of_refits_and_keeps_its_scores(monkeypatch):
+    calls = []
+
+    def scoring(*_):
+        calls.append(None)
+        return len(calls)
+
+    monkeypatch.setattr(workers, "default_threads", lambda: 64)
+    monkeypatch.setattr(workers, "_SETTLING_SECONDS", np.inf)
+    monkeypatch.setattr(_problem, "time", SimpleNamespace(monotonic=lambda: len(calls)))
+    options = {"criterion": DummyClassifier(), "scoring": scoring, "cv": 2, "time_limit": 7}
+    selector = ExhaustiveSelector(1, **options).fit(np.tile(X, 10), y)
+    assert (selector.subset_, selector.n_evaluations_, len(calls)) == ((3,), 4, 8)
+    assert not selector.is_optimal_
 
 
 def test_progress_counts_the_fits(capsys):

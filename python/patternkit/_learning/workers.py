@@ -1,8 +1,9 @@
 """Runs many jobs on the same data through joblib, whichever back end is active."""
 
+import multiprocessing
 import os
-import pickle
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from joblib import wrap_non_picklable_objects
 from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -68,7 +68,9 @@ def workers_as_needed(
     """
     backend, configured = get_active_backend()
     with ExitStack() as stack:
-        if n_jobs is None and configured is None and isinstance(backend, LokyBackend):
+        is_open = n_jobs is None and configured is None and isinstance(backend, LokyBackend)
+        # A worker of multiprocessing's pool may not start processes.
+        if is_open and not multiprocessing.current_process().daemon:
             yield Workers(_HereWhileShort(function, data, count, stack).run, default_threads())
         else:
             yield stack.enter_context(workers(function, data, n_jobs))
@@ -86,13 +88,14 @@ class _HereWhileShort:
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     pool: Workers | None = None
+    has_pool_failed: bool = False
 
     def run(self, jobs: Iterable[Any]) -> Iterator[Any]:
         rest = iter(jobs)
         for job in rest:
-            self.pool = self.pool or self._pool_for(job)
+            self.pool = None if self.has_pool_failed else self.pool or self._pool_if_worthwhile()
             if self.pool:
-                yield from self.pool.run(chain([job], rest))
+                yield from self._run_in(self.pool, chain([job], rest))
                 return
             start, used = time.perf_counter(), time.process_time()
             result = self.function(job, *self.data)
@@ -101,7 +104,36 @@ class _HereWhileShort:
             self.cpu_seconds += time.process_time() - used
             yield result
 
-    def _pool_for(self, job: Any) -> Workers | None:
+    def _run_in(self, pool: Workers, jobs: Iterator[Any]) -> Iterator[Any]:
+        """No one asked for processes, so whatever fails there is done here.
+
+        A job or a result that cannot be pickled then succeeds, and a true error is raised again.
+        """
+        unanswered: deque[Any] = deque()
+        source_error = None
+
+        def sent() -> Iterator[Any]:
+            nonlocal source_error
+            try:
+                for job in jobs:
+                    unanswered.append(job)
+                    yield job
+            except Exception as error:
+                # A generator that has raised would seem merely to have ended.
+                source_error = error
+
+        try:
+            for result in pool.run(sent()):
+                unanswered.popleft()
+                yield result
+        except Exception:
+            self.has_pool_failed = True
+        if self.has_pool_failed:
+            yield from self.run(chain(unanswered, jobs))
+        if source_error is not None:
+            raise source_error
+
+    def _pool_if_worthwhile(self) -> Workers | None:
         if self.seconds <= _SETTLING_SECONDS:
             return None
         # Work of unknown length is taken to be half done.
@@ -112,19 +144,9 @@ class _HereWhileShort:
         has_idle_cores = size > 1 and self.cpu_seconds < 0.8 * size * self.seconds
         if not (has_idle_cores and pace >= _SHORTEST_JOB and pace * left > _WORTH_PROCESSES):
             return None
-        can_travel = _can_be_pickled([job, *filter(callable, self.data)])
         # Each worker would otherwise inherit the whole of OMP_NUM_THREADS.
         backend = LokyBackend(nesting_level=0, inner_max_num_threads=cores // size)
-        pool = workers(self.function, self.data, size if can_travel else 1, backend)
-        return self.stack.enter_context(pool)
-
-
-def _can_be_pickled(value: object) -> bool:
-    try:
-        pickle.dumps(wrap_non_picklable_objects(value))
-    except Exception:
-        return False
-    return True
+        return self.stack.enter_context(workers(self.function, self.data, size, backend))
 
 
 def _size(backend: Any, n_jobs: int) -> int:

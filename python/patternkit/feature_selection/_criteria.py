@@ -1,10 +1,11 @@
 """Turns ``criterion=`` into an object that can be pickled, and bound to a native search."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from numbers import Integral
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
@@ -40,9 +41,17 @@ CriterionName: TypeAlias = Literal[
 CriterionLike: TypeAlias = CriterionName | EstimatorLike | Callable[..., float]
 ScorerLike: TypeAlias = str | Callable[..., float] | None
 Scorer: TypeAlias = Callable[[list[list[int]]], list[float]]
+Scored: TypeAlias = tuple[list[int], float]
 
 #: With fewer in a batch, workers would often wait for the slowest.
 _SUBSETS_PER_WORKER = 8
+
+
+class OutOfTime(Exception):
+    """Ends a search, with any scores of a batch that it was never given."""
+
+    def __init__(self, unreported: Iterable[Scored] = ()) -> None:
+        self.unreported = list(unreported)
 
 
 @dataclass(frozen=True)
@@ -63,14 +72,16 @@ class Evaluated:
     ties: ClassVar = 1e-12, 0.0
     state_rows: ClassVar = 0
 
-    def bind(self, n_jobs: int | None, watch: Watch, stack: ExitStack) -> tuple[Scorer, int]:
+    def bind(
+        self, n_jobs: int | None, watch: Watch, is_late: Callable[[], bool], stack: ExitStack
+    ) -> tuple[Scorer, int]:
         """A function that scores subsets, and the fewest that are worth a call."""
         data = self.function, self.table, self.columns, self.y
         if self.shortcut is None:
             hire = workers_as_needed if self.is_stateless else workers
             pool = stack.enter_context(hire(_apply, data, n_jobs))
             least = _SUBSETS_PER_WORKER * pool.size if pool.size > 1 else 1
-            return partial(_evaluate, pool, watch), least
+            return partial(_evaluate, pool, watch, is_late), least
         score_natively = self.shortcut.open(n_jobs, watch)
 
         def score(subsets: list[list[int]]) -> list[float]:
@@ -80,7 +91,12 @@ class Evaluated:
                 # A few refits do not repay starting workers.
                 jobs = n_jobs if len(doubtful) > _SUBSETS_PER_WORKER else 1
                 with workers_as_needed(_apply, data, jobs, len(doubtful)) as pool:
-                    scores[np.isnan(scores)] = _evaluate(pool, watch, doubtful)
+                    try:
+                        scores[np.isnan(scores)] = _evaluate(pool, watch, is_late, doubtful)
+                    except OutOfTime as stop:
+                        known = zip(subsets, scores.tolist(), strict=True)
+                        stop.unreported += [each for each in known if not math.isnan(each[1])]
+                        raise
             return list(scores.tolist())
 
         return score, 4
@@ -198,9 +214,14 @@ def _refit(model: Any, scorer: Any, folds: Folds, metadata: Metadata, X: Any, y:
     return float(np.mean(scores))
 
 
-def _evaluate(pool: Workers, watch: Watch, subsets: list[list[int]]) -> list[float]:
+def _evaluate(
+    pool: Workers, watch: Watch, is_late: Callable[[], bool], subsets: list[list[int]]
+) -> list[float]:
     watch(0)
-    return list(pool.run(subsets))
+    scores = list(pool.run(takewhile(lambda _: not is_late(), subsets)))
+    if len(scores) < len(subsets):
+        raise OutOfTime(zip(subsets, scores, strict=False))
+    return scores
 
 
 def _apply(

@@ -5,15 +5,13 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from .._native import SubsetSearch
 from .._runtime import Settings, drive
 from ._columns import all_but
-from ._criteria import Criterion
+from ._criteria import Criterion, OutOfTime, Scored
 from ._separability import MOST_UPDATES, MOST_VALUES, Separability
-
-Scored: TypeAlias = tuple[list[int], float]
 
 #: Past this many numbers, the matrices of all the features take long to factor for a bound.
 _MOST_BOUND_VALUES = 1 << 20
@@ -42,10 +40,6 @@ class Findings(NamedTuple):
             max((part.bound for part in parts if not part.is_complete), default=-math.inf),
             all(part.is_complete for part in parts),
         )
-
-
-class _OutOfTime(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -128,9 +122,13 @@ class Problem(Scope):
     ) -> Findings:
         """Run a search, which keeps subsets of the `recorded` sizes or else of those wanted."""
         free = all_but(len(self.columns), self.forced)
-        kept = recorded or self.sizes, self.n_best, self.criterion.ties
+        least, most = recorded or self.sizes
+        kept = (least, most), self.n_best, self.criterion.ties
         search = SubsetSearch(self.forced, free, self.sizes, *kept)
         deadline = time.monotonic() + (self.time_limit or math.inf)
+
+        def is_late() -> bool:
+            return time.monotonic() > deadline and not search.is_empty
 
         def run(settings: Settings) -> None:
             show = settings[2]
@@ -138,17 +136,20 @@ class Problem(Scope):
             def watch(_: float) -> None:
                 if show:
                     show(min(max(search.done, 0), 1))
-                if time.monotonic() > deadline and not search.is_empty:
-                    raise _OutOfTime
+                if is_late():
+                    raise OutOfTime
 
             if isinstance(self.criterion, Separability):
                 start(search, (self.criterion.native(), 1, n_jobs, watch))
             else:
                 with ExitStack() as stack:
-                    start(search, (*self.criterion.bind(n_jobs, watch, stack), n_jobs, watch))
+                    scorer = self.criterion.bind(n_jobs, watch, is_late, stack)
+                    start(search, (*scorer, n_jobs, watch))
 
         try:
             drive(run, math.inf, n_jobs, progress)
-        except _OutOfTime:
-            return Findings(*search.findings(), is_complete=False)
+        except OutOfTime as stop:
+            found = Findings(*search.findings(), is_complete=False)
+            found.contenders.extend(each for each in stop.unreported if least <= len(each[0]) <= most)
+            return found._replace(evaluations=found.evaluations + len(stop.unreported))
         return Findings(*search.findings(), is_complete=True)

@@ -38,9 +38,9 @@ from .._learning.estimator import Estimator, atomic
 from .._native import rank_subsets
 from .._typing import ColumnLike, Splits, TableLike
 from ._columns import all_but, as_positions, as_sizes
-from ._criteria import CriterionLike, ScorerLike, Settings, prepare
+from ._criteria import CriterionLike, Scored, ScorerLike, Settings, prepare
 from ._metadata import read_metadata, router_of
-from ._problem import Findings, Problem, Scope, Scored
+from ._problem import Findings, Problem, Scope
 from ._separability import RECIPES, Separability
 
 _MOST_BEST = 100_000
