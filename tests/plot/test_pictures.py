@@ -133,6 +133,51 @@ def test_a_comparison_has_a_roc_curve_for_each_classifier(ax):
         plot.roc_curve(evaluation.evaluate(NaiveBayes(), X, y > 0))
 
 
+@pytest.mark.parametrize("picture", [plot.roc_curve, plot.precision_recall_curve])
+@pytest.mark.parametrize("form", ["KNeighborsClassifier(n_neighbors={})", "-" * 30 + "{:<30}"])
+def test_long_names_stay_apart_in_a_legend(picture, form, ax):
+    models = {form.format(k): NaiveBayes() for k in (3, 5)}
+    picture(evaluation.compare(models, X, y > 0, scoring="roc_auc", repeats=1), ax=ax)
+    assert len({text.get_text() for text in ax.get_legend().get_texts()}) == 3
+
+
+def test_a_class_with_an_error_is_not_rounded_to_perfect(ax):
+    truth = np.arange(3600) % 12
+    report = evaluation.confusion(truth, np.r_[5, truth[1:]])
+    texts = plot.confusion_matrix(report, normalize=True, ax=ax).texts
+    assert [text.get_text() for text in texts[:3]] == [">99%", "<1%", "100%"]
+
+
+def test_a_region_is_named_even_if_no_pattern_is_of_its_class(ax):
+    model = GaussianBayes().fit(PLANE, y)
+    plot.decision_regions(model, PLANE, np.where(y == 1, 0, y), resolution=30, ax=ax)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["0", "2", "1"]
+
+
+@pytest.mark.parametrize("kind", [bool, "category"])
+def test_a_flag_or_a_category_is_asked_about_only_at_its_own_values(kind, ax):
+    frame = pd.DataFrame({"size": X[:, 0], "flag": pd.Series(y > 0).astype(int).astype(kind)})
+    model = NaiveBayes().fit(frame, y > 0)
+    image = plot.decision_regions(model, frame, y > 0, resolution=20, ax=ax).images[0].get_array()
+    assert (image[:10] == image[0]).all()
+    assert (image[11:] == image[-1]).all()
+    assert (image[0] != image[-1]).any()
+
+
+def test_values_that_differ_only_by_rounding_have_a_histogram(ax):
+    plot.projection(PCA(1).fit(X), np.r_[X[:1], X[:1] + 2e-15], ax=ax)
+    assert ax.patches[0].get_data().values.sum() == 2
+
+
+def test_the_mean_of_centred_images_is_not_drawn(ax):
+    plot.eigenfaces(make_pipeline(StandardScaler(), PCA(2)).fit(X), (2, 2), ax=ax)
+    assert [text.get_text() for text in ax.texts] == ["1", "2"]
+
+
+def test_fishers_directions_share_the_separation(ax):
+    assert plot.scree(FisherLDA().fit(X, y), ax=ax).get_ylabel() == "Share of the separation"
+
+
 def test_curves_share_axes(ax):
     result = evaluation.learning_curve(NaiveBayes(), X, y, [9, 60])
     for label in AWKWARD:

@@ -150,6 +150,8 @@ class Problem(Scope):
             drive(run, math.inf, n_jobs, progress)
         except OutOfTime as stop:
             found = Findings(*search.findings(), is_complete=False)
-            found.contenders.extend(each for each in stop.unreported if least <= len(each[0]) <= most)
+            found.contenders.extend(
+                each for each in stop.unreported if least <= len(each[0]) <= most
+            )
             return found._replace(evaluations=found.evaluations + len(stop.unreported))
         return Findings(*search.findings(), is_complete=True)

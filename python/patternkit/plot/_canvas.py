@@ -40,8 +40,9 @@ def require(value: Any, kind: Any, name: str, source: str) -> None:
 
 
 def shown(label: Any, longest: int = _LONGEST_LABEL) -> str:
-    text = inert(label)
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+    """A long label loses its middle, since similar ones tend to differ at the end."""
+    text, tail = inert(label), longest // 3
+    return text if len(text) <= longest else f"{text[: longest - tail - 1]}…{text[-tail:]}"
 
 
 def colours(count: int) -> Array:
@@ -78,24 +79,25 @@ def name_ticks(axis: Axis, labels: Sequence[Any], **style: Any) -> None:
 
 
 def scatter_classes(ax: Axes, points: Array, labels: Array, classes: Array) -> None:
-    """Points in the colour of their class, with a legend or with each name amid its points."""
-    handles, names, palette = [], [], colours(len(classes))
+    """Points in the colour of their class, with a legend or with each name amid its points.
+
+    The legend lists even a class without points, whose colour may be that of a region.
+    """
+    handles, palette = [], colours(len(classes))
     size = float(np.clip(12_000 / max(len(points), 1), 3, 30))
     style: dict[str, Any] = {"s": size, "lw": size / 60, "edgecolors": "white"}
     for c, rows in enumerate(rows_by_class(labels, len(classes))):
-        if len(rows):
-            style |= {"marker": _MARKERS[c % len(_MARKERS)], "color": palette[c]}
-            handles.append(ax.scatter(points[rows, 0], points[rows, 1], **style))
-            names.append(classes[c])
-            whole = points[rows][np.isfinite(points[rows]).all(axis=1)]
-            if len(whole) and _MOST_CLASSES_IN_LEGEND < len(classes) <= _MOST_CLASSES_NAMED:
-                box = {"fc": "white", "ec": palette[c], "alpha": 0.85, "boxstyle": "round,pad=0.2"}
-                across, up = np.median(whole, axis=0)
-                text = shown(classes[c], 20)
-                ax.text(across, up, text, ha="center", va="center", size="small", bbox=box, **PLAIN)
+        style |= {"marker": _MARKERS[c % len(_MARKERS)], "color": palette[c]}
+        handles.append(ax.scatter(points[rows, 0], points[rows, 1], **style))
+        whole = points[rows][np.isfinite(points[rows]).all(axis=1)]
+        if len(whole) and _MOST_CLASSES_IN_LEGEND < len(classes) <= _MOST_CLASSES_NAMED:
+            box = {"fc": "white", "ec": palette[c], "alpha": 0.85, "boxstyle": "round,pad=0.2"}
+            across, up = np.median(whole, axis=0)
+            text = shown(classes[c], 20)
+            ax.text(across, up, text, ha="center", va="center", size="small", bbox=box, **PLAIN)
     if len(classes) > _MOST_CLASSES_IN_LEGEND:
         return
     # Looking for the emptiest corner is slow among many points.
     corner = "best" if len(points) <= 20_000 else "upper right"
     columns = 1 + (len(handles) > 6)
-    legend(ax, handles, names, loc=corner, ncols=columns, markerscale=(30 / size) ** 0.5)
+    legend(ax, handles, classes, loc=corner, ncols=columns, markerscale=(30 / size) ** 0.5)

@@ -85,4 +85,6 @@ def _number(value: float, is_share: bool, is_precise: bool) -> str:
     if is_precise:
         return percent(value) if is_share else amount(value)
     value = 100 * value if is_share else value
+    if is_share and 99 < value < 100:
+        return ">99%"
     return (f"{value:.0f}" if value >= 1 else "<1") + "%" * is_share

@@ -100,7 +100,7 @@ def scree(model: Projector, *, ax: Axes | None = None) -> Axes:
     ax, numbers = canvas(ax), np.arange(1, len(shares) + 1)
     each = ax.stairs(shares, np.append(numbers, len(shares) + 1) - 0.5, fill=True)
     (total,) = ax.plot(numbers, shares.cumsum(), "o-" if len(shares) <= 40 else "-", ms=4, c="C1")
-    ax.set(xlabel="Component", ylabel="Share of the variance", ylim=(0, 1.03))
+    ax.set(xlabel="Component", ylabel=f"Share of the {_whole(_last_step(model))}", ylim=(0, 1.03))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.grid(axis="y", alpha=0.3)
@@ -147,7 +147,9 @@ def eigenfaces(
         str(number): 0.5 + 0.5 * component / (abs(component).max() or 1)
         for number, component in enumerate(components, 1)
     }
-    if (mean := getattr(_last_step(model), "mean_", None)) is not None:
+    mean = getattr(_last_step(model), "mean_", None)
+    # Once an earlier step has centred the images, their mean is only rounding error.
+    if mean is not None and not (isinstance(model, Pipeline) and abs(mean).max() < 1e-5):
         tiles = {"Mean": (mean - mean.min()) / (np.ptp(mean) or 1), **tiles}
     (height, width), ax = sides, canvas(ax)
     columns = min(math.ceil(math.sqrt(1.33 * len(tiles) * height / width) - 0.5) or 1, len(tiles))
@@ -176,16 +178,25 @@ def _learnt(model: Any, name: str) -> Array:
     return np.asarray(getattr(last, name))
 
 
+def _whole(model: Any) -> str:
+    """What the components of a projection have shares of."""
+    return "separation" if hasattr(model, "classes_") else "variance"
+
+
 def _component_name(model: Any, number: int) -> str:
     is_supervised = hasattr(model, "classes_")
     name = f"{'Discriminant' if is_supervised else 'Component'} {number + 1}"
     shares = getattr(model, "explained_variance_ratio_", ())
-    whole = "separation" if is_supervised else "variance"
+    whole = _whole(model)
     return f"{name} ({percent(shares[number])} of the {whole})" if number < len(shares) else name
 
 
 def _histograms(ax: Axes, values: Array, labels: Array, classes: Array) -> None:
-    edges = np.histogram_bin_edges(values, int(np.clip(2 * len(values) ** 0.5, 10, 60)))
+    low, high = float(values.min()), float(values.max())
+    # Values that are equal but for rounding leave no room for bins.
+    margin = (abs(high) or 1) / 2 if high - low <= 1e-12 * abs(high) else 0
+    bins = int(np.clip(2 * len(values) ** 0.5, 10, 60))
+    edges = np.linspace(low - margin, high + margin, bins + 1)
     handles = [
         ax.stairs(np.histogram(values[rows], edges)[0], edges, fill=True, color=colour, alpha=0.6)
         for rows, colour in zip(

@@ -6,7 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_floats, as_integer, build_frame, column_names, require_aligned
+from .._data import (
+    Table,
+    as_floats,
+    as_integer,
+    as_table,
+    build_frame,
+    column_names,
+    require_aligned,
+)
 from .._learning.arrays import Array
 from .._learning.codebook import Codebook, read_labels
 from .._typing import ColumnLike, Predictor, TableLike
@@ -64,7 +72,10 @@ def decision_regions(
     if not is_whole.any():
         raise ValueError("X has no pattern with both of its values")
     across, up = (_span(values, resolution) for values in points[is_whole].T)
-    grid: Any = np.column_stack([np.tile(across, resolution), np.repeat(up, resolution)])
+    # A flag or a category has no values but its own, so each fills the band that is nearest to it.
+    sides = zip((across, up), points[is_whole].T, Table(as_table(X)).kinds(), strict=True)
+    asked = [span if kind == "number" else _nearest(span, own) for span, own, kind in sides]
+    grid: Any = np.column_stack([np.tile(asked[0], resolution), np.repeat(asked[1], resolution)])
     if columns := column_names(X):
         named = dict(zip(columns, grid.T, strict=True))
         grid = build_frame(named, like=(X,))
@@ -87,6 +98,12 @@ def _span(values: Array, count: int) -> Array:
     low, high = float(values.min()), float(values.max())
     margin = 0.07 * (high - low or abs(high) or 1)
     return np.linspace(low - margin, high + margin, count)
+
+
+def _nearest(span: Array, values: Array) -> Array:
+    known = np.unique(values)
+    nearest: Array = known[np.searchsorted(known[:-1] / 2 + known[1:] / 2, span)]
+    return nearest
 
 
 def _edges(centers: Array) -> tuple[float, float]:

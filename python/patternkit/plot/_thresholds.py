@@ -1,6 +1,6 @@
 """Pictures of what each threshold on a classifier's held-out scores would give."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -98,16 +98,20 @@ def precision_recall_curve(
     return ax
 
 
-def _subjects(result: Any, label: Any) -> Iterator[tuple[str, Report, Any]]:
+def _subjects(result: Any, label: Any) -> list[tuple[str, Report, Any]]:
     """The name, report and positive class of each curve."""
     require(result, Report | Comparison, "result", "the result of evaluate or compare")
     if isinstance(result, Comparison):
-        yield from ((shown(name, 22), report, label) for name, report in result.reports.items())
+        subjects = [(name, report, label) for name, report in result.reports.items()]
     elif label is None and result.pos_label is None:
-        yield from ((shown(c, 22), result, c) for c in as_list(result.classes[result.support > 0]))
+        subjects = [(c, result, c) for c in as_list(result.classes[result.support > 0])]
     else:
         label = result.pos_label if label is None else label
-        yield shown(label, 22), result, label
+        subjects = [(label, result, label)]
+    names = [shown(name, 22) for name, _, _ in subjects]
+    if len(set(names)) < len(names):
+        names = [f"{number}. {shown(name, 18)}" for number, name in enumerate(names, 1)]
+    return [(name, report, own) for name, (_, report, own) in zip(names, subjects, strict=True)]
 
 
 def _naming(measure: str, result: Report | Comparison, label: Any) -> str:
