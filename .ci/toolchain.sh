@@ -1,9 +1,11 @@
 # Sourced by the release checks. They need micromamba, and keep what they fetch in target/.
 
-# conda_env NAME ARGUMENTS...: an environment from conda-forge, made once. Prints its folder.
+# conda_env NAME ARGUMENTS...: a fresh environment from conda-forge. Prints its folder.
 conda_env() {
     local home=$PWD/target/conda/$1
-    [ -d "$home" ] || micromamba create --quiet --yes --prefix "$home" --channel conda-forge "${@:2}" >&2
+    rm -rf "$home"
+    # Within $(...) a failure would not stop the script by itself.
+    micromamba create --quiet --yes --prefix "$home" --channel conda-forge "${@:2}" >&2 || return
     echo "$home"
 }
 

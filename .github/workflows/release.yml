@@ -66,6 +66,14 @@ jobs:
         with:
           command: sdist
           args: --out dist
+      - name: Require the tag to name this version
+        if: github.ref_type == 'tag'
+        run: test -f "dist/patternkit-${GITHUB_REF_NAME#v}.tar.gz"
+      - name: Install the sdist and run the main job
+        run: |
+          python3 -m venv "$RUNNER_TEMP/sdist"
+          "$RUNNER_TEMP/sdist/bin/pip" install dist/*.tar.gz
+          "$RUNNER_TEMP/sdist/bin/python" .ci/installed.py
       - uses: actions/upload-artifact@v7
         with:
           name: dist-source
