@@ -292,7 +292,7 @@ CASES = [
         ratio_matrix,
     ),
     Case("weights", "Levenshtein with weights (1, 2, 2), 2,000 x 2,000 names", 8, weighted_matrix),
-    Case("long-pair", "One pair of 100,000 bases, 5% apart", 2, long_pair),
+    Case("long-pair", "One pair of 100,000 bases, 5% apart", 4, long_pair),
     Case("find", "A 28-mer within 3 edits in 20 MB, both strands", 2, guide_in_genome),
     Case(
         "barcodes", "96 barcodes of 24 in 100,000 reads of 150, both strands", 2, barcodes_in_reads

@@ -1,4 +1,4 @@
-"""Calls so small that their fixed costs count. These rows only inform."""
+"""Calls so small that their fixed costs count."""
 
 # The peers are installed only in the benchmark environments.
 # mypy: disable-error-code="import-not-found, import-untyped"
@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Levenshtein
-from scipy.spatial import KDTree as SciPyTree
 from scipy.spatial.distance import cdist as scipy_cdist
 
 from benchmarks.case import Case, Contender, Contest
@@ -20,7 +19,6 @@ from benchmarks.cases.strings import place_names
 from benchmarks.molecules import bases
 from benchmarks.texts import mutated
 from patternkit.distance import cdist
-from patternkit.spatial import KDTree
 from patternkit.strings import StringIndex, align, levenshtein
 
 PEERS = ["scipy", "rapidfuzz"]
@@ -105,16 +103,6 @@ def best_name(threads: int) -> Contest:
     )
 
 
-def nearest_point(threads: int) -> Contest:
-    rng = np.random.default_rng(0)
-    points, queries = rng.random((1000, 3)), [(row, 3) for row in rng.random((CALLS, 3))]
-    return Contest(
-        each(KDTree(points).query, queries, lambda found: found[0]),
-        {"SciPy": each(SciPyTree(points).query, queries, lambda found: found[0])},
-        tolerance=1e-9,
-    )
-
-
 _ROWS: list[tuple[str, str, Callable[[int], Contest]]] = [
     ("vectors-5", "Euclidean, 5 x 5 x 8", partial(vector_matrix, size=5)),
     ("vectors-50", "Euclidean, 50 x 50 x 8", partial(vector_matrix, size=50)),
@@ -125,6 +113,5 @@ _ROWS: list[tuple[str, str, Callable[[int], Contest]]] = [
     ("align-names", "aligning two names", partial(alignments, make=pairs_of_names)),
     ("align-reads", "aligning two such reads", partial(alignments, make=pairs_of_reads)),
     ("best-name", "the nearest of 1,000 names", best_name),
-    ("nearest-point", "the 3 nearest of 1,000 points in 3-D", nearest_point),
 ]
-CASES = [Case(name, f"{CALLS:,} calls: {work}", None, prepare) for name, work, prepare in _ROWS]
+CASES = [Case(name, f"{CALLS:,} calls: {work}", 1, prepare) for name, work, prepare in _ROWS]

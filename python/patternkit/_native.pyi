@@ -4,6 +4,8 @@ from typing import Any, Literal, Self, SupportsFloat, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from .strings import Alignment
+
 _Floats: TypeAlias = NDArray[np.floating[Any]]
 _Series: TypeAlias = tuple[_Floats, NDArray[np.uintp]]
 _Settings: TypeAlias = tuple[float, int | None, Callable[[float], object] | None]
@@ -45,9 +47,19 @@ def levenshtein(
     sort_words: bool = False,
 ) -> float | None: ...
 def similarity(a: _String, b: _String, *, metric: str = "levenshtein", **params: Any) -> float: ...
-def edit_script(
-    a: _String, b: _String, weights: Any, substitutions: Any, transpose: Any, folding: Any
-) -> tuple[float, str]: ...
+def align(
+    a: _String,
+    b: _String,
+    *,
+    weights: Sequence[float] | None = None,
+    substitutions: _Substitutions | None = None,
+    transpose: bool | float | None = None,
+    fold_case: bool = False,
+    fold_accents: bool = False,
+    fold_unicode: bool = False,
+    fold_punctuation: bool = False,
+    sort_words: bool = False,
+) -> Alignment: ...
 def filled_rows(strings: Strings) -> NDArray[np.bool_]: ...
 def number_integers(keys: NDArray[np.int64]) -> NDArray[np.int64]: ...
 def number_strings(columns: Sequence[Strings]) -> NDArray[np.int64]: ...
@@ -68,7 +80,6 @@ def cluster_blocks(
     method: str,
     settings: _Settings,
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
-def fold_text(item: Any, name: str, options: Mapping[str, Any]) -> Any: ...
 def fold_strings(metric: Metric, given: Strings, name: str, n_jobs: int | None) -> Strings: ...
 def small_matrix(
     a: object, b: object, name: object, params: dict[str, Any], max_distance: object

@@ -1,12 +1,13 @@
 """An alignment turns one string into the other, at the cost of their distance."""
 
+import pickle
 import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from patternkit.strings import align, levenshtein
+from patternkit.strings import Alignment, align, levenshtein
 from tests.oracles import bulk, strings
 from tests.support.words import COSTS, mutated, word
 
@@ -73,6 +74,14 @@ def test_a_million_bases_are_aligned_without_their_table(rng):
     a = word(rng, 1_000_000, "ACGT")
     b = a[:300_000] + "N" + a[300_001:700_000] + a[700_003:]
     assert_is_cheapest(a, b, {}, 4)
+
+
+def test_an_alignment_is_an_ordinary_tuple_of_its_own_strings():
+    alignment = align("ab", "b")
+    assert type(alignment) is Alignment
+    assert {alignment, pickle.loads(pickle.dumps(alignment))} == {("ab", "b", 1, "D=")}
+    assert align(bytearray(b"ab"), b"b") == (b"ab", b"b", 1, "D=")
+    assert align([1, 2], [2]) == ((1, 2), (2,), 1, "D=")
 
 
 def test_an_alignment_prints_in_columns():

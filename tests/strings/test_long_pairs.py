@@ -78,6 +78,28 @@ def test_a_very_long_similar_pair_counts_each_foreign_symbol(rng):
     assert_distance_at_each_cutoff(a, b, b.count("?"))
 
 
+@pytest.mark.parametrize(
+    "weights", [(1, 2, 2), (7, 1, 3), (0, 0, 1), (65_535, 1, 9), (10**8, 3, 70_000)]
+)
+@pytest.mark.parametrize("length", [15, 17, 33, 64, 65, 700])
+def test_whole_weights_follow_the_plain_recurrence(length, weights):
+    for a, b, _ in pairs_of_length(length, "ACGT"):
+        for pair in ((a, b), (b, a)):
+            distance = levenshtein_matrix(*([side] for side in pair), weights).item()
+            assert levenshtein(*pair, weights=weights) == distance
+            assert levenshtein(*pair, weights=weights, max_distance=distance) == distance
+
+
+@pytest.mark.parametrize("transpose", [False, True])
+@pytest.mark.parametrize("alphabet", ["abc", CJK], ids=["ternary", "CJK"])
+def test_a_few_long_targets_take_a_lane_each(alphabet, transpose):
+    rng = np.random.default_rng(0)
+    targets = ["", *words(rng, 20, 20, 140, alphabet), *words(rng, 1, 1100, 1100, alphabet)]
+    queries = [mutated(rng, target, 5, alphabet) for target in targets[1:4]]
+    expected = levenshtein_matrix(queries, targets, transpose=transpose)
+    assert (cdist(queries, targets, "levenshtein", transpose=transpose) == expected).all()
+
+
 def test_a_long_pair_takes_fractional_costs(rng):
     a, b = words(rng, 2, 600, 900)
     weights = (0.5, 1.25, 1.5)

@@ -1,5 +1,6 @@
 """Edit distance and the string index: few letters, shared ends, every length, and copies."""
 
+import random
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -33,7 +34,7 @@ SHAPES: dict[str, Make] = {
         "".join(chr(0x3D0 + ord(letter)) for letter in name) for name in texts.ascii_names(count)
     ],
 }
-# A size on each side of a word, the q-gram filter, a strip and the sliced kernel's limit.
+# A size on each side of a word, the q-gram filter, a vector of words and a table left whole.
 LENGTHS = (1, 3, 16, 17, 19, 20, 31, 32, 64, 65, 128, 129, 511, 513, 1_024, 1_025, 4_000, 10_000)
 COSTS: dict[str, tuple[dict[str, Any], Any, dict[str, Any]]] = {
     "plain": ({}, Levenshtein, {}),
@@ -82,6 +83,32 @@ def one_pair(costs: str, length: int) -> Race:
         lambda: [levenshtein(a, b, **ours) for _ in repeats],
         {"rapidfuzz": lambda: [scorer.distance(a, b, **theirs) for _ in repeats]},
     )
+
+
+def long_pair(a: str, b: str) -> Race:
+    """The peer is told the distance in advance, which is its best case."""
+    hint = levenshtein(a, b)
+    return Race(
+        lambda: levenshtein(a, b),
+        {"rapidfuzz": lambda: Levenshtein.distance(a, b, score_hint=hint)},
+    )
+
+
+def diverged(length: int, edits: int, alphabet: str = "ACGT") -> list[str]:
+    (a,) = texts.codes(1, length, alphabet)
+    return [a, texts.mutated(random.Random(0), a, edits, alphabet)]
+
+
+def with_long_gap(length: int) -> Race:
+    """One string lacks a stretch early on, and the other lacks one near the end."""
+    a, b = diverged(50_000, 500)
+    return long_pair(a[:5_000] + a[5_000 + length :], b[: 45_000 - length] + b[45_000:])
+
+
+def with_cluster(length: int) -> Race:
+    """Most edits come first, which suggests far too wide a band."""
+    a, b = diverged(50_000, 100)
+    return long_pair(a, texts.codes(1, length, seed=1)[0] + b[length:])
 
 
 def alignment(length: int) -> Race:
@@ -166,6 +193,37 @@ CELLS = [
         2,
     ),
     Cell("paired", row_by_row, LENGTHS),
-    Cell("align", alignment, LENGTHS[:-1], 2),
+    Cell("align", alignment, LENGTHS, 2),
+    Cell(
+        "long-edits",
+        lambda edits: long_pair(*diverged(50_000, edits)),
+        (50, 250, 500, 2_500, 15_000),
+        growth=2,
+    ),
+    Cell(
+        "long-length",
+        lambda n: long_pair(*diverged(n, n // 20)),
+        (2_000, 2_100, 20_000, 200_000),
+        2,
+    ),
+    Cell(
+        "long-text",
+        lambda edits: long_pair(*diverged(50_000, edits, LETTERS + " ,.TAI")),
+        (500, 5_000),
+    ),
+    Cell("long-gap", with_long_gap, (100, 1_000, 10_000)),
+    Cell("long-cluster", with_cluster, (100, 1_000, 10_000)),
+    Cell(
+        "long-repeat",
+        lambda edits: long_pair(
+            "AC" * 25_000, texts.mutated(random.Random(0), "AC" * 25_000, edits, "ACGT")
+        ),
+        (50, 500),
+    ),
+    Cell(
+        "long-lopsided",
+        lambda n: long_pair(*texts.codes(1, n), *texts.codes(1, 200_000, seed=1)),
+        (64, 65, 1_000),
+    ),
     *(Cell(f"pair-{costs}", partial(one_pair, costs), LENGTHS[:-1], 2) for costs in COSTS),
 ]

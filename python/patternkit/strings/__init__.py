@@ -3,8 +3,8 @@
 from .._index import StringIndex
 
 # Exported directly: a Python wrapper would take longer than a short pair does.
-from .._native import levenshtein, similarity
-from ._align import Alignment, Edit, align
+from .._native import align, levenshtein, similarity
+from ._align import Alignment, Edit
 from ._barcodes import BarcodeCalls, assign_barcodes
 from ._clusters import Clusters
 from ._deduplicate import deduplicate

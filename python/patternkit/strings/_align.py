@@ -2,11 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, TypeAlias, Unpack
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Literal, NamedTuple, TypeAlias
 
-from .._metrics import FoldOptions
-from .._native import edit_script, fold_text
 from .._text import width as _width
 
 Operation: TypeAlias = Literal["substitute", "insert", "delete", "transpose"]
@@ -18,7 +16,21 @@ _CIGAR_LETTERS = str.maketrans({"S": "X", "T": "XX", "D": "I", "I": "D"})
 
 
 class Edit(NamedTuple):
-    """One edit, and where it starts in the two original strings."""
+    """One edit, and where it starts in the two original strings.
+
+    Attributes
+    ----------
+    operation : {"substitute", "insert", "delete", "transpose"}
+        What the edit does to `a`.
+    a_position, b_position : int
+        How many symbols of each string come before it.
+
+    Examples
+    --------
+    >>> from patternkit.strings import align
+    >>> align("cat", "cart").edits
+    [Edit(operation='insert', a_position=2, b_position=2)]
+    """
 
     operation: Operation
     a_position: int
@@ -26,12 +38,29 @@ class Edit(NamedTuple):
 
 
 class Alignment(NamedTuple):
-    """A cheapest way to turn `a` into `b`. Printing it shows one above the other."""
+    """A cheapest way to turn `a` into `b`. Printing it shows one above the other.
 
-    a: Any
-    b: Any
+    Attributes
+    ----------
+    a, b : str, bytes or tuple of tokens
+        The two strings, after any folding.
+    distance : int or float
+        The total cost of the edits.
+    script : str
+        A letter for each step: ``=`` keep, ``S`` substitute, ``I`` insert, ``D`` delete, and
+        ``T`` transpose, which covers two symbols.
+
+    Examples
+    --------
+    >>> from patternkit.strings import align
+    >>> alignment = align("kitten", "sitting")
+    >>> alignment.distance, alignment.script
+    (3, 'S===S=I')
+    """
+
+    a: Sequence[Hashable]
+    b: Sequence[Hashable]
     distance: float
-    #: A letter for each step: = keep, S substitute, I insert, D delete, T transpose (two symbols).
     script: str
 
     @property
@@ -80,55 +109,10 @@ class Alignment(NamedTuple):
                 yield above, {"=": "|", "S": ".", "T": "x"}.get(step, " "), below
 
 
-def _shown(string: Any, position: int) -> str:
+def _shown(string: Sequence[Hashable], position: int) -> str:
     """A symbol as inert text: a control character or a lone accent would break the columns."""
     text = chr(string[position]) if isinstance(string, bytes) else str(string[position])
     is_plain = text.isascii() or not isinstance(string, bytes)
     if is_plain and text.isprintable() and not unicodedata.combining(text[:1] or " "):
         return text
     return text.encode("unicode_escape").decode()
-
-
-def align(
-    a: Any,
-    b: Any,
-    *,
-    weights: Any = None,
-    substitutions: Any = None,
-    transpose: bool | float = False,
-    **folding: Unpack[FoldOptions],
-) -> Alignment:
-    """A cheapest edit script from `a` to `b`, found in linear memory.
-
-    Parameters
-    ----------
-    a, b, weights, substitutions, transpose, **folding
-        As in `levenshtein`.
-
-    Returns
-    -------
-    Alignment
-        Of the folded strings, if any fold option is set.
-
-    Examples
-    --------
-    >>> alignment = align("kitten", "sitting")
-    >>> alignment.distance, alignment.cigar
-    (3, '1X3=1X1=1D')
-    >>> print(alignment)
-    kitten-
-    .|||.|
-    sitting
-    """
-    if folding:
-        a, b = fold_text(a, "a", folding), fold_text(b, "b", folding)
-    distance, script = edit_script(a, b, weights, substitutions, transpose, folding or None)
-    if type(a) is not str or type(b) is not str:
-        a, b = _frozen(a), _frozen(b)
-    return Alignment(a, b, distance, script)
-
-
-def _frozen(string: Any) -> Any:
-    if isinstance(string, (str, bytes)):
-        return string
-    return bytes(string) if isinstance(string, bytearray) else tuple(string)

@@ -14,18 +14,34 @@ from .._sources import FilePath, Sequences, as_sequences, as_source
 
 
 class BarcodeCalls(NamedTuple):
-    """One entry for each read. With no barcode it holds ``NO_MATCH``, ``inf``, 0 or False."""
+    """One entry for each read. With no barcode it holds ``NO_MATCH``, ``inf``, 0 or False.
 
-    #: The row of the barcode with the fewest edits; of several, the first.
+    Attributes
+    ----------
+    best, distances : ndarray
+        The row of the barcode with the fewest edits (of several, the first), and those edits.
+    runner_up, runner_up_distances : ndarray
+        The same for the best of the other barcodes, even if it is past `max_distance`.
+    starts, ends : ndarray
+        The half-open span of the best barcode's first best occurrence along its strand of the read.
+    strands : ndarray
+        1, or -1 where the barcode's reverse complement occurs.
+    ambiguous : ndarray
+        Whether the runner-up needs fewer than `margin` more edits than the best.
+
+    Examples
+    --------
+    >>> calls = assign_barcodes(["ACGTAC", "TTGGCA"], ["TTGGCAgg"], max_distance=1, where="start")
+    >>> calls.best.tolist(), calls.assigned.tolist()
+    ([1], [True])
+    """
+
     best: NDArray[np.int64]
     distances: NDArray[np.float64]
-    #: The best of the other barcodes, even if it is past `max_distance`.
     runner_up: NDArray[np.int64]
     runner_up_distances: NDArray[np.float64]
-    #: The half-open span of the best barcode's first best occurrence along its strand of the read.
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
-    #: 1, or -1 where the barcode's reverse complement occurs.
     strands: NDArray[np.int8]
     ambiguous: NDArray[np.bool_]
 

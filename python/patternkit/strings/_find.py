@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Hashable
 from functools import partial
+from mmap import mmap
 from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
@@ -13,12 +14,29 @@ from .._native import Strings, find_hits
 from .._results import Hits
 from .._runtime import drive
 from .._sources import as_edits
+from .._typing import StringLike
 
 _BYTE_ORDER_MARK = 0xFEFF
 
 
 class StrandHits(NamedTuple):
-    """`Hits` in DNA. A strand is 1, or -1 where the pattern's reverse complement occurs."""
+    """`Hits` in DNA, each with its strand.
+
+    Attributes
+    ----------
+    starts, ends : ndarray
+        A hit is ``text[start:end]``.
+    distances : ndarray
+        The edits of each hit.
+    strands : ndarray
+        1, or -1 where the pattern's reverse complement occurs.
+
+    Examples
+    --------
+    >>> hits = find("GATT", "gattcaatc", max_distance=0, dna=True)
+    >>> hits.starts.tolist(), hits.strands.tolist()
+    ([0, 5], [1, -1])
+    """
 
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
@@ -28,8 +46,8 @@ class StrandHits(NamedTuple):
 
 @overload
 def find(
-    pattern: Any,
-    text: Any,
+    pattern: StringLike,
+    text: StringLike | mmap,
     *,
     max_distance: float,
     dna: Literal[False] = False,
@@ -38,8 +56,8 @@ def find(
 ) -> Hits: ...
 @overload
 def find(
-    pattern: Any,
-    text: Any,
+    pattern: StringLike,
+    text: StringLike | mmap,
     *,
     max_distance: float,
     dna: Literal[True],
@@ -48,8 +66,8 @@ def find(
     progress: bool = False,
 ) -> StrandHits: ...
 def find(
-    pattern: Any,
-    text: Any,
+    pattern: StringLike,
+    text: StringLike | mmap,
     *,
     max_distance: float,
     dna: bool = False,

@@ -24,46 +24,89 @@ impl EditCosts {
     }
 }
 
-impl EditCosts {
-    pub fn new(
-        weights: Argument,
-        substitutions: Argument,
-        transpose: Argument,
-        normalize: bool,
-        folding: Params,
-    ) -> PyResult<Self> {
-        // Reading the usual arguments in general would take longer than a short pair does.
-        if substitutions.is_none()
-            && folding.iter().next().is_none()
-            && let Some(weights) = weights.map_or(Some([1.0; 3]), plain_weights)
-            && let Some(transposes) =
-                transpose.map_or(Some(false), |flag| Some(flag.cast::<PyBool>().ok()?.is_true()))
-        {
-            let costs = Costs::new(
-                weights,
-                transposes.then_some(weights[2]),
+#[derive(Default)]
+pub struct CostArguments<'a, 'py> {
+    pub weights: Argument<'a, 'py>,
+    pub substitutions: Argument<'a, 'py>,
+    pub transpose: Argument<'a, 'py>,
+    pub normalize: bool,
+}
+
+/// The costs of the latest call, which the next usually has too.
+pub struct LatestCosts {
+    pub costs: Costs,
+    /// The weights, `transpose` and `normalize` that they came from, if from nothing else.
+    plain: Option<([u16; 3], bool, bool)>,
+}
+
+impl Default for LatestCosts {
+    fn default() -> Self {
+        Self { costs: Costs::new([1.0; 3], None, Default::default(), false), plain: None }
+    }
+}
+
+impl LatestCosts {
+    #[inline(always)]
+    pub fn update(&mut self, given: CostArguments, folding: Option<Params>) -> PyResult<()> {
+        // Folding changes only the substitutions.
+        let plain = given.plain();
+        if plain.is_none() || plain != self.plain {
+            self.costs = given.read(plain, folding)?;
+            self.plain = plain;
+        }
+        Ok(())
+    }
+}
+
+impl CostArguments<'_, '_> {
+    #[inline(always)]
+    pub fn plain(&self) -> Option<([u16; 3], bool, bool)> {
+        let weights = self.weights.map_or(Some([1; 3]), plain_weights)?;
+        let transposes = as_plain_flag(self.transpose)?;
+        self.substitutions.is_none().then_some((weights, transposes, self.normalize))
+    }
+
+    #[inline(never)]
+    fn read(
+        self,
+        plain: Option<([u16; 3], bool, bool)>,
+        folding: Option<Params>,
+    ) -> PyResult<Costs> {
+        if let Some((weights, transposes, normalize)) = plain {
+            let transpose = transposes.then_some(weights[2].into());
+            return Ok(Costs::new(
+                weights.map(f64::from),
+                transpose,
                 Default::default(),
                 normalize,
-            );
-            return Ok(Self { costs });
+            ));
         }
-        let mut params = folding.with("normalize", Value::Bool(normalize));
+        let mut params = folding.unwrap_or_default().with("normalize", Value::Bool(self.normalize));
         let names = ["weights", "substitutions", "transpose"];
-        for (name, given) in names.into_iter().zip([weights, substitutions, transpose]) {
+        for (name, given) in
+            names.into_iter().zip([self.weights, self.substitutions, self.transpose])
+        {
             if let Some(given) = given {
                 params = params.with(name, read_value(given, 0)?);
             }
         }
-        Ok(Self { costs: Levenshtein::new(&params).map_err(refusal)?.costs })
+        Ok(Levenshtein::new(&params).map_err(refusal)?.costs)
     }
 }
 
+/// The value of a `bool`, which is false if it was left out.
+#[inline]
+fn as_plain_flag(flag: Argument) -> Option<bool> {
+    flag.map_or(Some(false), |flag| Some(flag.cast::<PyBool>().ok()?.is_true()))
+}
+
 /// A tuple of three small `int`s, which needs no further check.
-fn plain_weights(weights: &Bound<'_, PyAny>) -> Option<[f64; 3]> {
+#[inline]
+fn plain_weights(weights: &Bound<'_, PyAny>) -> Option<[u16; 3]> {
     let weights = weights.cast_exact::<PyTuple>().ok().filter(|weights| weights.len() == 3)?;
     let weight = |number| {
         let item = weights.get_borrowed_item(number).ok()?;
-        item.cast_exact::<PyInt>().ok()?.extract::<u32>().ok().map(f64::from)
+        item.cast_exact::<PyInt>().ok()?.extract::<u16>().ok()
     };
     Some([weight(0)?, weight(1)?, weight(2)?])
 }

@@ -6,10 +6,9 @@ use patternkit_core::metric::{Params, Value};
 use patternkit_core::runtime::memory;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use crate::metric::Metric;
-use crate::params::{read_params, refusal, write_value};
+use crate::params::{refusal, write_value};
 use crate::rows::{ROW, type_error};
 use crate::runtime::{MAX_INLINE_LEN, run_alone};
 use crate::runtime::{detached, to_python};
@@ -79,17 +78,16 @@ pub fn fold_one(
 }
 
 /// A `str`, folded. Anything else is returned as it is, if the options allow.
-#[pyfunction]
 pub fn fold_text<'py>(
     item: Bound<'py, PyAny>,
     name: &str,
-    options: &Bound<'py, PyDict>,
+    options: &Params,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (mut text, mut vocabulary) = (Vec::new(), Vocabulary { numbers: None, can_grow: true });
     match vocabulary.read(&item, &mut text, &|| name.into())? {
         Kind::Missing => Ok(item),
         kind => {
-            fold_one(item.py(), &read_params(options)?, &mut text, kind, name)?;
+            fold_one(item.py(), options, &mut text, kind, name)?;
             let is_text = kind == Kind::Text && !holds_tokens(&text);
             if is_text { write_value(item.py(), &Value::Text(text)) } else { Ok(item) }
         }

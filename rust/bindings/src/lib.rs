@@ -14,6 +14,7 @@ mod linear;
 mod mahalanobis;
 mod medoids;
 mod metric;
+mod pair_scratch;
 mod params;
 mod products;
 mod records;
@@ -46,7 +47,7 @@ pub mod _native {
         costs::EditCosts,
         density::{CoreLinks, cluster_places, cluster_points},
         edit::IndexedStrings,
-        folding::{fold_strings, fold_text},
+        folding::fold_strings,
         linear::{perceptron, widrow_hoff},
         mahalanobis::squares_to_means,
         medoids::{swap_medoids, unfold_triangle},
@@ -72,7 +73,7 @@ pub mod _native {
         shortcuts::{small_matrix, small_pairs},
         sparse::{is_sound_csr, sort_csr},
         spatial::{SpatialCursor, SpatialIndex, note_fork},
-        string_pair::{edit_script, levenshtein, similarity},
+        string_pair::{align, levenshtein, similarity},
         strings::Strings,
         subset::{SeparabilityCriterion, SubsetSearch, Validation, assign_folds, rank_subsets},
         svm::{SvmKernel, couple_pairs},

@@ -41,6 +41,7 @@ pub fn detached<R: Send>(
 }
 
 /// Does work on this thread, and keeps the GIL if it is short.
+#[inline(always)]
 pub fn run_alone<R: Send>(
     py: Python<'_>,
     is_short: bool,

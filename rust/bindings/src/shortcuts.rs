@@ -17,7 +17,7 @@ use crate::arrays::FloatArray;
 use crate::metric::fits_int32;
 use crate::params::read_params;
 use crate::runtime::as_cutoff;
-use crate::strings::read_code_points;
+use crate::strings::{prefetch_item, read_code_points};
 
 /// Up to these sizes a matrix takes about a tenth of a millisecond: no threads, and no GIL release.
 const MAX_TERMS: usize = TINY_TERMS;
@@ -65,7 +65,9 @@ fn small<'py>(
     let py = a.py();
     let measure = |queries: Patterns, targets: Patterns| {
         let params = read_params(params).ok().filter(|params| params.get("packed").is_none())?;
-        Folding::new(&params).ok().filter(|&folding| folding == Folding::default())?;
+        if params.iter().next().is_some() {
+            Folding::new(&params).ok().filter(|&folding| folding == Folding::default())?;
+        }
         // Parameters that take long to digest are left to the route that hears Ctrl-C.
         let impatient = &Run::new(Some(1), &|_| false);
         let metric = &*definition.build_watched(&params, false, impatient).ok()?;
@@ -108,7 +110,8 @@ fn plain_array(array: &Bound<'_, PyAny>) -> Option<FloatArray> {
 
 fn short_strings(items: &Bound<'_, PyAny>, most: usize) -> Option<data::Strings> {
     let items = items.cast_exact::<PyList>().ok().filter(|items| items.len() <= most)?;
-    let mut strings = data::Strings::with_capacity(items.len()).ok()?;
+    let mut strings = data::Strings::with_room(items.len(), 16 * items.len());
+    (0..items.len()).for_each(|row| prefetch_item(items, row));
     let mut symbols = Vec::with_capacity(MAX_STRING_LEN + 1);
     for item in items {
         let text = item.cast_exact::<PyString>().ok()?;

@@ -1,99 +1,30 @@
 //! The distance and the alignment of one pair of strings, with as little overhead as can be.
 
-use std::cell::Cell;
+use std::hint::select_unpredictable;
 
-use patternkit_core::data::{Patterns, Strings, Symbol};
-use patternkit_core::error::Error;
-use patternkit_core::kernels::edit::{self, Costs, PairMeter, count_short};
+use patternkit_core::data::{Patterns, Strings};
+use patternkit_core::kernels::edit::{Costs, Rule, Short};
 use patternkit_core::metric::levenshtein::LEVENSHTEIN;
 use patternkit_core::metric::{Definition, FOLD_OPTIONS, Pair, Params, Value, registry};
 use patternkit_core::runtime::Run;
-use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyString, PyTuple, PyType};
+use pyo3::{IntoPyObjectExt, ffi};
 
-use crate::costs::EditCosts;
-use crate::folding::fold_one;
+use crate::costs::CostArguments;
+use crate::folding::fold_text;
+use crate::pair_scratch::{Scratch, with_short};
 use crate::params::{read_params, refusal, refusal_of};
-use crate::runtime::{MAX_INLINE_LEN, as_cutoff, detached, run_alone, to_python};
-use crate::strings::{Kind, Vocabulary};
-
-/// Kept between calls: for a short pair, allocating would cost more than the distance.
-#[derive(Default)]
-struct Scratch {
-    a: Vec<Symbol>,
-    b: Vec<Symbol>,
-    meter: PairMeter,
-}
-
-thread_local! {
-    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
-}
-
-impl Scratch {
-    #[inline(always)]
-    fn holding(
-        a: &Bound<'_, PyAny>,
-        b: &Bound<'_, PyAny>,
-        folding: Option<&Params>,
-    ) -> PyResult<Box<Self>> {
-        let mut scratch = SCRATCH.take().unwrap_or_default();
-        let mut vocabulary = Vocabulary { numbers: None, can_grow: true };
-        let kinds = (
-            vocabulary.read(a, &mut scratch.a, &|| "a".into())?,
-            vocabulary.read(b, &mut scratch.b, &|| "b".into())?,
-        );
-        if kinds.0 != kinds.1 || kinds.0 == Kind::Missing {
-            return Err(mismatch(kinds));
-        }
-        if let Some(folding) = folding {
-            fold_one(a.py(), folding, &mut scratch.a, kinds.0, "a")?;
-            fold_one(a.py(), folding, &mut scratch.b, kinds.1, "b")?;
-        }
-        Ok(scratch)
-    }
-
-    fn is_short(&self) -> bool {
-        self.a.len().max(self.b.len()) <= MAX_INLINE_LEN
-    }
-
-    /// The distance under costs of 1, or some number above `cutoff`, if that is quickly known.
-    #[inline]
-    fn count_quickly(&self, cutoff: f64, transposes: bool, normalize: bool) -> Option<f64> {
-        let Self { a, b, .. } = self;
-        let gap = a.len().abs_diff(b.len()) as f64;
-        if gap > cutoff && !normalize {
-            return Some(gap);
-        }
-        let count = self.is_short().then(|| count_short(a, b, transposes).ok())?? as f64;
-        Some(if normalize { count / a.len().max(b.len()).max(1) as f64 } else { count })
-    }
-
-    fn measure(&mut self, py: Python<'_>, costs: &Costs, cutoff: f64) -> PyResult<f64> {
-        let (is_short, limit) = (self.is_short(), costs.raw_limit(cutoff, self.a.len()));
-        let Self { a, b, meter } = self;
-        let distance =
-            run_alone(py, is_short, |checkpoint| meter.distance(costs, a, b, limit, checkpoint))?;
-        if distance == f64::INFINITY && limit == f64::INFINITY {
-            return Err(to_python(Error::Overflow { query: 0, target: 0 }));
-        }
-        Ok(costs.finish(distance, limit, a.len(), b.len()))
-    }
-
-    #[inline]
-    fn put_back(self: Box<Self>) {
-        if self.is_short() {
-            SCRATCH.set(Some(self));
-        }
-    }
-}
+use crate::runtime::{as_cutoff, detached, run_alone, to_python};
 
 /// The least total cost of the edits that turn `a` into `b`.
 ///
 /// Parameters
 /// ----------
 /// a, b : str, bytes or sequence of hashable tokens
+///     The string to edit, and the string that results.
 /// max_distance : float, optional
 ///     Return None if the distance is greater than this.
 /// weights : (insert, delete, substitute)
@@ -110,6 +41,7 @@ impl Scratch {
 /// Returns
 /// -------
 /// int, float or None
+///     The distance, or None if it is greater than `max_distance`.
 ///
 /// Examples
 /// --------
@@ -140,31 +72,41 @@ pub fn levenshtein<'py>(
     sort_words: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = a.py();
-    let cutoff = as_cutoff(max_distance, "max_distance")?;
+    let cutoff =
+        max_distance.map_or(Ok(f64::INFINITY), |_| as_cutoff(max_distance, "max_distance"))?;
     let flags = [fold_case, fold_accents, fold_unicode, fold_punctuation, sort_words];
-    let folding = flags.contains(&true).then(|| flagged_options(flags));
-    let mut scratch = Scratch::holding(a, b, folding.as_ref())?;
-    let transposes =
-        transpose.map_or(Some(false), |flag| Some(flag.cast::<PyBool>().ok()?.is_true()));
-    let quick = transposes
-        .filter(|_| weights.is_none() && substitutions.is_none())
-        .and_then(|transposes| scratch.count_quickly(cutoff, transposes, normalize));
-    let (distance, is_whole) = match quick {
-        Some(distance) => (distance, !normalize),
-        None => {
-            let costs = EditCosts::new(
-                weights,
-                substitutions,
-                transpose,
-                normalize,
-                folding.unwrap_or_default(),
-            )?
-            .costs;
-            (scratch.measure(py, &costs, cutoff)?, costs.are_whole())
+    let (is_folded, arguments) =
+        (flags != [false; 5], CostArguments { weights, substitutions, transpose, normalize });
+    let quick = match arguments.plain().filter(|_| !is_folded) {
+        Some(([1, 1, 1], transposes, _)) => with_short(a, b, |longer, shorter, _| {
+            count_edits(longer, shorter, Rule::of_edits(transposes), normalize)
+        }),
+        Some(([insert, delete, substitute], false, false)) => {
+            with_short(a, b, |longer, shorter, is_in_order| {
+                let (insert, delete) =
+                    select_unpredictable(is_in_order, (insert, delete), (delete, insert));
+                longer.cost_to(shorter, [insert, delete, substitute]) as f64
+            })
         }
+        _ => None,
     };
-    scratch.put_back();
+    let (distance, is_whole) = if let Some(distance) = quick {
+        (distance, !normalize)
+    } else {
+        let folding = is_folded.then(|| flagged_options(flags));
+        let mut scratch = Scratch::holding(a, b, folding.as_ref())?;
+        scratch.latest.update(arguments, folding)?;
+        let outcome = (scratch.measure(py, cutoff)?, scratch.latest.costs.are_whole());
+        scratch.put_back();
+        outcome
+    };
     if distance > cutoff { Ok(py.None().into_bound(py)) } else { as_number(py, distance, is_whole) }
+}
+
+#[inline(always)]
+fn count_edits(longer: &Short, shorter: &Short, rule: Rule, normalize: bool) -> f64 {
+    let count = f64::from(longer.edits_to(shorter, rule) as u32);
+    if normalize { count / longer.symbols().len().max(1) as f64 } else { count }
 }
 
 #[cold]
@@ -173,27 +115,104 @@ fn flagged_options(flags: [bool; 5]) -> Params {
     options.fold(Params::default(), |params, (name, flag)| params.with(name, Value::Bool(flag)))
 }
 
-/// The distance from `a` to `b`, and one letter for each operation that attains it. The strings
-/// are already folded, and `folding` applies to the substitutions.
+/// A cheapest edit script from `a` to `b`, found in linear memory.
+///
+/// Parameters
+/// ----------
+/// a, b : str, bytes or sequence of hashable tokens
+///     The string to edit, and the string that results.
+/// weights, substitutions, transpose
+///     The costs, as in `levenshtein`.
+/// fold_case, fold_accents, fold_unicode, fold_punctuation, sort_words : bool
+///     What to ignore, as in `join`.
+///
+/// Returns
+/// -------
+/// Alignment
+///     Of the folded strings, if any fold option is set.
+///
+/// Examples
+/// --------
+/// >>> alignment = align("kitten", "sitting")
+/// >>> alignment.distance, alignment.cigar
+/// (3, '1X3=1X1=1D')
+/// >>> print(alignment)
+/// kitten-
+/// .|||.|
+/// sitting
 #[pyfunction]
-pub fn edit_script<'py>(
-    a: &Bound<'py, PyAny>,
-    b: &Bound<'py, PyAny>,
+#[pyo3(signature = (a, b, *, weights=None, substitutions=None, transpose=None,
+    fold_case=false, fold_accents=false, fold_unicode=false, fold_punctuation=false, sort_words=false))]
+#[allow(clippy::too_many_arguments)]
+pub fn align<'py>(
+    mut a: Bound<'py, PyAny>,
+    mut b: Bound<'py, PyAny>,
     weights: Option<&Bound<'py, PyAny>>,
     substitutions: Option<&Bound<'py, PyAny>>,
     transpose: Option<&Bound<'py, PyAny>>,
-    folding: Option<&Bound<'py, PyDict>>,
-) -> PyResult<(Bound<'py, PyAny>, String)> {
-    let costs =
-        &EditCosts::new(weights, substitutions, transpose, false, fold_options(folding)?)?.costs;
-    let (py, scratch) = (a.py(), Scratch::holding(a, b, None)?);
-    let (a, b) = (&scratch.a, &scratch.b);
+    fold_case: bool,
+    fold_accents: bool,
+    fold_unicode: bool,
+    fold_punctuation: bool,
+    sort_words: bool,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, flags) =
+        (a.py(), [fold_case, fold_accents, fold_unicode, fold_punctuation, sort_words]);
+    let options = (flags != [false; 5]).then(|| flagged_options(flags));
+    if let Some(folding) = &options {
+        (a, b) = (fold_text(a, "a", folding)?, fold_text(b, "b", folding)?);
+    }
+    let mut scratch = Scratch::holding(&a, &b, None)?;
+    let arguments = CostArguments { weights, substitutions, transpose, normalize: false };
+    scratch.latest.update(arguments, options)?;
+    let (is_short, Scratch { a: from, b: to, latest, aligner }) =
+        (scratch.is_short(), &mut *scratch);
+    let costs = &latest.costs;
     let (distance, script) =
-        run_alone(py, scratch.is_short(), |checkpoint| edit::align(costs, a, b, checkpoint))?;
-    let distance = costs.finish(distance, f64::INFINITY, a.len(), b.len());
+        run_alone(py, is_short, |checkpoint| aligner.align(costs, from, to, checkpoint))?;
+    let distance = costs.finish(distance, f64::INFINITY, from.len(), to.len());
+    let distance = as_number(py, distance, costs.are_whole())?;
+    let script = PyString::from_bytes(py, script)?;
     scratch.put_back();
-    let letters = String::from_utf8(script.into_iter().map(|operation| operation as u8).collect())?;
-    Ok((as_number(py, distance, costs.are_whole())?, letters))
+    if !(a.is_exact_instance_of::<PyString>() && b.is_exact_instance_of::<PyString>()) {
+        return new_alignment((frozen(a)?, frozen(b)?, distance, script).into_pyobject(py)?);
+    }
+    let alignment = new_alignment((a, b, distance, script).into_pyobject(py)?)?;
+    // SAFETY: it is a live tuple. One of strings and a number is in no cycle, but Python's collector
+    // learns that only of exact tuples, and would visit this one again and again.
+    unsafe { ffi::PyObject_GC_UnTrack(alignment.as_ptr().cast()) };
+    Ok(alignment)
+}
+
+/// A string that its owner cannot change.
+#[inline]
+fn frozen(string: Bound<'_, PyAny>) -> PyResult<Bound<'_, PyAny>> {
+    let py = string.py();
+    if string.is_instance_of::<PyString>() || string.is_instance_of::<PyBytes>() {
+        Ok(string)
+    } else if string.is_instance_of::<PyByteArray>() {
+        py.get_type::<PyBytes>().call1((string,))
+    } else {
+        py.get_type::<PyTuple>().call1((string,))
+    }
+}
+
+/// `tuple.__new__(Alignment, fields)`. The class's own constructor is written in Python, and would
+/// take as long as aligning two names does.
+#[inline]
+fn new_alignment<'py>(fields: Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
+    static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    let py = fields.py();
+    let class = CLASS.import(py, "patternkit.strings", "Alignment")?;
+    let arguments = (fields,).into_pyobject(py)?;
+    // SAFETY: this slot of `tuple` is a `newfunc`. It takes a subclass of `tuple`, which a
+    // `NamedTuple` is, and a tuple of arguments. It returns a new reference or sets an error.
+    unsafe {
+        let slot = ffi::PyType_GetSlot(&raw mut ffi::PyTuple_Type, ffi::Py_tp_new);
+        let new = std::mem::transmute::<*mut std::ffi::c_void, ffi::newfunc>(slot);
+        let made = new(class.as_type_ptr(), arguments.as_ptr(), std::ptr::null_mut());
+        Bound::from_owned_ptr_or_err(py, made)
+    }
 }
 
 /// How alike two strings are: 1 minus their normalised distance, from 0 to 1.
@@ -201,6 +220,7 @@ pub fn edit_script<'py>(
 /// Parameters
 /// ----------
 /// a, b : str, bytes or sequence of hashable tokens
+///     The two strings.
 /// metric : str
 ///     Any metric of `join`. "tfidf" has only these two strings to learn its weights from.
 /// **params
@@ -209,6 +229,7 @@ pub fn edit_script<'py>(
 /// Returns
 /// -------
 /// float
+///     1 for equal strings, and less the more they differ.
 ///
 /// Examples
 /// --------
@@ -225,12 +246,16 @@ pub fn similarity(
     params: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<f64> {
     let (definition, is_plain) = (string_metric(metric)?, params.is_none());
+    let is_counted = is_plain && definition.names[0] == LEVENSHTEIN.names[0];
+    let share = |longer: &_, shorter: &_, _| count_edits(longer, shorter, Rule::Edits, true);
+    if is_counted && let Some(distance) = with_short(a, b, share) {
+        return Ok(1.0 - distance);
+    }
     let mut params = params.map_or(Ok(Params::default()), read_params)?;
-    let scratch = Scratch::holding(a, b, (!is_plain).then_some(&params))?;
-    if is_plain
-        && definition.names[0] == LEVENSHTEIN.names[0]
-        && let Some(distance) = scratch.count_quickly(f64::INFINITY, false, true)
-    {
+    let mut scratch = Scratch::holding(a, b, (!is_plain).then_some(&params))?;
+    if is_counted {
+        scratch.latest.update(CostArguments { normalize: true, ..Default::default() }, None)?;
+        let distance = scratch.measure(a.py(), f64::INFINITY)?;
         scratch.put_back();
         return Ok(1.0 - distance);
     }
@@ -268,34 +293,11 @@ fn string_metric(name: &str) -> PyResult<&'static Definition> {
     })
 }
 
-/// Refuses any keyword that is no fold option.
-#[inline]
-fn fold_options(given: Option<&Bound<'_, PyDict>>) -> PyResult<Params> {
-    let Some(given) = given else { return Ok(Params::default()) };
-    let options = read_params(given)?;
-    if let Some((name, _)) = options.iter().find(|(name, _)| !FOLD_OPTIONS.contains(name)) {
-        return Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'")));
-    }
-    Ok(options)
-}
-
 #[inline]
 fn as_number(py: Python<'_>, distance: f64, is_whole: bool) -> PyResult<Bound<'_, PyAny>> {
     if is_whole && distance <= Costs::MAX_WHOLE {
         (distance as i64).into_bound_py_any(py)
     } else {
         distance.into_bound_py_any(py)
-    }
-}
-
-#[cold]
-fn mismatch(kinds: (Kind, Kind)) -> PyErr {
-    let missing = |name| {
-        PyValueError::new_err(format!("{name} is missing (None, NaN or NA), so it has no distance"))
-    };
-    match kinds {
-        (Kind::Missing, _) => missing("a"),
-        (_, Kind::Missing) => missing("b"),
-        _ => PyTypeError::new_err("only one of a and b is bytes; decode it, or encode the other"),
     }
 }

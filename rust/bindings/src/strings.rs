@@ -163,7 +163,7 @@ pub fn read_code_points(text: &Bound<'_, PyString>, symbols: &mut Vec<Symbol>) -
 /// The objects of a long list are scattered in memory, and waiting for each would take most of
 /// the time.
 #[inline]
-fn prefetch_item(items: &Bound<'_, PyList>, row: usize) {
+pub fn prefetch_item(items: &Bound<'_, PyList>, row: usize) {
     if row < items.len() {
         // SAFETY: `items` is a live list and `row` is within it. The pointer is never followed.
         let item = unsafe { ffi::PyList_GetItem(items.as_ptr(), row as ffi::Py_ssize_t) };

@@ -27,6 +27,12 @@ impl Strings {
     /// The length of the longest string that can be stored.
     pub const MAX_LEN: usize = i32::MAX as usize;
 
+    /// An empty collection with room for a few strings, of about `symbols` in all.
+    pub fn with_room(count: usize, symbols: usize) -> Self {
+        let (entries, narrow) = (Vec::with_capacity(count), Vec::with_capacity(symbols));
+        Self { entries, narrow, wide: Vec::with_capacity(symbols / 4), ..Self::default() }
+    }
+
     /// Appends a string of at most [`Self::MAX_LEN`] symbols.
     pub fn push(&mut self, symbols: &[Symbol]) {
         self.push_as(symbols, Self::is_narrow(symbols));

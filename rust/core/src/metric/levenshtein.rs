@@ -31,7 +31,9 @@ impl Levenshtein {
     pub fn new(params: &Params) -> Checked<Self> {
         let weights = params.get("weights").map_or(Ok([1.0; 3]), as_weights)?;
         let substitutions = params.get("substitutions").map_or(Ok(vec![]), as_substitutions)?;
-        let substitutions = folded(substitutions, Folding::new(params)?);
+        let is_plain = params.iter().next().is_none();
+        let substitutions =
+            if is_plain { substitutions } else { folded(substitutions, Folding::new(params)?) };
         let transpose = match params.get("transpose") {
             None => None,
             Some(Value::Bool(is_allowed)) => is_allowed.then_some(weights[2]),

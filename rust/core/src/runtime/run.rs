@@ -31,12 +31,14 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     /// `jobs` is a number of threads; -1 is every core, -2 all but one, and so on. `None` is every
     /// core, within [`cap_default_threads`].
+    #[inline]
     pub fn new(jobs: Option<isize>, watcher: Watcher<'a>) -> Self {
         let cap = if jobs.is_none() { DEFAULT_CAP.load(Relaxed) } else { MAX_THREADS };
         Self { jobs: jobs.unwrap_or(-1), cap, watcher }
     }
 
     /// For work so short that it needs neither threads nor watching.
+    #[inline]
     pub fn inline() -> Self {
         Self::new(Some(1), &|_| true)
     }
@@ -62,6 +64,7 @@ impl<'a> Run<'a> {
     }
 
     /// Does one piece of work on the calling thread.
+    #[inline(always)]
     pub fn alone<R>(&self, work: impl FnOnce(&mut Checkpoint) -> Result<R>) -> Result<R> {
         work(&mut Checkpoint::new(&Status::default(), Some(self.watcher)))
     }

@@ -9,82 +9,81 @@ use fearless_simd::{dispatch, f64x2, prelude::*};
 
 use super::band::Band;
 use super::costs::Costs;
+use super::myers::Rule;
 use super::pairwise::PairMeter;
-use super::short::common_ends;
-use super::table::Table;
+use super::sweep::Goal;
+use super::trace::{Operation, Tracer};
 use super::weighted::Rows;
 use crate::data::Symbol;
 use crate::error::{Error, Result};
 use crate::runtime::{Checkpoint, memory, simd};
 
-/// A table of at most this many cells, or words of counts, is kept whole and traced back.
+/// A table of at most this many costs is kept whole and traced back.
 const MAX_TRACED_CELLS: usize = 1 << 10;
-const MAX_TRACED_WORDS: usize = 1 << 12;
+/// Shorter strings need too little memory to ask about.
+const MIN_CHECKED_LEN: usize = 1 << 12;
 
-/// The values are the letters by which a script is passed on.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u8)]
-pub enum Operation {
-    Keep = b'=',
-    Substitute = b'S',
-    Insert = b'I',
-    Delete = b'D',
-    /// It covers two symbols of each string.
-    Transpose = b'T',
+/// Measures and aligns, reusing its memory from pair to pair.
+#[derive(Default)]
+pub struct Aligner {
+    pub meter: PairMeter,
+    tracer: Tracer,
 }
 
-/// The distance from `a` to `b`, before normalising, and the operations that attain it.
-pub fn align(
-    costs: &Costs,
-    a: &[Symbol],
-    b: &[Symbol],
-    checkpoint: &mut Checkpoint,
-) -> Result<(f64, Vec<Operation>)> {
-    if a.len() + b.len() > MAX_TRACED_WORDS {
-        // The first halving holds the most: rows from both ends, and the reversed strings.
-        let rows = if costs.common().is_some() { 24 } else { 112 };
-        memory::require(12 * a.len() + rows * b.len())?;
+impl Aligner {
+    /// The distance from `a` to `b`, before normalising, and the letter of each operation.
+    #[inline]
+    pub fn align(
+        &mut self,
+        costs: &Costs,
+        a: &[Symbol],
+        b: &[Symbol],
+        checkpoint: &mut Checkpoint,
+    ) -> Result<(f64, &[u8])> {
+        if a.len() + b.len() > MIN_CHECKED_LEN {
+            // The first halving holds the most: rows from both ends, and the reversed strings.
+            let rows = if costs.common().is_some() { 24 } else { 112 };
+            memory::require(12 * a.len() + rows * b.len())?;
+        }
+        let Self { meter, tracer } = self;
+        tracer.script.clear();
+        let mut halving = Halving { costs, meter, tracer, checkpoint };
+        let distance = match halving.solve_by_counts(a, b, None)? {
+            Some(distance) => distance,
+            None => halving.measure_and_solve(a, b)?,
+        };
+        Ok((distance, &self.tracer.script))
     }
-    let mut aligner = Aligner {
-        costs,
-        meter: PairMeter::default(),
-        script: Vec::with_capacity(a.len() + b.len()),
-        checkpoint,
-    };
-    let counted = aligner.solve_by_counts(a, b)?;
-    let distance = match counted {
-        Some(distance) => distance,
-        None => aligner.meter.distance(costs, a, b, f64::INFINITY, aligner.checkpoint)?,
-    };
-    if distance == f64::INFINITY {
-        return Err(Error::Overflow { query: 0, target: 0 });
-    }
-    if counted.is_none() {
-        aligner.solve(a, b, distance)?;
-    }
-    Ok((distance, aligner.script))
 }
 
-struct Aligner<'a, 'p> {
+struct Halving<'a, 'p> {
     costs: &'a Costs,
-    meter: PairMeter,
-    script: Vec<Operation>,
+    meter: &'a mut PairMeter,
+    tracer: &'a mut Tracer,
     checkpoint: &'a mut Checkpoint<'p>,
 }
 
-impl Aligner<'_, '_> {
+impl Halving<'_, '_> {
+    fn measure_and_solve(&mut self, a: &[Symbol], b: &[Symbol]) -> Result<f64> {
+        let distance = self.meter.distance(self.costs, a, b, f64::INFINITY, self.checkpoint)?;
+        if distance == f64::INFINITY {
+            return Err(Error::Overflow { query: 0, target: 0 });
+        }
+        self.solve(a, b, distance).map(|()| distance)
+    }
+
     fn solve(&mut self, a: &[Symbol], b: &[Symbol], cost: f64) -> Result<()> {
         if a == b {
-            self.keep(a.len());
+            self.tracer.repeat(Operation::Keep, a.len());
             return Ok(());
         }
-        if self.solve_by_counts(a, b)?.is_some() {
+        if self.solve_by_counts(a, b, Some(cost))?.is_some() {
             return Ok(());
         }
         if a.len() < 4 || (a.len() + 1) * (b.len() + 1) <= MAX_TRACED_CELLS {
             let mut table = Vec::new();
             self.fill(a, b, Band::whole(a.len(), b.len()), 0, |row| table.push(row))?;
-            self.trace::<false>(a, b, |row, column| table[row][column]);
+            self.trace(a, b, |row, column| table[row][column]);
             return Ok(());
         }
         let (middle, width) = (a.len() / 2, b.len());
@@ -107,32 +106,22 @@ impl Aligner<'_, '_> {
         let halves = (ahead[leap][column - leap], behind[leap][width - column - leap]);
         drop((ahead, behind));
         self.solve(&a[..middle - leap], &b[..column - leap], halves.0)?;
-        self.script.resize(self.script.len() + leap, Operation::Transpose);
+        self.tracer.repeat(Operation::Transpose, leap);
         self.solve(&a[middle + leap..], &b[column + leap..], halves.1)
     }
 
-    /// Solves a small pair under equal costs, and returns its distance.
-    fn solve_by_counts(&mut self, a: &[Symbol], b: &[Symbol]) -> Result<Option<f64>> {
+    /// Solves a pair under equal costs if it needs no halving, and returns its distance.
+    #[inline]
+    fn solve_by_counts(
+        &mut self,
+        a: &[Symbol],
+        b: &[Symbol],
+        cost: Option<f64>,
+    ) -> Result<Option<f64>> {
         let Some(unit) = self.costs.common() else { return Ok(None) };
-        let (prefix, suffix) = common_ends(a, b);
-        let (a, b) = (&a[prefix..a.len() - suffix], &b[prefix..b.len() - suffix]);
-        let words = Table::words_for(a.len(), b.len());
-        if words > MAX_TRACED_WORDS {
-            return Ok(None);
-        }
-        self.keep(prefix);
-        let count = dispatch!(simd::level(), simd => {
-            let table = Table::new(simd, a, b);
-            self.trace::<true>(a, b, #[inline(always)] |row, column| table.cell(row, column) as f64 * unit);
-            table.cell(a.len(), b.len())
-        });
-        self.keep(suffix);
-        self.checkpoint.spend(16 * words)?;
-        Ok(Some(count as f64 * unit))
-    }
-
-    fn keep(&mut self, symbols: usize) {
-        self.script.resize(self.script.len() + symbols, Operation::Keep);
+        let known = cost.map(|cost| (cost / unit).round() as usize);
+        let count = self.tracer.trace(&mut self.meter.counter, [a, b], known, self.checkpoint)?;
+        Ok(count.map(|count| count as f64 * unit))
     }
 
     /// The last row under `rows`, which begin a table of `height` rows and cost `total`, and the
@@ -149,8 +138,13 @@ impl Aligner<'_, '_> {
             .expect("a path has this cost");
         let mut last = [Vec::new(), Vec::new()];
         if let Some(unit) = self.costs.common() {
-            let goal = (columns.len() as isize - height as isize, (total / unit) as usize);
-            last[0] = self.meter.long.last_row([rows, columns], band, goal, self.checkpoint)?;
+            // Equal costs are symmetric, so this is the last column of the transposed table.
+            let depth = columns.len() as isize - height as isize;
+            let goal = Goal { depth, limit: (total / unit).round() as usize, may_tighten: false };
+            let sweep = &mut self.meter.counter.sweep;
+            sweep.load(columns, rows);
+            sweep.cross(rows, Rule::Edits, goal, false, self.checkpoint)?;
+            last[0] = sweep.last_column();
             last[0].iter_mut().for_each(|cell| *cell *= unit);
         } else {
             self.fill(rows, columns, band, rows.len() - 1, |row| {
@@ -185,22 +179,10 @@ impl Aligner<'_, '_> {
         })
     }
 
-    /// Under equal costs, keeping two equal symbols is always cheapest.
-    #[inline(always)]
-    fn trace<const ARE_COSTS_EQUAL: bool>(
-        &mut self,
-        a: &[Symbol],
-        b: &[Symbol],
-        cell: impl Fn(usize, usize) -> f64,
-    ) {
-        let (start, costs) = (self.script.len(), self.costs);
-        let (mut i, mut j) = (a.len(), b.len());
+    fn trace(&mut self, a: &[Symbol], b: &[Symbol], cell: impl Fn(usize, usize) -> f64) {
+        let (script, costs) = (&mut self.tracer.script, self.costs);
+        let (start, mut i, mut j) = (script.len(), a.len(), b.len());
         while i + j > 0 {
-            if ARE_COSTS_EQUAL && i > 0 && j > 0 && a[i - 1] == b[j - 1] {
-                self.script.push(Operation::Keep);
-                (i, j) = (i - 1, j - 1);
-                continue;
-            }
             let here = cell(i, j);
             let follows =
                 |rows: usize, columns: usize, cost: f64| cell(i - rows, j - columns) + cost == here;
@@ -217,9 +199,9 @@ impl Aligner<'_, '_> {
             } else {
                 (Operation::Insert, 0, 1)
             };
-            self.script.push(operation);
+            script.push(operation as u8);
             (i, j) = (i - rows, j - columns);
         }
-        self.script[start..].reverse();
+        script[start..].reverse();
     }
 }

@@ -10,7 +10,7 @@ use std::num::Wrapping;
 
 use fearless_simd::{dispatch, prelude::*, u64x8};
 
-use super::myers::{Deltas, Trail};
+use super::myers::{Deltas, Rule, Strip};
 use crate::runtime::simd;
 
 const LANES: usize = 8;
@@ -57,14 +57,11 @@ impl Batch {
         } else {
             // Scalar steps have half the latency.
             for (lane, end) in ends[..len].iter_mut().enumerate() {
-                let mut trail = Trail::default();
+                let mut table = Strip::new(Wrapping(0));
                 for column in &self.matches[..self.pairs[lane].columns] {
-                    end.step_top(
-                        Wrapping(column[lane]),
-                        Deltas::RISING,
-                        transposes.then_some(&mut trail),
-                    );
+                    table.step_top(Wrapping(column[lane]), Rule::of_edits(transposes), Wrapping(1));
                 }
+                *end = table.column;
             }
         }
         let pairs = self.pairs[..len].iter().zip(ends);
@@ -102,17 +99,15 @@ pub fn last_columns<S: Simd, V: SimdInt<S>, const N: usize>(
     [widths, one]: [V; 2],
     transposes: bool,
 ) -> Deltas<V> {
-    let zero = one & !one;
-    let (mut column, rising) =
-        (Deltas { plus: !zero, minus: zero }, Deltas { plus: one, minus: zero });
-    let (mut trail, mut last, mut done) = (Trail { matches: zero, rose: zero }, column, zero);
+    let mut table = Strip::new(one & !one);
+    let (mut last, mut done) = (table.column, one & !one);
     for matches in matches {
-        column.step_top(V::from_slice(simd, matches), rising, transposes.then_some(&mut trail));
+        table.step_top(V::from_slice(simd, matches), Rule::of_edits(transposes), one);
         done += one;
         let is_last = done.simd_eq(widths);
         last = Deltas {
-            plus: is_last.select(column.plus, last.plus),
-            minus: is_last.select(column.minus, last.minus),
+            plus: is_last.select(table.column.plus, last.plus),
+            minus: is_last.select(table.column.minus, last.minus),
         };
     }
     last

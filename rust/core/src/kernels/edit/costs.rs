@@ -167,7 +167,7 @@ impl Costs {
     pub fn only_gaps(&self) -> Option<[f64; 2]> {
         let both = self.insert + self.delete;
         let is_plain = self.transpose.is_none() && self.substitutions.is_empty();
-        (is_plain && self.are_whole && both <= self.substitute.min(1e6))
+        (is_plain && self.are_whole && 0.0 < both && both <= self.substitute.min(1e6))
             .then_some([self.insert, self.delete])
     }
 
@@ -175,7 +175,7 @@ impl Costs {
     pub(super) fn whole_weights(&self) -> Option<[i64; 3]> {
         let weights = [self.insert, self.delete, self.substitute];
         let is_plain = self.transpose.is_none() && self.substitutions.is_empty();
-        (is_plain && self.are_whole && weights.iter().all(|&weight| weight < 1e12))
+        (is_plain && self.are_whole && weights.iter().all(|&weight| weight < 1e9))
             .then(|| weights.map(|weight| weight as i64))
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Strings with enough company of similar length are bit-sliced (`blocks`), if the costs are small
 //! multiples of one unit. A search under other costs slices a count of edits, as a filter. A few
-//! dozen short strings take one lane each (`few`). All other pairs go through `pairwise`.
+//! dozen strings take one lane each (`few`). All other pairs go through `pairwise`.
 
 mod align;
 mod band;
@@ -10,42 +10,46 @@ mod batch;
 pub(crate) mod bits;
 mod blocks;
 pub(crate) mod cell;
-mod common;
 mod costs;
+mod counter;
 mod diagonals;
+mod ends;
 mod few;
 mod grams;
-mod long;
 pub(crate) mod myers;
 mod narrow;
 mod normalized;
 mod packed;
 mod paired;
 mod pairwise;
+mod planes;
 mod screen;
 mod short;
 mod sliced;
-mod table;
+mod sweep;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod wave;
 mod weighted;
+mod whole;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use fearless_simd::{Level, dispatch};
 
-pub use align::{Operation, align};
+pub use align::Aligner;
 use blocks::Scanner;
 pub use costs::{CheapestEdits, Costs, Substitutions};
+pub use myers::Rule;
 use normalized::Normalizer;
 pub(crate) use packed::lanes;
 use packed::{Block, MAX_BLOCK};
 pub use pairwise::{PairMeter, Pairwise};
-pub use short::count_short;
+pub use short::Short;
 
 use super::{Plan, Scan, Sink, Tile, blocks};
 use crate::data::Strings;
@@ -70,7 +74,8 @@ impl Packed {
     /// More blocks let a triangle skip more pairs; fewer give groups of more even length.
     pub fn new(strings: &Strings, pieces: usize, run: &Run) -> Result<Self> {
         let packed = Self::on_demand(strings, pieces);
-        if few::are_few(strings) {
+        // Few strings may never need packing, and take little time if they do.
+        if strings.count() <= few::MAX_TARGETS {
             return Ok(packed);
         }
         let (threads, blocks) =
@@ -147,7 +152,7 @@ impl Edit<'_> {
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let (Packed { level, block_len, .. }, strings) = (self.packed, self.targets);
-        if let Some(steps) = self.costs.counted().filter(|_| few::are_few(strings)) {
+        if let Some(steps) = self.costs.counted().filter(|_| few::suits(strings, queries, sink)) {
             return dispatch!(*level, simd => few::measure(simd, (self, steps), queries, targets, sink, checkpoint));
         }
         let numbers = targets.start / block_len..targets.end.div_ceil(*block_len);

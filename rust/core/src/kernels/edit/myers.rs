@@ -2,7 +2,8 @@
 //!
 //! Idea: neighbouring cells differ by -1, 0 or +1, so two bit vectors describe a column. One
 //! addition carries a run of matches down the diagonal through the whole word.
-//! Source: Myers (1999), in the formulation of Hyyrö (2001); transposition from Hyyrö (2003).
+//! Source: Myers (1999), in the formulation of Hyyrö (2001); transposition from Hyyrö (2003);
+//! gaps alone from Allison and Dix (1986), in the formulation of Hyyrö (2004).
 //! Cost: about 15 word operations for 64 cells.
 //!
 //! ```text
@@ -37,6 +38,33 @@ impl<T> Word for T where
 {
 }
 
+/// Which edits there are. Each counts 1.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rule {
+    /// Insertion, deletion and substitution.
+    Edits,
+    /// Those, and swapping two neighbours.
+    Transposes,
+    /// Insertion and deletion alone.
+    Gaps,
+}
+
+impl Rule {
+    pub fn of_edits(transposes: bool) -> Self {
+        if transposes { Self::Transposes } else { Self::Edits }
+    }
+
+    /// Compiles `work` once for each rule, so that its loops need not ask which it is.
+    #[inline(always)]
+    pub fn fixed<R>(self, mut work: impl FnMut(Self) -> R) -> R {
+        match self {
+            Self::Edits => work(Self::Edits),
+            Self::Transposes => work(Self::Transposes),
+            Self::Gaps => work(Self::Gaps),
+        }
+    }
+}
+
 /// Differences between neighbouring cells. Bit `i` of `plus` means +1 at `i`, of `minus` -1.
 #[derive(Clone, Copy)]
 pub struct Deltas<W = Wrapping<u64>> {
@@ -52,20 +80,28 @@ impl<W: Word> Deltas<W> {
         self.advance(self.same_as_diagonal(matches, above), above)
     }
 
-    /// [`Self::step`] for the top word of a table, with transpositions if there is a `trail`.
+    /// [`Self::step`] without substitutions, where no difference is 0. One addition moves each −1
+    /// up to the first match above it, and its carries are the horizontal −1s.
     #[inline(always)]
-    pub fn step_top(&mut self, matches: W, rising: Self, trail: Option<&mut Trail<W>>) {
-        match trail {
-            // No row above offers a transposition, and `rising.minus` is zero.
-            Some(trail) => trail.step(self, matches, rising, rising.minus),
-            None => self.step(matches, rising),
-        };
+    fn step_by_gaps(&mut self, matches: W, above: Self) -> Self {
+        let starts = self.plus & matches;
+        let sum = self.plus + starts + above.minus;
+        let (minus, plus) = (starts | self.plus & !sum, sum | self.plus & !matches);
+        *self = Self { plus, minus: !plus };
+        Self { plus: !minus, minus }
+    }
+
+    /// The cells that will exceed their diagonal neighbours after [`Self::step`].
+    #[inline(always)]
+    pub fn rises(self, matches: W, above: Self) -> W {
+        !self.same_as_diagonal(matches, above)
     }
 
     #[inline(always)]
     fn same_as_diagonal(self, matches: W, above: Self) -> W {
-        let starts = matches | above.minus;
-        (((starts & self.plus) + self.plus) ^ self.plus) | (starts | self.minus)
+        // A −1 from above enters as a carry, late, so that stacked words wait less for each other.
+        let sum = (matches & self.plus) + (self.plus + above.minus);
+        (sum ^ self.plus) | (matches | self.minus)
     }
 
     #[inline(always)]
@@ -78,6 +114,44 @@ impl<W: Word> Deltas<W> {
             ((across.plus + across.plus) | above.plus, (across.minus + across.minus) | above.minus);
         *self = Self { plus: minus | !(same_as_diagonal | plus), minus: plus & same_as_diagonal };
         across
+    }
+}
+
+/// A word of rows, or one in each lane, as it crosses the columns under any [`Rule`].
+#[derive(Clone, Copy)]
+pub struct Strip<W> {
+    pub column: Deltas<W>,
+    pub trail: Trail<W>,
+}
+
+/// What rows pass to the rows below: a horizontal +1, a −1, and the offer of a transposition.
+pub type Passed<W> = [W; 3];
+
+impl<W: Word> Strip<W> {
+    /// At the left border.
+    #[inline(always)]
+    pub fn new(zero: W) -> Self {
+        let (column, trail) =
+            (Deltas { plus: !zero, minus: zero }, Trail { matches: zero, rose: zero });
+        Self { column, trail }
+    }
+
+    /// `above` is in bit 0. Returns what every row passes on.
+    #[inline(always)]
+    pub fn step(&mut self, matches: W, rule: Rule, [plus, minus, offer]: Passed<W>) -> Passed<W> {
+        let (above, offers) = (Deltas { plus, minus }, self.trail.offers(matches));
+        let across = match rule {
+            Rule::Edits => self.column.step(matches, above),
+            Rule::Transposes => self.trail.step(&mut self.column, matches, above, offer),
+            Rule::Gaps => self.column.step_by_gaps(matches, above),
+        };
+        [across.plus, across.minus, offers]
+    }
+
+    /// [`Self::step`] under the top border. `one` holds 1 in every lane.
+    #[inline(always)]
+    pub fn step_top(&mut self, matches: W, rule: Rule, one: W) {
+        self.step(matches, rule, [one, one & !one, one & !one]);
     }
 }
 

@@ -8,11 +8,15 @@ use fearless_simd::dispatch;
 use super::Edit;
 use super::costs::{Costs, SLACK};
 use crate::error::Result;
-use crate::kernels::{Segment, Sink};
+use crate::kernels::{Segment, Sink, blocks};
 use crate::runtime::simd;
+
+/// A row is passed on in pieces, so that one is divided while the last is still on its way to memory.
+const PIECE: usize = 256;
 
 impl Costs {
     /// A distance as it is reported, if it is within `raw_limit`.
+    #[inline]
     pub fn finish(
         &self,
         distance: f64,
@@ -20,21 +24,27 @@ impl Costs {
         query_len: usize,
         target_len: usize,
     ) -> f64 {
-        self.reported(distance, raw_limit, query_len as f64, target_len as f64)
+        if self.is_reported_raw() {
+            return if distance > raw_limit { f64::INFINITY } else { distance };
+        }
+        self.reported(distance, raw_limit, self.divisor(query_len as f64, target_len as f64))
+    }
+
+    #[inline(always)]
+    fn divisor(&self, query_len: f64, target_len: f64) -> f64 {
+        let ceiling = self.real_ceiling(query_len, target_len);
+        // Two empty strings have no ceiling, and any divisor leaves their distance 0.
+        let ceiling = if ceiling == 0.0 { 1.0 } else { ceiling };
+        if self.is_normalized { ceiling } else { self.scale }
     }
 
     /// `finish` without a branch, so that a loop over it is vectorised.
     #[inline(always)]
-    fn reported(&self, distance: f64, raw_limit: f64, query_len: f64, target_len: f64) -> f64 {
-        let ceiling = self.real_ceiling(query_len, target_len);
-        let (divisor, most) =
-            if self.is_normalized { (ceiling, 1.0) } else { (self.scale, f64::MAX) };
-        let share = distance / divisor;
+    fn reported(&self, distance: f64, raw_limit: f64, divisor: f64) -> f64 {
+        let (share, most) = (distance / divisor, if self.is_normalized { 1.0 } else { f64::MAX });
         let share = if share < most { share } else { most };
-        // An overflow must stay visible, and two empty strings have no ceiling.
-        let is_kept = (distance == 0.0) | (distance == f64::INFINITY);
-        let share = if is_kept { distance } else { share };
-        if distance > raw_limit { f64::INFINITY } else { share }
+        // An overflow must stay visible.
+        if distance > raw_limit.min(f64::MAX) { f64::INFINITY } else { share }
     }
 
     /// Lowers the result of `raw_limit`, given the range of the targets' lengths.
@@ -50,6 +60,7 @@ impl Costs {
     /// The largest sum that can be within `limit`, whatever the target.
     ///
     /// A longer target raises the ceiling, but by no more than it raises the distance.
+    #[inline]
     pub fn raw_limit(&self, limit: f64, query_len: usize) -> f64 {
         match limit {
             _ if self.is_reported_raw() => limit,
@@ -64,15 +75,36 @@ impl Costs {
 pub struct Normalizer<'a> {
     edit: &'a Edit<'a>,
     sink: &'a mut dyn Sink,
-    shares: Vec<f64>,
-    /// The lengths of the targets of the latest row, which the next row usually has too.
-    target_lens: Vec<f64>,
+    /// The targets of the latest row and their lengths, which the next row usually has too.
     targets: Range<usize>,
+    target_lens: Vec<f64>,
+    /// Their divisors, for a query of this length. Queries come in order of length.
+    divisors: Vec<f64>,
+    query_len: Option<usize>,
 }
 
 impl<'a> Normalizer<'a> {
     pub fn new(edit: &'a Edit, sink: &'a mut dyn Sink) -> Self {
-        Self { edit, sink, shares: Vec::new(), target_lens: Vec::new(), targets: 0..0 }
+        let (target_lens, divisors) = Default::default();
+        Self { edit, sink, targets: 0..0, target_lens, divisors, query_len: None }
+    }
+
+    fn find_divisors(&mut self, query: usize, span: Range<usize>) {
+        let Edit { queries, targets, costs, .. } = self.edit;
+        if span != self.targets {
+            self.target_lens =
+                span.clone().map(|target| targets.len_of(target).unwrap_or(0) as f64).collect();
+            self.divisors.resize(span.len(), 0.0);
+            (self.targets, self.query_len) = (span, None);
+        }
+        let query_len = queries.len_of(query).unwrap_or(0);
+        if self.query_len.replace(query_len) != Some(query_len) {
+            dispatch!(simd::level(), _ => {
+                for (divisor, &target_len) in self.divisors.iter_mut().zip(&self.target_lens) {
+                    *divisor = costs.divisor(query_len as f64, target_len);
+                }
+            });
+        }
     }
 
     fn share(&self, query: usize, target: usize, distance: f64, raw_limit: f64) -> f64 {
@@ -106,24 +138,34 @@ impl Sink for Normalizer<'_> {
     }
 
     fn put(&mut self, query: usize, first_target: usize, distances: Segment) -> Result<()> {
-        let (Edit { queries, targets, costs, .. }, limit) = (self.edit, self.limit(query));
-        let query_len = queries.len_of(query).unwrap_or(0) as f64;
-        self.shares.clear();
-        dispatch!(simd::level(), _ => match distances {
-            Segment::Real(reals) => self.shares.extend_from_slice(reals),
-            Segment::Counts(counts) => self.shares.extend(counts.iter().map(|&count| f64::from(count))),
-        });
-        let span = first_target..first_target + self.shares.len();
-        if span != self.targets {
-            self.target_lens =
-                span.clone().map(|target| targets.len_of(target).unwrap_or(0) as f64).collect();
-            self.targets = span;
+        let len = match distances {
+            Segment::Real(reals) => reals.len(),
+            Segment::Counts(counts) => counts.len(),
+        };
+        self.find_divisors(query, first_target..first_target + len);
+        let (costs, limit, mut shares) = (self.edit.costs, self.limit(query), [0.0; PIECE]);
+        for piece in blocks(0..len, PIECE) {
+            let (start, shares) = (first_target + piece.start, &mut shares[..piece.len()]);
+            let divisors = &self.divisors[piece.clone()];
+            dispatch!(simd::level(), _ => match distances {
+                Segment::Real(reals) => divide(costs, &reals[piece], limit, divisors, shares),
+                Segment::Counts(counts) => divide(costs, &counts[piece], limit, divisors, shares),
+            });
+            self.sink.put(query, start, Segment::Real(shares))?;
         }
-        dispatch!(simd::level(), _ => {
-            for (share, &target_len) in self.shares.iter_mut().zip(&self.target_lens) {
-                *share = costs.reported(*share, limit, query_len, target_len);
-            }
-        });
-        self.sink.put(query, first_target, Segment::Real(&self.shares))
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn divide<T: Copy + Into<f64>>(
+    costs: &Costs,
+    sums: &[T],
+    limit: f64,
+    divisors: &[f64],
+    shares: &mut [f64],
+) {
+    for ((share, &sum), &divisor) in shares.iter_mut().zip(sums).zip(divisors) {
+        *share = costs.reported(sum.into(), limit, divisor);
     }
 }

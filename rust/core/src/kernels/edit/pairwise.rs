@@ -7,11 +7,12 @@ use super::Edit;
 use super::band::{Band, widen};
 use super::batch::{Batch, MAX_COLUMNS, Queued};
 use super::costs::{Costs, Steps};
-use super::long::LongCounter;
+use super::counter::Counter;
+use super::myers::Rule;
 use super::narrow::MAX_NARROW_LIMIT;
-use super::short::{MAX_SHORT_LEN, Short, count_short};
-use super::wave::STRIP;
-use super::weighted::{Rows, short_cost};
+use super::short::{MAX_SHORT_LEN, Short};
+use super::weighted::Rows;
+use super::whole::WholeMeter;
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::Sink;
@@ -27,11 +28,13 @@ const FIRST_REACH: f64 = 16.0;
 /// The distance of one pair, before normalising, reusing its memory from pair to pair.
 #[derive(Default)]
 pub struct PairMeter {
-    pub(super) long: LongCounter,
+    pub(super) counter: Counter,
+    whole: WholeMeter,
 }
 
 impl PairMeter {
     /// The distance from `a` to `b`, or some number above `limit` if it is above it.
+    #[inline]
     pub fn distance(
         &mut self,
         costs: &Costs,
@@ -41,29 +44,26 @@ impl PairMeter {
         checkpoint: &mut Checkpoint,
     ) -> Result<f64> {
         require_room(costs, a, b)?;
-        if let Some(gaps) = costs.only_gaps() {
-            return self.long.gap_cost([a, b], gaps, limit, checkpoint);
+        if let Some(Steps { unit, transposes, .. }) = costs.counted() {
+            let most = if unit == 1.0 { limit } else { limit / unit } as usize;
+            let rule = Rule::of_edits(transposes);
+            let count = self.counter.count([a, b], rule, most, checkpoint)?;
+            return Ok(count.map_or(f64::INFINITY, |count| count as f64 * unit));
         }
-        let Some(Steps { unit, transposes, .. }) = costs.counted() else {
-            if let Some(cost) = short_cost(costs, a, b) {
-                return Ok(cost);
-            }
-            return dispatch!(simd::level(), simd => weigh::<_, f64x2<_>>(simd, &mut Rows::default(), costs, a, &[b], limit, checkpoint).map(|lanes| lanes[0]));
-        };
-        checkpoint.spend(8 * (a.len() + b.len()))?;
-        if a.len().abs_diff(b.len()) as f64 * unit > limit {
-            return Ok(f64::INFINITY);
+        if let Some([insert, delete]) = costs.only_gaps() {
+            // Beyond those that even out the lengths, insertions and deletions come in pairs.
+            let gap = a.len().abs_diff(b.len());
+            let least = gap as f64 * if a.len() < b.len() { insert } else { delete };
+            let pairs = (limit - least) / (insert + delete);
+            let most = (pairs as usize).saturating_mul(2).saturating_add(gap);
+            let count = self.counter.count([a, b], Rule::Gaps, most, checkpoint)?;
+            let cost = |count: usize| least + ((count - gap) / 2) as f64 * (insert + delete);
+            return Ok(count.map_or(f64::INFINITY, cost));
         }
-        match count_short(a, b, transposes) {
-            Ok(count) => Ok(count as f64 * unit),
-            Err([longer, shorter]) => Ok(self.long.count(
-                longer,
-                shorter,
-                (limit / unit).floor(),
-                transposes,
-                checkpoint,
-            )? * unit),
+        if let Some(weights) = costs.whole_weights().filter(|&all| WholeMeter::suits(all, a, b)) {
+            return self.whole.distance(weights, [a, b], limit, checkpoint);
         }
+        dispatch!(simd::level(), simd => weigh::<_, f64x2<_>>(simd, &mut Rows::default(), costs, a, &[b], limit, checkpoint).map(|lanes| lanes[0]))
     }
 }
 
@@ -164,8 +164,7 @@ impl<'a> Pairwise<'a> {
             200 + len + 12 * len.min(2 * edits)
         } else if costs.counted().is_some() || costs.only_gaps().is_some() {
             // Most pairs are given up after about twice as many rows as there are edits.
-            let strips = len.min(2 * edits).div_ceil(STRIP).max(1);
-            300 + len + 12 * strips * len.min(STRIP + edits)
+            600 + 2 * len + len.min(2 * edits) * (16 + edits / 64)
         } else {
             200 + 2 * len * (edits + 2)
         }

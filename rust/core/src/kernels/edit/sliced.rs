@@ -67,7 +67,8 @@ impl<S: Simd> Slicer<S> {
         match (steps.insert + steps.delete, steps.substitute, steps.transposes) {
             (2, 1, false) => self.run::<2, 1, false, 4>(job, counts, checkpoint),
             (2, 1, true) => self.run::<2, 1, true, 2>(job, counts, checkpoint),
-            (2, ..) => self.run::<2, 2, false, 2>(job, counts, checkpoint),
+            // Without substitutions H is 0 or 2, so one plane holds its half.
+            (2, ..) => self.run::<1, 1, false, 4>(job, counts, checkpoint),
             (3, ..) => self.run::<3, 3, false, 2>(job, counts, checkpoint),
             _ => self
                 .run::<{ Steps::MAX_RANGE as usize }, { Steps::MAX_RANGE as usize }, false, 1>(
@@ -111,7 +112,8 @@ impl<S: Simd> Slicer<S> {
         {
             let reaches = Bits::<S>::from_slice(self.simd, reaches);
             for (t, plane) in (0..).zip(planes) {
-                *plane = if t < steps.delete { *plane | !reaches } else { *plane & reaches };
+                *plane =
+                    if R > 1 && t < steps.delete { *plane | !reaches } else { *plane & reaches };
             }
         }
         // The last row starts at the cost of deleting the query, and each column adds H − delete.
@@ -120,7 +122,12 @@ impl<S: Simd> Slicer<S> {
         let offset = (query.len() as u16)
             .wrapping_sub(group.longest as u16)
             .wrapping_mul(steps.delete.into());
-        to_numbers::<S>(&mut planes, R * group.longest, offset, counts);
+        to_numbers::<S>(&mut planes, R * group.longest, if R > 1 { offset } else { 0 }, counts);
+        if R == 1 {
+            for (count, &len) in counts.iter_mut().zip(&group.lens) {
+                *count = 2 * *count + query.len() as u16 - len;
+            }
+        }
         checkpoint.spend(200)
     }
 

@@ -152,16 +152,21 @@ fn row_by_row_on_both_sides_of_a_vector() {
 }
 
 #[test]
-fn one_short_pair_under_weights() {
-    let rng = &mut Rng::with_seed(0);
-    for len in 0..32 {
-        let (a, b) = (random_string(rng, len, 3), random_string(rng, len * 5 % 32, 3));
-        for (weights, _) in COSTS {
-            let costs = Costs::new(weights, None, Substitutions::default(), false);
-            assert_eq!(
-                weighted::short_cost(&costs, &a, &b),
-                Some(naive_cost(&a, &b, weights, None))
-            );
+fn one_pair_of_any_shape_under_each_limit() {
+    let (rng, mut meter) = (&mut Rng::with_seed(0), PairMeter::default());
+    for len in (0..40).chain([63, 65, 130, 700]) {
+        let a = random_string(rng, len, 3);
+        for b in [random_string(rng, len * 5 % 97, 3), mutated(rng, &a, 1 + len / 9, 3)] {
+            for (weights, transpose) in COSTS {
+                let costs = &Costs::new(weights, transpose, Substitutions::default(), false);
+                let expected = naive_cost(&a, &b, weights, transpose);
+                for limit in [(expected - 1.0).max(0.0), expected, f64::INFINITY] {
+                    let found = Run::inline()
+                        .alone(|checkpoint| meter.distance(costs, &a, &b, limit, checkpoint))
+                        .unwrap();
+                    assert!(found == expected || found.min(expected) > limit);
+                }
+            }
         }
     }
 }

@@ -10,7 +10,6 @@ use fearless_simd::prelude::*;
 
 use super::band::Band;
 use super::costs::Costs;
-use super::short::common_ends;
 use crate::data::Symbol;
 
 /// The latest rows of a table. The caller feeds it the query a symbol at a time.
@@ -126,29 +125,4 @@ impl<V> Rows<V> {
             f64::INFINITY
         }
     }
-}
-
-/// The distance of one short pair under three plain weights, in one row on the stack. Setting up
-/// lanes and a band would take longer than such a table does.
-pub fn short_cost(costs: &Costs, a: &[Symbol], b: &[Symbol]) -> Option<f64> {
-    const MAX_LEN: usize = 31;
-    let [insert, delete, substitute] = costs.whole_weights()?;
-    let (prefix, suffix) = common_ends(a, b);
-    let (a, b) = (&a[prefix..a.len() - suffix], &b[prefix..b.len() - suffix]);
-    if a.len().max(b.len()) > MAX_LEN {
-        return None;
-    }
-    // Each cell is held less the cost of its row's deletions and its column's insertions, so that
-    // moving down or across adds nothing.
-    let (kept, changed) = (-insert - delete, substitute - insert - delete);
-    let (mut row, mut left) = ([0_i64; MAX_LEN], 0);
-    for &from in a {
-        let mut diagonal = 0;
-        left = 0;
-        for (above, &to) in row.iter_mut().zip(b) {
-            left = left.min((*above).min(diagonal + if from == to { kept } else { changed }));
-            diagonal = std::mem::replace(above, left);
-        }
-    }
-    Some((left + a.len() as i64 * delete + b.len() as i64 * insert) as f64)
 }
