@@ -87,7 +87,7 @@ def one_pair(costs: str, length: int) -> Race:
 
 def long_pair(a: str, b: str) -> Race:
     """The peer is told the distance in advance, which is its best case."""
-    hint = levenshtein(a, b)
+    hint = int(levenshtein(a, b) or 0)
     return Race(
         lambda: levenshtein(a, b),
         {"rapidfuzz": lambda: Levenshtein.distance(a, b, score_hint=hint)},
