@@ -75,6 +75,12 @@ def skip_generated(app, kind, name, member, skip, options):
     return True if is_field or re.fullmatch(r"set_\w+_request", name) else None
 
 
+def keep_colons(app, kind, name, member, options, lines):
+    """Napoleon takes a property's words up to the first colon for its type, so give it none."""
+    if kind in ("property", "attribute") and lines and lines[0]:
+        lines[0] = f": {lines[0]}"
+
+
 def add_home_page(app, error):
     if not error:
         shutil.copy(app.outdir / f"{root_doc}.html", app.outdir / "index.html")
@@ -85,4 +91,5 @@ def setup(app):
     app.connect("doctree-read", link_names)
     app.connect("doctree-read", unlink_words)
     app.connect("autodoc-skip-member", skip_generated)
+    app.connect("autodoc-process-docstring", keep_colons, priority=100)
     app.connect("build-finished", add_home_page)
