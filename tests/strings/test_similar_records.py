@@ -54,6 +54,18 @@ def test_a_filtered_search_finds_what_the_whole_matrix_holds(shape, transpose):
         assert_same((found.indices, found.distances), (right, distances))
 
 
+@pytest.mark.parametrize("costs", [{}, {"normalize": True}, {"weights": (0.5, 0.5, 0.5)}], ids=str)
+def test_the_nearest_are_found_on_either_side_of_the_first_pass(rng, costs):
+    rows = addresses(40) + addresses(41) + addresses(42)
+    queries = [mutated(rng, text, row % 16) for row, text in enumerate(rows[::9])]
+    matrix = cdist(queries, rows, "levenshtein", **costs).astype(float)
+    assert len(set(rows)) > 4096
+    for k in (1, 2):
+        nearest = matrix.argsort(kind="stable")[:, :k]
+        found = StringIndex(rows, **costs).query(queries, k)
+        assert_same(tuple(found), (np.take_along_axis(matrix, nearest, 1), nearest))
+
+
 def test_a_letter_that_occurs_over_255_times_hides_no_match():
     rows = ["a" * count + "bcdefghij" * 3 for count in range(250, 262)] * 50
     found = ScanIndex(rows, "levenshtein").count_radius(rows[5], 2)

@@ -97,6 +97,15 @@ def many_streets(count: int) -> Race:
     return Race(partial(StringIndex(rows, normalize=True).query_radius, rows[:8_000], 0.2))
 
 
+def best_street(edits: int, count: int) -> Race:
+    rows = list(dict.fromkeys(texts.street_addresses(2 * count)))[:count]
+    queries, index = texts.with_errors(rows, 1_000, edits, texts.LETTERS), StringIndex(rows)
+    return Race(
+        partial(index.query, queries),
+        {"the matrix": lambda: cdist(queries, rows, "levenshtein").argmin(1)},
+    )
+
+
 def one_street(count: int) -> list[str]:
     """Nearly every pair shares enough q-grams to pass the filter."""
     return [f"{name} House, Old Kent Road, London SE1 5UE" for name in texts.ascii_names(count)]
@@ -172,6 +181,11 @@ CELLS = [
     ),
     # On each side of the size at which more queries share a pass over the index.
     Cell("cross/many-streets", many_streets, (60_000, 68_000)),
+    # On each side of a first pass within a few edits, for queries that it settles and does not.
+    *(
+        Cell(f"best/errors-{edits}", partial(best_street, edits), (4_000, 4_200, 30_000))
+        for edits in (6, 60)
+    ),
     *(Cell(f"one-query/{name}", partial(one_query, name), (1_000, 30_000)) for name in METRICS),
     # On each side of collapsing copies, of a block for one thread, and of hashing.
     *(

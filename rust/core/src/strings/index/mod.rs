@@ -9,6 +9,7 @@
 mod cuts;
 mod pairs;
 mod probe;
+mod rest;
 mod search;
 mod segment;
 mod sieve;

@@ -9,6 +9,7 @@
 
 use std::ops::Range;
 
+use super::rest::scan_rest;
 use super::segment::Segment;
 use super::sieve::MAX_EDITS;
 use super::table::{Lookup, Table};
@@ -66,16 +67,7 @@ impl Segment {
         } else {
             unsettled.extend(rows.clone().filter(is_present).map(|query| (query, Vec::new())));
         }
-        if unsettled.is_empty() {
-            return Ok(());
-        }
-        let queries = Vec::from_iter(unsettled.iter().map(|&(query, _)| query));
-        let mut reported = vec![Vec::new(); rows.len()];
-        unsettled.into_iter().for_each(|(query, slots)| reported[query - rows.start] = slots);
-        let mut sink = Unreported { sink, first_query: rows.start, reported };
-        edit.with_raw_sink(&mut sink, |sink| {
-            edit.scan(&queries, 0..self.slots.count(), sink, checkpoint)
-        })
+        scan_rest(&edit, rows, unsettled, sink, checkpoint)
     }
 }
 
@@ -237,33 +229,5 @@ impl Prober<'_> {
         slots.truncate(kept);
         slots.iter().for_each(|slot| self.marks[slot / 64] = 0);
         Ok(())
-    }
-}
-
-/// Keeps a scan from repeating what the table has reported.
-struct Unreported<'a> {
-    sink: &'a mut dyn Sink,
-    first_query: usize,
-    reported: Vec<Vec<usize>>,
-}
-
-impl Sink for Unreported<'_> {
-    fn limit(&self, query: usize) -> f64 {
-        self.sink.limit(query)
-    }
-
-    fn keeps(&self) -> Option<usize> {
-        self.sink.keeps()
-    }
-
-    fn first_wanted(&self, query: usize) -> usize {
-        self.sink.first_wanted(query)
-    }
-
-    fn put_one(&mut self, query: usize, slot: usize, distance: f64) -> Result<()> {
-        match self.reported[query - self.first_query].binary_search(&slot) {
-            Ok(_) => Ok(()),
-            Err(_) => self.sink.put_one(query, slot, distance),
-        }
     }
 }
