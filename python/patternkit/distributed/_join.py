@@ -89,7 +89,8 @@ def join(
     checked["left_keys"], checked["right_keys"] = (
         None if keys is None else [] for keys in (left_keys, right_keys)
     )
-    strings.join([], [], metric=metric, **checked, **options, **params)
+    checked |= params
+    strings.join([], [], metric=metric, **checked, **options)
     count = None if shards is None else as_integer(shards, "shards", 1)
     client = as_client(client)
 

@@ -79,9 +79,8 @@ def nearest_in_rounds(
 
     first, *others = [*radii, np.inf]
     # What has crossed a network may be read-only.
-    found = [
-        Neighbors(*map(np.array, each)) for each in ask(dict.fromkeys(range(len(runs))), first)
-    ]
+    nearest = ask(dict.fromkeys(range(len(runs))), first)
+    found = [Neighbors(each.distances.copy(), each.indices.copy()) for each in nearest]
     for radius in others:
         open_rows = (np.flatnonzero(~each.found[:, -1]) for each in found)
         unfilled = {number: rows for number, rows in enumerate(open_rows) if len(rows)}
