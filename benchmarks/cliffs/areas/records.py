@@ -183,7 +183,7 @@ CELLS = [
     Cell("cross/many-streets", many_streets, (60_000, 68_000)),
     # On each side of a first pass within a few edits, for queries that it settles and does not.
     *(
-        Cell(f"best/errors-{edits}", partial(best_street, edits), (4_000, 4_200, 30_000))
+        Cell(f"best/errors-{edits}", partial(best_street, edits), (250, 280, 30_000))
         for edits in (6, 60)
     ),
     *(Cell(f"one-query/{name}", partial(one_query, name), (1_000, 30_000)) for name in METRICS),

@@ -70,14 +70,14 @@ def deduplicate(
     array([1, 1, 1, 3])
     """
     options: dict[str, Any] = {"method": method, "n_jobs": n_jobs}
+    checked: dict[str, Any] = options | params
     # Deduplicating nothing checks the options, before any data moves.
     local.deduplicate(
         [],
         metric=metric,
         max_distance=max_distance,
         min_similarity=min_similarity,
-        **options,
-        **params,
+        **checked,
     )
     count = None if shards is None else as_integer(shards, "shards", 1)
     if keys is not None and counts is not None:

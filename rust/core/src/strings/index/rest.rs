@@ -17,7 +17,7 @@ const SYMBOLS_PER_EDIT: usize = 6;
 const MIN_LEN: usize = 4 * SYMBOLS_PER_EDIT;
 /// Close strings seldom fill more places than this, or repay two passes over fewer slots.
 const MAX_KEPT: usize = 2;
-const MIN_SLOTS: usize = 4096;
+const MIN_SLOTS: usize = 256;
 
 /// Each of `unsettled` is one of `rows`, with the slots that it has been given, in order.
 pub fn scan_rest(
