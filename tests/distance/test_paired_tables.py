@@ -48,6 +48,11 @@ def test_columns_give_the_bits_that_rows_give(hold, features):
             assert_array_equal(paired(a, hold(b), metric, **params), expected, strict=True)
 
 
+def test_small_arrays_may_be_in_any_order():
+    A, B = sample(5)[:, :20]
+    assert_array_equal(paired(np.asfortranarray(A), B[::-1]), paired(A, B[::-1].copy()))
+
+
 def test_columns_may_differ_in_dtype():
     A, B = (100 * sample(3)).round()
     frame = pd.DataFrame(named(A)).astype({"x0": "int16", "x1": "Int64"})

@@ -3,6 +3,7 @@
 # The peers are installed only in the benchmark environments.
 # mypy: disable-error-code="import-not-found, import-untyped"
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -34,6 +35,8 @@ def normal(rows: int, features: int) -> Any:
 
 def matrix(metric: str, shape: str, features: int) -> Race:
     X = SHAPES[shape](normal(1_000, features))
+    # The threads of BLAS spin for a while after the last cell, and would slow ours.
+    time.sleep(0.2)
     peer = partial(pairwise_distances, X, X.copy(), metric)
     return Race(lambda: cdist(X, X, metric), {"scikit-learn": peer})
 
@@ -122,11 +125,11 @@ CELLS = [
     ),
     Cell("large-k/queries", sharing, (1, 8, 56, 64, 500)),
     *(
-        Cell(f"few-allowed/{metric}", partial(few_allowed, metric), (10, 256, 4_096, 4_097))
+        Cell(f"few-allowed/{metric}", partial(few_allowed, metric), (10, 256, 6_250, 6_251))
         for metric in ("euclidean", "cosine", "canberra")
     ),
     *(
-        Cell(f"by-column/{features}", partial(by_column, features), (1_023, 1_024, 20_000))
+        Cell(f"by-column/{features}", partial(by_column, features), (200, 255, 256, 20_000))
         for features in (3, 16, 300)
     ),
     Cell("bits/queries", bits, (1, 5, 6, 64)),

@@ -10,7 +10,7 @@ from .floats import Floats, to_floats
 from .frames import read_cells, split_columns
 
 #: Shorter columns take longer to hand over one by one than to copy.
-_MIN_ROWS = 1024
+_MIN_ROWS = 256
 
 
 def is_long_and_by_column(X: Any) -> bool:

@@ -66,7 +66,12 @@ class FilteredSearch(NamedTuple):
 
 
 def _only(store: Any, allowed: Filter, n_jobs: int | None) -> Any:
-    ids = np.flatnonzero(allowed.view(bool)) if allowed.dtype == np.uint8 else np.unique(allowed)
+    if allowed.dtype == np.uint8:
+        ids = np.flatnonzero(allowed.view(bool))
+    else:
+        # `np.unique` hashes, which takes many times as long.
+        ids = np.sort(allowed.astype(np.int64, copy=False))
+        ids = np.delete(ids, np.flatnonzero(ids[1:] == ids[:-1]))
     return store.of(store.metric, *store.content(ids[store.holds(ids)]), n_jobs)
 
 

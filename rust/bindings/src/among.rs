@@ -22,7 +22,9 @@ use crate::runtime::{as_cutoff, detached};
 use crate::strings::read_code_points;
 
 /// Beyond this, the time of the general route's checks no longer shows.
-const MAX_SIZE: usize = 4096;
+const MAX_SIZE: usize = 1 << 16;
+/// Sorting more ids would hold the GIL for too long.
+const MAX_IDS: usize = 1 << 18;
 
 #[derive(FromPyObject)]
 enum Holder {
@@ -45,7 +47,7 @@ impl FewIdSearch {
     #[new]
     fn new(metric: Py<Metric>, holder: Holder, most_ids: usize) -> PyResult<Self> {
         let folding = Folding::new(&metric.get().params).map_err(refusal)?;
-        Ok(Self { metric, folding, holder, most_ids: most_ids.min(MAX_SIZE) })
+        Ok(Self { metric, folding, holder, most_ids: most_ids.min(MAX_IDS) })
     }
 
     fn nearest<'py>(

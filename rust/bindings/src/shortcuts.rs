@@ -2,7 +2,7 @@
 //!
 //! A short cut gives `None` for anything large or unusual, and leaves errors to the general route.
 
-use numpy::{PyArrayDyn, PyArrayMethods, PyUntypedArray};
+use numpy::{PyArrayDyn, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use patternkit_core::data::{self, Patterns, Values};
 use patternkit_core::kernels::fold::Folding;
 use patternkit_core::kernels::screen::all_finite;
@@ -105,7 +105,11 @@ fn small<'py>(
 
 fn plain_array(array: &Bound<'_, PyAny>) -> Option<FloatArray> {
     // A subclass may be masked.
-    array.cast_exact::<PyUntypedArray>().ok()?.extract().ok()
+    let array = array.cast_exact::<PyUntypedArray>().ok()?;
+    if !array.is_c_contiguous() && array.len() <= MAX_TERMS {
+        return array.call_method0("copy").ok()?.extract().ok();
+    }
+    array.extract().ok()
 }
 
 fn short_strings(items: &Bound<'_, PyAny>, most: usize) -> Option<data::Strings> {

@@ -1,13 +1,15 @@
 //! Lays the columns of a table side by side, as the rows that kernels read.
 
 use crate::error::Result;
-use crate::runtime::Run;
+use crate::runtime::{Run, simd};
 
 /// One huge page of float32, so that two threads seldom wait on the same page fault.
 const VALUES_PER_TASK: usize = 1 << 19;
-/// Columns read together: enough to fill cache lines, and few enough for the prefetcher.
+/// Columns read together: enough to fill cache lines.
 const GROUP: usize = 16;
-const ROWS_PER_TILE: usize = 64;
+const ROWS_PER_TILE: usize = 16;
+/// The processor does not follow so many columns by itself, so each is fetched this far ahead.
+const ROWS_AHEAD: usize = 64;
 
 /// Fills `out`, in row order, from columns of one length.
 pub fn interleave<T: Copy + Send + Sync>(columns: &[&[T]], out: &mut [T], run: &Run) -> Result<()> {
@@ -33,6 +35,10 @@ pub fn interleave_rows<T: Copy>(columns: &[&[T]], first_row: usize, out: &mut [T
             let count = tile.len() / width;
             for (place, four) in (first_column..).step_by(4).zip(fours) {
                 let [a, b, c, d] = four.map(|column| &column[start..][..count]);
+                for column in [a, b, c, d] {
+                    simd::prefetch(column.as_ptr().wrapping_add(ROWS_AHEAD));
+                    simd::prefetch(column.as_ptr().wrapping_add(ROWS_AHEAD + ROWS_PER_TILE / 2));
+                }
                 for (at, row) in (0..count).zip(tile.chunks_exact_mut(width)) {
                     row[place..place + 4].copy_from_slice(&[a[at], b[at], c[at], d[at]]);
                 }
