@@ -56,7 +56,7 @@ def cdist(
     max_distance: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: Any,
+    **params: object,
 ) -> NDArray[Any]:
     """The distance from each pattern of `A` to each pattern of `B`.
 
@@ -81,7 +81,7 @@ def cdist(
     Returns
     -------
     ndarray of shape (len(A), len(B))
-        int32 for edit distances with whole-number costs, if they fit; otherwise float64.
+        Of int32 for edit distances with whole-number costs, if they fit; otherwise of float64.
 
     Examples
     --------
@@ -108,7 +108,7 @@ def pdist(
     max_distance: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: Any,
+    **params: object,
 ) -> NDArray[Any]:
     """The distance of each pair within `A`, in SciPy's condensed order: (0, 1), (0, 2), ...
 
@@ -149,7 +149,7 @@ def paired(
     max_distance: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: Any,
+    **params: object,
 ) -> NDArray[Any]:
     """The distance from ``A[i]`` to ``B[i]``, for each ``i``.
 

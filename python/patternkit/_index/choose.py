@@ -17,7 +17,11 @@ _PATTERNS_PER_CORNER = 8
 
 
 def build_index(
-    X: PatternsLike, metric: MetricLike = "euclidean", *, n_jobs: int | None = None, **params: Any
+    X: PatternsLike,
+    metric: MetricLike = "euclidean",
+    *,
+    n_jobs: int | None = None,
+    **params: object,
 ) -> KDTree | ScanIndex:
     """The index that should search `X` fastest. The choice never changes an answer.
 

@@ -113,7 +113,7 @@ class ScanIndex(Index):
         metric: MetricLike = "euclidean",
         *,
         n_jobs: int | None = None,
-        **params: Any,
+        **params: object,
     ) -> None:
         self._start(Dataset.read(X, metric, params, n_jobs), None, n_jobs)
 

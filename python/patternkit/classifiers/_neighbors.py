@@ -17,6 +17,7 @@ from .._metrics import MetricLike
 from .._native import Scan
 from .._results import Neighbors
 from .._runtime import nearest
+from .._typing import PatternsLike
 from ._leave_one_out import nearest_others
 
 #: Up to this many classes for each neighbour, a table of all totals is the fastest tally.
@@ -33,6 +34,7 @@ class KNeighborsClassifier(Classifier):
     Parameters
     ----------
     n_neighbors : int
+        How many neighbours vote.
     metric : str or callable
         Any metric of `patternkit.distance`, or ``"precomputed"``: then `X` holds the distances
         from each pattern to every training pattern.
@@ -43,12 +45,14 @@ class KNeighborsClassifier(Classifier):
     class_weight : dict or "balanced", optional
         Multiplies the votes of each class.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
 
     Attributes
     ----------
     classes_ : ndarray
+        The distinct labels, sorted.
     n_samples_fit_ : int
+        The number of training patterns.
     n_features_in_, feature_names_in_
         As in scikit-learn, for vectors only.
 
@@ -94,7 +98,7 @@ class KNeighborsClassifier(Classifier):
         return hasattr(self, "classes_")
 
     @atomic
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: PatternsLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Store the training patterns and their labels.
 
         Parameters
@@ -102,6 +106,7 @@ class KNeighborsClassifier(Classifier):
         X : collection of vectors, table rows, strings or series
             Vectors may be a sparse matrix.
         y : array-like of shape (patterns,)
+            The class of each pattern.
         sample_weight : array-like of shape (patterns,), optional
             A pattern of weight 3 counts as three neighbours. One of weight 0.5 counts as one, with
             half a vote, and one of weight 0 is never a neighbour.
@@ -109,6 +114,7 @@ class KNeighborsClassifier(Classifier):
         Returns
         -------
         self
+            The fitted classifier.
 
         Examples
         --------
@@ -148,7 +154,7 @@ class KNeighborsClassifier(Classifier):
     @overload
     def kneighbors(
         self,
-        X: Any = None,
+        X: PatternsLike | None = None,
         n_neighbors: int | None = None,
         return_distance: Literal[True] = True,
         *,
@@ -157,7 +163,7 @@ class KNeighborsClassifier(Classifier):
     @overload
     def kneighbors(
         self,
-        X: Any = None,
+        X: PatternsLike | None = None,
         n_neighbors: int | None = None,
         *,
         return_distance: Literal[False],
@@ -165,7 +171,7 @@ class KNeighborsClassifier(Classifier):
     ) -> NDArray[np.int64]: ...
     def kneighbors(
         self,
-        X: Any = None,
+        X: PatternsLike | None = None,
         n_neighbors: int | None = None,
         return_distance: bool = True,
         *,
@@ -180,6 +186,7 @@ class KNeighborsClassifier(Classifier):
         n_neighbors : int, optional
             By default, that of the classifier.
         return_distance : bool
+            Whether to give the distances as well as the rows.
         progress : bool
             Show a progress bar.
 
@@ -243,16 +250,18 @@ class KNeighborsClassifier(Classifier):
         self._require_same_features(metric.shape(queries))
         return Dataset(metric, queries)
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: PatternsLike) -> NDArray[Any]:
         """The class with the most votes for each pattern.
 
         Parameters
         ----------
         X : collection of vectors, table rows, strings or series
+            The patterns to classify.
 
         Returns
         -------
         ndarray of shape (patterns,)
+            One of `classes_` for each pattern.
 
         Examples
         --------
@@ -271,12 +280,13 @@ class KNeighborsClassifier(Classifier):
         predictions: NDArray[Any] = self.classes_[winners]
         return predictions
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: PatternsLike) -> NDArray[np.float64]:
         """Each class's share of the votes.
 
         Parameters
         ----------
         X : collection of vectors, table rows, strings or series
+            The patterns to classify.
 
         Returns
         -------
