@@ -5,7 +5,7 @@ use numpy::{
     PyUntypedArrayMethods,
 };
 use patternkit_core::kernels::fold::Folding;
-use patternkit_core::kernels::interleave::interleave;
+use patternkit_core::kernels::interleave::{Float, interleave};
 use patternkit_core::runtime::memory;
 use patternkit_core::search::{Cell, Table, fill_paired_tables};
 use patternkit_core::strings::PairedColumns;
@@ -31,7 +31,7 @@ pub fn interleave_columns(
     }
 }
 
-fn fill<T: Element + Copy>(
+fn fill<T: Element + Float>(
     columns: &[Bound<'_, PyAny>],
     mut out: PyReadwriteArray2<T>,
     n_jobs: Option<isize>,

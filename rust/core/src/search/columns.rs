@@ -14,7 +14,7 @@ use super::tiling::threads_and_tasks;
 use crate::data::{Matrix, Patterns, Values};
 use crate::error::{Error, Result};
 use crate::kernels::blocks;
-use crate::kernels::interleave::interleave_rows;
+use crate::kernels::interleave::{Float, interleave_rows};
 use crate::kernels::screen::all_finite;
 use crate::metric::Metric;
 use crate::runtime::{Run, memory, simd};
@@ -23,6 +23,7 @@ use crate::runtime::{Run, memory, simd};
 const VALUES_PER_BLOCK: usize = 1 << 14;
 /// Fewer rows would use too little of what is fetched from each column.
 const MIN_ROWS_PER_BLOCK: usize = 64;
+const LINE_BYTES: usize = 64;
 const CYCLES_PER_VALUE: f64 = 4.0;
 
 /// Vectors of at least one feature, whose values have not been checked.
@@ -65,17 +66,20 @@ impl Table<'_> {
     }
 }
 
-fn as_rows<'a, T: Copy + Default>(
+fn as_rows<'a, T: Float>(
     columns: &[&[T]],
     rows: &Range<usize>,
     spare: &'a mut Vec<T>,
 ) -> Result<&'a [T]> {
     let len = rows.len() * columns.len();
-    if spare.len() < len {
-        *spare = memory::filled(T::default(), len)?;
+    if spare.len() < len + LINE_BYTES {
+        *spare = memory::filled(T::default(), len + LINE_BYTES)?;
     }
-    interleave_rows(columns, rows.start, &mut spare[..len]);
-    Ok(&spare[..len])
+    // A store that straddles two cache lines takes twice as long.
+    let start = spare.as_ptr().addr().wrapping_neg() % LINE_BYTES / size_of::<T>();
+    let block = &mut spare[start..][..len];
+    interleave_rows(columns, rows.start, block);
+    Ok(block)
 }
 
 /// Fills `out` with the distance in each row of two tables of one shape, under a metric that has
@@ -89,7 +93,7 @@ pub fn fill_paired_tables(
 ) -> Result<bool> {
     let width = tables[0].shape()[1];
     let (threads, tasks) = threads_and_tasks((out.len() * width) as f64 * CYCLES_PER_VALUE, run);
-    let block_len = (VALUES_PER_BLOCK / width).max(MIN_ROWS_PER_BLOCK);
+    let block_len = VALUES_PER_BLOCK.div_ceil(width).next_multiple_of(MIN_ROWS_PER_BLOCK);
     let share = out.len().div_ceil(tasks).max(1);
     let tasks = blocks(0..out.len(), share).zip(out.chunks_mut(share));
     let is_flawed = AtomicBool::new(false);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f32x8, f64x4, f64x8, prelude::*};
 
 use crate::data::{Lines, Matrix, Values};
+use crate::kernels::interleave::transposed;
 use crate::runtime::simd;
 
 pub const LANES: usize = 8;
@@ -73,13 +74,8 @@ fn transpose<S: Simd, T: Widen>(
                     (loaded[0][row], loaded[1][row]) =
                         T::widen(simd, &rows[4 * half + row].as_chunks().0[number]).split();
                 }
-                for (lines, &[a, b, c, d]) in square.as_chunks_mut::<4>().0.iter_mut().zip(&loaded)
-                {
-                    let (even, odd) = (a.interleave(c), b.interleave(d));
-                    let (first, second) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
-                    for (line, vector) in
-                        lines.iter_mut().zip(&[first.0, first.1, second.0, second.1])
-                    {
+                for (lines, &four) in square.as_chunks_mut::<4>().0.iter_mut().zip(&loaded) {
+                    for (line, vector) in lines.iter_mut().zip(&transposed(four)) {
                         vector.store_array(&mut line.as_chunks_mut().0[half]);
                     }
                 }
