@@ -125,7 +125,7 @@ CELLS = [
     ),
     Cell("large-k/queries", sharing, (1, 8, 56, 64, 500)),
     *(
-        Cell(f"few-allowed/{metric}", partial(few_allowed, metric), (10, 256, 6_250, 6_251))
+        Cell(f"few-allowed/{metric}", partial(few_allowed, metric), (10, 256, 40_000, 40_001))
         for metric in ("euclidean", "cosine", "canberra")
     ),
     *(

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,8 +41,11 @@ NO_IDS: Ids = np.empty(0, np.int64)
 
 class Store(ABC):
     metric: Metric[Any]
-    #: Building a store takes about as long as this many queries scan it.
-    build_cost: ClassVar[int]
+
+    @property
+    @abstractmethod
+    def build_cost(self) -> int:
+        """Building a store takes about as long as this many filtered queries scan it."""
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -178,10 +181,12 @@ class SegmentSearch(NamedTuple):
 class Segments(Store):
     """Plain scans, under any metric. There is always a segment, though it may be empty."""
 
-    build_cost = 32
-
     metric: Metric[Any]
     segments: Sequence[Segment]
+
+    @property
+    def build_cost(self) -> int:
+        return self.metric.binding_cost(self.segments[0].patterns)
 
     @classmethod
     def of(cls, metric: Metric[Any], patterns: Any, ids: Ids | None, n_jobs: int | None) -> Self:

@@ -89,6 +89,10 @@ class Metric(ABC, Generic[Patterns]):
         """The patterns as Rust takes them, if a `str` or a flat array of floats is one of them."""
         return None
 
+    def binding_cost(self, patterns: Patterns) -> int:
+        """Taking and binding patterns lasts about as long as this many filtered searches."""
+        return 32
+
     def paired_in_place(self, A: Any, B: Any) -> PairedDriver | None:
         """What measures the rows of two containers a block at a time, if that saves a copy."""
         return None

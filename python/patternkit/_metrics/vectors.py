@@ -118,6 +118,10 @@ class VectorMetric(RegisteredMetric[VectorSet]):
     def as_plain(self, patterns: VectorSet) -> object | None:
         return patterns.rows if patterns.form == "dense" else None
 
+    def binding_cost(self, patterns: VectorSet) -> int:
+        is_cheap = patterns.form == "dense" and not self.whitens
+        return 5 if is_cheap else super().binding_cost(patterns)
+
     def paired_in_place(self, A: Any, B: Any) -> PairedDriver | None:
         if self.reads_bits or not self.is_settled or not any(map(is_long_and_by_column, (A, B))):
             return None
