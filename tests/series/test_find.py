@@ -136,3 +136,16 @@ def test_masked_and_null_values_are_gaps():
 def test_a_refusal_names_the_cause(query, signal, params, error, message):
     with pytest.raises(error, match=message):
         find(query, signal, **params)
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+@pytest.mark.parametrize("normalize", [False, True])
+@pytest.mark.parametrize("k", [1, 4, 30])
+def test_flat_windows_tie_in_the_order_of_their_starts(rng, channels, normalize, k):
+    levels = rng.integers(0, 3, (30, channels)).astype(float)
+    signal = levels.repeat(rng.integers(1, 25, 30), axis=0)
+    windows = [signal[start : start + 6] for start in range(len(signal) - 5)]
+    for query in (np.ones((6, channels)), rng.normal(size=(6, channels))):
+        params = {"normalize": normalize, "band": 1}
+        distances = cdist([query], windows, "dtw", **params)[0]
+        assert_finds(distances, query, signal, k, 100, **params)

@@ -39,6 +39,15 @@ def scoring(mode: Any, queries: list[str], targets: list[str]) -> Race:
     return Race(partial(scores, queries, targets, matrix="BLOSUM62", mode=mode))
 
 
+def with_outlier(mode: Any, length: int) -> Race:
+    """One long target must not slow the others down."""
+    queries, usual, outlier = proteins(4, 0), proteins(300, 1), ["A" * length]
+    apart = [scoring(mode, queries, targets).ours for targets in (usual, outlier)]
+    return Race(
+        scoring(mode, queries, usual + outlier).ours, {"apart": lambda: [call() for call in apart]}
+    )
+
+
 def demultiplexing(where: Any, count: int) -> Race:
     barcodes = codes(count, 12)
     reads = tagged_reads(barcodes, 5_000, 0)
@@ -64,7 +73,7 @@ def mode_cells(mode: str) -> list[Cell]:
         (
             "scores-targets",
             lambda n: scoring(mode, proteins(4, 0), proteins(n, 1)),
-            (1, 8, 16, 64, 65, 1_000),
+            (1, 3, 7, 8, 16, 64, 65, 1_000),
             1,
         ),
         (
@@ -74,12 +83,9 @@ def mode_cells(mode: str) -> list[Cell]:
             1,
         ),
         ("scores-related", lambda n: scoring(mode, *related(32, n, n // 20)), (20, 60, 300), 2),
-        (
-            "scores-outlier",
-            lambda n: scoring(mode, proteins(4, 0), [*proteins(300, 1), "A" * n]),
-            (300, 35_000),
-            0,
-        ),
+        ("scores-outlier", partial(with_outlier, mode), (300, 35_000), 1),
+        # A few targets get a thread each from 1,000 letters on.
+        ("scores-few", lambda n: scoring(mode, *related(6, n, n // 2)), (300, 980, 1_020), 2),
     ]
     return [Cell(f"{name}-{mode}", make, sizes, growth) for name, make, sizes, growth in cells]
 

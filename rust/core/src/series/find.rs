@@ -12,13 +12,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::dispatch;
 
+use super::flat::FlatWindows;
 use super::screen::{Screen, Screened};
 use super::select::Selection;
 use crate::data::Matrix;
 use crate::error::{Error, Result};
 use crate::kernels::blocks;
 use crate::kernels::elastic::{
-    BOUND_BYTES_PER_VALUE, Candidates, Cascade, Elastic, MARGIN, gap_cost, normalize,
+    BOUND_BYTES_PER_VALUE, Candidates, Cascade, Elastic, MARGIN, Pair, gap_cost, normalize,
 };
 use crate::runtime::{Checkpoint, Run, memory, simd};
 use crate::search::Match;
@@ -170,7 +171,8 @@ impl Finder {
         let mut cascade = Cascade::new(&self.elastic);
         cascade.query = memory::collect(self.query.iter().copied())?;
         cascade.expect(self.screen.len..=self.screen.len)?;
-        let mut windows = Windows { finder: self, piece, spare: Vec::new() };
+        let mut windows =
+            Windows { finder: self, piece, spare: Vec::new(), flat: FlatWindows::default() };
         for starts in claims.flat_map(|claim| blocks(claim, 64)) {
             let mut room = cascade.room(&windows, self.screen.len);
             // Most runs hold no survivor, which one vector test shows.
@@ -181,8 +183,13 @@ impl Finder {
             {
                 continue;
             }
+            checkpoint.spend(20 * starts.len() * piece.columns)?;
             for start in starts {
                 if f64::from(self.bounds[start]) <= room {
+                    if windows.flat.is_flat(piece, start..start + self.screen.len) {
+                        windows.offer_flat(start, checkpoint)?;
+                        continue;
+                    }
                     cascade.offer(start, &mut windows, checkpoint)?;
                     room = cascade.room(&windows, self.screen.len);
                 }
@@ -203,6 +210,37 @@ struct Windows<'a> {
     finder: &'a Finder,
     piece: &'a Matrix<'a>,
     spare: Vec<f64>,
+    flat: FlatWindows,
+}
+
+impl Windows<'_> {
+    fn offer_flat(&mut self, start: usize, checkpoint: &mut Checkpoint) -> Result<()> {
+        let distance = match self.flat.distance(self.piece, start) {
+            Some(distance) => distance,
+            None => {
+                let (Finder { query, elastic, .. }, mut values) = (self.finder, Vec::new());
+                self.read(start, &mut values);
+                let pair = Pair { rows: query, columns: &values, elastic };
+                let distance = pair.distance(self.limit(), checkpoint)?;
+                (self.flat.measured, self.flat.beaten_from) = (Some((start, distance)), usize::MAX);
+                distance
+            }
+        };
+        if start < self.flat.beaten_from
+            && !(distance <= self.limit() && self.submit(start, distance)?)
+        {
+            self.flat.beaten_from = start;
+        }
+        Ok(())
+    }
+
+    /// Returns whether the window may yet be chosen.
+    fn submit(&self, start: usize, distance: f64) -> Result<bool> {
+        let mut selection = self.finder.selection.lock().map_err(|_| Error::Stopped)?;
+        let is_kept = selection.offer(Match { distance, id: self.finder.passed + start })?;
+        self.finder.limit.store(selection.limit().to_bits(), Relaxed);
+        Ok(is_kept)
+    }
 }
 
 impl Candidates for Windows<'_> {
@@ -218,9 +256,6 @@ impl Candidates for Windows<'_> {
     }
 
     fn accept(&mut self, start: usize, distance: f64) -> Result<()> {
-        let mut selection = self.finder.selection.lock().map_err(|_| Error::Stopped)?;
-        selection.offer(Match { distance, id: self.finder.passed + start });
-        self.finder.limit.store(selection.limit().to_bits(), Relaxed);
-        Ok(())
+        self.submit(start, distance).map(drop)
     }
 }

@@ -3,6 +3,7 @@
 mod any_length;
 mod average;
 mod find;
+mod flat;
 mod running;
 mod screen;
 mod select;

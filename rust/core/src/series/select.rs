@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::error::Result;
+use crate::runtime::memory;
 use crate::search::{Collector, Match};
 
 pub struct Selection {
@@ -42,8 +44,17 @@ impl Selection {
         self.limit
     }
 
-    pub fn offer(&mut self, window: Match) {
-        self.undecided.push(window);
+    /// Returns false if the window is sure to come after all that are chosen.
+    pub fn offer(&mut self, window: Match) -> Result<bool> {
+        if self.witnesses.len() == self.k && self.witnesses.last() < Some(&window) {
+            return Ok(false);
+        }
+        memory::push(&mut self.undecided, window)?;
+        self.consider_as_witness(window);
+        Ok(true)
+    }
+
+    fn consider_as_witness(&mut self, window: Match) {
         let apart = 2 * (self.len - 1);
         let near = window.id.saturating_sub(apart)..=window.id + apart;
         if self.k == usize::MAX

@@ -42,6 +42,8 @@ use crate::runtime::{Checkpoint, simd};
 pub const MAX_LANES: usize = 64;
 /// A cell costs about this many times as much in `rows` as in a full block of 16-bit `lanes`.
 const ROW_CELL_COST: usize = 5;
+/// Starting a row in `rows` costs about as much as this many vectors of its cells.
+const ROW_START_VECTORS: usize = 16;
 /// Where both sequences are this long, the chance that a narrow band will do is worth taking.
 const MIN_BANDED_LEN: usize = 8192;
 
@@ -95,7 +97,7 @@ impl Job<'_, '_> {
         let len = |place: usize| targets.get(place).map_or(0, |&row| self.targets[row].len());
         let (mut letters, words) = (0, dispatch!(self.level, simd => lane_count::<_, i16>(simd)));
         let is_cheaper_singly = |&count: &usize| {
-            letters += len(count - 1);
+            letters += len(count - 1) + ROW_START_VECTORS * words;
             ROW_CELL_COST * letters <= words * (len(0) - len(count))
         };
         (1..=lanes.min(targets.len())).find(is_cheaper_singly).unwrap_or(0)

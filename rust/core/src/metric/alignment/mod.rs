@@ -32,6 +32,8 @@ pub const ALIGNMENT: Definition = Definition {
 
 /// The most targets that are sorted by length together.
 const MAX_BLOCK: usize = 4096;
+/// A few targets of this length gain more from a thread each than from sharing the lanes.
+const MIN_LEN_ALONE: f64 = 1000.0;
 
 pub struct AlignmentMetric {
     pub scoring: Scoring,
@@ -164,7 +166,7 @@ impl Scan for AlignmentScan<'_> {
     fn plan(&self) -> Plan {
         let (queries, targets) = (self.queries.count(), self.targets.count());
         // A large block wastes few lanes on padding, but there must be enough tiles to share out.
-        let block = if targets < 8 {
+        let block = if targets < 8 && self.targets.mean_len() >= MIN_LEN_ALONE {
             1
         } else {
             (queries * targets / 16).clamp(1, MAX_BLOCK).next_multiple_of(MAX_LANES)
