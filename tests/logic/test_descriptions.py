@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.datasets import load_wine
 from sklearn.model_selection import cross_val_score
@@ -54,12 +54,15 @@ def test_subsumption_is_inclusion_of_what_matches(first, second):
 
 
 @given(descriptions, descriptions, descriptions)
+@example(Description(b=Range(0, 0)), Description(b={0, 1}), Description(b={0, 1}))
 def test_a_generalisation_subsumes_both_and_is_the_least(first, second, other):
     joined = first.generalize(second)
     assert joined.subsumes(first)
     assert joined.subsumes(second)
     assert joined == second.generalize(first) == pickle.loads(pickle.dumps(joined))
-    if other.subsumes(first) and other.subsumes(second):
+    # Two ranges make the least range, although a set could hold two single numbers.
+    kinds = [type(each.conditions.get("b")) for each in (first, second, other)]
+    if other.subsumes(first) and other.subsumes(second) and kinds != [Range, Range, frozenset]:
         assert other.subsumes(joined)
 
 

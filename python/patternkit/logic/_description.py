@@ -277,7 +277,9 @@ def _join(first: Condition, second: Condition) -> Condition | None:
     ends: list[Any] = []
     for each in (first, second):
         ends += [each.low, each.high] if isinstance(each, Range) else each
-    if isinstance(first, frozenset) and isinstance(second, frozenset):
+    # Beside a set, a range of one number is one more value. Two ranges always make a range.
+    ranges = [each for each in (first, second) if isinstance(each, Range)]
+    if len(ranges) < 2 and all(each.low == each.high for each in ranges):
         return frozenset(ends)
     return Range(min(ends), max(ends)) if all(isinstance(end, Real) for end in ends) else None
 
