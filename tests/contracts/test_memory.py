@@ -60,6 +60,7 @@ def test_the_working_copies_of_one_long_pattern_are_within_the_budget():
         calls = {
             **{name: partial(pdist, X, name) for name in ["canberra", "correlation", "seuclidean"]},
             **{name: partial(pdist, texts, name) for name in ["levenshtein", "jaro", "token_set"]},
+            "learnt": partial(pdist, X[:, :900_000].copy(), "gower"),
             "indexed": partial(strings.StringIndex(["a"]).query, texts),
             "join": partial(strings.join, texts, texts[::-1], max_distance=1),
         }

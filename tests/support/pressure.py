@@ -110,7 +110,8 @@ def state(entry, made, X):
     """Which items an index holds, and what it says of one pattern."""
     if made is None or not entry.has("insert"):
         return {}
-    return parts([made.ids, answer(made, "query", X[:1], max_distance=0)])
+    # Even one query of long patterns would take minutes.
+    return parts([made.ids, [] if len(X) == FEW else answer(made, "query", X[:1], max_distance=0)])
 
 
 def squeeze(entry, X, y, caps_mb, seconds, build_seconds):

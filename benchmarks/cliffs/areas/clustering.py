@@ -9,6 +9,7 @@ from sklearn import cluster
 
 from benchmarks.cliffs.cell import Cell, Race
 from patternkit.cluster import DBSCAN, KMeans, KMedoids
+from patternkit.prototypes import ClassPrototypes
 
 Make = Callable[[int, int], NDArray[np.float64]]
 
@@ -51,6 +52,11 @@ def medoids(count: int, *, make: Make, clusters: int) -> Race:
     return Race(lambda: KMedoids(clusters, max_samples=1500).fit(X))
 
 
+def prototypes(count: int) -> Race:
+    X, model = blobs(count, 8), ClassPrototypes("medoid", n_prototypes=5)
+    return Race(lambda: model.fit(X, np.zeros(count, int)))
+
+
 CELLS = [
     *(
         Cell(
@@ -61,6 +67,8 @@ CELLS = [
         for shape, make in SHAPES.items()
         for features in [2, 3, 4]
     ),
+    # The matrix of a class is held up to 2,048 patterns.
+    Cell("prototypes", prototypes, (2048, 2049), 2),
     Cell("dbscan/dense", one_dense_blob, (20_000, 200_000)),
     *(
         Cell(f"kmeans/{width}/{k}", partial(means, features=width, clusters=k), (2000, 10_000))

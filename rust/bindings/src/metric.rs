@@ -6,7 +6,7 @@ use patternkit_core::kernels::vector;
 use patternkit_core::metric::{
     self, Binding, Capabilities, Definition, Learner, Mean, Params, Purpose, registry,
 };
-use patternkit_core::runtime::Run;
+use patternkit_core::runtime::{Run, memory};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -15,6 +15,9 @@ use pyo3::{IntoPyObjectExt, intern};
 use crate::collection::Collection;
 use crate::params::{read_params, refusal, refusal_of, write_params};
 use crate::runtime::{detached, to_python};
+
+/// What is learnt of a feature is copied several times on its way to Python and back.
+const BYTES_PER_LEARNT_FEATURE: usize = 256;
 
 /// The kind of pattern, and the name and other spellings, of every metric.
 #[pyfunction]
@@ -141,6 +144,7 @@ impl Metric {
         let summary = patterns.view(py, |patterns| {
             let rows = start..stop.min(patterns.count());
             detached(py, n_jobs, None, |run| {
+                memory::require(patterns.width() * BYTES_PER_LEARNT_FEATURE)?;
                 let _scratch = metric::set_scratch_aside(&[patterns], run)?;
                 learner.summarise(patterns, rows, run)
             })
