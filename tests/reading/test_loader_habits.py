@@ -58,6 +58,8 @@ MEASUREMENTS = {
     "a limit": [*COUNTS[1:], "<3000"],
     "decimal commas": [f"{row},5" for row in range(30)],
     "thousands": [f"{1000 * row + 1:,}" for row in range(30)],
+    "lakhs": [f"{row + 1},50,000" for row in range(30)],
+    "points and commas": [f"{row + 1}.250.000,75 €" for row in range(30)],
     "prices": [f"${row}.00" for row in range(30)],
     "percentages": [f"{row}%" for row in range(30)],
 }
@@ -86,6 +88,12 @@ def test_many_whole_numbers_are_refused_where_nothing_was_parsed():
     assert kinds(COUNTS, 1.0) == ["categorical", "gaussian"]
     for codes in ([f"1{count}" for count in COUNTS], [*COUNTS[1:], "0150"], ["1.0", "2.0"] * 15):
         assert kinds(codes, "a") == ["categorical"] * 2
+
+
+@pytest.mark.parametrize("form", ["1{} 55", "10.0.{}.120", "2.{}.1", "555 1{} 4567", "{}.05.2020"])
+def test_codes_of_grouped_digits_are_categories(form):
+    X = {"code": [form.format(row) for row in range(10, 40)], "other": np.arange(30.0)}
+    assert NaiveBayes().fit(X, [0, 1] * 15).kinds_ == ["categorical", "gaussian"]
 
 
 def test_a_parameter_declares_categories_too():

@@ -145,3 +145,12 @@ def test_the_order_of_parts_is_that_of_the_whole(rng):
     assert RowOrder.joined(parts).digest == RowOrder.of(whole).digest
     assert RowOrder.joined(parts[::-1]).is_reordering_of(RowOrder.of(whole))
     assert not RowOrder.of(pd.Series(0, np.arange(150_000) + 1)).is_reordering_of(parts[2])
+
+
+@pytest.mark.parametrize("frame", [FRAME, FRAME.iloc[SHUFFLE]], ids=["plain", "shuffled"])
+def test_radii_of_the_rows_that_a_deletion_left(frame):
+    for index in (RTree(frame[["x", "y"]]), StringIndex(frame["name"])):
+        index.delete(1)
+        radii = frame["x"].iloc[index.ids]
+        found, expected = (index.query_self(max_distance=r) for r in (radii, radii.to_numpy()))
+        assert np.array_equal(found, expected)

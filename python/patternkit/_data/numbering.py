@@ -79,7 +79,7 @@ class Numbering(NamedTuple):
         return not (self.has_own_ids or self.order is None or self.order.are_positions())
 
 
-BY_POSITION = Numbering()
+BY_POSITION: Numbering = Numbering()
 
 
 def as_filter(

@@ -11,8 +11,12 @@ _GAP_MARKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?", "."}
 # A leading zero, as in a postcode, is the sign of a code.
 _NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _FRACTION = re.compile(r"\.0*[1-9]")
+# Groups of three digits, or in India of two. Addresses, versions and dates are grouped otherwise.
+_GROUPED = r"[1-9][0-9]{0,2}(?P<gap>[,.' \u00a0\u202f])([0-9]{3}(?P=gap)|[0-9]{2},)*[0-9]{3}"
 # A decimal comma, groups of thousands, a currency or a percentage.
-_FORMATTED = re.compile(r"[+-]?[$€£¥]? ?(0|[1-9][0-9]*)([,.' \u00a0\u202f][0-9]+)* ?[%$€£]?")
+_FORMATTED = re.compile(
+    rf"[+-]?[$€£¥]? ?(0|[1-9][0-9]*|{_GROUPED})((?!(?P=gap))[,.][0-9]+)? ?[%$€£]?"
+)
 
 #: With more distinct values than this, numbers are more likely to be measurements than levels.
 _MOST_LEVELS = 20

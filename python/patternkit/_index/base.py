@@ -141,7 +141,9 @@ class Index(Stored):
         array([1, 0, 1])
         """
         k, n_jobs = as_integer(k, "k", 1), self._jobs(n_jobs)
-        self._numbering.require_row_order(max_distance, "max_distance")
+        # Once ids have gaps, the radii no longer pair up with the first rows.
+        if len(self) == self._next_id():
+            self._numbering.require_row_order(max_distance, "max_distance")
         search, own = self._search_self(n_jobs)
         cutoff, limits = self._limits(search, None, max_distance, "max_distance", allowed)
         found = _nearest(search, limits, k + 1, cutoff, n_jobs, progress)
