@@ -69,5 +69,23 @@ CASES = [
     ),
     Case("graph", "15-NN graph of 500,000 3-D points, build included", 4, production.graph),
     Case("towns", "1-NN among real places in 2-D, 200,000 queries", 3, production.nearest_town),
+    *(
+        Case(
+            f"allowed-ids-{count}",
+            f"1-NN among {count:,} allowed ids of 200,000, 200 calls of one query each",
+            1,
+            partial(production.few_allowed, count=count),
+        )
+        for count in (10, 256, 3_000)
+    ),
+    *(
+        Case(
+            f"allowed-region-{percent}",
+            f"5-NN in a region that holds {percent}% of 1,000,000 points, 10,000 queries",
+            2,
+            partial(production.region_allowed, percent=percent),
+        )
+        for percent in (1, 10, 50)
+    ),
     Case("single", "k-d tree 5-NN, 5,000 calls of one query each", None, kdtree.single),
 ]

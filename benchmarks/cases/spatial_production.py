@@ -98,6 +98,33 @@ def graph(threads: int) -> Contest:
     return Contest(Contender(lambda: ours.fit_transform(points).indices), {"pykdtree": peer})
 
 
+def few_allowed(threads: int, count: int) -> Contest:
+    """Each query has ids of its own."""
+    points, rng = cloud("uniform", 200_000, 3, 0), np.random.default_rng(2)
+    tree, queries = KDTree(points, n_jobs=threads), cloud("uniform", 200, 3, 1)
+    calls = [(query, rng.choice(len(points), count, replace=False)) for query in queries]
+
+    def by_numpy(query: Points, ids: Any) -> Any:
+        gaps = points.take(ids, axis=0) - query
+        return ids[np.einsum("ij,ij->i", gaps, gaps).argmin()]
+
+    ours = Contender(lambda: [tree.query(at, allowed=ids).indices for at, ids in calls], np.ravel)
+    return Contest(ours, {"NumPy": Contender(lambda: [by_numpy(*call) for call in calls])})
+
+
+def region_allowed(threads: int, percent: int) -> Contest:
+    """The queries lie everywhere, and so mostly outside the region."""
+    points, queries = cloud("uniform", 1_000_000, 2, 0), cloud("uniform", 10_000, 2, 1)
+    tree, mask = KDTree(points, n_jobs=threads), points[:, 0] < percent / 100
+
+    def by_a_new_tree() -> Any:
+        ids = np.flatnonzero(mask)
+        return ids[PyKDTree(points.take(ids, axis=0), LEAF).query(queries, 5, sqr_dists=True)[1]]
+
+    ours = Contender(lambda: tree.query(queries, 5, allowed=mask).indices)
+    return Contest(ours, {"a new pykdtree": Contender(by_a_new_tree)})
+
+
 @cache
 def towns() -> Points:
     """The longitude and latitude of places of 500 people or more, from GeoNames (CC BY 4.0)."""

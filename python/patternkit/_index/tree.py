@@ -1,5 +1,6 @@
 """What the three trees share, once their arguments have become rows of numbers."""
 
+import mmap
 import os
 import sys
 from abc import abstractmethod
@@ -151,7 +152,7 @@ class TreeIndex(Index):
         if tree is not None and tree["layout"] == LAYOUT:
             self._space, self._n_jobs = space, as_jobs(state["n_jobs"])
             as_integer(tree["next_id"], "next_id", 0)
-            self._tree = SpatialIndex.open(space, aligned(tree))
+            self._tree = SpatialIndex.open(space, aligned(tree), _mapping_of(tree["leaves"]["links"]))
         else:
             items = state if tree is None else _items_of_layout_1(tree, space[0], extra_axes)
             rows, next_id = as_matrix(items["rows"], "rows"), items["next_id"]
@@ -160,6 +161,13 @@ class TreeIndex(Index):
                 rows, space, items["ids"], state["n_jobs"], None, as_integer(next_id, "next_id", 0)
             )
         self._numbering = Numbering.restored(state)
+
+
+def _mapping_of(array: object) -> mmap.mmap | None:
+    """The mapped file that an array lies in, if it does."""
+    while isinstance(array, np.ndarray | memoryview):
+        array = array.base if isinstance(array, np.ndarray) else array.obj
+    return array if isinstance(array, mmap.mmap) else None
 
 
 def _items_of_layout_1(tree: State, dim: int, extra_axes: int) -> State:

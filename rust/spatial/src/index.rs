@@ -91,6 +91,11 @@ impl Index {
         self.next_id
     }
 
+    /// Whether it still reads the arrays that it was opened with.
+    pub fn is_lent(&self) -> bool {
+        self.tree.leaves.is_lent()
+    }
+
     /// The memory in use.
     pub fn bytes(&self) -> usize {
         let directory = self.directory.get().map_or(0, Directory::bytes);

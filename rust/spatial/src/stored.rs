@@ -1,8 +1,9 @@
 //! An index as flat arrays, and back without rebuilding.
 //!
-//! A mapped file is not checksummed, so its arrays may hold anything. Opening one checks that the
-//! pages form a tree, which reads only the branches' links and the lengths. That is all that a
-//! search needs to end without a crash. The first change checks the rest: see `edit::verify`.
+//! A mapped file is not checksummed, and another program may write into it, so its arrays may hold
+//! anything at any time. Opening one copies the branches' links and the lengths, a fiftieth of the
+//! whole, and checks that they form a tree. That is all that a search needs to end without a
+//! crash. The first change copies and checks the rest: see `edit::verify`.
 
 use patternkit_core::runtime::Run;
 
@@ -27,27 +28,34 @@ pub struct Stored {
 
 impl Index {
     pub fn stored(&self, run: &Run) -> Result<Stored> {
-        let Tree { leaves, branches, root, height, .. } = &self.tree;
-        let copy =
-            |pages: &Pages| run.alone(|checkpoint| pages.copied(pages.is_single(), checkpoint));
+        let Tree { leaves, branches, root, height, .. } =
+            run.alone(|checkpoint| self.tree.copied(checkpoint))?;
         Ok(Stored {
-            leaves: copy(leaves)?.columns,
-            branches: copy(branches)?.columns,
             holds_boxes: !leaves.holds_points(),
-            root: *root,
-            height: *height,
+            leaves: leaves.columns,
+            branches: branches.columns,
+            root,
+            height,
             next_id: self.next_id,
             calibration: self.geometry.calibration(),
         })
     }
 
     pub fn open(mut geometry: Geometry, stored: Stored) -> Result<Self> {
-        let Stored { leaves, branches, holds_boxes, root, height, next_id, calibration } = stored;
+        let Stored { mut leaves, mut branches, holds_boxes, root, height, next_id, calibration } =
+            stored;
+        Run::inline().alone(|checkpoint| {
+            leaves.lens = leaves.lens.copied(checkpoint)?;
+            branches.lens = branches.lens.copied(checkpoint)?;
+            branches.links = branches.links.copied(checkpoint)?;
+            Ok(())
+        })?;
         let dim = geometry.tree_dim();
         let suits = geometry.calibrate(calibration) && (geometry.takes_boxes() || !holds_boxes);
         let leaves = Pages::of(dim, if holds_boxes { 2 * dim } else { dim }, leaves);
         let (leaves, branches) = (leaves.zip(Pages::of(dim, 2 * dim, branches)))
             .filter(|(_, branches)| suits && branches.columns.upper_links.is_empty())
+            .filter(|(leaves, branches)| leaves.is_single() || !branches.is_single())
             .ok_or(Error::Damaged("its arrays do not fit together"))?;
         let axes = geometry.scales.len();
         let mut tree = Tree { dim, axes, leaves, branches, root, height, len: 0 };

@@ -11,7 +11,7 @@ pub use cursor::SpatialCursor;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadwriteArrayDyn};
 use patternkit_core::data::Matrix;
 use patternkit_core::runtime::Run;
-use patternkit_core::search::{Allowed, Scope};
+use patternkit_core::search::Scope;
 use patternkit_spatial::{Geometry, Index, Outline, Predicate};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -90,15 +90,15 @@ impl SpatialIndex {
             released(py, n_jobs, None, |run| Index::new(geometry, &rows, ids, run))
         })?;
         index.skip_ids_below(next_id);
-        Ok(Self { index: Shared::new(index), dim, is_sphere })
+        Ok(Self { index: Shared::new(index, None), dim, is_sphere })
     }
 
-    /// A tree that reads the arrays where they are. Nothing may change them afterwards.
+    /// A tree that reads the arrays where they are. `mapping` is any `mmap` that they lie in.
     #[staticmethod]
-    fn open(space: Space, arrays: Arrays) -> PyResult<Self> {
+    fn open(space: Space, arrays: Arrays, mapping: Option<Py<PyAny>>) -> PyResult<Self> {
         let (dim, is_sphere, geometry) = (space.0, space.1.is_none(), space.geometry()?);
         let index = Index::open(geometry, arrays.lent()?).map_err(refusal)?;
-        Ok(Self { index: Shared::new(index), dim, is_sphere })
+        Ok(Self { index: Shared::new(index, mapping), dim, is_sphere })
     }
 
     /// A copy of everything that `open` needs.
@@ -108,7 +108,8 @@ impl SpatialIndex {
 
     /// What `rank_queries` needs to know of the tree.
     fn outline(&self, py: Python<'_>) -> PyResult<(Vec<f64>, Vec<f64>)> {
-        let Outline { boxes, calibration } = self.index.peek(py, Index::outline)?;
+        let Outline { boxes, calibration } =
+            self.index.read(py, Some(1), None, |index, _| Ok(index.outline()))?;
         Ok((boxes, calibration))
     }
 
@@ -197,12 +198,18 @@ impl SpatialIndex {
         let Ok(cutoff) = as_cutoff(max_distance, "max_distance") else { return Ok(None) };
         let allowed = match allowed.map(few_ids) {
             Some(None) => return Ok(None),
-            ids => ids.flatten().map(|ids| Allowed::Ids(ids.into_iter().collect())),
+            ids => ids.flatten(),
         };
-        let scope = Scope { allowed: allowed.as_ref(), ..cutoff.into() };
         let (mut distances, mut ids) = (vec![0.0; k], vec![0; k]);
         self.index.read(py, Some(1), None, |index, run| {
-            index.nearest(&row.matrix(), k, scope, &mut distances, &mut ids, run)
+            index.nearest_one(
+                &row.matrix(),
+                cutoff,
+                allowed.as_deref(),
+                &mut distances,
+                &mut ids,
+                run,
+            )
         })?;
         Ok(Some((PyArray1::from_slice(py, &distances), PyArray1::from_slice(py, &ids))))
     }
@@ -345,7 +352,7 @@ impl SpatialIndex {
         let id = id.map_or(Some(None), |id| single_integer(id).map(Some));
         let Some((row, id)) = self.single(item, true).zip(id) else { return Ok(None) };
         let ids = id.as_ref().map(std::slice::from_ref);
-        let chosen = self.index.write_one(item.py(), row.columns, |index, run| {
+        let chosen = self.index.write_one(item.py(), Some(&row.matrix()), |index, run| {
             index.insert(&row.matrix(), ids, run)
         })?;
         Ok(id.or(Some(chosen)))
@@ -353,7 +360,8 @@ impl SpatialIndex {
 
     fn delete_one(&self, id: &Bound<'_, PyAny>) -> PyResult<Option<i64>> {
         let delete = |own: i64| {
-            self.index.write_one(id.py(), 0, |index, run| index.delete(&[own], run).map(|()| own))
+            self.index
+                .write_one(id.py(), None, |index, run| index.delete(&[own], run).map(|()| own))
         };
         single_integer(id).map(delete).transpose()
     }
@@ -362,7 +370,7 @@ impl SpatialIndex {
         let Some((id, row)) = single_integer(id).zip(self.single(item, true)) else {
             return Ok(None);
         };
-        self.index.write_one(item.py(), row.columns, |index, run| {
+        self.index.write_one(item.py(), Some(&row.matrix()), |index, run| {
             index.update(&[id], &row.matrix(), run)
         })?;
         Ok(Some(id))

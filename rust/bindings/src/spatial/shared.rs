@@ -6,9 +6,11 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock, TryLockError};
 
+use patternkit_core::data::Matrix;
 use patternkit_core::runtime::Run;
 use patternkit_spatial::{Error, Index, Result};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::intern;
 use pyo3::prelude::*;
 
 use crate::runtime::{detached, to_python};
@@ -32,11 +34,13 @@ pub struct Shared {
     lock: RwLock<Index>,
     /// The value of `FORKS` when the lock was last known to be held by no thread of a parent.
     forks: AtomicUsize,
+    /// The `mmap` of any file that the index was opened on.
+    mapping: Option<Py<PyAny>>,
 }
 
 impl Shared {
-    pub fn new(index: Index) -> Self {
-        Self { lock: RwLock::new(index), forks: FORKS.load(Relaxed).into() }
+    pub fn new(index: Index, mapping: Option<Py<PyAny>>) -> Self {
+        Self { lock: RwLock::new(index), forks: FORKS.load(Relaxed).into(), mapping }
     }
 
     pub fn read<R: Send>(
@@ -49,6 +53,7 @@ impl Shared {
         if self.is_stranded() && self.lock.try_read().is_err() {
             return Err(stranded());
         }
+        self.require_whole_file(py)?;
         self.enter(|| {
             released(py, n_jobs, progress, |run| {
                 work(&self.lock.read().unwrap_or_else(PoisonError::into_inner), run)
@@ -65,6 +70,7 @@ impl Shared {
         if self.is_stranded() {
             return Err(stranded());
         }
+        self.require_whole_file(py)?;
         self.enter(|| {
             released(py, n_jobs, None, |run| {
                 work(&mut self.lock.write().unwrap_or_else(PoisonError::into_inner), run)
@@ -84,19 +90,35 @@ impl Shared {
         }
     }
 
-    /// Changes one item of `columns` numbers. Releasing the GIL would cost as much as the change.
+    /// Changes one item, to any new `row`. Releasing the GIL would cost as much as the change.
     pub fn write_one<R: Send>(
         &self,
         py: Python<'_>,
-        columns: usize,
+        row: Option<&Matrix>,
         work: impl FnOnce(&mut Index, &Run) -> Result<R> + Send,
     ) -> PyResult<R> {
         if let Ok(mut index) = self.lock.try_write()
-            && index.is_quick_to_change(columns)
+            && index.is_quick_to_change(row)
         {
             return work(&mut index, &Run::inline()).map_err(refusal);
         }
         self.write(py, Some(1), work)
+    }
+
+    /// Reading a mapped page that its file no longer has would end the process.
+    fn require_whole_file(&self, py: Python<'_>) -> PyResult<()> {
+        let Some(mapping) = self.mapping.as_ref().map(|mapping| mapping.bind(py)) else {
+            return Ok(());
+        };
+        if mapping.call_method0(intern!(py, "size"))?.extract::<usize>()? < mapping.len()?
+            && self.lock.try_read().is_ok_and(|index| index.is_lent())
+        {
+            return Err(PyValueError::new_err(
+                "the file of this mapped index has been cut short; load it again, and replace such \
+                 a file by save or by renaming, never by writing into it",
+            ));
+        }
+        Ok(())
     }
 
     /// Whether a thread that a fork left behind holds the lock, which it will never release.

@@ -1,7 +1,7 @@
 //! Reads one point, box or id in its commonest forms, which spares single calls a trip through
 //! NumPy. Anything else, and anything wrong, is left to the general reader in Python.
 
-use numpy::{PyArray1, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{Element, PyArray1, PyArrayMethods, PyUntypedArrayMethods};
 use patternkit_core::data::{Matrix, Values};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
@@ -14,7 +14,7 @@ pub struct SingleRow {
 }
 
 impl SingleRow {
-    /// A short tuple, list or float64 array of finite numbers.
+    /// A short tuple, list or float array of finite numbers.
     pub fn read(item: &Bound<'_, PyAny>) -> Option<Self> {
         let mut row = Self { values: [0.0; MAX_COLUMNS], columns: 0 };
         if let Ok(tuple) = item.cast_exact::<PyTuple>() {
@@ -22,9 +22,7 @@ impl SingleRow {
         } else if let Ok(list) = item.cast_exact::<PyList>() {
             list.iter().try_for_each(|value| row.push(number(&value)?))?;
         } else {
-            let array =
-                item.cast_exact::<PyArray1<f64>>().ok().filter(|array| array.is_aligned())?;
-            (0..array.len()).try_for_each(|column| row.push(array.get_owned(column)?))?;
+            row.push_array::<f64>(item).or_else(|| row.push_array::<f32>(item))?;
         }
         Some(row)
     }
@@ -33,6 +31,11 @@ impl SingleRow {
         *self.values.get_mut(self.columns).filter(|_| value.is_finite())? = value;
         self.columns += 1;
         Some(())
+    }
+
+    fn push_array<T: Element + Into<f64>>(&mut self, item: &Bound<'_, PyAny>) -> Option<()> {
+        let array = item.cast_exact::<PyArray1<T>>().ok().filter(|array| array.is_aligned())?;
+        (0..array.len()).try_for_each(|column| self.push(array.get_owned(column)?.into()))
     }
 
     pub fn values(&self) -> &[f64] {
@@ -62,7 +65,7 @@ pub fn single_integer(value: &Bound<'_, PyAny>) -> Option<i64> {
 
 /// A short list or int64 array of ids. Zeros and ones alone may be a mask, and are left to Python.
 pub fn few_ids(value: &Bound<'_, PyAny>) -> Option<Vec<i64>> {
-    const MAX_IDS: usize = 256;
+    const MAX_IDS: usize = 1 << 14;
     let ids: Vec<_> = if let Ok(list) = value.cast_exact::<PyList>() {
         let items = (list.len() <= MAX_IDS).then(|| list.iter())?;
         items.map(|id| id.cast_exact::<PyInt>().ok()?.extract().ok()).collect::<Option<_>>()?

@@ -12,6 +12,7 @@ mod matrix;
 mod merge;
 mod nearest;
 mod order;
+mod pair_bins;
 mod pairs;
 mod scope;
 #[cfg(test)]
@@ -28,6 +29,6 @@ pub use matrix::{Cell, Layout, fill, fill_block};
 pub use merge::{drop_own, ranked};
 pub use nearest::{NO_MATCH, nearest};
 pub use order::{Match, sort_in_steps};
-pub use pairs::{Pair, Pairs};
+pub use pairs::{Pair, PairReader, Pairs};
 pub use scope::{Allowed, Scope};
 pub use within::{Matches, pairs_within, within, within_memory};

@@ -9,16 +9,16 @@
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use patternkit_core::runtime::simd;
 
-use crate::tree::{Page, keys, lane_of, load, numbered, without};
+use crate::tree::{Corners, Page, Real, keys, lane_of, load, numbered, with_corners, without};
 
 const CANDIDATES: usize = 4;
 
 /// `starts` has one number for each axis that counts.
 pub fn choose_child(page: Page, starts: &[f64], ends: &[f64]) -> usize {
-    dispatch!(simd::level(), simd => {
+    dispatch!(simd::level(), simd => with_corners!(page.boxes, children => {
         let zero = f64x8::splat(simd, 0.0);
         let (mut growths, mut sizes) = ([zero; 2], [zero; 2]);
-        let sides = page.doubles().lows.iter().zip(page.doubles().highs).zip(starts.iter().zip(ends));
+        let sides = children.lows.iter().zip(children.highs).zip(starts.iter().zip(ends));
         for ((lows, highs), (&start, &end)) in sides {
             let (lows, highs) = (load(simd, lows), load(simd, highs));
             for half in 0..2 {
@@ -37,7 +37,7 @@ pub fn choose_child(page: Page, starts: &[f64], ends: &[f64]) -> usize {
         let (mut chosen, mut least) = (lane_of(first), f64::INFINITY);
         for _ in 0..CANDIDATES.min(page.len) {
             let next = ranks.reduce_min();
-            let added = added_overlap(simd, page, lane_of(next), starts, ends);
+            let added = added_overlap(simd, page, children, lane_of(next), starts, ends);
             if added < least {
                 (chosen, least) = (lane_of(next), added);
             }
@@ -47,18 +47,25 @@ pub fn choose_child(page: Page, starts: &[f64], ends: &[f64]) -> usize {
             ranks = without(simd, ranks, next);
         }
         chosen
-    })
+    }))
 }
 
 /// How much more volume a child would share with its siblings if it took in the box.
 #[inline(always)]
-fn added_overlap<S: Simd>(simd: S, page: Page, lane: usize, starts: &[f64], ends: &[f64]) -> f64 {
+fn added_overlap<S: Simd, T: Real>(
+    simd: S,
+    page: Page,
+    children: Corners<T>,
+    lane: usize,
+    starts: &[f64],
+    ends: &[f64],
+) -> f64 {
     let zero = f64x8::splat(simd, 0.0);
     let [mut before, mut after] = [[f64x8::splat(simd, 1.0); 2]; 2];
     for ((lows, highs), (&start, &end)) in
-        page.doubles().lows.iter().zip(page.doubles().highs).zip(starts.iter().zip(ends))
+        children.lows.iter().zip(children.highs).zip(starts.iter().zip(ends))
     {
-        let (low, high) = (lows[lane], highs[lane]);
+        let (low, high): (f64, f64) = (lows[lane].into(), highs[lane].into());
         let (lows, highs) = (load(simd, lows), load(simd, highs));
         for half in 0..2 {
             before[half] *= (highs[half].min(high) - lows[half].max(low)).max(zero);

@@ -7,7 +7,7 @@
 
 use super::choose::choose_child;
 use super::split::{MIN_FILL, split};
-use crate::tree::{Corners, Directory, FANOUT, Tree};
+use crate::tree::{Directory, FANOUT, Tree, with_corners};
 
 pub struct Editor<'a> {
     pub tree: &'a mut Tree,
@@ -57,11 +57,11 @@ impl Editor<'_> {
         let (mut page, (starts, ends)) = (leaf, bounds.split_at(self.tree.dim));
         for level in 0..self.tree.height {
             let (parent, lane) = self.seat(level, page);
-            let Corners { lows, highs } = self.tree.branches.page(parent).doubles();
-            let covers = |axis: usize| {
-                (lows[axis][lane] <= starts[axis]) & (ends[axis] <= highs[axis][lane])
-            };
-            if (0..self.tree.dim).fold(true, |all, axis| all & covers(axis)) {
+            let covers = with_corners!(self.tree.branches.page(parent).boxes, own => {
+                let axes = own.sides(lane).zip(starts.iter().zip(ends));
+                axes.fold(true, |all, ((low, high), (&start, &end))| all & (low <= start) & (end <= high))
+            });
+            if covers {
                 return (level, page);
             }
             page = parent;
@@ -88,13 +88,11 @@ impl Editor<'_> {
         let (least, (starts, ends)) = (tree.least_behind(level, link), bounds.split_at(tree.dim));
         for _ in level..height {
             let lane = choose_child(tree.branches.page(page), &starts[..tree.axes], ends);
-            let (lows, highs) = tree.branches.rows_mut(page).split_at_mut(tree.dim);
-            for ((lows, highs), (&start, &end)) in
-                lows.iter_mut().zip(highs).zip(starts.iter().zip(ends))
-            {
+            for (axis, (&start, &end)) in starts.iter().zip(ends).enumerate() {
+                let (low, high) = tree.branches.page(page).side(axis, lane);
                 // Near the root nothing changes, and a predicted branch is faster than a store.
-                if (start < lows[lane]) | (end > highs[lane]) {
-                    (lows[lane], highs[lane]) = (lows[lane].min(start), highs[lane].max(end));
+                if (start < low) | (end > high) {
+                    tree.branches.set_side(page, lane, axis, (low.min(start), high.max(end)));
                 }
             }
             tree.branches.columns.least[page] = tree.branches.columns.least[page].min(least);

@@ -9,7 +9,7 @@ mod split;
 mod verify;
 
 use editor::Editor;
-use patternkit_core::data::Matrix;
+use patternkit_core::data::{Matrix, Values};
 use patternkit_core::error;
 use patternkit_core::runtime::{Run, memory};
 use patternkit_core::search::ids;
@@ -17,7 +17,7 @@ use rustc_hash::FxHashSet;
 
 use crate::error::{Error, Result};
 use crate::index::{Index, Items};
-use crate::tree::MAX_ROWS;
+use crate::tree::{MAX_ROWS, Tree};
 
 /// Changing one item costs about as much as packing this many.
 const PACKED_PER_CHANGE: usize = 8;
@@ -28,11 +28,15 @@ const MAX_COORDINATES_IN_PLACE: usize = 1 << 17;
 const SPARE_PAGES: usize = 32;
 
 impl Index {
-    /// Whether a change of one item, of this many numbers, is sure to be brief.
-    pub fn is_quick_to_change(&self, columns: usize) -> bool {
+    /// Whether a change of one item, to any such row, is sure to be brief.
+    pub fn is_quick_to_change(&self, row: Option<&Matrix>) -> bool {
         self.tree.is_editable()
             && self.directory.get().is_some_and(|directory| directory.has_room(1))
-            && (columns <= self.geometry.dim || !self.tree.leaves.holds_points())
+            && row.is_none_or(|row| !self.needs_boxes_for(row) && self.tree.can_hold(row))
+    }
+
+    fn needs_boxes_for(&self, rows: &Matrix) -> bool {
+        rows.rows > 0 && rows.columns > self.geometry.dim && self.tree.leaves.holds_points()
     }
 
     /// Returns the first id that it chose, if `ids` is `None`. The others follow it.
@@ -41,13 +45,14 @@ impl Index {
         if self.len() + rows.rows > MAX_ROWS {
             return Err(Error::TooManyRows);
         }
+        self.own_arrays(run)?;
         let first = self.next_id;
         let next_id = ids::admit(ids, rows.rows, first, |ids| self.find_id(ids, true, run), run)?;
         let id_of = |row: usize| ids.map_or_else(|| first + row as i64, |ids| ids[row]);
         if self.is_repacked_by(rows.rows) {
             self.repack(&[], Some((rows, &id_of)), run)?;
         } else {
-            self.prepare(rows.rows, rows.columns, next_id, run)?;
+            self.prepare(rows.rows, Some(rows), next_id, run)?;
             self.each_row(rows, |editor, row, bounds| editor.insert(bounds, id_of(row)));
         }
         self.next_id = next_id;
@@ -55,11 +60,12 @@ impl Index {
     }
 
     pub fn delete(&mut self, ids: &[i64], run: &Run) -> Result<()> {
+        self.own_arrays(run)?;
         ids::require_held(ids, ids.len(), self.find_id(ids, false, run)?, run)?;
         if self.is_repacked_by(ids.len()) {
             return self.repack(ids, None, run);
         }
-        self.prepare(ids.len(), 0, 0, run)?;
+        self.prepare(ids.len(), None, 0, run)?;
         if let Some(directory) = self.directory.get_mut() {
             let mut editor = Editor { tree: &mut self.tree, directory };
             for (row, &id) in ids.iter().enumerate() {
@@ -73,11 +79,12 @@ impl Index {
 
     pub fn update(&mut self, ids: &[i64], rows: &Matrix, run: &Run) -> Result<()> {
         self.geometry.require_suited(rows)?;
+        self.own_arrays(run)?;
         ids::require_held(ids, rows.rows, self.find_id(ids, false, run)?, run)?;
         if self.is_repacked_by(ids.len()) {
             return self.repack(ids, Some((rows, &|row| ids[row])), run);
         }
-        self.prepare(rows.rows, rows.columns, 0, run)?;
+        self.prepare(rows.rows, Some(rows), 0, run)?;
         self.each_row(rows, |editor, row, bounds| {
             editor.anticipate(&ids[row..]);
             editor.update(ids[row], bounds);
@@ -85,15 +92,33 @@ impl Index {
         Ok(())
     }
 
-    /// Does everything that can fail before some changes in place, to rows of `columns` numbers.
-    fn prepare(&mut self, changes: usize, columns: usize, next_id: i64, run: &Run) -> Result<()> {
-        self.verify_if_loaded(run)?;
+    /// Does everything that can fail before some changes in place, to any new `rows`.
+    fn prepare(
+        &mut self,
+        changes: usize,
+        rows: Option<&Matrix>,
+        next_id: i64,
+        run: &Run,
+    ) -> Result<()> {
+        if rows.is_some_and(|rows| self.starts_single(rows)) {
+            self.tree = run.alone(|checkpoint| {
+                let leaves = self.tree.leaves.copied(true, checkpoint)?;
+                Ok(Tree {
+                    leaves,
+                    branches: self.tree.branches.copied(true, checkpoint)?,
+                    ..self.tree
+                })
+            })?;
+        }
         Ok(run.alone(|checkpoint| {
             self.directory(checkpoint)?;
             if !self.tree.is_editable() {
-                self.tree.make_editable(checkpoint)?;
+                self.tree.make_editable()?;
             }
-            if changes > 0 && columns > self.geometry.dim && self.tree.leaves.holds_points() {
+            if rows.is_some_and(|rows| !self.tree.can_hold(rows)) {
+                self.tree.widen(checkpoint)?;
+            }
+            if rows.is_some_and(|rows| self.needs_boxes_for(rows)) {
                 self.tree.leaves.allow_boxes(checkpoint)?;
             }
             self.tree.leaves.allow_links_below(next_id)?;
@@ -104,6 +129,11 @@ impl Index {
                 .get_mut()
                 .map_or(Ok(()), |directory| directory.reserve(added, checkpoint))
         })?)
+    }
+
+    /// Whether these are the first rows, and float32, in a tree that stores rows as they are.
+    fn starts_single(&self, rows: &Matrix) -> bool {
+        self.is_empty() && self.geometry.takes_boxes() && matches!(rows.values, Values::F32(_))
     }
 
     /// The first of `ids` that is present, or the first that is absent.
@@ -149,7 +179,9 @@ impl Index {
         added: Option<(&Matrix, &dyn Fn(usize) -> i64)>,
         run: &Run,
     ) -> Result<()> {
-        self.verify_if_loaded(run)?;
+        let stays_single = added.map_or(self.tree.leaves.is_single(), |(rows, _)| {
+            self.starts_single(rows) || (self.tree.leaves.is_single() && self.tree.can_hold(rows))
+        });
         let old = self.items(run)?;
         let columns = added.map_or(0, |(rows, _)| rows.columns).max(old.columns);
         let mut new = Items::with_capacity(
@@ -177,7 +209,15 @@ impl Index {
             })
         })?;
         drop(old);
-        self.tree = self.geometry.pack(&new.matrix(), Some(&new.ids), run)?.0;
+        let tree = if stays_single {
+            let singles = memory::collect(new.values.iter().map(|&value| value as f32))?;
+            let rows = Matrix { values: Values::F32(&singles), rows: new.ids.len(), columns };
+            drop(new.values);
+            self.geometry.pack(&rows, Some(&new.ids), run)
+        } else {
+            self.geometry.pack(&new.matrix(), Some(&new.ids), run)
+        };
+        self.tree = tree?.0;
         self.directory.take();
         self.version += 1;
         Ok(())

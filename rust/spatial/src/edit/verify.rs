@@ -11,8 +11,16 @@ fn require(holds: bool, fault: &'static str) -> Result<()> {
 }
 
 impl Index {
-    pub(super) fn verify_if_loaded(&self, run: &Run) -> Result<()> {
-        if self.tree.leaves.columns.lens.is_lent() { self.verify(run) } else { Ok(()) }
+    /// Takes a loaded tree's arrays for its own. It checks the copy, which no other program can alter.
+    pub(super) fn own_arrays(&mut self, run: &Run) -> Result<()> {
+        if self.is_lent() {
+            let tree = run.alone(|checkpoint| self.tree.copied(checkpoint))?;
+            let copy = Self::of(tree, self.geometry.clone(), self.next_id);
+            copy.verify(run)?;
+            run.alone(|checkpoint| copy.directory(checkpoint).map(drop))?;
+            (self.tree, self.directory) = (copy.tree, copy.directory);
+        }
+        Ok(())
     }
 
     /// Fails with the first invariant that does not hold.

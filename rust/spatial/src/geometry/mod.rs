@@ -5,6 +5,7 @@
 //! Every geometry promises that of two sums that differ by one part in 2¹⁶, the larger belongs to
 //! the larger distance, provided that it is above the probe's `floor`.
 
+mod packet;
 pub mod periodic;
 mod probe;
 pub mod sphere;
@@ -13,6 +14,7 @@ mod whitening;
 
 use std::sync::Mutex;
 
+pub use packet::{Candidate, Packet};
 use patternkit_core::data::Matrix;
 use patternkit_core::error::{Error, Result};
 use patternkit_core::kernels::vector::{Additive, Formula, Space, Term};
@@ -208,6 +210,13 @@ impl Geometry {
             }
             whitening => whitening.is_none() && numbers.is_empty(),
         }
+    }
+
+    /// The reference distance, if the sum alone settles it.
+    #[inline(always)]
+    pub(crate) fn distance_at(&self, sum: f64) -> Option<f64> {
+        let is_direct = matches!(self.frame, Frame::Unchanged | Frame::Periodic(_));
+        (is_direct && self.additive.is_in_range(sum)).then(|| self.additive.distance(sum))
     }
 
     /// The sum that goes with a distance, to within rounding.

@@ -1,12 +1,11 @@
 //! One query, and its reference distance to single entries.
 
+use fearless_simd::prelude::*;
 use patternkit_core::data::Matrix;
-use patternkit_core::error::{Error, Result};
 use patternkit_core::kernels::vector::Buffers;
-use patternkit_core::search::Match;
 
 use super::{Frame, Geometry, periodic, sphere};
-use crate::tree::{Page, key};
+use crate::tree::{Keys, Page, key};
 
 /// In keys, this is more than one part in 2¹⁶, even after a lane's number replaces the last bits.
 const MARGIN: i32 = 64;
@@ -57,26 +56,32 @@ impl Probe {
         });
     }
 
+    /// Becomes the tightest box round some points. It then serves only to prune.
+    #[inline]
+    pub fn enclose(&mut self, points: &[Self]) {
+        let half = self.bounds.len() / 2;
+        for axis in 0..self.axes {
+            let values = points.iter().map(|point| point.bounds[axis]);
+            (self.bounds[axis], self.bounds[half + axis]) =
+                values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), own| {
+                    (if own < low { own } else { low }, if own > high { own } else { high })
+                });
+        }
+        self.is_point = false;
+        self.floor = points.iter().map(|point| point.floor).max().unwrap_or(0);
+    }
+
     /// Says that nothing beyond `radius` matters. Space is then flat to a query far from its seams.
     #[inline]
     pub fn confine(&mut self, geometry: &Geometry, radius: f64) {
         if let Frame::Periodic(periods) = &geometry.frame {
             // The margin is far more than the rounding of any gap.
-            let is_inside = |(&own, &period): (&f64, &f64)| {
-                period == f64::INFINITY || own.min(period - own) > radius + 1e-9 * period
+            let is_inside = |((&start, &end), &period): ((&f64, &f64), &f64)| {
+                period == f64::INFINITY || start.min(period - end) > radius + 1e-9 * period
             };
-            self.is_plain = geometry.is_euclidean && self.bounds.iter().zip(periods).all(is_inside);
-        }
-    }
-
-    /// Refuses a result whose farthest match is too far for float64.
-    #[inline]
-    pub fn require_finite(&self, farthest: Option<&Match>) -> Result<()> {
-        match farthest {
-            Some(&Match { distance: f64::INFINITY, id }) => {
-                Err(Error::Overflow { query: self.number, target: id })
-            }
-            _ => Ok(()),
+            let (starts, ends) = self.corners();
+            self.is_plain =
+                geometry.is_euclidean && starts.iter().zip(ends).zip(periods).all(is_inside);
         }
     }
 
@@ -92,6 +97,12 @@ impl Probe {
         key_of_sum.max(self.floor).min(key(f64::INFINITY)) + MARGIN
     }
 
+    /// `reach`, in each lane.
+    #[inline(always)]
+    pub fn reaches<S: Simd>(&self, keys: Keys<S>) -> Keys<S> {
+        keys.max(self.floor).min(key(f64::INFINITY)) + MARGIN
+    }
+
     /// Any key from 0 up to but not including the result is of something nearer than this key.
     #[inline(always)]
     pub fn surely_short_of(&self, key_of_sum: i32) -> i32 {
@@ -101,11 +112,9 @@ impl Probe {
     /// The reference distance to an entry of a leaf, whose sum is known.
     #[inline(always)]
     pub fn distance(&mut self, geometry: &Geometry, leaf: Page, lane: usize, sum: f64) -> f64 {
-        match &geometry.frame {
-            Frame::Unchanged | Frame::Periodic(_) if geometry.additive.is_in_range(sum) => {
-                geometry.additive.distance(sum)
-            }
-            Frame::Sphere => sphere::metres_between(sum, &self.bounds, leaf.entry(lane)),
+        match (geometry.distance_at(sum), &geometry.frame) {
+            (Some(distance), _) => distance,
+            (_, Frame::Sphere) => sphere::metres_between(sum, &self.bounds, leaf.entry(lane)),
             _ => self.measure_afresh(geometry, leaf, lane),
         }
     }

@@ -5,25 +5,32 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use patternkit_core::data::Matrix;
 use patternkit_core::error;
 use patternkit_core::runtime::{Checkpoint, Run, memory, simd};
-use patternkit_core::search::{NO_MATCH, Scope};
+use patternkit_core::search::{Match, NO_MATCH, Scope};
 
 use super::nearest::Finder;
+use super::packet_nearest::PacketFinder;
 use crate::error::Result;
-use crate::geometry::Probe;
+use crate::geometry::{Packet, Probe};
 use crate::index::Index;
-use crate::tree::{Cloud, FANOUT, kd_order, prefetch_row};
+use crate::tree::{Cloud, FANOUT, each_lane, kd_order, prefetch_row};
 
 /// With fewer queries or items than these, neighbouring queries share too little to repay sorting.
 const MIN_SORTED_QUERIES: usize = 512;
 const MIN_ITEMS_FOR_SORTING: usize = 4096;
 const TASKS_PER_THREAD: usize = 16;
 const MAX_TASK_QUERIES: usize = 4096;
-const LOOKAHEAD: usize = 4;
+/// Packets pay up to this `k`, and if there is a query for every so many items. Each axis
+/// halves that number.
+const MAX_PACKET_K: usize = 64;
+const ITEMS_PER_PACKED_QUERY: usize = 64;
+/// After packets have failed several times running, this many groups go without.
+const MAX_PAUSE: usize = 64;
 
 /// The order in which to answer some queries, and how to share them out.
 pub struct Batch<'a> {
     pub queries: &'a Matrix<'a>,
     pub order: Vec<u32>,
+    pub is_sorted: bool,
     pub threads: usize,
     pub task_len: usize,
 }
@@ -38,9 +45,9 @@ impl<'a> Batch<'a> {
         run: &Run,
     ) -> error::Result<Self> {
         let dim = index.geometry.dim;
-        let order = if queries.rows >= MIN_SORTED_QUERIES.max(cell)
-            && index.len() >= MIN_ITEMS_FOR_SORTING
-        {
+        let is_sorted =
+            queries.rows >= MIN_SORTED_QUERIES.max(cell) && index.len() >= MIN_ITEMS_FOR_SORTING;
+        let order = if is_sorted {
             let scales = &index.geometry.scales[..dim];
             kd_order(
                 Cloud { matrix: *queries, high_column: queries.columns - dim, scales },
@@ -55,10 +62,13 @@ impl<'a> Batch<'a> {
         let task_len = (queries.rows / (threads * TASKS_PER_THREAD)).clamp(1, MAX_TASK_QUERIES);
         let task_len = if queries.rows < MIN_SORTED_QUERIES && threads == 1 {
             MIN_SORTED_QUERIES
+        } else if task_len > FANOUT {
+            // Tasks then hold whole cells.
+            task_len.next_multiple_of(FANOUT)
         } else {
             task_len
         };
-        Ok(Self { queries, order, threads, task_len })
+        Ok(Self { queries, order, is_sorted, threads, task_len })
     }
 
     /// Calls `work` for each task, with its queries and a place for its result.
@@ -98,47 +108,97 @@ impl Index {
         self.geometry.require_suited(queries)?;
         let measures_each = self.measures_each(queries.rows, scope);
         if !measures_each && let Some(narrowed) = self.narrowed_for(queries, k, scope, run)? {
-            return narrowed.nearest(
-                queries,
-                k,
-                Scope { allowed: None, ..scope },
-                distances,
-                ids,
-                run,
-            );
+            let scope = Scope { allowed: None, ..scope };
+            return narrowed.nearest(queries, k, scope, distances, ids, run);
         }
         let batch = Batch::new(self, queries, k, FANOUT, run)?;
-        let (distances, ids) = (shared(distances), shared(ids));
+        let output = Output { distances: shared(distances), ids: shared(ids), k };
+        let uses_packets = batch.is_sorted
+            && Packet::suits(&self.geometry)
+            && queries.columns == self.geometry.dim
+            && k <= MAX_PACKET_K
+            && self.len() << self.tree.axes <= queries.rows * ITEMS_PER_PACKED_QUERY;
         batch.run(run, |task, (), checkpoint| {
             let (mut finder, mut probe) = (Finder::default(), Probe::new(&self.geometry));
-            for (turn, query) in task.iter().map(|&query| query as usize).enumerate() {
-                batch.prefetch(task, turn + LOOKAHEAD, 1);
-                let (distances, ids) = (&distances[query * k..][..k], &ids[query * k..][..k]);
-                [distances, ids]
-                    .iter()
-                    .flat_map(|row| [&row[0], &row[k - 1]])
-                    .for_each(|cell| simd::prefetch(cell));
-                probe.aim(&self.geometry, queries, query);
-                let measured;
-                let matches = if measures_each {
-                    measured = self.measure_each(&mut probe, scope, checkpoint)?;
-                    &measured[..k.min(measured.len())]
-                } else {
-                    finder.find(self, &mut probe, k, scope, checkpoint)?
-                };
-                probe.require_finite(matches.last())?;
-                for (place, (distance, id)) in distances.iter().zip(ids).enumerate() {
-                    let found = matches.get(place);
-                    distance.store(
-                        found.map_or(f64::INFINITY, |found| found.distance).to_bits(),
-                        Relaxed,
-                    );
-                    id.store(found.map_or(NO_MATCH as u64, |found| found.id as u64), Relaxed);
+            let mut packets = uses_packets.then(|| PacketFinder::new(self, k));
+            let (mut resumes_at, mut pause) = (0, 0);
+            for (turn, group) in task.chunks(FANOUT).enumerate() {
+                batch.prefetch(task, (turn + 1) * FANOUT, FANOUT);
+                let mut open = (1 << group.len()) - 1;
+                if let Some(packets) = packets.as_mut().filter(|_| turn >= resumes_at) {
+                    for (member, &query) in packets.packet.members.iter_mut().zip(group) {
+                        member.aim(&self.geometry, queries, query as usize);
+                        output.prefetch(query as usize);
+                    }
+                    packets.packet.close(group.len());
+                    let settled = open & packets.search(self, scope, checkpoint)?;
+                    for member in each_lane(settled) {
+                        output
+                            .fill(group[member] as usize, packets.matches(self, member, scope))?;
+                    }
+                    open ^= settled;
+                    let has_paid = open.count_ones() < settled.count_ones();
+                    pause = if has_paid { 0 } else { (2 * pause + 1).min(2 * MAX_PAUSE) };
+                    resumes_at = turn + 1 + pause / 2;
+                }
+                for query in each_lane(open).map(|member| group[member] as usize) {
+                    output.prefetch(query);
+                    probe.aim(&self.geometry, queries, query);
+                    let matches = match scope.allowed.filter(|_| measures_each) {
+                        Some(allowed) => {
+                            let (ids, radius) =
+                                (Vec::from_iter(allowed.ids()), scope.radius_of(query));
+                            &self.measure_each(&mut probe, &ids, k, radius, checkpoint)?
+                        }
+                        None => finder.find(self, &mut probe, k, scope, checkpoint)?,
+                    };
+                    output.fill(query, matches)?;
                 }
             }
             Ok(())
         })?;
         Ok(())
+    }
+}
+
+/// `k` places for each query, which any thread may fill.
+pub struct Output<'a> {
+    pub distances: &'a [AtomicU64],
+    pub ids: &'a [AtomicU64],
+    pub k: usize,
+}
+
+impl Output<'_> {
+    #[inline]
+    fn prefetch(&self, query: usize) {
+        for cells in [self.distances, self.ids] {
+            let row = &cells[query * self.k..][..self.k];
+            [0, self.k / 2, self.k - 1].iter().for_each(|&place| simd::prefetch(&row[place]));
+        }
+    }
+
+    #[inline]
+    pub fn fill(&self, query: usize, matches: &[Match]) -> error::Result<()> {
+        require_finite(query, matches.last())?;
+        let [distances, ids] =
+            [self.distances, self.ids].map(|all| &all[query * self.k..][..self.k]);
+        for (place, (distance, id)) in distances.iter().zip(ids).enumerate() {
+            let found = matches.get(place);
+            distance.store(found.map_or(f64::INFINITY, |found| found.distance).to_bits(), Relaxed);
+            id.store(found.map_or(NO_MATCH as u64, |found| found.id as u64), Relaxed);
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a result whose farthest match is too far for float64.
+#[inline]
+pub fn require_finite(query: usize, farthest: Option<&Match>) -> error::Result<()> {
+    match farthest {
+        Some(&Match { distance: f64::INFINITY, id }) => {
+            Err(error::Error::Overflow { query, target: id })
+        }
+        _ => Ok(()),
     }
 }
 

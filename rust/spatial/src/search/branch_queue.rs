@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use fearless_simd::prelude::*;
 
-use crate::tree::{ABSENT, FANOUT, Keys, Pages, lane_of, without};
+use crate::tree::{ABSENT, FANOUT, Keys, lane_of, without};
 
 /// A branch that has been opened, and the numbered keys of the children yet to visit.
 struct OpenBranch {
@@ -65,14 +65,10 @@ impl BranchQueue {
         }
     }
 
-    /// The number and level of the nearest page not yet visited, if it is within the limit.
+    /// The nearest page not yet visited, if it is within the limit: its parent, its lane there,
+    /// and its level.
     #[inline(always)]
-    pub fn take<S: Simd>(
-        &mut self,
-        simd: S,
-        branches: &Pages,
-        limit: i32,
-    ) -> Option<(usize, usize)> {
+    pub fn take<S: Simd>(&mut self, simd: S, limit: i32) -> Option<(usize, usize, usize)> {
         if !std::mem::replace(&mut self.has_descended, true) {
             for &entry in &self.noted {
                 if (entry >> 32) as i32 <= limit {
@@ -87,9 +83,6 @@ impl BranchQueue {
         let rest = without(simd, Keys::load_array(simd, branch.keys), taken);
         branch.keys = rest.to_array();
         first.0 = i64::from(rest.reduce_min()) << 32 | i64::from(number);
-        Some((
-            branches.links(branch.page as usize).low[lane_of(taken)] as usize,
-            branch.level as usize - 1,
-        ))
+        Some((branch.page as usize, lane_of(taken), branch.level as usize - 1))
     }
 }

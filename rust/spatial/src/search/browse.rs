@@ -14,6 +14,7 @@ use patternkit_core::error::Result;
 use patternkit_core::runtime::{Checkpoint, simd};
 use patternkit_core::search::{Match, Scope};
 
+use super::batch::require_finite;
 use crate::geometry::Probe;
 use crate::index::Index;
 use crate::tree::{ABSENT, key, store};
@@ -97,7 +98,7 @@ impl Cursor {
         while let Some(next) =
             self.browser.next(index, &mut self.probe, f64::INFINITY.into(), checkpoint)?
         {
-            self.probe.require_finite(Some(&next))?;
+            require_finite(0, Some(&next))?;
             if Some(next) > self.last {
                 self.last = Some(next);
                 return Ok(self.last);

@@ -11,6 +11,7 @@ use super::Predicate;
 use super::batch::{Batch, shared};
 use super::select::{Found, GROUP, Selection, Selector};
 use crate::error::Result;
+use crate::geometry::Packet;
 use crate::index::{Index, Items};
 
 /// A guess, which decides only how many threads to use.
@@ -101,6 +102,9 @@ impl Index {
     pub fn pairs(&self, scope: Scope, run: &Run) -> Result<Pairs> {
         match scope.allowed {
             Some(allowed) => self.narrowed(allowed, run)?.pairs(scope.radius.into(), run),
+            None if self.tree.leaves.holds_points() && Packet::suits(&self.geometry) => {
+                Ok(self.pairs_by_leaf(scope.radius, run)?)
+            }
             None => self.pair_up(&self.items(run)?, scope.radius, true, run),
         }
     }

@@ -42,8 +42,7 @@ impl GroupDescent {
         test: impl Fn(usize, Page, usize) -> u64,
     ) -> Result<()> {
         self.taken = 0;
-        self.wanted.pages.clear();
-        self.wanted.pages.add(simd, &[tree.root as i32; FANOUT], (1 << members) - 1);
+        self.wanted.pages.repeat(tree.root as i32, members);
         self.wanted.members.clear();
         self.wanted.members.extend(0..members as u8);
         for level in (0..=tree.height).rev() {
@@ -78,13 +77,22 @@ impl GroupDescent {
             memory::require(16 * total)?;
         }
         wanted.members.resize(total + FANOUT, 0);
-        for ((&page, &member), &mark) in
-            above.pages.as_slice().iter().zip(&above.members).zip(&*marks)
-        {
-            wanted.members[wanted.pages.as_slice().len()..][..FANOUT].fill(member);
-            wanted.pages.add(simd, branches.links(page as usize).low, mark.into());
+        let (pages, members, mut len) = (above.pages.as_slice(), &mut wanted.members[..], 0);
+        for (&member, mark) in above.members.iter().zip(&*marks) {
+            members[len..][..FANOUT].fill(member);
+            len += mark.count_ones() as usize;
         }
+        wanted.pages.add_marked(simd, branches, pages, marks, total);
         Ok(())
+    }
+
+    /// The numbers and marks of all a member's leaves. Members must take them in turn.
+    #[inline(always)]
+    pub fn leaves_of(&mut self, member: usize) -> (&[i32], &mut [u16]) {
+        let (first, pages) = (self.taken, self.wanted.pages.as_slice());
+        let members = self.wanted.members[first..pages.len()].iter();
+        self.taken += members.take_while(|&&own| usize::from(own) == member).count();
+        (&pages[first..self.taken], &mut self.marks[first..self.taken])
     }
 
     /// The number and marks of a member's next leaf. Members must take all their leaves in turn.

@@ -13,14 +13,14 @@ use patternkit_core::error::Result;
 use patternkit_core::runtime::{Checkpoint, memory};
 use patternkit_core::search::sort_in_steps;
 
-use crate::tree::{FANOUT, Links, each_lane};
+use crate::tree::{FANOUT, Keys, Pages, each_lane};
 
 const STEP: usize = 8;
 /// A comparison sort is about as fast beyond this, and can be interrupted.
 const MAX_NETWORK: usize = 1 << 18;
 
 /// Room is zeroed this much at a time, so that spare capacity stays untouched.
-const GROWTH: usize = 128;
+const GROWTH: usize = 512;
 
 /// A list of links that fit 32 bits.
 #[derive(Default)]
@@ -40,22 +40,60 @@ impl Narrow {
         self.len = 0;
     }
 
-    /// Adds the links of the lanes whose bits are set.
-    #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, links: &[i32; FANOUT], lanes: u64) {
-        if self.room.len() < self.len + FANOUT + STEP {
-            self.room.resize(self.len + GROWTH, 0);
-        }
-        let (room, mut added) = (&mut self.room[self.len..][..FANOUT], 0);
-        for half in 0..2 {
-            let (links, lanes) = (&links[half * STEP..], lanes >> (half * STEP) & 0xFF);
-            i32x8::from_slice(simd, &links[..STEP])
-                .compress(mask32x8::from_bitmask(simd, lanes))
-                .store_slice(&mut room[added..][..STEP]);
-            added += lanes.count_ones() as usize;
-        }
-        self.len += added;
+    /// Becomes `count` copies of a link.
+    pub fn repeat(&mut self, link: i32, count: usize) {
+        self.room.resize(self.room.len().max(count), 0);
+        self.room[..count].fill(link);
+        self.len = count;
     }
+
+    /// Adds the `count` links that are marked in some pages.
+    #[inline(always)]
+    pub fn add_marked<S: Simd>(
+        &mut self,
+        simd: S,
+        pages: &Pages,
+        numbers: &[i32],
+        marks: &[u16],
+        count: usize,
+    ) {
+        if self.room.len() < self.len + count + FANOUT {
+            self.room.resize(self.len + count + GROWTH, 0);
+        }
+        let (links, room, mut len) =
+            (pages.columns.links.as_chunks().0, &mut self.room[..], self.len);
+        for (&page, &mark) in numbers.iter().zip(marks) {
+            len += compress(simd, &links[page as usize], mark.into(), &mut room[len..]);
+        }
+        self.len = len;
+    }
+
+    /// Becomes the list of the places of the bits that are set in some words.
+    #[inline(always)]
+    pub fn list_bits<S: Simd>(&mut self, simd: S, words: &[u16]) {
+        self.room.resize(self.room.len().max(words.len() * FANOUT), 0);
+        let (room, mut len) = (&mut self.room[..], 0);
+        let mut places = Keys::from_fn(simd, |lane| lane as i32);
+        for &word in words {
+            len += compress(simd, &places.to_array(), word.into(), &mut room[len..]);
+            places += FANOUT as i32;
+        }
+        self.len = len;
+    }
+}
+
+/// Writes the links of the lanes whose bits are set, and returns how many they are.
+#[inline(always)]
+fn compress<S: Simd>(simd: S, links: &[i32; FANOUT], lanes: u64, room: &mut [i32]) -> usize {
+    let (room, mut added) = (&mut room[..FANOUT], 0);
+    for half in 0..2 {
+        let (links, lanes) = (&links[half * STEP..], lanes >> (half * STEP) & 0xFF);
+        i32x8::from_slice(simd, &links[..STEP])
+            .compress(mask32x8::from_bitmask(simd, lanes))
+            .store_slice(&mut room[added..][..STEP]);
+        added += lanes.count_ones() as usize;
+    }
+    added
 }
 
 /// The ids of some queries end to end: all narrow, or all wide.
@@ -66,15 +104,25 @@ pub struct IdList {
 }
 
 impl IdList {
-    /// Adds the ids of the lanes whose bits are set.
+    /// Adds the `count` ids that are marked in some leaves.
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, ids: Links, lanes: u64) -> Result<()> {
-        if ids.upper.is_none() {
-            memory::reserve(&mut self.narrow.room, GROWTH)?;
-            self.narrow.add(simd, ids.low, lanes);
+    pub fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        pages: &Pages,
+        leaves: &[i32],
+        marks: &[u16],
+        count: usize,
+    ) -> Result<()> {
+        if pages.columns.upper_links.is_empty() {
+            memory::reserve(&mut self.narrow.room, count + GROWTH)?;
+            self.narrow.add_marked(simd, pages, leaves, marks, count);
         } else {
-            memory::reserve(&mut self.wide, FANOUT)?;
-            self.wide.extend(each_lane(lanes).map(|lane| ids.get(lane)));
+            memory::reserve(&mut self.wide, count)?;
+            for (&leaf, &mark) in leaves.iter().zip(marks) {
+                let ids = pages.links(leaf as usize);
+                self.wide.extend(each_lane(mark.into()).map(|lane| ids.get(lane)));
+            }
         }
         Ok(())
     }

@@ -48,9 +48,16 @@ pub struct Finder {
     matches: Vec<Match>,
     /// Roughly, by all searches so far.
     pub pages_opened: usize,
+    /// A search that only measures its cost stops after this many, with its matches incomplete.
+    pub max_pages: Option<usize>,
 }
 
 impl Finder {
+    /// Whether it holds little enough memory to be kept for a later call.
+    pub fn is_small(&self) -> bool {
+        self.visits.capacity() + self.matches.capacity() + self.pages_opened < 1 << 12
+    }
+
     /// The matches, ordered by (distance, id).
     pub fn find(
         &mut self,
@@ -159,10 +166,13 @@ impl Finder {
             }
             self.pages_opened += 1;
             checkpoint.spend(30 * tree.axes)?;
-            match self.waiting.take(simd, &tree.branches, limit) {
-                Some(next) => (page, level) = next,
-                None => return Ok(Outcome::Listed(limit)),
+            if Some(self.pages_opened) == self.max_pages {
+                return Ok(Outcome::Listed(0));
             }
+            let Some((parent, lane, below)) = self.waiting.take(simd, limit) else {
+                return Ok(Outcome::Listed(limit));
+            };
+            (page, level) = (tree.branches.links(parent).low[lane] as usize, below);
         }
     }
 

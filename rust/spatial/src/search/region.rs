@@ -37,7 +37,7 @@ impl Region<'_> {
     pub fn selects<S: Simd>(self, simd: S, page: Page, predicate: Predicate) -> u64 {
         let Self { starts, ends, .. } = self;
         page.occupied()
-            & with_corners!(page, Corners { lows, highs } => {
+            & with_corners!(page.boxes, Corners { lows, highs } => {
                 // The caller's coordinates come last.
                 let first = lows.len() - starts.len();
                 let (lows, highs) = (&lows[first..], &highs[first..]);

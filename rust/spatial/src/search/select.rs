@@ -6,11 +6,12 @@ use patternkit_core::error::{Error, Result};
 use patternkit_core::runtime::{Checkpoint, memory, simd};
 use patternkit_core::search::{Match, Pair, Scope};
 
+use super::batch::require_finite;
 use super::group_descent::GroupDescent;
 use super::id_list::IdList;
 use super::region::{Predicate, Region};
 use super::sort::sort_matches;
-use crate::geometry::Probe;
+use crate::geometry::{Frame, Probe};
 use crate::index::Index;
 use crate::tree::{FANOUT, Keys, Links, each_lane, key, keys, store};
 
@@ -93,18 +94,29 @@ impl<'a> Selector<'a> {
                 })
             }
             Some(predicate) => {
-                boxes.clear();
-                for &query in group {
-                    boxes.extend(
-                        (0..queries.columns).map(|column| queries.get(query as usize, column)),
-                    );
+                let columns = queries.columns;
+                boxes.resize(group.len() * columns, 0.0);
+                for (own, &query) in boxes.chunks_exact_mut(columns).zip(group) {
+                    (0..columns)
+                        .for_each(|column| own[column] = queries.get(query as usize, column));
                 }
-                dispatch!(simd::level(), simd => {
-                    descent.descend(simd, tree, group.len(), checkpoint,
-                    #[inline(always)] |member, page, level| {
-                        let region = region(index, boxes, queries.columns, member);
-                        region.selects(simd, page, predicate.at(level))
-                    })
+                let (boxes, frame) = (&boxes[..], &geometry.frame);
+                dispatch!(simd::level(), simd => match (frame, predicate, geometry.dim, columns) {
+                    // Naming the commonest query leaves no loop and no `match` in its test.
+                    (Frame::Unchanged, Predicate::Intersects, 2, 4) => {
+                        descent.descend(simd, tree, group.len(), checkpoint,
+                        #[inline(always)] |member, page, _| {
+                            let region = region(&Frame::Unchanged, 2, boxes, 4, member);
+                            region.selects(simd, page, Predicate::Intersects)
+                        })
+                    }
+                    (_, _, dim, _) => {
+                        descent.descend(simd, tree, group.len(), checkpoint,
+                        #[inline(always)] |member, page, level| {
+                            let region = region(frame, dim, boxes, columns, member);
+                            region.selects(simd, page, predicate.at(level))
+                        })
+                    }
                 })
             }
         }
@@ -124,7 +136,7 @@ impl<'a> Selector<'a> {
         if let Some(Found { ids, distances }) = found {
             let matches = &mut self.matches;
             dispatch!(simd::level(), simd => sort_matches(simd, matches, checkpoint))?;
-            self.probes[member].require_finite(matches.last())?;
+            require_finite(self.probes[member].number, matches.last())?;
             memory::reserve(&mut ids.wide, count)?;
             memory::reserve(distances, count)?;
             ids.wide.extend(matches.iter().map(|each| each.id as i64));
@@ -206,13 +218,16 @@ impl<'a> Selector<'a> {
         let Self { index, descent, .. } = self;
         let mut count = 0;
         dispatch!(simd::level(), simd => {
-            while let Some((leaf, marks)) = descent.next_leaf(member) {
-                let ids = index.tree.leaves.links(leaf);
-                let marks = wanted(simd, ids, marks, self.selection.scope, i64::MIN);
-                count += marks.count_ones() as usize;
-                if let Some(found) = &mut found {
-                    found.ids.add(simd, ids, marks)?;
+            let (leaves, marks) = descent.leaves_of(member);
+            let (pages, scope) = (&index.tree.leaves, self.selection.scope);
+            for (&leaf, marks) in leaves.iter().zip(&mut *marks) {
+                if scope.allowed.is_some() {
+                    *marks = allowed_lanes(pages.links(leaf as usize), (*marks).into(), scope) as u16;
                 }
+                count += marks.count_ones() as usize;
+            }
+            if let Some(found) = &mut found {
+                found.ids.add(simd, pages, leaves, marks, count)?;
             }
             checkpoint.spend(30 * count)?;
             let Some(found) = found else { return Ok(count) };
@@ -224,21 +239,38 @@ impl<'a> Selector<'a> {
 /// Those of some lanes whose ids are allowed, and no less than `least_id`.
 #[inline(always)]
 fn wanted<S: Simd>(simd: S, ids: Links, mut lanes: u64, scope: Scope, least_id: i64) -> u64 {
-    if ids.upper.is_none() && least_id > 0 {
-        lanes &= Keys::load_array(simd, *ids.low).simd_gt((least_id - 1) as i32).to_bitmask();
+    if least_id > 0 {
+        lanes &= match ids.upper {
+            None => Keys::load_array(simd, *ids.low).simd_gt((least_id - 1) as i32).to_bitmask(),
+            Some(_) => lanes_where(lanes, |lane| ids.get(lane) >= least_id),
+        };
     }
-    if scope.allowed.is_some() || (ids.upper.is_some() && least_id > 0) {
-        for lane in each_lane(lanes) {
-            let is_wanted = ids.get(lane) >= least_id && scope.allows(ids.get(lane));
-            lanes ^= u64::from(!is_wanted) << lane;
-        }
+    allowed_lanes(ids, lanes, scope)
+}
+
+/// Those of some lanes whose ids are allowed.
+#[inline(always)]
+pub fn allowed_lanes(ids: Links, lanes: u64, scope: Scope) -> u64 {
+    match scope.allowed {
+        None => lanes,
+        Some(allowed) => lanes_where(lanes, |lane| allowed.contains(ids.get(lane))),
     }
-    lanes
+}
+
+#[inline(always)]
+fn lanes_where(lanes: u64, holds: impl Fn(usize) -> bool) -> u64 {
+    each_lane(lanes).fold(0, |kept, lane| kept | u64::from(holds(lane)) << lane)
 }
 
 /// One of some rows of `columns` numbers. A point is a box with no extent.
 #[inline(always)]
-fn region<'a>(index: &'a Index, rows: &'a [f64], columns: usize, row: usize) -> Region<'a> {
-    let (row, dim) = (&rows[row * columns..][..columns], index.geometry.dim);
-    Region { starts: &row[..dim], ends: &row[columns - dim..], frame: &index.geometry.frame }
+fn region<'a>(
+    frame: &'a Frame,
+    dim: usize,
+    rows: &'a [f64],
+    columns: usize,
+    row: usize,
+) -> Region<'a> {
+    let row = &rows[row * columns..][..columns];
+    Region { starts: &row[..dim], ends: &row[columns - dim..], frame }
 }

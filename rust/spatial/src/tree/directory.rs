@@ -7,11 +7,12 @@
 use patternkit_core::error::{Error, IdError, Result};
 use patternkit_core::runtime::{Checkpoint, memory, simd};
 
-use super::{Pages, Tree};
+use super::{FANOUT, Pages, Tree};
 
 /// No entry is 0, because no hash is.
 const VACANT: u64 = 0;
 const LOOKAHEAD: usize = 3;
+const FOUND_TOGETHER: usize = 4 * FANOUT;
 
 pub struct Directory {
     /// The hash of an id in the upper half, and its leaf in the lower.
@@ -78,6 +79,38 @@ impl Directory {
     /// The leaf and lane of an id.
     pub fn find(&self, id: i64, leaves: &Pages) -> Option<(usize, usize)> {
         self.likely_leaves(id).find_map(|leaf| Some((leaf, leaves.page(leaf).lane_of(id)?)))
+    }
+
+    /// Shows `visit` the leaves and lanes of those of some ids that are present, a page of them at a
+    /// time. Each step is taken for many ids before the next, so that their memory fetches overlap.
+    #[inline(always)]
+    pub fn find_all(
+        &self,
+        ids: &[i64],
+        leaves: &Pages,
+        mut visit: impl FnMut(&[(usize, usize)]) -> Result<()>,
+    ) -> Result<()> {
+        let (mut likely, mut seats) = ([0; FOUND_TOGETHER], [(0, 0); FOUND_TOGETHER]);
+        for ids in ids.chunks(FOUND_TOGETHER) {
+            ids.iter().for_each(|&id| self.prefetch(id));
+            for (leaf, &id) in likely.iter_mut().zip(ids) {
+                *leaf = self.likely_leaves(id).next().unwrap_or(0);
+                leaves.prefetch_links(*leaf);
+            }
+            let mut len = 0;
+            for (&leaf, &id) in likely.iter().zip(ids) {
+                let seat = leaves.page(leaf).lane_of(id).map(|lane| (leaf, lane));
+                if let Some((leaf, lane)) = seat.or_else(|| self.find(id, leaves)) {
+                    leaves.prefetch_entry(leaf, lane);
+                    seats[len] = (leaf, lane);
+                    len += 1;
+                }
+            }
+            for seats in seats[..len].chunks(FANOUT) {
+                visit(seats)?;
+            }
+        }
+        Ok(())
     }
 
     /// Starts to fetch what the coming `ids` will need, in stages: the slot of a far one, the leaf

@@ -18,11 +18,19 @@ const LANES: [i32; FANOUT] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 
 const LANE_BITS: i32 = FANOUT as i32 - 1;
 
 /// A coordinate as it is stored.
-pub trait Real: Copy {
+pub trait Real: Copy + Default + Into<f64> {
+    /// `value` is one that this type holds exactly.
+    fn narrowed(value: f64) -> Self;
+
     fn widened<S: Simd>(simd: S, row: &[Self; FANOUT]) -> Wide<S>;
 }
 
 impl Real for f64 {
+    #[inline(always)]
+    fn narrowed(value: f64) -> Self {
+        value
+    }
+
     #[inline(always)]
     fn widened<S: Simd>(simd: S, row: &Row) -> Wide<S> {
         [f64x8::from_slice(simd, &row[..8]), f64x8::from_slice(simd, &row[8..])]
@@ -30,6 +38,11 @@ impl Real for f64 {
 }
 
 impl Real for f32 {
+    #[inline(always)]
+    fn narrowed(value: f64) -> Self {
+        value as f32
+    }
+
     #[inline(always)]
     fn widened<S: Simd>(simd: S, row: &[f32; FANOUT]) -> Wide<S> {
         f32x16::from_slice(simd, row).widen().into()

@@ -20,6 +20,7 @@ pub use order::{Cloud, kd_order, prefetch_row};
 pub(crate) use page::with_corners;
 pub use page::{Boxes, Corners, Links, Page};
 pub use pages::{Columns, Coordinates, Pages};
+use patternkit_core::data::{Matrix, Values};
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Checkpoint, memory, simd};
 
@@ -78,9 +79,9 @@ impl Tree {
         let mut has_changed = false;
         dispatch!(simd::level(), simd => for axis in 0..self.dim {
             let (low, high) = self.level(level).page(page).extent(simd, axis);
-            let rows = self.branches.rows_mut(parent);
-            has_changed |= std::mem::replace(&mut rows[axis][lane], low) != low;
-            has_changed |= std::mem::replace(&mut rows[self.dim + axis][lane], high) != high;
+            let old = self.branches.page(parent).side(axis, lane);
+            has_changed |= (low != old.0) | (high != old.1);
+            self.branches.set_side(parent, lane, axis, (low, high));
         });
         has_changed
     }
@@ -98,13 +99,37 @@ impl Tree {
         !self.leaves.parents.is_empty()
     }
 
-    /// Gives the tree arrays of its own in double precision, and links from each page to its parent.
-    pub fn make_editable(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
-        for pages in [&mut self.leaves, &mut self.branches] {
-            if pages.is_single() || pages.columns.lens.is_lent() {
-                *pages = pages.copied(false, checkpoint)?;
+    /// A copy with arrays of its own.
+    pub fn copied(&self, checkpoint: &mut Checkpoint) -> Result<Self> {
+        let leaves = self.leaves.copied(false, checkpoint)?;
+        Ok(Self { leaves, branches: self.branches.copied(false, checkpoint)?, ..*self })
+    }
+
+    /// Whether its precision holds all these values exactly.
+    #[inline]
+    pub fn can_hold(&self, rows: &Matrix) -> bool {
+        let is_single = |&value: &f64| f64::from(value as f32) == value;
+        !self.leaves.is_single()
+            || match rows.values {
+                Values::F32(_) => true,
+                Values::F64(values) => values.iter().all(is_single),
+            }
+    }
+
+    pub fn widen(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
+        // Branches come first: they must hold whatever the leaves do.
+        for pages in [&mut self.branches, &mut self.leaves] {
+            if let Some(doubles) = pages.widened(checkpoint)? {
+                pages.columns.coordinates = doubles;
+                // Any room that was set aside has gone with the old array.
+                pages.parents.shrink_to_fit();
             }
         }
+        Ok(())
+    }
+
+    /// Links each page to its parent.
+    pub fn make_editable(&mut self) -> Result<()> {
         const UNUSED: u32 = u32::MAX;
         let unused = |pages: &Pages| memory::filled(UNUSED, pages.count());
         let mut parents = [unused(&self.leaves)?, unused(&self.branches)?];

@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
 use patternkit_core::runtime::simd;
 
-use super::lanes::{FANOUT, each_lane, load};
+use super::lanes::{FANOUT, Real, each_lane, load};
 
 /// A link is stored as its low bits and, only where some id needs them, the rest.
 pub const LOW_BITS: u32 = 31;
@@ -15,6 +15,15 @@ pub struct Corners<'a, T> {
     pub highs: &'a [[T; FANOUT]],
 }
 
+impl<'a, T: Real> Corners<'a, T> {
+    /// The low and high coordinate of one entry on each axis.
+    #[inline(always)]
+    pub fn sides(self, lane: usize) -> impl Iterator<Item = (f64, f64)> + use<'a, T> {
+        let rows = self.lows.iter().zip(self.highs);
+        rows.map(move |(lows, highs)| (lows[lane].into(), highs[lane].into()))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Boxes<'a> {
     Single(Corners<'a, f32>),
@@ -23,8 +32,8 @@ pub enum Boxes<'a> {
 
 /// Evaluates `$body` with `$corners` bound to the corners of a page, in their own precision.
 macro_rules! with_corners {
-    ($page:expr, $corners:pat => $body:expr) => {
-        match $page.boxes {
+    ($boxes:expr, $corners:pat => $body:expr) => {
+        match $boxes {
             $crate::tree::Boxes::Single($corners) => $body,
             $crate::tree::Boxes::Double($corners) => $body,
         }
@@ -65,15 +74,6 @@ impl<'a> Page<'a> {
         (0..self.len).map(move |lane| self.link(lane))
     }
 
-    /// The corners in a tree that is ready to be changed.
-    #[inline(always)]
-    pub fn doubles(self) -> Corners<'a, f64> {
-        match self.boxes {
-            Boxes::Double(corners) => corners,
-            Boxes::Single(_) => unreachable!("a tree is widened before it changes"),
-        }
-    }
-
     /// A bit for each lane in use.
     #[inline(always)]
     pub fn occupied(self) -> u64 {
@@ -109,7 +109,7 @@ impl<'a> Page<'a> {
 
     #[inline(always)]
     fn dim(self) -> usize {
-        with_corners!(self, corners => corners.lows.len())
+        with_corners!(self.boxes, corners => corners.lows.len())
     }
 
     /// The box of one entry.
@@ -126,8 +126,7 @@ impl<'a> Page<'a> {
     #[inline(always)]
     pub fn extent<S: Simd>(self, simd: S, axis: usize) -> (f64, f64) {
         let used = self.used(simd);
-        let (lows, highs) =
-            with_corners!(self, own => (load(simd, &own.lows[axis]), load(simd, &own.highs[axis])));
+        let (lows, highs) = with_corners!(self.boxes, own => (load(simd, &own.lows[axis]), load(simd, &own.highs[axis])));
         let far = f64x8::splat(simd, f64::INFINITY);
         let low = used[0].select(lows[0], far).min(used[1].select(lows[1], far));
         let high = used[0].select(highs[0], -far).max(used[1].select(highs[1], -far));

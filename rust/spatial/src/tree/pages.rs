@@ -7,17 +7,27 @@ use patternkit_core::error::Result;
 use patternkit_core::runtime::{Checkpoint, memory, simd};
 
 use super::buffer::Buffer;
-use super::lanes::{FANOUT, Row};
+use super::lanes::{FANOUT, Real};
 use super::page::{Boxes, Corners, LOW_BITS, Links, Page};
 
 const LINE_BYTES: usize = 64;
 /// The hardware sees for itself that a longer page is being read through.
 const PREFETCHED_LINES: usize = 12;
 
-/// Float32 data stays float32 until the tree is changed. Searches widen it, which is exact.
+/// Float32 data stays float32 until the tree is given other values. Searches widen it, which is exact.
 pub enum Coordinates {
     Single(Buffer<f32>),
     Double(Buffer<f64>),
+}
+
+/// Evaluates `$body` with `$values` bound to the buffer of some coordinates.
+macro_rules! with_buffer {
+    ($coordinates:expr, $values:pat => $body:expr) => {
+        match $coordinates {
+            Coordinates::Single($values) => $body,
+            Coordinates::Double($values) => $body,
+        }
+    };
 }
 
 /// What a file holds of some pages.
@@ -146,20 +156,37 @@ impl Pages {
     }
 
     #[inline(always)]
+    pub fn prefetch_entry(&self, page: usize, lane: usize) {
+        let (first, _, size) = self.columns.coordinates.span();
+        for row in (page * self.depth..).take(self.depth.min(PREFETCHED_LINES)) {
+            simd::prefetch(first.wrapping_add((row * FANOUT + lane) * size));
+        }
+    }
+
+    /// Shows `visit` each number of an entry, in the order of the rows.
+    #[inline(always)]
+    pub fn read_entry(&self, page: usize, lane: usize, mut visit: impl FnMut(usize, f64)) {
+        #[inline(always)]
+        fn read<T: Real>(rows: &[[T; FANOUT]], lane: usize, visit: &mut impl FnMut(usize, f64)) {
+            rows.iter().enumerate().for_each(|(at, row)| visit(at, row[lane % FANOUT].into()));
+        }
+        with_buffer!(&self.columns.coordinates, values => {
+            read(&values.as_chunks().0[page * self.depth..][..self.depth], lane, &mut visit);
+        });
+    }
+
+    #[inline(always)]
     pub fn prefetch_links(&self, page: usize) {
         simd::prefetch(self.columns.links.as_ptr().wrapping_add(page * FANOUT));
     }
 
-    /// An owned copy, in either precision, with zeros where entries used to be.
-    pub fn copied(&self, is_single: bool, checkpoint: &mut Checkpoint) -> Result<Self> {
+    /// An owned copy, with zeros where entries used to be. It `narrows` doubles if told to.
+    pub fn copied(&self, narrows: bool, checkpoint: &mut Checkpoint) -> Result<Self> {
         let Columns { coordinates, links, upper_links, lens, least } = &self.columns;
         let mut columns = Columns {
-            coordinates: match (coordinates, is_single) {
-                (Coordinates::Single(own), true) => Coordinates::Single(own.copied(checkpoint)?),
+            coordinates: match (coordinates, narrows) {
+                (Coordinates::Single(own), _) => Coordinates::Single(own.copied(checkpoint)?),
                 (Coordinates::Double(own), false) => Coordinates::Double(own.copied(checkpoint)?),
-                (Coordinates::Single(own), false) => {
-                    Coordinates::Double(Buffer::converted(own, f64::from, checkpoint)?)
-                }
                 (Coordinates::Double(own), true) => {
                     Coordinates::Single(Buffer::converted(own, |value| value as f32, checkpoint)?)
                 }
@@ -171,16 +198,18 @@ impl Pages {
         };
         for (page, len) in lens.iter().map(|&len| usize::from(len)).enumerate() {
             if len < FANOUT {
-                match &mut columns.coordinates {
-                    Coordinates::Single(values) => blank(values, page, self.depth, len),
-                    Coordinates::Double(values) => blank(values, page, self.depth, len),
-                }
+                with_buffer!(&mut columns.coordinates, own => blank(own, page, self.depth, len));
                 blank(&mut columns.links, page, 1, len);
                 blank(&mut columns.upper_links, page, 1, len);
                 checkpoint.spend(50 * self.depth)?;
             }
         }
         Ok(Self { columns, parents: Vec::new(), free: Vec::new(), ..*self })
+    }
+
+    /// Whether it reads a file's arrays where they lie.
+    pub fn is_lent(&self) -> bool {
+        self.columns.least.is_lent()
     }
 
     pub fn is_single(&self) -> bool {
@@ -194,20 +223,36 @@ fn blank<T: Copy + Default>(values: &mut [T], page: usize, depth: usize, len: us
     rows.for_each(|row| row[len..].fill(T::default()));
 }
 
-/// Changes, which need pages that are owned and in double precision.
+#[inline(always)]
+fn rows_of<T>(values: &mut [T], page: usize, depth: usize) -> &mut [[T; FANOUT]] {
+    &mut values.as_chunks_mut().0[page * depth..][..depth]
+}
+
+/// Each point as a box with no extent, in pages of `size` numbers.
+fn doubled<T: Real>(points: &[T], size: usize, checkpoint: &mut Checkpoint) -> Result<Buffer<T>> {
+    let mut boxes = Buffer::zeroed(2 * points.len())?;
+    for (page, points) in boxes.chunks_mut(2 * size).zip(points.chunks(size)) {
+        page.chunks_mut(size).for_each(|corner| corner.copy_from_slice(points));
+        checkpoint.spend(8 * size)?;
+    }
+    Ok(boxes)
+}
+
+/// Changes, which need pages that are owned, and values that their precision holds exactly.
 impl Pages {
-    #[inline]
-    fn doubles(&mut self) -> &mut Buffer<f64> {
-        match &mut self.columns.coordinates {
-            Coordinates::Double(values) => values,
-            Coordinates::Single(_) => unreachable!("a tree is widened before it changes"),
-        }
+    /// Sets the low and high coordinate of an entry of a branch on one axis.
+    #[inline(always)]
+    pub fn set_side(&mut self, page: usize, lane: usize, axis: usize, (low, high): (f64, f64)) {
+        with_buffer!(&mut self.columns.coordinates, values => {
+            let rows = rows_of(values, page, self.depth);
+            (rows[axis][lane], rows[self.dim + axis][lane]) = (Real::narrowed(low), Real::narrowed(high));
+        });
     }
 
-    #[inline]
-    pub fn rows_mut(&mut self, page: usize) -> &mut [Row] {
-        let depth = self.depth;
-        &mut self.doubles().as_chunks_mut().0[page * depth..][..depth]
+    /// The coordinates in double precision, unless they are already.
+    pub fn widened(&self, checkpoint: &mut Checkpoint) -> Result<Option<Coordinates>> {
+        let Coordinates::Single(own) = &self.columns.coordinates else { return Ok(None) };
+        Ok(Some(Coordinates::Double(Buffer::converted(own, f64::from, checkpoint)?)))
     }
 
     /// Makes room for some more pages, so that a change does not run out of memory half done.
@@ -216,7 +261,7 @@ impl Pages {
             return Ok(());
         }
         let (depth, pages) = (self.depth, pages.max(self.count() / 2));
-        self.doubles().reserve(pages * depth * FANOUT)?;
+        with_buffer!(&mut self.columns.coordinates, own => own.reserve(pages * depth * FANOUT))?;
         let Columns { links, upper_links, lens, least, .. } = &mut self.columns;
         links.reserve(pages * FANOUT)?;
         upper_links.reserve(if upper_links.is_empty() { 0 } else { pages * FANOUT })?;
@@ -234,7 +279,7 @@ impl Pages {
             return page as usize;
         }
         let depth = self.depth;
-        self.doubles().grow(depth * FANOUT);
+        with_buffer!(&mut self.columns.coordinates, own => own.grow(depth * FANOUT));
         let Columns { links, upper_links, lens, least, .. } = &mut self.columns;
         links.grow(FANOUT);
         upper_links.grow(FANOUT.min(upper_links.len()));
@@ -280,9 +325,11 @@ impl Pages {
 
     #[inline]
     pub fn set(&mut self, page: usize, lane: usize, bounds: &[f64]) {
-        for (row, &value) in self.rows_mut(page).iter_mut().zip(bounds) {
-            row[lane] = value;
-        }
+        with_buffer!(&mut self.columns.coordinates, values => {
+            for (row, &value) in rows_of(values, page, self.depth).iter_mut().zip(bounds) {
+                row[lane] = Real::narrowed(value);
+            }
+        });
     }
 
     /// Removes an entry. The last one takes its lane.
@@ -290,7 +337,9 @@ impl Pages {
         self.columns.lens[page] -= 1;
         let last = usize::from(self.columns.lens[page]);
         self.set_link(page, lane, self.links(page).get(last));
-        self.rows_mut(page).iter_mut().for_each(|row| row[lane] = row[last]);
+        with_buffer!(&mut self.columns.coordinates, values => {
+            rows_of(values, page, self.depth).iter_mut().for_each(|row| row[lane] = row[last]);
+        });
     }
 
     /// Whether links may be anything below `ceiling`.
@@ -308,12 +357,11 @@ impl Pages {
     /// Turns pages of points into pages of boxes.
     pub fn allow_boxes(&mut self, checkpoint: &mut Checkpoint) -> Result<()> {
         let size = self.dim * FANOUT;
-        let mut boxes = Buffer::zeroed(2 * self.count() * size)?;
-        for (page, points) in boxes.chunks_mut(2 * size).zip(self.doubles().chunks(size)) {
-            page.chunks_mut(size).for_each(|corner| corner.copy_from_slice(points));
-            checkpoint.spend(8 * size)?;
-        }
-        (self.columns.coordinates, self.depth) = (Coordinates::Double(boxes), 2 * self.dim);
+        self.columns.coordinates = match &self.columns.coordinates {
+            Coordinates::Single(own) => Coordinates::Single(doubled(own, size, checkpoint)?),
+            Coordinates::Double(own) => Coordinates::Double(doubled(own, size, checkpoint)?),
+        };
+        self.depth = 2 * self.dim;
         self.parents.shrink_to_fit();
         Ok(())
     }
