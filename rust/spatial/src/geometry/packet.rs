@@ -4,12 +4,13 @@
 //! as with the roles reversed, so the sums are those of a single query to the last bit.
 
 use fearless_simd::prelude::*;
+use patternkit_core::data::{Matrix, Values};
 use patternkit_core::kernels::vector::Term;
 use patternkit_core::search::Match;
 
 use super::sums::{over_wrapped_gaps, plain_sums};
 use super::{Frame, Geometry, Probe};
-use crate::tree::{Boxes, Corners, FANOUT, Page, Pages, Row, Wide, load, store, with_corners};
+use crate::tree::{Boxes, Corners, FANOUT, Page, Pages, Row, Wide, key, load, store, with_corners};
 
 /// In more dimensions, even close points want mostly different leaves.
 const MAX_AXES: usize = 4;
@@ -25,13 +26,17 @@ pub struct Candidate {
 }
 
 pub struct Packet {
-    /// Only the first `len` are in use.
-    pub members: Vec<Probe>,
     pub len: usize,
     /// The box round the members.
     pub hull: Probe,
+    /// The members in the caller's coordinates, and in those that distances depend on.
+    given: [Row; MAX_AXES],
     coordinates: [Row; MAX_AXES],
     axes: usize,
+    /// Sums settle most distances, so a member's probe is aimed only when it is needed.
+    probes: Vec<Probe>,
+    /// A bit for each that has been.
+    aimed: u32,
 }
 
 impl Packet {
@@ -41,7 +46,9 @@ impl Packet {
 
     pub fn new(geometry: &Geometry) -> Self {
         Self {
-            members: (0..FANOUT).map(|_| Probe::new(geometry)).collect(),
+            probes: (0..FANOUT).map(|_| Probe::new(geometry)).collect(),
+            aimed: 0,
+            given: Default::default(),
             len: 0,
             hull: Probe::new(geometry),
             coordinates: Default::default(),
@@ -49,15 +56,63 @@ impl Packet {
         }
     }
 
-    /// Takes up the first `len` members, which have been aimed at points.
+    /// Takes up some rows of points.
     #[inline]
-    pub fn close(&mut self, len: usize) {
-        self.len = len;
-        self.hull.enclose(&self.members[..len]);
-        for (lane, member) in self.members[..len].iter().enumerate() {
-            let axes = self.coordinates.iter_mut().zip(member.corners().0);
-            axes.for_each(|(row, &value)| row[lane] = value);
+    pub fn take_queries(&mut self, geometry: &Geometry, queries: &Matrix, rows: &[u32]) {
+        for (axis, given) in self.given[..geometry.dim].iter_mut().enumerate() {
+            given
+                .iter_mut()
+                .zip(rows)
+                .for_each(|(own, &row)| *own = queries.get(row as usize, axis));
         }
+        self.close(geometry, rows.len(), matches!(geometry.frame, Frame::Unchanged));
+    }
+
+    /// Takes up the points of a leaf.
+    #[inline]
+    pub fn take_leaf(&mut self, geometry: &Geometry, leaf: Page) {
+        with_corners!(leaf.boxes, Corners { lows, .. } => {
+            // The caller's coordinates come last.
+            for (given, row) in self.given.iter_mut().zip(&lows[lows.len() - geometry.dim..]) {
+                *given = row.map(Into::into);
+            }
+        });
+        self.close(
+            geometry,
+            leaf.len,
+            matches!(geometry.frame, Frame::Unchanged | Frame::Periodic(_)),
+        );
+    }
+
+    #[inline]
+    fn close(&mut self, geometry: &Geometry, len: usize, are_embedded: bool) {
+        (self.len, self.aimed) = (len, 0);
+        let mut floor = key(geometry.floor);
+        if are_embedded {
+            self.coordinates = self.given;
+        } else {
+            for member in 0..len {
+                self.aim(geometry, member);
+                let probe = &self.probes[member];
+                let axes = self.coordinates.iter_mut().zip(probe.corners().0);
+                axes.for_each(|(row, &value)| row[member] = value);
+                floor = floor.max(probe.floor);
+            }
+        }
+        // Spare lanes repeat the first member, and so leave the box as it is.
+        let rows = &mut self.coordinates[..self.axes];
+        for row in &mut *rows {
+            let first = row[0];
+            row[len..].fill(first);
+        }
+        self.hull.enclose(rows, floor);
+    }
+
+    fn aim(&mut self, geometry: &Geometry, member: usize) {
+        let (point, columns) = (self.given.each_ref().map(|row| row[member]), geometry.dim);
+        let point = Matrix { values: Values::F64(&point[..columns]), rows: 1, columns };
+        self.probes[member].aim(geometry, &point, 0);
+        self.aimed |= 1 << member;
     }
 
     /// The sum from each member to one entry of a page.
@@ -96,7 +151,10 @@ impl Packet {
             Some(distance) => distance,
             None => {
                 let (leaf, lane) = (leaves.page(candidate.leaf as usize), candidate.lane as usize);
-                self.members[member].distance(geometry, leaf, lane, sum)
+                if self.aimed >> member & 1 == 0 {
+                    self.aim(geometry, member);
+                }
+                self.probes[member].distance(geometry, leaf, lane, sum)
             }
         };
         Match { distance, id: candidate.id as usize }

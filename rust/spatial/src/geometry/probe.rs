@@ -1,11 +1,12 @@
 //! One query, and its reference distance to single entries.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, prelude::*};
 use patternkit_core::data::Matrix;
 use patternkit_core::kernels::vector::Buffers;
+use patternkit_core::runtime::simd;
 
 use super::{Frame, Geometry, periodic, sphere};
-use crate::tree::{Keys, Page, key};
+use crate::tree::{Keys, Page, Row, key, load};
 
 /// In keys, this is more than one part in 2¹⁶, even after a lane's number replaces the last bits.
 const MARGIN: i32 = 64;
@@ -21,7 +22,7 @@ pub struct Probe {
     pub is_point: bool,
     /// Whether its sums are plain sums of squares.
     pub is_plain: bool,
-    floor: i32,
+    pub(super) floor: i32,
     closest: [Vec<f64>; 2],
     buffers: Buffers,
 }
@@ -56,19 +57,16 @@ impl Probe {
         });
     }
 
-    /// Becomes the tightest box round some points. It then serves only to prune.
+    /// Becomes the tightest box round sixteen points, given axis by axis. It then serves only to prune.
     #[inline]
-    pub fn enclose(&mut self, points: &[Self]) {
+    pub(super) fn enclose(&mut self, points: &[Row], floor: i32) {
         let half = self.bounds.len() / 2;
-        for axis in 0..self.axes {
-            let values = points.iter().map(|point| point.bounds[axis]);
-            (self.bounds[axis], self.bounds[half + axis]) =
-                values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), own| {
-                    (if own < low { own } else { low }, if own > high { own } else { high })
-                });
-        }
-        self.is_point = false;
-        self.floor = points.iter().map(|point| point.floor).max().unwrap_or(0);
+        let (starts, ends) = self.bounds.split_at_mut(half);
+        dispatch!(simd::level(), simd => for ((start, end), row) in starts.iter_mut().zip(ends).zip(points) {
+            let [first, second] = load(simd, row);
+            (*start, *end) = (first.min(second).reduce_min(), first.max(second).reduce_max());
+        });
+        (self.is_point, self.floor) = (false, floor);
     }
 
     /// Says that nothing beyond `radius` matters. Space is then flat to a query far from its seams.

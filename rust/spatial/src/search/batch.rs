@@ -22,7 +22,7 @@ const MAX_TASK_QUERIES: usize = 4096;
 /// Packets pay up to this `k`, and if there is a query for every so many items. Each axis
 /// halves that number.
 const MAX_PACKET_K: usize = 64;
-const ITEMS_PER_PACKED_QUERY: usize = 64;
+const ITEMS_PER_PACKED_QUERY: usize = 32;
 /// After packets have failed several times running, this many groups go without.
 const MAX_PAUSE: usize = 64;
 
@@ -126,15 +126,13 @@ impl Index {
                 batch.prefetch(task, (turn + 1) * FANOUT, FANOUT);
                 let mut open = (1 << group.len()) - 1;
                 if let Some(packets) = packets.as_mut().filter(|_| turn >= resumes_at) {
-                    for (member, &query) in packets.packet.members.iter_mut().zip(group) {
-                        member.aim(&self.geometry, queries, query as usize);
-                        output.prefetch(query as usize);
-                    }
-                    packets.packet.close(group.len());
-                    let settled = open & packets.search(self, scope, checkpoint)?;
+                    group.iter().for_each(|&query| output.prefetch(query as usize));
+                    packets.packet.take_queries(&self.geometry, queries, group);
+                    let settled = open & packets.search(self, group, scope, checkpoint)?;
                     for member in each_lane(settled) {
+                        let query = group[member] as usize;
                         output
-                            .fill(group[member] as usize, packets.matches(self, member, scope))?;
+                            .fill(query, packets.matches(self, member, scope.radius_of(query)))?;
                     }
                     open ^= settled;
                     let has_paid = open.count_ones() < settled.count_ones();

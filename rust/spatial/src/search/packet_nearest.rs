@@ -55,14 +55,15 @@ impl PacketFinder {
     pub fn search(
         &mut self,
         index: &Index,
+        queries: &[u32],
         scope: Scope,
         checkpoint: &mut Checkpoint,
     ) -> Result<u64> {
         let (geometry, packet) = (&index.geometry, &self.packet);
         let mut limits = [0; FANOUT];
         let mut last = (f64::NAN, 0);
-        for (limit, member) in limits.iter_mut().zip(&packet.members[..packet.len]) {
-            let radius = scope.radius_of(member.number);
+        for (limit, &query) in limits.iter_mut().zip(queries) {
+            let radius = scope.radius_of(query as usize);
             if radius != last.0 {
                 last = (radius, packet.hull.reach(key(geometry.sum_at(radius))));
             }
@@ -78,9 +79,8 @@ impl PacketFinder {
 
     /// The matches of a settled member, ordered by (distance, id).
     #[inline]
-    pub fn matches(&mut self, index: &Index, member: usize, scope: Scope) -> &[Match] {
+    pub fn matches(&mut self, index: &Index, member: usize, cutoff: f64) -> &[Match] {
         let Self { packet, candidates, ranks, matches, .. } = self;
-        let cutoff = scope.radius_of(packet.members[member].number);
         let (mut is_ordered, mut last) = (true, -1.0);
         matches.clear();
         for Rank(row) in &ranks[..ranks.len() - 1] {

@@ -9,7 +9,6 @@
 use std::sync::OnceLock;
 
 use fearless_simd::{dispatch, prelude::*};
-use patternkit_core::data::{Matrix, Values};
 use patternkit_core::error::{Error, Result};
 use patternkit_core::runtime::{Checkpoint, Run, memory, simd};
 use patternkit_core::search::{Match, Pair, PairReader, Pairs};
@@ -112,19 +111,12 @@ impl<'a> Pairer<'a> {
         checkpoint: &mut Checkpoint,
     ) -> Result<()> {
         let Index { tree, geometry, .. } = self.index;
-        let (home, dim) = (tree.leaves.page(own), geometry.dim);
+        let home = tree.leaves.page(own);
         if home.len == 0 {
             return Ok(());
         }
-        let (mut ids, mut point) = ([0; FANOUT], [0.0; FANOUT]);
-        for (lane, member) in self.packet.members[..home.len].iter_mut().enumerate() {
-            // The caller's coordinates come last.
-            (0..dim).for_each(|axis| point[axis] = home.side(tree.dim - dim + axis, lane).0);
-            let point = Matrix { values: Values::F64(&point[..dim]), rows: 1, columns: dim };
-            member.aim(geometry, &point, 0);
-            ids[lane] = home.link(lane);
-        }
-        self.packet.close(home.len);
+        let ids = std::array::from_fn(|lane| home.link(lane));
+        self.packet.take_leaf(geometry, home);
         self.packet.hull.confine(geometry, self.radius);
         let limit = self.packet.hull.reach(self.edge);
         dispatch!(simd::level(), simd => {
