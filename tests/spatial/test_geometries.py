@@ -133,3 +133,37 @@ def test_a_call_for_numbers_names_the_index_that_geometries_need():
         build_index([[0, 0]], "haversine")
     with pytest.raises(ValueError, match="query_radius"):
         GeometryIndex(towns).query_predicate(towns, "dwithin")
+
+
+def test_ids_replace_row_numbers_in_every_answer(tmp_path):
+    rng = np.random.default_rng(0)
+    items, queries, ids = shapes(rng, 60), shapes(rng, 20), 3 * rng.permutation(60) + 2
+    GeometryIndex(items, ids=ids).save(tmp_path / "index")
+    index, plain = GeometryIndex.load(tmp_path / "index"), GeometryIndex(items[ids.argsort()])
+    assert index.ids.tolist() == sorted(ids)
+
+    def renamed(rows):
+        return np.where(rows == NO_MATCH, NO_MATCH, 3 * (rows % 60) + 2)
+
+    rows = np.arange(5, 40)
+    for ours, theirs in [
+        (None, None),
+        (renamed(rows), rows),
+        (np.arange(99) > 9, np.arange(3, 33)),
+    ]:
+        for method, args in [
+            ("query", (queries, 4)),
+            ("query_self", (70,)),
+            ("query_radius", (queries, 3)),
+            ("query_predicate", (queries, "intersects")),
+        ]:
+            expected = getattr(plain, method)(*args, allowed=theirs)
+            found = getattr(index, method)(*args, allowed=ours)
+            assert_same(found, expected._replace(indices=renamed(expected.indices)))
+        first, second, distances = plain.query_pairs(1, allowed=theirs)
+        assert_same(
+            index.query_pairs(1, allowed=ours), [renamed(first), renamed(second), distances]
+        )
+    for wrong in ([1, 1], [0], [-1, 2]):
+        with pytest.raises(ValueError, match="id"):
+            GeometryIndex(items[:2], ids=wrong)

@@ -71,3 +71,25 @@ def test_lengths_labelled_in_another_order_are_refused():
         KDTree(atoms, boxsize=lengths)
     tree = KDTree(atoms, "manhattan", boxsize=lengths[["x", "y"]])
     assert tree.query_pairs(9).distances.tolist() == [2.5]
+
+
+@pytest.mark.parametrize("batch", [1, 40, 900])
+@pytest.mark.parametrize("starts_empty", [False, True])
+def test_float32_stays_float32_through_changes(batch, starts_empty):
+    rng = np.random.default_rng(0)
+    X, new = rng.random((2000, 3), np.float32), rng.random((3, batch, 3), np.float32)
+    narrow, wide = RTree(X[:0] if starts_empty else X, dim=3), RTree(X.astype(np.float64))
+    if starts_empty:
+        narrow.insert(X[:9])
+        narrow.insert(X[9:])
+    for tree in (narrow, wide):
+        tree.insert(new[0].tolist())
+        tree.update(np.arange(batch), new[1])
+        tree.delete(np.arange(batch) + 1000)
+        tree.insert([0, 0, 0, 0.5, 0.5, 0.25])
+    assert narrow._tree.arrays()["leaves"]["coordinates"].dtype == np.float32
+    assert_same(narrow.query(X, 3), wide.query(X, 3))
+    for tree in (narrow, wide):
+        tree.update(np.arange(batch), new[2].astype(np.float64) / 3)
+        tree._tree.verify()
+    assert_same(narrow.query(X, 3), wide.query(X, 3))

@@ -74,7 +74,7 @@ QUESTIONS = {
     **dict.fromkeys(["query_box", "count_box"], _in_boxes),
     **dict.fromkeys(["predict", "predict_proba", "predict_log_proba", "transform"], _plainly),
     **dict.fromkeys(["decision_function", "kneighbors", "matches", "log_discriminants"], _plainly),
-    **dict.fromkeys(["mahalanobis", "p_values", "score_samples"], _plainly),
+    **dict.fromkeys(["mahalanobis", "p_values", "score_samples", "query_predicate"], _plainly),
 }
 
 
@@ -251,6 +251,7 @@ CATALOGUE = [
     Entry(spatial.RTree, "vectors", alone),
     Entry(spatial.RTree.from_boxes, "boxes", alone),
     Entry(spatial.GeoIndex, "signal", lambda call, X, y: call(lat=X, lon=X), traits="absolute"),
+    Entry(spatial.GeometryIndex, "geometries", alone, traits="gaps"),
     Entry(logic.Description.covering, "vectors", alone, 1, "gaps"),
     Entry(logic.DescriptionClassifier, "vectors", fitted, 1, "gaps"),
     *for_each_metric(preprocessing.DistanceFeatures, fitted, 1, prototypes=1),
@@ -303,7 +304,6 @@ EXEMPT = {
     **dict.fromkeys(["set_simd_level", "simd_level", "simd_levels"], "see test_package.py"),
     **dict.fromkeys(["Alignments", "Records", "Sites"], _RESULT),
     "read": "it takes a file; see tests/sequences",
-    "GeometryIndex": "it takes only geometries; see tests/spatial/test_geometries.py",
     "MaxAbsScaler": "it is scikit-learn's",
     "plot": "it draws what other calls return; see tests/plot",
     "distributed": "it needs a cluster; tests/distributed holds it to the local calls' answers",

@@ -17,6 +17,7 @@ BUSY = {
     "strings": (600, 5),
     "dna": (400, 8),
     "labels": (900,),
+    "geometries": (300,),
 }
 #: Shapes at which a call that compares all pairs takes many seconds.
 LONG = {
@@ -28,6 +29,7 @@ LONG = {
     "strings": (5000, 500),
     "dna": (20_000, 20),
     "labels": (100_000,),
+    "geometries": (20_000,),
 }
 
 
@@ -41,6 +43,11 @@ def sample(kind, count=24, width=4):
         return rng.permutation(y), y
     if kind == "signal":
         return rng.integers(1, 13, count).astype(float), y
+    if kind == "geometries":
+        import shapely
+
+        starts = rng.integers(1, 4 * int(count**0.5) + 2, (count, 1, 2))
+        return shapely.linestrings(starts + np.array([[0, 0], [2, 1]])), y
     if kind == "text":
         return _bases(rng, count), y
     if kind in ("strings", "dna"):

@@ -5,11 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import shapely
 from scipy.spatial import KDTree as SciPyTree
 
 from benchmarks.cliffs.cell import Cell, Race
 from patternkit.preprocessing import KNeighborsTransformer
-from patternkit.spatial import KDTree, ScanIndex
+from patternkit.spatial import GeometryIndex, KDTree, ScanIndex
 
 Make = Callable[[int], Any]
 
@@ -61,6 +62,64 @@ def few_ids(kind: Any, count: int) -> Race:
     )
 
 
+def far_ids(count: int) -> Race:
+    X, query = uniform(200_000), np.zeros(3)
+    tree, ids = KDTree(X), X.sum(axis=1).argsort()[-count:]
+    return Race(
+        lambda: tree.query(query, allowed=ids),
+        {"NumPy": lambda: ids[np.linalg.norm(X[ids] - query, axis=1).argmin()]},
+    )
+
+
+def heavy_tails(count: int, dim: int, seed: int) -> Any:
+    return np.random.default_rng(seed).standard_cauchy((count, dim))
+
+
+def ties(count: int, dim: int, seed: int) -> Any:
+    return (uniform(count, dim, seed) * 50_000 ** (1 / dim)).round()
+
+
+def batch(make: Callable[..., Any], dim: int, count: int) -> Race:
+    """From a few queries, each with a search of its own, to so many that they share one."""
+    X, queries = make(50_000, dim, 0), make(count, dim, 1)
+    tree, scipy = KDTree(X), SciPyTree(X)
+    return Race(
+        lambda: tree.query(queries, 3), {"SciPy": lambda: scipy.query(queries, 3, workers=-1)}
+    )
+
+
+def segments(count: int, length: float) -> Any:
+    starts = uniform(count, 2)
+    return shapely.linestrings(np.stack([starts, starts + length * uniform(count, 2, 3)], axis=1))
+
+
+GEOMETRIES: dict[str, Make] = {
+    "short": partial(segments, length=0.01),
+    "long": partial(segments, length=0.5),
+    "copies": lambda count: segments(10, 0.01).repeat(count // 10),
+    "round": lambda count: shapely.buffer(shapely.points(uniform(count, 2)), 0.01, quad_segs=32),
+}
+
+
+def among_shapes(method: str, make: Make, count: int) -> Race:
+    shapes, points = make(count), shapely.points(uniform(count, 2, 1))
+    index, peer = GeometryIndex(shapes), shapely.STRtree(shapes)
+    ours, theirs = {
+        "nearest": (lambda: index.query(points), lambda: peer.query_nearest(points)),
+        "radius": (
+            lambda: index.query_radius(points, 0.01),
+            lambda: shapely.distance(
+                *map(np.take, (points, shapes), peer.query(points, "dwithin", 0.01))
+            ),
+        ),
+        "intersects": (
+            lambda: index.query_predicate(points),
+            lambda: peer.query(points, "intersects"),
+        ),
+    }[method]
+    return Race(ours, {"shapely": theirs})
+
+
 def region(kind: Any, dim: int, queries: int, percent: int) -> Race:
     X, near = uniform(100_000, dim), uniform(queries, dim, 1)
     index, mask = kind(X), X[:, 0] < percent / 100
@@ -94,14 +153,31 @@ CELLS = [
     *(Cell(f"self/{name}", partial(others, make), SIZES, 1.1) for name, make in SHAPES.items()),
     Cell("self/periodic", partial(others, uniform, boxsize=1), SIZES, 1.1),
     Cell("graph/k", graph, (1, 15, 16, 63, 64, 200), 1.2),
+    *(
+        Cell(
+            f"batch/{name}-{dim}d",
+            partial(batch, make, dim),
+            (511, 512, 3_000, 6_000, 13_000, 50_000),
+        )
+        for name, make in (("uniform", uniform), ("heavy-tails", heavy_tails), ("ties", ties))
+        for dim in (2, 4, 5)
+    ),
     *(Cell(f"mahalanobis/outlier-{n}", partial(outlier, n), (10_000, 200_000)) for n in (1, 3)),
-    Cell("allowed/ids/tree", partial(few_ids, KDTree), (10, 256, 257, 3_000, 3_200, 50_000)),
+    Cell(
+        "allowed/ids/tree", partial(few_ids, KDTree), (10, 256, 1024, 1025, 16_384, 16_385, 50_000)
+    ),
+    Cell("allowed/far-ids/tree", far_ids, (10, 1024, 1025, 3_000, 3_200, 50_000)),
     Cell("allowed/ids/scan", partial(few_ids, ScanIndex), (10, 6_000, 6_200, 50_000)),
     Cell("allowed/region/tree", partial(region, KDTree, 2, 10_000), PERCENTS),
     Cell("allowed/region/scan", partial(region, ScanIndex, 16, 100), PERCENTS),
     *(
         Cell(f"pairs/{name}", partial(pairs, SHAPES[name]), (10_000, 100_000, 1_000_000))
         for name in ("uniform", "grid")
+    ),
+    *(
+        Cell(f"geometries/{method}/{name}", partial(among_shapes, method, make), (200, 2_000), 2)
+        for method in ("nearest", "radius", "intersects")
+        for name, make in GEOMETRIES.items()
     ),
     Cell("radii", own_radii, (500, 520, 20_000)),
 ]

@@ -19,6 +19,7 @@ from .._data import (
     require_same_column_order,
 )
 from .._results import Matches, Neighbors, numbered
+from .._typing import ColumnLike, PatternsLike
 from .._versions import State
 from .dataset import Dataset
 from .search import Radius
@@ -47,11 +48,11 @@ class CartesianTree(TreeIndex):
 
     def query(
         self,
-        X: Any,
+        X: PatternsLike,
         k: int = 1,
         *,
         max_distance: Radius | None = None,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Neighbors:
@@ -69,10 +70,10 @@ class CartesianTree(TreeIndex):
 
     def query_radius(
         self,
-        X: Any,
+        X: PatternsLike,
         r: Radius,
         *,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Matches:
@@ -86,7 +87,8 @@ class CartesianTree(TreeIndex):
 
         Parameters
         ----------
-        x : one query
+        x : array-like
+            One query.
 
         Returns
         -------
@@ -110,7 +112,7 @@ class CartesianTree(TreeIndex):
         boxes: ArrayLike,
         predicate: Predicate = "intersects",
         *,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Matches:
@@ -149,7 +151,7 @@ class CartesianTree(TreeIndex):
         boxes: ArrayLike,
         predicate: Predicate = "intersects",
         *,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Any:
@@ -163,6 +165,7 @@ class CartesianTree(TreeIndex):
         Returns
         -------
         ndarray of int64, or an int for one box
+            The counts.
 
         Examples
         --------

@@ -26,6 +26,7 @@ class KDTree(CartesianTree):
     Parameters
     ----------
     X : array-like of shape (points, dim)
+        The points.
     metric : str
         "euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski", "seuclidean" or
         "mahalanobis".
@@ -33,7 +34,8 @@ class KDTree(CartesianTree):
         Makes space periodic: an axis wraps round after this length, or never if it is 0 or
         infinite. Points, queries and boxes may lie anywhere, and the nearest image counts.
     n_jobs : int, optional
-        The number of threads, for building and for any query that names none.
+        How many cores to use, for building and for any query that names none. By default, all that
+        the process may use.
     **params
         `p`, `w`, `V` or `VI`. If `V` or `VI` is needed and not given, it is estimated from `X`.
 

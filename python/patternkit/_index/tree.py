@@ -14,6 +14,7 @@ from .._data import Filter, Floats, Ids, Numbering, RowOrder, as_ids, as_integer
 from .._native import Metric, SpatialIndex, note_fork
 from .._results import Matches
 from .._runtime import Settings, drive
+from .._typing import ColumnLike, PatternsLike
 from .._versions import State
 from .base import Index, MutableIndex
 from .search import Found, Limits, Reals, Search, aligned
@@ -152,7 +153,9 @@ class TreeIndex(Index):
         if tree is not None and tree["layout"] == LAYOUT:
             self._space, self._n_jobs = space, as_jobs(state["n_jobs"])
             as_integer(tree["next_id"], "next_id", 0)
-            self._tree = SpatialIndex.open(space, aligned(tree), _mapping_of(tree["leaves"]["links"]))
+            self._tree = SpatialIndex.open(
+                space, aligned(tree), _mapping_of(tree["leaves"]["links"])
+            )
         else:
             items = state if tree is None else _items_of_layout_1(tree, space[0], extra_axes)
             rows, next_id = as_matrix(items["rows"], "rows"), items["next_id"]
@@ -188,7 +191,7 @@ class MutableTree(TreeIndex, MutableIndex):
 
     __slots__ = ()
 
-    def insert(self, items: Any, ids: Any = None) -> Any:
+    def insert(self, items: PatternsLike, ids: ColumnLike | None = None) -> Any:
         chosen = self._tree.insert_one(items, ids)
         if chosen is None:
             return super().insert(items, ids)
@@ -196,11 +199,11 @@ class MutableTree(TreeIndex, MutableIndex):
             self._numbering = self._numbering.with_own_ids()
         return chosen
 
-    def update(self, ids: Any, items: Any) -> None:
+    def update(self, ids: ColumnLike, items: PatternsLike) -> None:
         if self._tree.update_one(ids, items) is None:
             super().update(ids, items)
 
-    def delete(self, ids: Any) -> None:
+    def delete(self, ids: ColumnLike) -> None:
         if self._tree.delete_one(ids) is None:
             super().delete(ids)
 

@@ -29,12 +29,12 @@ from .._index import (
     padded,
     ranked,
     rows_of,
-    without_own,
 )
 from .._results import Matches, Neighbors
+from .._runtime import allocate_neighbors
 from .._versions import Format
 from ..spatial import GeoIndex, RTree
-from . import _cells
+from . import _cells, _graph
 from ._cells import OUT_OF_REACH
 from ._tasks import keep, later, run, spread
 
@@ -73,15 +73,41 @@ class SpaceShards:
             client, model, shards, run(client, [later(_cells.outline_of, s) for s in shards])
         )
 
-    def items(self) -> _cells.Items:
-        """All of them, in order of id."""
-        items = _cells.joined(*run(self.client, [later(_cells.items_of, s) for s in self.shards]))
-        return items.take(items.ids.argsort())
+    @property
+    def ids(self) -> Ids:
+        """Those of all the items, in any order."""
+        return np.concatenate(self._ids_by_shard())
 
-    def nearest_others(self, k: int, max_distance: Any, *more: Any) -> Neighbors:
-        ids, rows = self.items()
-        reach = as_radii(max_distance, "max_distance", len(ids))
-        return without_own(self.nearest(rows, reach, k + 1, *more), ids)
+    def _ids_by_shard(self) -> list[Ids]:
+        return run(self.client, [later(_cells.ids_of, shard) for shard in self.shards])
+
+    def nearest_others(
+        self, k: int, max_distance: Any, allowed: Any, n_jobs: Any, progress: bool
+    ) -> Neighbors:
+        """Each shard answers for its own items, and sends the others only those near its edge."""
+        by_shard = self._ids_by_shard()
+        ids = np.sort(np.concatenate(by_shard))
+        cutoff, radii = as_radii(max_distance, "max_distance", len(ids))
+        whole, settings = allocate_neighbors((len(ids), k)), (cutoff, n_jobs, None)
+        places = [ids.searchsorted(own) for own in by_shard]
+        homes, visits = [], []
+        for cell, (shard, rows) in enumerate(zip(self.shards, places, strict=True)):
+            limits = Limits(None if radii is None else radii[rows], allowed)
+            outlines = [None if other == cell else o for other, o in enumerate(self.outlines)]
+            both = later(_graph.at_home, shard, rows, limits, k + 1, outlines, settings)
+            homes.append(later(getitem, both, 0))
+            visits.append([later(getitem, both, 1 + other) for other in range(len(outlines))])
+        replies = [
+            later(_graph.for_visitors, shard, allowed, k + 1, settings, *visitors)
+            for shard, *visitors in zip(self.shards, *visits, strict=True)
+        ]
+        tasks = [
+            later(_graph.merged, shard, home, n_jobs, *(later(getitem, r, cell) for r in replies))
+            for cell, (shard, home) in enumerate(zip(self.shards, homes, strict=True))
+        ]
+        for rows, part in zip(places, run(self.client, tasks, progress), strict=True):
+            whole.distances[rows], whole.indices[rows] = part
+        return whole
 
     def nearest(
         self, queries: Floats, reach: Any, k: int, allowed: Any, n_jobs: Any, progress: bool

@@ -37,6 +37,10 @@ def items_of(shard: Shard) -> Items:
     return Items(ids + shard.offset, rows)
 
 
+def ids_of(shard: Shard) -> Ids:
+    return items_of(shard).ids
+
+
 def sample(shard: Shard, stride: int) -> Items:
     """Items come leaf by leaf, so a stride spreads the sample evenly."""
     return items_of(shard).take(np.arange(0, len(shard.index), stride))

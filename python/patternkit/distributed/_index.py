@@ -140,8 +140,7 @@ class ShardedIndex(Router):
         """The ids of all the items, ascending."""
         if not self._numbering.has_own_ids:
             return np.arange(len(self), dtype=np.int64)
-        is_tree = isinstance(self._shards, SpaceShards)
-        return np.sort(self._shards.items().ids if is_tree else self._shards.ids)
+        return np.sort(self._shards.ids)
 
     def query(
         self,

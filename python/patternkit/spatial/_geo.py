@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from .._data import BY_POSITION, RowOrder, require_aligned
 from .._index import MutableTree, Radius, Rows, Space
 from .._results import Matches, Neighbors, numbered
-from .._typing import ColumnLike
+from .._typing import ColumnLike, PatternsLike
 from .._versions import State
 from ._places import as_boxes, as_places
+from ._shapes import Shape
 
 _SPHERE: Space = 2, None, None
 #: The tree holds each place as a unit vector, before its latitude and longitude.
@@ -30,10 +31,12 @@ class GeoIndex(MutableTree):
     points : GeoSeries or shapely points, optional
         In place of `lat` and `lon`, here and in every method. Their x is the longitude.
     lat, lon : sequences of numbers
+        The latitude and longitude of each place.
     ids : integers, optional
         A unique id in [0, ``NO_MATCH``) for each place. By default, row numbers.
     n_jobs : int, optional
-        The number of threads, for building and for any query that names none.
+        How many cores to use, for building and for any query that names none. By default, all that
+        the process may use.
 
     Examples
     --------
@@ -46,7 +49,7 @@ class GeoIndex(MutableTree):
 
     def __init__(
         self,
-        points: Any = None,
+        points: PatternsLike | Shape | None = None,
         *,
         lat: ArrayLike | None = None,
         lon: ArrayLike | None = None,
@@ -63,13 +66,13 @@ class GeoIndex(MutableTree):
 
     def query(
         self,
-        X: Any = None,
+        X: PatternsLike | Shape | None = None,
         k: int = 1,
         *,
         lat: ArrayLike | None = None,
         lon: ArrayLike | None = None,
         max_distance: Radius | None = None,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Neighbors:
@@ -85,6 +88,7 @@ class GeoIndex(MutableTree):
         Returns
         -------
         Neighbors
+            For one query, it has no leading axis. Unfilled places hold ``inf`` and ``NO_MATCH``.
 
         Examples
         --------
@@ -104,7 +108,11 @@ class GeoIndex(MutableTree):
         )
 
     def iter_nearest(
-        self, x: Any = None, *, lat: float | None = None, lon: float | None = None
+        self,
+        x: PatternsLike | Shape | None = None,
+        *,
+        lat: float | None = None,
+        lon: float | None = None,
     ) -> Iterator[tuple[float, int]]:
         """Yield every place, nearest first, as `RTree.iter_nearest` does.
 
@@ -116,6 +124,7 @@ class GeoIndex(MutableTree):
         Returns
         -------
         iterator of (metres, id)
+            It works only as far as asked.
 
         Examples
         --------
@@ -130,12 +139,12 @@ class GeoIndex(MutableTree):
 
     def query_radius(
         self,
-        X: Any = None,
-        r: Any = None,
+        X: PatternsLike | Shape | None = None,
+        r: Radius | None = None,
         *,
         lat: ArrayLike | None = None,
         lon: ArrayLike | None = None,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Matches:
@@ -151,6 +160,7 @@ class GeoIndex(MutableTree):
         Returns
         -------
         Matches
+            A row for each query.
 
         Examples
         --------
@@ -170,12 +180,12 @@ class GeoIndex(MutableTree):
 
     def count_radius(
         self,
-        X: Any = None,
-        r: Any = None,
+        X: PatternsLike | Shape | None = None,
+        r: Radius | None = None,
         *,
         lat: ArrayLike | None = None,
         lon: ArrayLike | None = None,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Any:
@@ -189,6 +199,7 @@ class GeoIndex(MutableTree):
         Returns
         -------
         ndarray of int64, or an int for one query
+            The counts.
 
         Examples
         --------
@@ -206,7 +217,7 @@ class GeoIndex(MutableTree):
         west: ArrayLike,
         north: ArrayLike,
         east: ArrayLike,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Matches:
@@ -223,6 +234,7 @@ class GeoIndex(MutableTree):
         Returns
         -------
         Matches
+            A row for each query.
 
         Examples
         --------
@@ -240,7 +252,7 @@ class GeoIndex(MutableTree):
         west: ArrayLike,
         north: ArrayLike,
         east: ArrayLike,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Any:
@@ -254,6 +266,7 @@ class GeoIndex(MutableTree):
         Returns
         -------
         ndarray of int64, or an int for one box
+            The counts.
 
         Examples
         --------
@@ -266,7 +279,7 @@ class GeoIndex(MutableTree):
 
     def insert(
         self,
-        items: Any = None,
+        items: PatternsLike | Shape | None = None,
         ids: ColumnLike | None = None,
         *,
         lat: ArrayLike | None = None,
@@ -284,6 +297,7 @@ class GeoIndex(MutableTree):
         Returns
         -------
         ndarray of int64, or an int for one place
+            The ids of the new places.
 
         Examples
         --------
@@ -302,7 +316,7 @@ class GeoIndex(MutableTree):
     def update(
         self,
         ids: ColumnLike,
-        items: Any = None,
+        items: PatternsLike | Shape | None = None,
         *,
         lat: ArrayLike | None = None,
         lon: ArrayLike | None = None,

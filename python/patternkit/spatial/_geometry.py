@@ -6,14 +6,27 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._data import Filter, Ids, Numbering, RowOrder, as_geometries, as_jobs, import_shapely
+from .._data import (
+    Filter,
+    Ids,
+    Numbering,
+    RowOrder,
+    as_filter,
+    as_geometries,
+    as_ids,
+    as_jobs,
+    import_shapely,
+    require_aligned,
+)
 from .._index import Found, Index, Search
+from .._native import admit_ids
 from .._results import Matches
 from .._runtime import Settings, drive
+from .._typing import ColumnLike, PatternsLike
 from .._versions import State
 from ._geometry_search import GeometrySearch, Layer
 from ._rtree import RTree
-from ._shapes import PREDICATES, Shapes
+from ._shapes import PREDICATES, Shape, Shapes
 
 GeometryPredicate: TypeAlias = Literal[
     "intersects",
@@ -32,17 +45,20 @@ class GeometryIndex(Index):
     """Exact nearest, radius, pair and predicate search among shapely geometries.
 
     Distances and predicates are shapely's: in the plane, in the units of the coordinates, and 0
-    between geometries that meet. Results are ordered by (distance, id), where an id is a row
-    number. Queries are geometries too. The index can be pickled or saved, and can be queried
-    from many threads at once. It needs the extra ``geometry``.
+    between geometries that meet. Results are ordered by (distance, id). Queries are geometries too.
+    The index can be pickled or saved, and can be queried from many threads at once. It needs the
+    extra ``geometry``.
 
     Parameters
     ----------
     geometries : GeoSeries, GeoDataFrame, or array or list of shapely geometries
         One that is missing or empty keeps its row and is never matched. With a geographic CRS only
         `query_predicate` is allowed, since degrees are not distances.
+    ids : integers, optional
+        A unique id in [0, ``NO_MATCH``) for each geometry. By default, row numbers.
     n_jobs : int, optional
-        The number of threads, for building and for any query that names none.
+        How many cores to use, for building and for any query that names none. By default, all that
+        the process may use.
 
     Examples
     --------
@@ -52,36 +68,50 @@ class GeometryIndex(Index):
     Neighbors(distances=array([1.]), indices=array([1]))
     """
 
-    __slots__ = ("_crs", "_items", "_tree")
+    __slots__ = ("_crs", "_items", "_tree", "_width")
     _noun = "geometries"
     _can_map = False
 
-    def __init__(self, geometries: Any, *, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, geometries: PatternsLike, *, ids: ColumnLike | None = None, n_jobs: int | None = None
+    ) -> None:
         shapes, crs, is_single = as_geometries(geometries, "geometries")
         if is_single:
             raise TypeError("geometries must be a collection, not one geometry; write [geometry]")
-        self._build(shapes, crs, n_jobs)
-        self._numbering = Numbering.of(None, RowOrder.of(geometries))
+        require_aligned(geometries=geometries, ids=ids)
+        given = None if ids is None else as_ids(ids)
+        self._build(shapes, crs, given, n_jobs)
+        self._numbering = Numbering.of(given, RowOrder.of(geometries))
 
-    def _build(self, shapes: Shapes, crs: Any, n_jobs: int | None) -> None:
+    def _build(self, shapes: Shapes, crs: Any, ids: Ids | None, n_jobs: int | None) -> None:
         self._crs, self._n_jobs = crs, as_jobs(n_jobs)
-        self._items = items = Layer.of(shapes, "geometries", self._n_jobs)
-        self._tree = RTree(items.boxes_of(items.present), dim=2, ids=items.present, n_jobs=n_jobs)
+        self._width = admit_ids(ids, len(shapes), 0, None)
+        items = Layer.of(shapes, "geometries", self._n_jobs)
+        self._items = items = items if ids is None else items.numbered(ids)
+        boxes = items.boxes_of(items.present)
+        self._tree = RTree(boxes, dim=2, ids=items.ids_at(items.present), n_jobs=n_jobs)
 
     def __len__(self) -> int:
         return len(self._items.shapes)
 
     @property
     def ids(self) -> Ids:
-        """The ids of all the geometries: their row numbers."""
-        return np.arange(len(self), dtype=np.int64)
+        """The ids of all the geometries, ascending."""
+        return self._items.ids_at(np.arange(len(self), dtype=np.int64))
+
+    def _next_id(self) -> int:
+        return self._width
+
+    def _filter(self, allowed: Any) -> Filter | None:
+        rows = len(self) if self._items.ids is None else None
+        return as_filter(allowed, rows, self._numbering, self._width)
 
     def query_predicate(
         self,
-        geometries: Any,
+        geometries: PatternsLike | Shape,
         predicate: GeometryPredicate = "intersects",
         *,
-        allowed: Any = None,
+        allowed: ColumnLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Matches:
@@ -90,6 +120,7 @@ class GeometryIndex(Index):
         Parameters
         ----------
         geometries : collection of geometries, or one
+            The queries.
         predicate : str
             "intersects", "within", "contains", "contains_properly", "covers", "covered_by",
             "overlaps", "crosses" or "touches". So "within" finds the polygons that hold a point.
@@ -116,7 +147,7 @@ class GeometryIndex(Index):
         n_jobs = self._jobs(n_jobs)
         search, _ = self._bind(geometries, "geometries", n_jobs, False)
         driver = partial(search.related, predicate, self._filter(allowed))
-        return drive(driver, 0, n_jobs, progress).with_width(len(self))
+        return drive(driver, 0, n_jobs, progress).with_width(self._width)
 
     def _bind(
         self, X: Any, name: str, n_jobs: int | None, measures: bool
@@ -143,7 +174,9 @@ class GeometryIndex(Index):
         firsts = self._items
         if allowed is not None:
             ids = np.flatnonzero(allowed) if allowed.dtype == np.uint8 else allowed
-            firsts = firsts._replace(present=np.intersect1d(firsts.present, ids).astype(np.int64))
+            firsts = firsts._replace(
+                present=firsts.present[np.isin(firsts.ids_at(firsts.present), ids)]
+            )
         return GeometrySearch(self._tree, self._items, firsts).pairs(allowed, settings)
 
     def _export(self) -> State:
@@ -152,6 +185,7 @@ class GeometryIndex(Index):
             "wkb": np.frombuffer(b"".join(encoded), np.uint8),
             "ends": np.cumsum([0, *map(len, encoded)]),
             "crs": None if self._crs is None else self._crs.to_wkt(),
+            "ids": self._items.ids,
             "n_jobs": self._n_jobs,
             **self._numbering.export(),
         }
@@ -167,7 +201,8 @@ class GeometryIndex(Index):
                 crs = CRS.from_wkt(crs)
         except (shapely.errors.ShapelyError, RuntimeError) as error:
             raise ValueError(error) from error
-        self._build(shapes, crs, state["n_jobs"])
+        ids = None if state.get("ids") is None else as_ids(state["ids"])
+        self._build(shapes, crs, ids, state["n_jobs"])
         self._numbering = Numbering.restored(state)
 
 

@@ -45,6 +45,8 @@ class Layer(NamedTuple):
     present: Ids
     #: The largest magnitude of a coordinate.
     scale: float
+    #: The id of each row, ascending, unless it is the row's number.
+    ids: Ids | None = None
 
     @classmethod
     def of(cls, shapes: _shapes.Shapes, name: str, n_jobs: int | None) -> Self:
@@ -54,6 +56,18 @@ class Layer(NamedTuple):
             row = int(np.isinf(boxes).any(axis=1).argmax())
             raise RowValueError(f"{name}[{ROW}] has an infinite coordinate; drop it", name, row)
         return cls(shapes, boxes, np.flatnonzero(~np.isnan(boxes[:, 0] + boxes[:, 1])), scale)
+
+    def numbered(self, ids: Ids) -> Self:
+        """The same geometries under some ids, in order of id."""
+        order = ids.argsort()
+        present = np.flatnonzero(np.isin(order, self.present))
+        return type(self)(self.shapes[order], self.boxes[order], present, self.scale, ids[order])
+
+    def ids_at(self, rows: Ids) -> Ids:
+        return rows if self.ids is None else self.ids[rows]
+
+    def rows_with(self, ids: Ids) -> Ids:
+        return ids if self.ids is None else self.ids.searchsorted(ids)
 
     def boxes_of(self, rows: Ids) -> Reals:
         """As points, if they all are: the tree searches those faster."""
@@ -81,7 +95,8 @@ class GeometrySearch(NamedTuple):
         return radii + _ROUNDING * max(self.items.scale, self.queries.scale)
 
     def _measure(self, rows: Ids, ids: Ids, n_jobs: int | None) -> Reals:
-        return _shapes.distances(self.queries.shapes, rows, self.items.shapes, ids, n_jobs)
+        theirs = self.items.rows_with(ids)
+        return _shapes.distances(self.queries.shapes, rows, self.items.shapes, theirs, n_jobs)
 
     def nearest(
         self, limits: Limits, k: int, distances: Reals, ids: Ids, settings: Settings
@@ -130,7 +145,9 @@ class GeometrySearch(NamedTuple):
                 self.queries.boxes_of(batch), self._widened(radii[batch]), **options
             )
             rows, ids = batch[rows_of(near)], near.indices
-            rows, ids = (rows[rows < ids], ids[rows < ids]) if is_once else (rows, ids)
+            if is_once:
+                is_later = self.queries.ids_at(rows) < ids
+                rows, ids = rows[is_later], ids[is_later]
             exact = self._measure(rows, ids, settings[1])
             is_kept = exact <= radii[rows]
             yield rows[is_kept], ids[is_kept], exact[is_kept]
@@ -152,13 +169,14 @@ class GeometrySearch(NamedTuple):
 
     def pairs(self, allowed: Filter | None, settings: Settings) -> Found:
         batches = [_NOTHING, *self._close(Limits(None, allowed), settings, is_once=True)]
-        return merge_pairs([Pairs(*batch) for batch in batches], settings[1])
+        parts = [Pairs(self.queries.ids_at(rows), *rest) for rows, *rest in batches]
+        return merge_pairs(parts, settings[1])
 
     def related(self, predicate: str, allowed: Filter | None, settings: Settings) -> Matches:
         (of_boxes, converse), n_jobs = _shapes.PREDICATES[predicate], settings[1]
         queries, items, options = self.queries, self.items, _options(allowed, n_jobs)
         near = self.tree.query_box(queries.boxes_of(queries.present), of_boxes, **options)  # type: ignore[arg-type]
-        rows, ids = queries.present[rows_of(near)], near.indices
+        rows, ids = queries.present[rows_of(near)], items.rows_with(near.indices)
         # The side that comes first is prepared. If either may, it is that which is more intricate.
         if converse == predicate and _mean_size(queries.shapes, rows) >= _mean_size(
             items.shapes, ids
@@ -173,7 +191,7 @@ class GeometrySearch(NamedTuple):
                 predicate, queries.shapes, rows, items.shapes, ids, items.boxes, n_jobs
             )
         indptr = np.append(0, np.bincount(rows[holds], minlength=self.n_queries).cumsum())
-        return Matches(indptr, ids[holds], np.zeros(indptr[-1]))
+        return Matches(indptr, near.indices[holds], np.zeros(indptr[-1]))
 
 
 _NOTHING = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)

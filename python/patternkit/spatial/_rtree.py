@@ -38,7 +38,8 @@ class RTree(CartesianTree, MutableTree):
     Wherever it takes items or queries, a row of `dim` numbers is a point, and a row of ``2 * dim``
     is a closed box ``(min0, min1, ..., max0, max1, ...)``. The distance between boxes is that
     between their closest points. A call that fails changes nothing. Many threads may query and
-    change the tree at once, and it can be pickled or saved.
+    change the tree at once, and it can be pickled or saved. A tree of float32 stays so until it is
+    given a value that float32 cannot hold.
 
     Parameters
     ----------
@@ -50,7 +51,8 @@ class RTree(CartesianTree, MutableTree):
     ids : integers, optional
         A unique id in [0, ``NO_MATCH``) for each point. By default, row numbers.
     n_jobs : int, optional
-        The number of threads, for building and for any query that names none.
+        How many cores to use, for building and for any query that names none. By default, all that
+        the process may use.
 
     Examples
     --------
@@ -99,6 +101,7 @@ class RTree(CartesianTree, MutableTree):
         Returns
         -------
         RTree
+            It takes points too.
 
         Examples
         --------
@@ -134,7 +137,9 @@ class RTree(CartesianTree, MutableTree):
         Parameters
         ----------
         other : RTree
+            A tree of as many dimensions, or this one.
         r : float
+            The largest distance, inclusive.
         n_jobs, progress
             As for `query`.
 

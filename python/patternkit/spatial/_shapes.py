@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,13 @@ _ON_COORDINATES = {
     "covers": "intersects_xy",
     "intersects": "intersects_xy",
 }
+
+
+class Shape(Protocol):
+    """One shapely geometry."""
+
+    @property
+    def wkb(self) -> bytes: ...
 
 
 def _count_threads(work: int, n_jobs: int | None) -> int:
