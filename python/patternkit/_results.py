@@ -165,7 +165,22 @@ class Matches(_Matches):
 
 
 class Pairs(NamedTuple):
-    """Each close pair once, with ``first < second``, ordered by (distance, first, second)."""
+    """Each close pair once, ordered by (distance, first, second).
+
+    Attributes
+    ----------
+    first, second : ndarray
+        The ids of each pair. Within one index, ``first < second``. From `RTree.join`, `first` is an
+        id of that tree and `second` one of the other, so either may be the larger.
+    distances : ndarray
+        Between the two of each pair.
+
+    Examples
+    --------
+    >>> from patternkit.spatial import KDTree
+    >>> KDTree([[0], [1], [5]]).query_pairs(2)
+    Pairs(first=array([0]), second=array([1]), distances=array([1.]))
+    """
 
     first: NDArray[np.int64]
     second: NDArray[np.int64]

@@ -32,6 +32,15 @@ def test_neighbours_across_the_seam_of_periodic_space(rng):
     assert_same(sharded.query_box([-0.2, -0.2, 0.2, 0.2]), whole.query_box([-0.2, -0.2, 0.2, 0.2]))
 
 
+@pytest.mark.parametrize("k", [1, 70])
+def test_items_find_their_neighbours_without_coming_here(k, rng):
+    X, radii, allowed = rng.integers(0, 12, (200, 2)), 4 * rng.random(200), rng.random(200) < 0.7
+    sharded, whole = ShardedIndex(KDTree, X, shards=4), KDTree(X)
+    options = {"max_distance": radii, "allowed": allowed}
+    assert_same(sharded.query_self(k), whole.query_self(k))
+    assert_same(sharded.query_self(k, **options), whole.query_self(k, **options))
+
+
 def test_a_folder_holds_the_last_index_that_was_saved(rng, tmp_path):
     X, folder = rng.normal(size=(200, 2)), tmp_path / "index"
     ShardedIndex(GeoIndex, lat=X[:, 0], lon=X[:, 1], shards=3).save(folder)

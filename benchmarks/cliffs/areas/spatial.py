@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import shapely
+import shapely  # type: ignore[import-untyped]
 from scipy.spatial import KDTree as SciPyTree
 
 from benchmarks.cliffs.cell import Cell, Race

@@ -1,7 +1,7 @@
 """Exact search among places on the Earth."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
@@ -176,7 +176,9 @@ class GeoIndex(MutableTree):
         ):
             return tuple.__new__(Matches, found[0]).with_width(found[1])
         rows = self._places(X, lat, lon, r)
-        return super().query_radius(rows, r, allowed=allowed, n_jobs=n_jobs, progress=progress)
+        return super().query_radius(
+            rows, cast(Radius, r), allowed=allowed, n_jobs=n_jobs, progress=progress
+        )
 
     def count_radius(
         self,
@@ -208,7 +210,9 @@ class GeoIndex(MutableTree):
         2
         """
         rows = self._places(X, lat, lon, r)
-        return super().count_radius(rows, r, allowed=allowed, n_jobs=n_jobs, progress=progress)
+        return super().count_radius(
+            rows, cast(Radius, r), allowed=allowed, n_jobs=n_jobs, progress=progress
+        )
 
     def query_box(
         self,
