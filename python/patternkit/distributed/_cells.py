@@ -129,7 +129,8 @@ def answer(
     with renumbered(rows.item):
         if isinstance(question, int):
             found = allocate_neighbors((len(rows), min(question, max(len(tree), 1))))
-            TreeSearch(tree, queries).nearest(limits, found.indices.shape[1], *found, settings)
+            if len(rows):
+                TreeSearch(tree, queries).nearest(limits, found.indices.shape[1], *found, settings)
             return found
         method, predicate = question
         return getattr(TreeSearch(tree, queries, predicate), method)(limits, settings)
