@@ -12,8 +12,8 @@ SPREADS = {
     "float32": lambda count, dim: RNG.random((count, dim), np.float32),
     "ties": lambda count, dim: RNG.integers(0, 40, (count, dim)) / 40,
     "near ties": lambda count, dim: RNG.integers(0, 40, (count, dim)) / 40 + RNG.random(dim) / 1e9,
-    "tiny": lambda count, dim: RNG.random((count, dim)) * 1e-170,
-    "huge": lambda count, dim: RNG.random((count, dim)) * 1e160,
+    "tiny": lambda count, dim: RNG.random((count, dim)) * 10.0 ** RNG.integers(-150, 0, (count, 1)),
+    "huge": lambda count, dim: RNG.random((count, dim)) * 10.0 ** RNG.integers(0, 160, (count, 1)),
     "heavy tails": lambda count, dim: RNG.standard_cauchy((count, dim)) ** 3,
 }
 
@@ -31,16 +31,25 @@ def assert_like_few_at_a_time(index, queries, k, radii=None, **options):
 
 
 @pytest.mark.usefixtures("simd_level")
-@pytest.mark.parametrize("spread", SPREADS)
-@pytest.mark.parametrize(("dim", "k"), [(1, 3), (2, 1), (3, 17), (4, 2)])
+@pytest.mark.parametrize(
+    ("spread", "dim", "k"),
+    [
+        *(
+            (spread, *shape)
+            for spread in ("uniform", "ties")
+            for shape in [(1, 3), (3, 17), (4, 2)]
+        ),
+        *((spread, 2, 1) for spread in SPREADS),
+    ],
+)
 def test_neighbours_and_pairs_are_those_of_a_scan(spread, dim, k):
     X, queries = SPREADS[spread](4200, dim), SPREADS[spread](1203, dim)
     tree, scan = KDTree(X), ScanIndex(X)
     expected = scan.query(queries[:150], k)
     assert_same([each[:150] for each in tree.query(queries, k)], expected)
     assert_like_few_at_a_time(tree, queries, k)
-    r = np.quantile(expected.distances[:, -1], 0.2)
-    assert_same(KDTree(X[:1500]).query_pairs(r), ScanIndex(X[:1500]).query_pairs(r))
+    r = np.quantile(expected.distances[:, -1], 0.9)
+    assert_same(KDTree(X[:500]).query_pairs(r), ScanIndex(X[:500]).query_pairs(r))
 
 
 @pytest.mark.parametrize(

@@ -177,6 +177,8 @@ class GeometrySearch(NamedTuple):
         queries, items, options = self.queries, self.items, _options(allowed, n_jobs)
         near = self.tree.query_box(queries.boxes_of(queries.present), of_boxes, **options)  # type: ignore[arg-type]
         rows, ids = queries.present[rows_of(near)], items.rows_with(near.indices)
+        if not len(rows):
+            return Matches(np.zeros(self.n_queries + 1, np.int64), near.indices, near.distances)
         # The side that comes first is prepared. If either may, it is that which is more intricate.
         if converse == predicate and _mean_size(queries.shapes, rows) >= _mean_size(
             items.shapes, ids

@@ -17,6 +17,8 @@ Shapes: TypeAlias = NDArray[np.object_]
 #: Ctrl-C is heard between steps, which grow or shrink to take about this long.
 _STEP_SECONDS = 0.02
 _FIRST_STEP = 64
+#: GEOS keeps the box of each geometry, so reading one is quick however intricate that is.
+_FIRST_BOUNDS = 1 << 14
 _PAIRS_PER_THREAD = 1000
 #: Preparing a geometry pays once it is tested this often.
 _TESTS_TO_PREPARE = 4
@@ -50,16 +52,18 @@ class Shape(Protocol):
 
 
 def _count_threads(work: int, n_jobs: int | None) -> int:
+    if work < 2 * _PAIRS_PER_THREAD:
+        return 1
     wanted = n_jobs if n_jobs and n_jobs > 0 else default_threads() + 1 + (n_jobs or -1)
     return max(min(wanted, work // _PAIRS_PER_THREAD), 1)
 
 
-def _in_steps(step: Callable[[Any], None], shares: list[Any]) -> None:
+def _in_steps(step: Callable[[Any], None], shares: list[Any], first: int = _FIRST_STEP) -> None:
     """Give each share of some positions to a thread, which passes them to `step` bit by bit."""
     is_stopped = threading.Event()
 
     def work(share: Any) -> None:
-        done, size = 0, _FIRST_STEP
+        done, size = 0, first
         while done < len(share) and not is_stopped.is_set():
             start, part = time.perf_counter(), share[done : done + size]
             step(slice(part.start, part.stop) if isinstance(part, range) else part)
@@ -89,7 +93,7 @@ def bounds_of(shapes: Shapes, n_jobs: int | None) -> NDArray[np.float64]:
     def step(rows: slice) -> None:
         boxes[rows] = shapely.bounds(shapes[rows])
 
-    _in_steps(step, _runs(len(shapes), n_jobs))
+    _in_steps(step, _runs(len(shapes), n_jobs), _FIRST_BOUNDS)
     return boxes
 
 

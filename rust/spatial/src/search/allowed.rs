@@ -45,7 +45,7 @@ impl Index {
             let (mut finder, mut probe) = (Finder::default(), Probe::new(&self.geometry));
             let samples = (queries.rows / 4).clamp(1, SAMPLED_QUERIES);
             let stride = queries.rows / samples;
-            let max_pages = 2 * budget / stride + 1;
+            let max_pages = budget / (2 * stride) + 1;
             finder.max_pages = Some(max_pages);
             pays = run.alone(|checkpoint| {
                 for query in (0..samples).map(|sample| sample * stride) {

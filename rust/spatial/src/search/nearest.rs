@@ -48,7 +48,7 @@ pub struct Finder {
     matches: Vec<Match>,
     /// Roughly, by all searches so far.
     pub pages_opened: usize,
-    /// A search that only measures its cost stops after this many, with its matches incomplete.
+    /// A search that reaches this many gives up, and has no matches.
     pub max_pages: Option<usize>,
 }
 
@@ -167,7 +167,8 @@ impl Finder {
             self.pages_opened += 1;
             checkpoint.spend(30 * tree.axes)?;
             if Some(self.pages_opened) == self.max_pages {
-                return Ok(Outcome::Listed(0));
+                self.visits.clear();
+                return Ok(Outcome::Listed(limit));
             }
             let Some((parent, lane, below)) = self.waiting.take(simd, limit) else {
                 return Ok(Outcome::Listed(limit));

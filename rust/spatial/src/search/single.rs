@@ -11,6 +11,7 @@ use super::nearest::Finder;
 use crate::error::Result;
 use crate::geometry::Probe;
 use crate::index::Index;
+use crate::tree::FANOUT;
 
 thread_local! {
     /// Allocating its lists afresh would take a fifth of a call.
@@ -30,18 +31,24 @@ impl Index {
         run: &Run,
     ) -> Result<()> {
         let (k, scope) = (ids.len(), Scope::from(radius));
-        if let Some(many) = allowed.filter(|ids| !self.is_quicker_to_measure(ids.len())) {
-            let allowed = Allowed::Ids(many.iter().copied().collect());
-            let scope = Scope { allowed: Some(&allowed), ..scope };
-            return self.nearest(query, k, scope, distances, ids, run);
-        }
         self.geometry.require_suited(query)?;
         let output = Output { distances: shared(distances), ids: shared(ids), k };
         let mut probe = Probe::new(&self.geometry);
         probe.aim(&self.geometry, query, 0);
         Ok(run.alone(|checkpoint| {
-            if let Some(few) = allowed {
-                return output.fill(0, &self.measure_each(&mut probe, few, k, radius, checkpoint)?);
+            if let Some(ids) = allowed {
+                if !self.is_quicker_to_measure(ids.len()) {
+                    let allowed = Allowed::Ids(ids.iter().copied().collect());
+                    let scope = Scope { allowed: Some(&allowed), ..scope };
+                    // If the ids lie far away, the search stops once it has cost what measuring does.
+                    let (mut finder, max_pages) = (Finder::default(), ids.len() / FANOUT + 1);
+                    finder.max_pages = Some(max_pages);
+                    output.fill(0, finder.find(self, &mut probe, k, scope, checkpoint)?)?;
+                    if finder.pages_opened < max_pages {
+                        return Ok(());
+                    }
+                }
+                return output.fill(0, &self.measure_each(&mut probe, ids, k, radius, checkpoint)?);
             }
             let mut finder = SPARE.take();
             finder.pages_opened = 0;
