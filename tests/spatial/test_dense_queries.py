@@ -7,13 +7,19 @@ from patternkit.spatial import GeoIndex, KDTree, RTree, ScanIndex
 from tests.support.checks import assert_same
 
 RNG = np.random.default_rng(0)
+
+
+def some_scaled(count, dim, factor):
+    return RNG.random((count, dim)) * np.where(RNG.random((count, 1)) < 0.01, factor, 1)
+
+
 SPREADS = {
     "uniform": lambda count, dim: RNG.random((count, dim)),
     "float32": lambda count, dim: RNG.random((count, dim), np.float32),
     "ties": lambda count, dim: RNG.integers(0, 40, (count, dim)) / 40,
     "near ties": lambda count, dim: RNG.integers(0, 40, (count, dim)) / 40 + RNG.random(dim) / 1e9,
-    "tiny": lambda count, dim: RNG.random((count, dim)) * 10.0 ** RNG.integers(-150, 0, (count, 1)),
-    "huge": lambda count, dim: RNG.random((count, dim)) * 10.0 ** RNG.integers(0, 160, (count, 1)),
+    "tiny": lambda count, dim: some_scaled(count, dim, 1e-170),
+    "huge": lambda count, dim: some_scaled(count, dim, 1e160),
     "heavy tails": lambda count, dim: RNG.standard_cauchy((count, dim)) ** 3,
 }
 
