@@ -288,6 +288,18 @@ def sparse_class_moments(
     origins: _Doubles,
     moments: _Doubles,
 ) -> None: ...
+def affine_map(
+    patterns: _Floats, origin: _Doubles, weights: _Doubles, offsets: _Doubles, out: _Floats
+) -> None: ...
+def class_moments(
+    table: _Floats | list[_Floats],
+    classes: list[NDArray[np.uintp]],
+    weights: _Doubles | None,
+    origins: _Doubles,
+    is_rough: bool,
+    n_jobs: int | None,
+    out: tuple[_Doubles, _Doubles],
+) -> None: ...
 def scatter_product(
     patterns: _Vectors, mean: _Doubles, weights: _Doubles, directions: _Doubles, out: _Doubles
 ) -> None: ...

@@ -45,6 +45,7 @@ from .floats import Floats
 from .frames import frame_columns, only_column
 from .geometries import Geometries, as_geometries, as_lat_lon, import_shapely
 from .ids import Filter, Ids, as_ids
+from .in_place import Columns, in_place, is_float_matrix
 from .keys import BlockNumbers
 from .labels import as_counts, as_groups, as_label_array, as_targets, as_weights, encode_labels
 from .numbering import BY_POSITION, Numbering, as_filter, look_up
@@ -98,6 +99,7 @@ __all__ = [
     "ROW",
     "BlockNumbers",
     "Column",
+    "Columns",
     "ColumnType",
     "Filter",
     "Floats",
@@ -164,6 +166,8 @@ __all__ = [
     "is_bytes",
     "is_column",
     "is_empty_array",
+    "in_place",
+    "is_float_matrix",
     "is_frame",
     "is_long_and_by_column",
     "is_missing",

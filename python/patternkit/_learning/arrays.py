@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._data import ROW, RowValueError
-from .._native import first_non_finite
+from .._data import ROW, RowValueError, as_floats
+from .._native import affine_map, first_non_finite
 from .._runtime import allocate
 
 #: Float64 unless it says otherwise. NumPy's stubs lose the dtype in most arithmetic.
@@ -37,6 +37,20 @@ def map_rows(
     with np.errstate(over="ignore", invalid="ignore"):
         for block in blocks(len(X), max(X.shape[1], width), least):
             out[block] = function(X[block])
+    return require_in_range(out)
+
+
+def map_affine(
+    X: Array, origin: Array, weights: Array, offsets: Array | float = 0, dtype: DTypeLike = float
+) -> Array:
+    """``(X - origin) @ weights.T + offsets``, in `dtype`. A row that is not finite is refused."""
+    out = allocate((len(X), len(weights)), dtype)
+    offsets = offsets * np.ones(len(weights))
+    if X.size and out.size:
+        origin, weights = (np.require(each, float, ["C", "A"]) for each in (origin, weights))
+        affine_map(as_floats(X, "X"), origin, weights, offsets, out)
+    else:
+        out[:] = offsets
     return require_in_range(out)
 
 

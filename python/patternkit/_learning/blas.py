@@ -2,13 +2,15 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
+# BLAS wakes no thread for a smaller matrix, and gains more than it costs on a larger one.
+_SIDES_FOR_ONE_THREAD = range(24, 1024)
 
 
 @contextmanager
@@ -26,6 +28,11 @@ def one_blas_thread() -> Iterator[None]:
             yield
     finally:
         _lock.release()
+
+
+def threads_for(side: int) -> AbstractContextManager[None]:
+    """For work on one square matrix, between two native calls."""
+    return one_blas_thread() if side in _SIDES_FOR_ONE_THREAD else nullcontext()
 
 
 @cache

@@ -51,10 +51,13 @@ class StatisticalClassifier(Classifier, Mergeable):
         >>> GaussianBayes().fit([[0], [4], [7], [9]], list("aabb"), [3, 1, 1, 1]).means_.tolist()
         [[1.0], [8.0]]
         """
+        self._learn(X, y, sample_weight)
+        return self
+
+    def _learn(self, X: Any, y: Any, sample_weight: Any) -> None:
         X, self._statistics = self._read_training(X), None
         count = X.shape[0]
         self._absorb(X, self._read_labels(y, count), read_weights(sample_weight, count))
-        return self
 
     @atomic
     def partial_fit(

@@ -14,7 +14,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._native import require_memory
+from .._data import Columns, as_floats, as_matrix
+from .._native import class_moments, require_memory
 from .arrays import Array, blocks, or_one, rows_by_class
 
 #: Which scatters to keep: none, the sum over the classes, or one for each class.
@@ -24,6 +25,8 @@ Detail: TypeAlias = Literal["diagonal", "pooled", "full"]
 _LEAST_SQUARES, _MOST_SQUARES = 1e-280, 1e300
 # This share of the total variance is no more than the rounding of the values.
 _NEGLIGIBLE = 1e-30
+# Below this many rows for each class, picking samples from columns costs more than one whole copy.
+_LEAST_ROWS_IN_COLUMNS = 1024
 
 
 class ClassStatistics(NamedTuple):
@@ -112,9 +115,24 @@ class ClassStatistics(NamedTuple):
 
 
 def summarise(
-    X: Array, labels: Array | None, classes: int, detail: Detail, weights: Array | None = None
+    X: Array | Columns,
+    labels: Array | None,
+    classes: int,
+    detail: Detail,
+    weights: Array | None = None,
+    *,
+    is_rough: bool = False,
+    n_jobs: int | None = None,
 ) -> ClassStatistics:
-    """Summarise the rows of `X`, which are all of one class if there are no `labels`."""
+    """Summarise the rows of `X`, which are all of one class if there are no `labels`.
+
+    Infinity is refused in any row that has weight, and so is NaN unless the detail is "diagonal".
+    If `is_rough`, float32 patterns are multiplied in float32.
+    """
+    if not isinstance(X, Columns):
+        X = as_floats(X, "X")
+    elif len(X) < _LEAST_ROWS_IN_COLUMNS * classes:
+        X = X[:]
     features = X.shape[1]
     if labels is None:
         members = [np.arange(len(X)) if weights is None else np.flatnonzero(weights)]
@@ -123,106 +141,80 @@ def summarise(
     sizes = np.array([len(rows) for rows in members])
     counts = sizes if weights is None else np.array([weights[rows].sum() for rows in members])
     heights = {"diagonal": sizes[:0], "pooled": sizes.sum(keepdims=True), "full": sizes}[detail]
-    require_memory(8 * features * int(4 * classes + np.minimum(heights, features).sum()))
-    present, origins, offsets, squares = np.zeros((4, classes, features))
-    # Wide data is pooled by centring each class in its own share of one root.
-    is_one_root = detail == "pooled" and sizes.sum() < features
-    root = np.empty((sizes.sum() if is_one_root else 0, features))
-    scatters = [root] if is_one_root else []
-    shares = np.split(root, sizes.cumsum()[:-1])
+    require_memory(8 * features * int(5 * classes + np.minimum(heights, features).sum()))
+    origins = np.zeros((classes, features))
     with np.errstate(over="ignore", invalid="ignore"):
-        for c, rows in enumerate(members):
-            scatter, own = np.empty((0, features)), None if weights is None else weights[rows]
-            if len(rows):
-                is_root = detail != "diagonal" and len(rows) < features
-                # A root is centred before it is squared, so any of its rows will do as the origin.
-                origins[c] = X[rows[0]] if is_root and own is None else _typical(X, rows)
-                if is_root:
-                    scatter = shares[c] if is_one_root else np.empty((len(rows), features))
-                    present[c] = counts[c]
-                    offsets[c], squares[c] = _centre(X, rows, own, origins[c], scatter)
-                else:
-                    moments = _moments(X, rows, own, origins[c], detail)
-                    present[c], offsets[c], squares[c], scatter = moments
-            if detail != "diagonal" and not is_one_root:
-                scatters.append(scatter)
-                if detail == "pooled" and (len(scatters[0]) == features or c == classes - 1):
-                    scatters = [add_scatters(scatters)]
-    statistics, flat, mean = checked(
+        if detail == "pooled" and heights[0] < features:
+            # Wide data is pooled by centring each class in its own share of one root.
+            scatters = [np.empty((heights[0], features))]
+            roots = dict(enumerate(np.split(scatters[0], sizes.cumsum()[:-1])))
+        else:
+            small = np.flatnonzero(heights < features).tolist()
+            roots = {c: np.empty((sizes[c], features)) for c in small}
+        fields, squared = np.zeros((4, classes, features)), []
+        for c in np.flatnonzero(sizes).tolist():
+            rows, is_root = members[c], c in roots
+            # A root is centred before it is squared, so any of its rows will do as the origin.
+            origins[c] = X[rows[:1]][0] if is_root and weights is None else _typical(X, rows)
+            if is_root:
+                own = None if weights is None else weights[rows]
+                fields[1:, c] = _centre(X, rows, own, origins[c], roots[c])
+            else:
+                squared.append(c)
+    count = len(squared) if detail == "full" else 0 if roots else len(heights)
+    found, dense = np.empty((len(squared), 4, features)), np.empty((count, features, features))
+    if found.size:
+        table = X.arrays if isinstance(X, Columns) else X
+        chosen = [members[c].view(np.uintp) for c in squared]
+        own = None if weights is None else np.ascontiguousarray(weights, np.float64)
+        class_moments(table, chosen, own, origins[squared], is_rough, n_jobs, (found, dense))
+        fields[:, squared] = found.swapaxes(0, 1)
+    if detail == "full":
+        each = dict(zip(squared, dense, strict=True)) | roots
+        scatters = [each[c] for c in range(classes)]
+    elif not roots:
+        scatters = list(dense)
+    present, offsets, squares, reaches = fields
+    if detail != "diagonal":
+        present[:] = counts[:, None]
+        if not np.isfinite(squares).all():
+            as_matrix(X[:], "X")
+    statistics, flat, _ = checked(
         ClassStatistics(counts, present, origins, offsets, squares, scatters, sizes)
     )
-    for block in blocks(len(X) if len(flat) else 0, len(flat)):
-        differs = abs(X[block].take(flat, axis=1) - mean[flat]) > 0
-        varies = (differs if weights is None else differs[weights[block] > 0]).any(axis=0)
+    if len(flat):
+        values = np.where(present[:, flat] > 0, origins[:, flat], np.nan)
+        varies = reaches[:, flat].any(axis=0) | (np.fmin.reduce(values) < np.fmax.reduce(values))
         if varies.any():
             raise underflow_error(flat[varies.argmax()])
     return statistics
 
 
-def _typical(X: Array, rows: Array) -> Array:
+def _typical(X: Array | Columns, rows: Array) -> Array:
     """For each feature, a value that it takes near its median; 0 if it is always missing."""
     sample = np.sort(X[rows[:: len(rows) // 9 + 1]], axis=0)
     middle = (np.count_nonzero(sample == sample, axis=0) - 1) // 2
     typical: Array = np.take_along_axis(sample, middle[None], axis=0)[0]
     for feature in np.flatnonzero(middle < 0):
-        values = X[rows, feature]
+        values = X.arrays[feature][rows] if isinstance(X, Columns) else X[rows, feature]
         typical[feature] = np.nan_to_num(values[np.isnan(values).argmin()])
     return typical
 
 
 def _centre(
-    X: Array, rows: Array, weights: Array | None, origin: Array, root: Array
-) -> tuple[Array, Array]:
-    """Fill `root` with one class's centred rows, and return its offsets and squares."""
+    X: Array | Columns, rows: Array, weights: Array | None, origin: Array, root: Array
+) -> tuple[Array, Array, Array]:
+    """Fill `root` with one class's centred rows. Returns its offsets, its squares, and which of its
+    features vary.
+    """
     for block in blocks(len(rows), X.shape[1], 1):
-        _shifted(X, rows[block], origin, root[block])
+        np.subtract(X[rows[block]], origin, out=root[block])
+    varies = root.any(axis=0)
     offset = root.mean(axis=0) if weights is None else weights @ root / weights.sum()
     root -= offset
     if weights is not None:
         root *= np.sqrt(weights)[:, None]
-    return offset, np.einsum("ij,ij->j", root, root)
-
-
-def _moments(
-    X: Array, rows: Array, weights: Array | None, origin: Array, detail: Detail
-) -> tuple[Array, ...]:
-    """One class's counts, offsets, squares and scatter."""
-    features = X.shape[1]
-    present, sums, squares = np.zeros((3, features))
-    scatter = np.zeros((0 if detail == "diagonal" else features, features))
-    parts = list(blocks(len(rows), features, 16 if detail == "diagonal" else 2 * features))
-    buffer, product = np.empty((parts[0].stop, features)), np.empty(scatter.shape)
-    for block in parts:
-        shifted = _shifted(X, rows[block], origin, buffer)
-        own = np.ones(len(shifted)) if weights is None else weights[block]
-        block_sums = np.einsum("ij->j", shifted) if weights is None else own @ shifted
-        if np.isnan(block_sums).any():
-            is_missing = np.isnan(shifted)
-            present += own @ ~is_missing
-            shifted[is_missing] = 0
-            block_sums = own @ shifted
-        else:
-            present += own.sum()
-        sums += block_sums
-        if weights is not None:
-            shifted *= np.sqrt(own)[:, None]
-        if detail == "diagonal":
-            squares += np.einsum("ij,ij->j", shifted, shifted)
-        else:
-            scatter += np.matmul(shifted.T, shifted, out=product)
-    offset = sums / or_one(present)
-    if detail == "diagonal":
-        return present, offset, (squares - sums * offset).clip(0), scatter
-    root = offset * np.sqrt(present)
-    scatter -= np.outer(root, root, out=product)
-    return present, offset, scatter.diagonal().clip(0), scatter
-
-
-def _shifted(X: Array, rows: Array, origin: Array, buffer: Array) -> Array:
-    is_run = rows[-1] - rows[0] == len(rows) - 1
-    values = X[rows[0] : rows[-1] + 1] if is_run else X.take(rows, axis=0)
-    shifted: Array = np.subtract(values, origin, out=buffer[: len(rows)])
-    return shifted
+    return offset, np.einsum("ij,ij->j", root, root), varies
 
 
 def centred_blocks(

@@ -1,12 +1,13 @@
 """The Bayes classifier for Gaussian classes (Duda, Hart and Stork, chapters 2 and 3)."""
 
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_matrix
+from .._data import as_matrix, in_place
 from .._learning.arguments import as_cap, as_choice, as_real, as_shaped
 from .._learning.arrays import Array, has_missing
 from .._learning.covariance import Covariance, from_argument
@@ -179,9 +180,24 @@ class GaussianBayes(StatisticalClassifier):
             )
         return recipe
 
+    def _learn(self, X: Any, y: Any, sample_weight: Any) -> None:
+        # One pass over floats where they lie usually does. Whatever it refuses is read in full.
+        if sample_weight is None and (table := in_place(X)) is not None:
+            with suppress(ValueError):
+                self._begin(X, table.shape)
+                labels, detail = self._read_labels(y, len(table)), self._recipe().detail
+                self._limits()
+                self._adopt(summarise(table, labels, len(self.classes_), detail))
+                self.n_iter_, self.converged_ = 1, True
+                return
+        super()._learn(X, y, sample_weight)
+
+    def _limits(self) -> tuple[int, float]:
+        return as_cap(self.max_iter, "max_iter"), as_real(self.tol, "tol")
+
     def _absorb(self, X: Array, labels: Array, weights: Array | None = None) -> None:
         recipe, classes = self._recipe(), len(self.classes_)
-        limits = as_cap(self.max_iter, "max_iter"), as_real(self.tol, "tol")
+        limits = self._limits()
         # For independent features, the values that are present already give what EM would.
         if recipe.detail == "diagonal" or not has_missing(X):
             statistics = self._merged(summarise(X, labels, classes, recipe.detail, weights))

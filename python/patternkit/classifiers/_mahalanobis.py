@@ -7,7 +7,7 @@ class is measured by itself, as those with full covariances always are.
 
 import numpy as np
 
-from .._learning.arrays import Array, blocks, map_rows, require_in_range, upper_triangle
+from .._learning.arrays import Array, blocks, map_affine, map_rows, require_in_range, upper_triangle
 from .._learning.covariance import Covariance
 from .._learning.sparse import Vectors, times, with_values
 from .._native import squares_to_means
@@ -55,13 +55,14 @@ def _expanded(
     X: Array, center: Array, groups: list[tuple[Covariance, Array]], lengths: Array, is_linear: bool
 ) -> Array:
     linear = -2 * np.vstack([covariance.solve(gaps) for covariance, gaps in groups]).T
+    if is_linear:
+        return map_affine(X, center, linear.T, lengths)
     quadratic = np.vstack([each.solve(np.ones((1, len(center)))) for each, _ in groups]).T
 
     def squares(rows: Array) -> Array:
         shifted = rows - center
         sums: Array = shifted @ linear + lengths
-        if not is_linear:
-            sums += np.square(shifted, out=shifted) @ quadratic
+        sums += np.square(shifted, out=shifted) @ quadratic
         return sums
 
     return map_rows(squares, X, len(lengths))

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._data import as_integer
 from .._learning.arguments import as_real
-from .._learning.arrays import Array, blocks, map_rows, row_squares
+from .._learning.arrays import Array, blocks, map_affine, row_squares
 from .._learning.covariance import FLOOR, from_scatter, reciprocal, shrunk
 from .._learning.estimator import Transformer
 from .._learning.incremental import StatisticalClassifier
@@ -216,7 +216,7 @@ class FisherLDA(StatisticalClassifier, Transformer):
         return self._project(self._read(X), self.scalings_)
 
     def _project(self, X: Array, weights: Array) -> Array:
-        return map_rows(lambda rows: (rows - self.mean_) @ weights, X, weights.shape[1])
+        return map_affine(X, self.mean_, weights.T)
 
     def _log_likelihoods(self, X: Array, rivals: Array | None = None) -> Array:
         scores = cdist(self._project(X, self._weights), self._centers, "sqeuclidean", n_jobs=1)

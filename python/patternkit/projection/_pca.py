@@ -9,12 +9,13 @@ Cost: n·d·min(n, d), and a few times that for the SVD; n·d for each step of t
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial, reduce
 from numbers import Integral
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._data import (
@@ -25,19 +26,19 @@ from .._data import (
     as_matrix,
     as_matrix_or_csr,
     column_names,
+    is_float_matrix,
     is_sparse,
     require_same_column_order,
     slice_rows,
 )
 from .._learning.arguments import as_choice, as_real
-from .._learning.arrays import EPSILON, Array, folded, map_rows, require_in_range
+from .._learning.arrays import EPSILON, Array, folded, map_affine, map_rows, require_in_range
 from .._learning.covariance import reciprocal
 from .._learning.estimator import Transformer, atomic, read_weights
 from .._learning.mergeable import Mergeable
 from .._learning.sparse import Vectors, summarise_sparse, times
 from .._learning.statistics import ClassStatistics, centred_blocks, summarise
 from .._learning.summaries import Summary
-from .._runtime import allocate
 from . import _single, _spectrum
 
 Solver: TypeAlias = Literal["auto", "covariance", "gram", "lanczos", "svd"]
@@ -46,8 +47,6 @@ Condenser: TypeAlias = Callable[[Any, Any], Array]
 
 # An eigenvalue this far below the largest has lost half of its digits to the squaring.
 _TRUSTED = 1e-8
-# A mean within this many deviations of 0 can be subtracted after projecting, which saves a pass.
-_HARMLESS_OFFSET = {"float64": 100, "float32": 20}
 # Multiplying out the smaller side of dense data costs one step of iteration for each 60 of its
 # length, and iteration takes about ten steps and one for each component.
 _LENGTH_PER_STEP, _FIRST_STEPS = 60, 10
@@ -132,7 +131,12 @@ class PCA(Transformer, Mergeable):
         >>> PCA(1).fit([[0, 0], [4, 0]], sample_weight=[3, 1]).explained_variance_
         array([4.])
         """
-        given, X = X, self._read_training(X)
+        given = X
+        # `summarise` refuses what is not finite, which spares a pass over the data.
+        if is_float_matrix(X) and sample_weight is None:
+            self._begin(X, X.shape)
+        else:
+            X = self._read_training(X)
         weights, self._is_single = read_weights(sample_weight, X.shape[0]), _is_float32(given, X)
         solver, count, side = self._solver(), self._count(), min(X.shape)
         if solver == "lanczos" and count is None:
@@ -142,6 +146,7 @@ class PCA(Transformer, Mergeable):
             return self
         is_large = count is not None and side >= _LENGTH_PER_STEP * (_FIRST_STEPS + count)
         if solver == "lanczos" or (solver == "auto" and is_large):
+            as_matrix(X, "X", n_jobs=None)
             squares = self._iterate(X, weights, summarise(X, None, 1, "diagonal", weights))
             if solver == "lanczos" or self._is_trusted(squares, _TRUSTED):
                 return self
@@ -377,22 +382,23 @@ class PCA(Transformer, Mergeable):
         >>> PCA(1).fit([[0, 0], [6, 8]]).transform([[0, 0]]).round(6)
         array([[-5.]])
         """
+        if is_float_matrix(X):
+            self._require_same_names(X)
+            self._require_same_features(X.shape)
+            # Any value that is not finite spoils a score, so only then need X be checked.
+            with suppress(ValueError):
+                return self._scores(X, X.dtype)
         given, X = X, self._read(X)
-        dtype = np.dtype(np.float32 if _is_float32(given, X) else np.float64)
-        weights, mean = self.components_.T * reciprocal(self._spreads), self._statistics.means[0]
-        offsets, spreads = abs(mean) @ abs(self.components_.T), np.sqrt(self.explained_variance_)
+        return self._scores(X, np.float32 if _is_float32(given, X) else np.float64)
+
+    def _scores(self, X: Vectors, dtype: DTypeLike) -> Array:
+        weights = self.components_ * reciprocal(self._spreads)[:, None]
+        if isinstance(X, np.ndarray):
+            return map_affine(X, self._statistics.means[0], weights, dtype=dtype)
         with np.errstate(over="ignore", invalid="ignore"):
-            if not isinstance(X, np.ndarray):
-                X, mean = _spectrum.near_origin(X, self._statistics)
-                scores = times(X, weights)
-            elif X.dtype == dtype and (offsets <= _HARMLESS_OFFSET[dtype.name] * spreads).all():
-                scores = np.matmul(
-                    X, weights.astype(dtype), out=allocate((len(X), len(spreads)), dtype)
-                )
-            else:
-                scores = map_rows(lambda rows: (rows - mean) @ weights, X, len(spreads), 256)
-                return require_in_range(scores.astype(dtype, copy=False))
-            scores -= (mean @ weights).astype(scores.dtype)
+            X, mean = _spectrum.near_origin(X, self._statistics)
+            scores = times(X, weights.T)
+            scores -= weights @ mean
             return require_in_range(scores.astype(dtype, copy=False))
 
     def inverse_transform(self, X: ArrayLike) -> Array:

@@ -8,7 +8,7 @@ from scipy.linalg import qr
 from scipy.sparse import diags_array
 
 from .._learning.arrays import EPSILON, Array, blocks, rank_of, singular_axes
-from .._learning.blas import one_blas_thread
+from .._learning.blas import one_blas_thread, threads_for
 from .._learning.covariance import reciprocal
 from .._learning.sparse import Vectors, far_means, shifted, times
 from .._learning.statistics import ClassStatistics, as_dense
@@ -33,11 +33,13 @@ def eigenvectors(symmetric: Array, count: int | None) -> tuple[Array, Array]:
     """The eigenvalues, falling, and the vectors as rows. Those past `count` may be left out."""
     size = len(symmetric)
     if count is not None and repays_iteration(size, count):
-        found = leading_eigenpairs(lambda rows: rows @ symmetric, size, count, 64 + count)
+        with threads_for(size):
+            found = leading_eigenpairs(lambda rows: rows @ symmetric, size, count, 64 + count)
         if found.converged:
             return above_rounding(found.values, size), found.vectors
     require_memory(3 * symmetric.nbytes)
-    values, vectors = np.linalg.eigh(symmetric)
+    with threads_for(size):
+        values, vectors = np.linalg.eigh(symmetric)
     return above_rounding(values[::-1], size), vectors.T[::-1]
 
 

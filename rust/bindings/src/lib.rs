@@ -7,6 +7,7 @@ mod callable;
 mod collection;
 mod columns;
 mod costs;
+mod dense;
 mod density;
 mod edit;
 mod folding;
@@ -45,6 +46,7 @@ pub mod _native {
         collection::longest_pattern,
         columns::{interleave_columns, paired_columns, paired_tables},
         costs::EditCosts,
+        dense::{affine_map, class_moments},
         density::{CoreLinks, cluster_places, cluster_points},
         edit::IndexedStrings,
         folding::fold_strings,

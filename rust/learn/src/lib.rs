@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod cholesky;
+pub mod dense;
 pub mod density;
 pub mod linear;
 pub mod mahalanobis;
