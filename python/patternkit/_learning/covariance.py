@@ -13,6 +13,7 @@ import numpy as np
 from .._data import as_floats
 from .arguments import as_shaped
 from .arrays import EPSILON, Array, row_squares
+from .statistics import add_scatters
 from .wide import axes_of, left_singular
 
 #: The least variance, in squared units. It stands well above the rounding of an eigenvalue.
@@ -31,17 +32,20 @@ class Covariance(NamedTuple):
     #: If given, `axes` holds the rows of a wide scatter instead, unscaled and not copied, and each
     #: axis is one of these mixtures of them. There is then a `rest`.
     mixtures: Array | None = None
+    #: A few more rows, which follow those of `axes` in the mixtures.
+    links: Array | None = None
 
     def as_operator(self) -> Any:
         """The axes, as columns to multiply by."""
         if self.axes is None or self.mixtures is None:
             return self.axes
-        return axes_of([self.axes], reciprocal(self.scales), self.mixtures)
+        return axes_of(_parts(self.axes, self.links), reciprocal(self.scales), self.mixtures)
 
     def explicit_axes(self) -> Array:
         if self.mixtures is None:
             return np.asarray(self.axes)
-        return np.asarray((self.mixtures @ self.axes * reciprocal(self.scales)).T)
+        rows = self.axes if self.links is None else np.vstack([np.asarray(self.axes), self.links])
+        return np.asarray((self.mixtures @ rows * reciprocal(self.scales)).T)
 
     def whiten(self, rows: Array) -> Array:
         """Differences, mapped so that their lengths are Mahalanobis distances."""
@@ -114,22 +118,30 @@ class Covariance(NamedTuple):
         return self._replace(variances=self.variances * factor, rest=rest)
 
 
-def from_scatter(scatter: Array, scales: Array, divisor: float, ridge: float = 0) -> Covariance:
-    """The covariance scatter / divisor + ridge · diag(scales²)."""
+def _parts(rows: Array, links: Array | None) -> list[Array]:
+    return [rows] if links is None else [rows, links]
+
+
+def from_scatter(
+    scatter: Array, scales: Array, divisor: float, ridge: float = 0, links: Array | None = None
+) -> Covariance:
+    """The covariance (scatter + linksᵀ·links) / divisor + ridge · diag(scales²)."""
     is_kept, units = scales > 0, reciprocal(scales)
     least = max(ridge, FLOOR)
+    if links is not None and not 0 < len(scatter) < is_kept.sum() - len(links):
+        scatter, links = add_scatters([scatter], links), None
     if len(scatter) == len(scales):
         standard = (scatter * units * units[:, None])[np.ix_(is_kept, is_kept)]
         values, kept_axes = np.linalg.eigh(standard)
         axes = np.zeros((len(scales), len(values)))
         axes[is_kept] = kept_axes
     elif 0 < len(scatter) < is_kept.sum():
-        singular, vectors = left_singular([scatter], units)
+        singular, vectors = left_singular(_parts(scatter, links), units)
         variances = singular**2 / divisor + ridge
         # A fainter axis could not be mixed accurately, and gets the rest's variance anyway.
         is_real = (variances > least) & (singular > EPSILON**0.75 * singular[0])
         mixtures = vectors[is_real] / singular[is_real, None]
-        return Covariance(scales, scatter, variances[is_real], least, mixtures)
+        return Covariance(scales, scatter, variances[is_real], least, mixtures, links)
     else:
         _, singular, rows = np.linalg.svd(scatter * units, full_matrices=False)
         is_real = singular > EPSILON**0.75 * singular.max(initial=0)

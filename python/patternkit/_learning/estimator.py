@@ -95,6 +95,8 @@ def require_weight_in_each_class(classes: Array, labels: Array, weights: Array |
 class Estimator(base.BaseEstimator):  # type: ignore[misc]
     _takes_missing: ClassVar[bool] = False
     _takes_sparse: ClassVar[bool] = False
+    #: Text comes with unsorted rows. Sorting them takes a copy, and as long as a linear fit.
+    _needs_sorted_rows: ClassVar[bool] = True
     _columns: list[Hashable] | None
     #: The labels of the columns or channels of the fit. Pickles of format 1 have none.
     _names_in_: list[Any] | None = None
@@ -135,7 +137,7 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
 
     def _as_vectors(self, X: Any) -> Any:
         if self._takes_sparse and is_sparse(X):
-            return as_csr(X, "X")
+            return as_csr(X, "X", needs_order=self._needs_sorted_rows)
         n_jobs = as_jobs(getattr(self, "n_jobs", None))
         if not self._takes_missing:
             return as_matrix(X, "X", n_jobs=n_jobs)

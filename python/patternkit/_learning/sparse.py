@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._data import Column, as_csr
-from .._native import sparse_class_moments, sparse_class_sums, sparse_product
+from .._native import sparse_class_means, sparse_class_moments, sparse_product
 from .._runtime import allocate
 from .arrays import Array, or_one, rows_by_class
 from .statistics import ClassStatistics, checked, underflow_error
@@ -51,6 +51,13 @@ def far_means(statistics: ClassStatistics) -> Array:
     return np.where(abs(mean) > _FARTHEST_MEAN * np.sqrt(variances), mean, 0)
 
 
+def may_have_far_means(X: Vectors) -> bool:
+    """False if the first rows already give every column too many zeros for `far_means`."""
+    rows = X.shape[0] // 8
+    fullest = np.bincount(X.indices[: X.indptr[rows]]).max(initial=0)
+    return bool((rows - fullest) * _FARTHEST_MEAN**2 <= X.shape[0])
+
+
 def shifted(X: Vectors, origin: Array) -> Vectors:
     """Sparse rows less a vector that is mostly zeros."""
     if not origin.any():
@@ -74,14 +81,13 @@ def summarise_sparse(
     shape, divisors = (classes, X.shape[1]), or_one(counts)[:, None]
     present, zeros = np.broadcast_to(counts[:, None], shape), np.broadcast_to(0.0, shape)
     if not with_squares:
-        means = np.zeros(shape)
-        sparse_class_sums(X, members, weights, means)
-        means /= divisors
+        means = allocate(shape, np.float64)
+        sparse_class_means(X, members, weights, means)
         return ClassStatistics(counts, present, zeros, means, zeros, [], sizes)
     # Measured from a row of its own, a class is exactly constant wherever it is constant.
     origins = np.zeros(shape)
     origins[sizes > 0] = X[[int(rows[0]) for rows in members if len(rows)]].toarray()
-    moments = np.zeros((*shape, 3))
+    moments = allocate((*shape, 3), np.float64)
     sparse_class_moments(X, members, weights, origins, moments)
     stored, sums, squares = np.moveaxis(moments, -1, 0)
     with np.errstate(over="ignore", invalid="ignore"):

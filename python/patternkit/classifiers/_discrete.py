@@ -10,6 +10,8 @@ from .._data import ROW, RowValueError
 from .._learning.arrays import Array, blocks, or_one
 from .._learning.sparse import with_values
 from .._learning.statistics import ClassStatistics
+from .._native import log_shares
+from .._runtime import allocate
 
 
 def require_discrete(kind: str, matrix: Any, name_of: Callable[[int], Hashable]) -> None:
@@ -62,16 +64,13 @@ def linear_terms(kind: str, statistics: ClassStatistics, alpha: float) -> tuple[
     if kind != "multinomial":
         slopes, costs = discrete_terms(kind, statistics, alpha)
         return np.ascontiguousarray(slopes), -costs.sum(axis=0)
-    # A vocabulary is large, so this is done in one array.
-    tallies = np.add(statistics.origins.T, statistics.offsets.T, order="C")
-    tallies *= statistics.counts
-    np.maximum(tallies, 0, out=tallies)
-    tallies += alpha
-    totals = np.einsum("ij->j", tallies)
-    if not np.isfinite(totals).all():
+    # Sparse counts are measured from one broadcast zero, which need not be added.
+    is_from_zero = not (any(statistics.origins.strides) or statistics.origins[0, 0])
+    means = np.require(statistics.offsets if is_from_zero else statistics.means, float, ["C", "A"])
+    slopes = allocate(means.shape[::-1], np.float64)
+    if not log_shares(means, statistics.counts.astype(float), alpha, slopes):
         raise ValueError("the counts in X overflow float64; scale them down")
-    tallies /= totals
-    return np.log(tallies, out=tallies), np.zeros(len(totals))
+    return slopes, np.zeros(len(means))
 
 
 def log_factorials(counts: Any) -> Array:

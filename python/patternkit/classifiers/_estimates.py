@@ -13,7 +13,7 @@ import numpy as np
 
 from .._learning.arrays import EPSILON, Array, or_one
 from .._learning.covariance import Covariance, from_scatter, from_variances, shrunk
-from .._learning.statistics import ClassStatistics, Detail, add_rows
+from .._learning.statistics import ClassStatistics, Detail
 from ._densities import Densities
 
 # The variance, as a share of the pooled one, of a feature that is constant in a class. Rare values
@@ -107,8 +107,11 @@ class Recipe:
             variances = (squares + strength * scales**2) / divisors
             covariances = [from_variances(row, scales) for row in variances]
         else:
-            parts = zip(add_rows(statistics.scatters, links), divisors[:, 0], strict=True)
-            covariances = [from_scatter(each, scales, n, strength / n) for each, n in parts]
+            shares = np.split(links, len(statistics.scatters))
+            covariances = [
+                from_scatter(each, scales, n, strength / n, own[own.any(axis=1)])
+                for each, own, n in zip(statistics.scatters, shares, divisors[:, 0], strict=True)
+            ]
         modal = Densities(means - gaps * self.mean_strength / weights, covariances)
         if self.estimate == "map":
             return modal

@@ -8,7 +8,7 @@ import numpy as np
 from .._data import as_integer
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
-from .._learning.sparse import Vectors, far_means, shifted, summarise_sparse
+from .._learning.sparse import Vectors, far_means, may_have_far_means, shifted, summarise_sparse
 from .._learning.statistics import summarise
 from .._native import SvmKernel
 
@@ -34,7 +34,7 @@ class Kernel(NamedTuple):
         return X if isinstance(X, np.ndarray) or self.origin is None else shifted(X, self.origin)
 
 
-def settle_kernel(name: str, X: Vectors, gamma: Any, coef0: Any, degree: Any) -> Kernel:
+def settle_kernel(name: str, X: Vectors, gamma: Any, coef0: Any, degree: Any, n_jobs: int | None) -> Kernel:
     coef0 = as_real(coef0, "coef0", "(-inf, inf)")
     if (degree := as_integer(degree, "degree", 0)) > 1000:
         raise ValueError(f"degree must be at most 1000, not {degree}")
@@ -42,13 +42,12 @@ def settle_kernel(name: str, X: Vectors, gamma: Any, coef0: Any, degree: Any) ->
         _require_symmetric(X)
         return Kernel(name, 0.0, coef0, degree, None)
     is_dense = isinstance(X, np.ndarray)
-    statistics = summarise(X, None, 1, "diagonal") if is_dense else summarise_sparse(X, None, 1)
+    if name == "linear" and not is_dense and (spread := _spread_near_zero(X)):
+        gamma = _settled_gamma(gamma, spread, X.shape[1])
+        return Kernel(name, gamma, coef0, degree, np.zeros(X.shape[1]))
+    statistics = summarise(X, None, 1, "diagonal", n_jobs=n_jobs) if is_dense else summarise_sparse(X, None, 1)
     means, scatter = statistics.means[0], statistics.squares.sum()
-    if isinstance(gamma, str):
-        is_scaled = as_choice(gamma, "gamma, unless a number,", ["scale", "auto"]) == "scale"
-        spread = scatter / X.shape[0] + means.var() * len(means) if is_scaled else len(means)
-        gamma = float(1 / spread) if spread else 1.0
-    gamma = as_real(gamma, "gamma", "[0, inf)")
+    gamma = _settled_gamma(gamma, scatter / X.shape[0] + means.var() * len(means), len(means))
     if name == "poly":
         squares = (
             np.einsum("ij,ij->i", X, X, dtype=float)
@@ -61,6 +60,26 @@ def settle_kernel(name: str, X: Vectors, gamma: Any, coef0: Any, degree: Any) ->
     scatter += X.shape[0] * ((means - origin) ** 2).sum()
     has_origin = name == "linear" or (name == "rbf" and gamma * scatter <= _MOST_SCATTER_FOR_DOTS)
     return Kernel(name, gamma, coef0, degree, origin if has_origin else None)
+
+
+def _settled_gamma(gamma: Any, spread: float, features: int) -> float:
+    """`spread` is the variance of all the values, times the number of features."""
+    if isinstance(gamma, str):
+        is_scaled = as_choice(gamma, "gamma, unless a number,", ["scale", "auto"]) == "scale"
+        gamma = float(1 / (spread or 1) if is_scaled else 1 / features)
+    return as_real(gamma, "gamma", "[0, inf)")
+
+
+def _spread_near_zero(X: Vectors) -> float | None:
+    """The spread of sparse rows from their values alone, unless their columns need a closer look."""
+    if may_have_far_means(X):
+        return None
+    with np.errstate(over="ignore"):
+        squares = float(np.einsum("i,i", X.data, X.data, dtype=float))
+    if not 1e-200 < squares < 1e200:
+        return None
+    rows, features = X.shape
+    return float(squares - np.einsum("i->", X.data, dtype=float) ** 2 / rows / features) / rows
 
 
 def _require_symmetric(matrix: Array) -> None:

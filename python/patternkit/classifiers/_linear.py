@@ -24,7 +24,7 @@ _DENSE_VALUES_AT_ONCE, _SPARSE_VALUES_AT_ONCE = 1 << 16, 1 << 22
 
 
 class LinearRule(Classifier):
-    _takes_sparse = True
+    _takes_sparse, _needs_sorted_rows = True, False
     standardize: bool
     multi_class: str
     class_weight: ClassWeight

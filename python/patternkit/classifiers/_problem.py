@@ -77,18 +77,27 @@ class Problem:
 
     def pattern_blocks(self) -> Iterator[tuple[slice, Vectors]]:
         """Float64 copies of the members, a block at a time. Sparse ones stay sparse."""
-        if self.is_sparse:
-            return iter([(slice(None), self.X[self.members].astype(np.float64, copy=False))])
-        parts = blocks(len(self.members), len(self.center))
-        return ((block, self.patterns(self.members[block])) for block in parts)
+        width = len(self.center)
+        if not self.is_sparse:
+            parts = blocks(len(self.members), width)
+            return ((block, self.patterns(self.members[block])) for block in parts)
+        # Work on a block may visit every column, which as many stored values repay.
+        length = self.X.nnz // self.X.shape[0] + 1
+        parts = blocks(len(self.members), length, width // length + 1)
+        copies = ((block, self.X[self.members[block]]) for block in parts)
+        return ((block, with_values(own, own.data.astype(np.float64))) for block, own in copies)
 
     @cached_property
     def scaled(self) -> Vectors:
         """Sparse members times `gains`. Their centre is still to be subtracted."""
-        rows = next(self.pattern_blocks())[1]
-        for block in blocks(rows.nnz, 1):
-            rows.data[block] *= self.gains[rows.indices[block]]
-        return rows
+        lengths = np.diff(self.X.indptr)[self.members]
+        starts = np.append(0, lengths.cumsum()).astype(self.X.indptr.dtype)
+        count = int(starts[-1])
+        values, columns = allocate((count,), np.float64), allocate((count,), self.X.indices.dtype)
+        for block, own in self.pattern_blocks():
+            span = slice(starts[block.start], starts[block.stop])
+            values[span], columns[span] = own.data * self.gains[own.indices], own.indices
+        return csr_array((values, columns, starts), (len(self.members), len(self.center)))
 
     def native_rows(self) -> Any:
         """The signed rows, as the native learners take them."""
@@ -101,7 +110,10 @@ class Problem:
     def sparse_lengths(self) -> Array:
         """The squared length of each signed row of a sparse problem."""
         center = self.center * self.gains
-        squares = with_values(self.scaled, self.scaled.data**2) @ np.ones(len(center))
+        squares = np.concatenate([
+            with_values(own, (own.data * self.gains[own.indices]) ** 2) @ np.ones(len(center))
+            for _, own in self.pattern_blocks()
+        ])
         return np.asarray(1 + squares - 2 * (self.scaled @ center) + center @ center)
 
     def uncentred(self) -> tuple[Vectors, "Problem"]:

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_csr, as_flag, as_jobs, as_matrix, is_sparse, rows_from
+from .._data import as_flag, as_jobs, as_matrix, rows_from
 from .._learning.arguments import as_cap, as_choice, as_real
 from .._learning.arrays import Array, blocks, map_rows, require_in_range, rows_by_class
 from .._learning.estimator import Classifier, atomic
@@ -138,11 +138,9 @@ class SVC(Classifier):
     def _takes_sparse(self) -> bool:  # type: ignore[override]
         return isinstance(self.kernel, str) and self.kernel != "precomputed"
 
-    def _as_vectors(self, X: Any) -> Vectors:
-        # Text comes with unsorted rows, and sorting them takes about as long as a linear fit.
-        if self.kernel == "linear" and is_sparse(X):
-            return as_csr(X, "X", needs_order=False)
-        return super()._as_vectors(X)
+    @property
+    def _needs_sorted_rows(self) -> bool:  # type: ignore[override]
+        return self.kernel != "linear"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -201,7 +199,7 @@ class SVC(Classifier):
         settings, calibration = self._settings(len(labels)), self._calibration(members, weights)
 
         data = self._called(patterns, patterns) if self._function else patterns
-        kernel = settle_kernel(name, data, self.gamma, self.coef0, self.degree)
+        kernel = settle_kernel(name, data, self.gamma, self.coef0, self.degree, as_jobs(self.n_jobs))
         shape = data.shape[1] * (name == "linear"), classes * (classes - 1) // 2
         require_memory(8 * shape[0] * shape[1])
         problem, normals = (kernel.prepared(data), members, penalties), np.zeros(shape)

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._learning.arrays import Array, blocks
+from .._learning.arrays import EPSILON, Array, blocks
 from .._runtime import allocate
 
 #: Takes vectors as rows, in a multiple of `BLOCK`, and gives the matrix times each, as rows.
@@ -21,6 +21,8 @@ Product: TypeAlias = Callable[[Array], Array]
 
 BLOCK = 8
 _MOST_RESTARTS = 500
+# Between two checks, this many multiplications are spent for each cell of the small eigenproblem.
+_CHECK_COST = 8000
 # A residual is judged beside its own eigenvalue, but cannot fall below the rounding of the largest.
 _ROUNDING = 1e-14
 
@@ -33,9 +35,12 @@ class Eigenpairs(NamedTuple):
 
 
 def leading_eigenpairs(
-    product: Product, size: int, count: int, spare: int, tolerance: float = 1e-12
+    product: Product, cost: int, size: int, count: int, spare: int, tolerance: float
 ) -> Eigenpairs:
-    """`count` pairs of a positive semidefinite matrix. The basis holds `spare` more vectors."""
+    """`count` pairs of a positive semidefinite matrix. The basis holds `spare` more vectors.
+
+    A product takes `cost` multiplications for each vector.
+    """
     block = BLOCK
     while True:
         room = count + max(spare, 3 * block)
@@ -43,7 +48,7 @@ def leading_eigenpairs(
             whole = product(np.eye(size + -size % BLOCK, size))[:size]
             values, vectors = np.linalg.eigh(whole)
             return Eigenpairs(values[::-1][:count], vectors.T[::-1][:count], True)
-        found = _iterate(product, (room + block, size), count, block, tolerance)
+        found = _iterate(product, cost, (room + block, size), count, block, tolerance)
         # A block finds no more copies of a repeated eigenvalue than it has vectors. Where it has
         # found that many, and lesser values after them, it may have missed some.
         values, close = found.values, 1e3 * (tolerance * found.values + _ROUNDING * found.values[0])
@@ -55,7 +60,7 @@ def leading_eigenpairs(
 
 
 def _iterate(
-    product: Product, shape: tuple[int, int], count: int, block: int, tolerance: float
+    product: Product, cost: int, shape: tuple[int, int], count: int, block: int, tolerance: float
 ) -> Eigenpairs:
     random, (room, size) = np.random.default_rng(0), shape
     basis, projected = allocate(shape, np.float64), np.zeros((room, room))
@@ -74,13 +79,16 @@ def _iterate(
             noise = _ROUNDING * (abs(overlaps).max() or 1) / size**0.5
             fresh = _orthonormal(images + noise * random.standard_normal(images.shape))[0]
         # A second pass removes what rounding left of the known directions.
-        fresh = _orthonormal(fresh - (fresh @ known.T) @ known)[0]
+        traces = fresh @ known.T
+        fresh = fresh - traces @ known
+        if np.square(traces).sum() > EPSILON:
+            fresh = _orthonormal(fresh)[0]
 
         is_full = used + block > room
         if used < next_check and not is_full:
             continue
         # The small eigenproblem is solved only as often as the products repay.
-        next_check = used + block * (1 + used**2 // (16 * size))
+        next_check = used + block + _CHECK_COST * used**2 // (cost + 4 * used * size)
         values, mixtures = np.linalg.eigh(projected[:used, :used], "L")
         values, mixtures = values[::-1], mixtures.T[::-1]
         residuals = np.linalg.norm(mixtures[:count, start:] @ links, axis=1)

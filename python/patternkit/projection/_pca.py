@@ -87,7 +87,7 @@ class PCA(Transformer, Mergeable):
     (array([[0.814, 0.581]]), array([6.333]))
     """
 
-    _takes_sparse = True
+    _takes_sparse, _needs_sorted_rows = True, False
     _statistics: ClassStatistics
     components_: Array
 
@@ -239,6 +239,9 @@ class PCA(Transformer, Mergeable):
         is_count = isinstance(self.n_components, Integral)
         return as_integer(self.n_components, "n_components", 1) if is_count else None
 
+    def _tolerance(self) -> float:
+        return _spectrum.SINGLE_TOLERANCE if self._is_single else _spectrum.TOLERANCE
+
     def _fit_sparse(self, X: Vectors, weights: Array | None) -> None:
         solver, count = self._solver(), self._count()
         if solver == "svd":
@@ -258,9 +261,8 @@ class PCA(Transformer, Mergeable):
 
     def _iterate(self, X: Vectors, weights: Array | None, statistics: ClassStatistics) -> Array:
         self._hold(statistics, has_all=True)
-        tolerance = 1e-8 if self._is_single else 1e-12
         found = _spectrum.by_lanczos(
-            X, _or_ones(weights, X), statistics, self._count() or 1, tolerance
+            X, _or_ones(weights, X), statistics, self._count() or 1, self._tolerance()
         )
         if not found.converged:
             self._warn_unconverged('its variances lie too close together; use solver="covariance"')
@@ -302,7 +304,7 @@ class PCA(Transformer, Mergeable):
                 rows = scatter if is_wide else np.vstack(list(parts()))
                 squares, axes = _spectrum.by_gram(rows, self._select, count)
             else:
-                squares, axes = _spectrum.by_covariance(statistics, self._select, count)
+                squares, axes = _spectrum.by_covariance(statistics, self._select, count, self._tolerance())
             if solver != "auto" or not parts or self._is_trusted(squares, _TRUSTED):
                 return self._finish(route, squares, axes)
             del axes

@@ -10,7 +10,7 @@ from scipy.sparse import diags_array
 from .._learning.arrays import EPSILON, Array, blocks, rank_of, singular_axes
 from .._learning.blas import one_blas_thread, threads_for
 from .._learning.covariance import reciprocal
-from .._learning.sparse import Vectors, far_means, shifted, times
+from .._learning.sparse import Vectors, far_means, shifted, times, with_values
 from .._learning.statistics import ClassStatistics, as_dense
 from .._learning.wide import left_singular
 from .._native import require_memory, scatter_product
@@ -21,6 +21,9 @@ Selector: TypeAlias = Callable[[Array], Array]
 #: Reads the data again, as blocks of rows that have the dot products of its centred columns.
 Rereader: TypeAlias = Callable[[], Iterable[Array]]
 
+#: The residual of an eigenvector, beside its eigenvalue, for results in float64 and in float32.
+TOLERANCE, SINGLE_TOLERANCE = 1e-12, 1e-8
+
 # Iteration beats a full eigendecomposition from this size on, given this many rows for each pair.
 _LEAST_SIZE_TO_ITERATE, _ROWS_PER_PAIR = 400, 10
 
@@ -29,12 +32,12 @@ def repays_iteration(size: int, count: int | None) -> bool:
     return count is not None and size >= max(_LEAST_SIZE_TO_ITERATE, _ROWS_PER_PAIR * count)
 
 
-def eigenvectors(symmetric: Array, count: int | None) -> tuple[Array, Array]:
+def eigenvectors(symmetric: Array, count: int | None, tolerance: float = TOLERANCE) -> tuple[Array, Array]:
     """The eigenvalues, falling, and the vectors as rows. Those past `count` may be left out."""
     size = len(symmetric)
     if count is not None and repays_iteration(size, count):
         with threads_for(size):
-            found = leading_eigenpairs(lambda rows: rows @ symmetric, size, count, 64 + count)
+            found = leading_eigenpairs(lambda rows: rows @ symmetric, size**2, size, count, 64 + count, tolerance)
         if found.converged:
             return above_rounding(found.values, size), found.vectors
     require_memory(3 * symmetric.nbytes)
@@ -49,11 +52,11 @@ def above_rounding(values: Array, size: int) -> Array:
 
 
 def by_covariance(
-    statistics: ClassStatistics, select: Selector, count: int | None
+    statistics: ClassStatistics, select: Selector, count: int | None, tolerance: float
 ) -> tuple[Array, Array]:
     scatter, is_varying = as_dense(statistics.scatters[0]), statistics.squares[0] > 0
-    varying = scatter if is_varying.all() else scatter[np.ix_(is_varying, is_varying)]
-    squares, vectors = eigenvectors(varying, count)
+    varying = scatter if is_varying.all() else scatter[is_varying].compress(is_varying, axis=1)
+    squares, vectors = eigenvectors(varying, count, tolerance)
     squares = select(squares)
     axes = np.zeros((len(squares), len(scatter)))
     axes[: len(vectors), is_varying] = vectors[: len(squares)]
@@ -115,7 +118,7 @@ def by_lanczos(
     # A longer basis needs fewer products, but should take no more memory than half of the data.
     spare = min(max(X.size // (2 * features), count // 2), 96 + count)
     with one_blas_thread():
-        return leading_eigenpairs(product, features, count, spare, tolerance)
+        return leading_eigenpairs(product, 2 * X.size, features, count, spare, tolerance)
 
 
 def sparse_scatter(X: Vectors, weights: Array, statistics: ClassStatistics) -> Array:
@@ -131,7 +134,7 @@ def by_sparse_gram(
 ) -> tuple[Array, Array]:
     (X, mean), roots = near_origin(X, statistics), np.sqrt(weights)
     require_memory(32 * len(roots) ** 2)
-    X = X.astype(np.float64, copy=False)
+    X = with_values(X, X.data.astype(np.float64, copy=False))
     overlaps = X @ mean - mean @ mean / 2
     gram = ((X @ X.T).toarray() - overlaps - overlaps[:, None]) * roots * roots[:, None]
     squares, vectors = eigenvectors(gram, count)

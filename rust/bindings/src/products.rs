@@ -3,7 +3,7 @@
 use numpy::{
     PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyReadwriteArray3, PyUntypedArray,
 };
-use patternkit_learn::products;
+use patternkit_learn::{products, shares};
 use patternkit_learn::scatter::Scatter;
 use patternkit_learn::vectors::Vectors;
 use pyo3::prelude::*;
@@ -61,16 +61,16 @@ pub fn sparse_product(
 }
 
 #[pyfunction]
-pub fn sparse_class_sums(
+pub fn sparse_class_means(
     py: Python<'_>,
     matrix: SparseArray,
     classes: Vec<PyReadonlyArray1<usize>>,
     weights: PyReadonlyArray1<f64>,
-    mut sums: PyReadwriteArray2<f64>,
+    mut means: PyReadwriteArray2<f64>,
 ) -> PyResult<()> {
-    let (classes, weights, sums) = (slices(&classes)?, weights.as_slice()?, sums.as_slice_mut()?);
+    let (classes, weights, means) = (slices(&classes)?, weights.as_slice()?, means.as_slice_mut()?);
     matrix.view(py, |matrix| {
-        detached(py, None, None, |run| products::class_sums(&matrix, &classes, weights, sums, run))
+        detached(py, None, None, |run| products::class_means(&matrix, &classes, weights, means, run))
     })
 }
 
@@ -90,6 +90,19 @@ pub fn sparse_class_moments(
             products::class_moments(&matrix, &classes, weights, origins, moments, run)
         })
     })
+}
+
+/// Returns false if the tallies overflow.
+#[pyfunction]
+pub fn log_shares(
+    py: Python<'_>,
+    means: PyReadonlyArray2<f64>,
+    counts: PyReadonlyArray1<f64>,
+    alpha: f64,
+    mut out: PyReadwriteArray2<f64>,
+) -> PyResult<bool> {
+    let (means, counts, out) = (means.as_slice()?, counts.as_slice()?, out.as_slice_mut()?);
+    detached(py, None, None, |run| shares::log_shares(means, counts, alpha, out, run))
 }
 
 /// `directions` and `out` have a row for each feature, and eight columns.

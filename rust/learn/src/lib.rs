@@ -12,6 +12,7 @@ mod random;
 #[cfg(test)]
 mod samples;
 pub mod scatter;
+pub mod shares;
 pub mod square;
 pub mod svm;
 pub mod vectors;

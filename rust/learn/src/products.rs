@@ -1,4 +1,4 @@
-//! What linear models need of a whole sparse matrix: its product with weights, and its class sums.
+//! What linear models need of a whole sparse matrix: its product with weights, and its class means.
 //!
 //! Cost: one step for each stored value, times the columns of the weights.
 
@@ -7,7 +7,7 @@ use patternkit_core::data::Sparse;
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Run, simd};
 
-use crate::vectors::Vectors;
+use crate::vectors::{Vectors, add_sparse};
 
 const CYCLES_PER_TASK: usize = 200_000;
 
@@ -69,29 +69,36 @@ fn multiply_row<const N: usize>(matrix: &Sparse, row: usize, weights: &[f64], ou
     }
 }
 
-/// Adds the rows of each class, times their `weights`, to that class's row of `sums`.
-pub fn class_sums(
+/// Fills a row of `means` for each class, with zeros if it has no rows.
+pub fn class_means(
     matrix: &Sparse,
     classes: &[&[usize]],
     weights: &[f64],
-    sums: &mut [f64],
+    means: &mut [f64],
     run: &Run,
 ) -> Result<()> {
-    let tasks = classes.iter().zip(sums.chunks_mut(matrix.columns));
+    let tasks = classes.iter().zip(means.chunks_mut(matrix.columns));
     let threads = run.threads_for(3.0 * matrix.indices.len() as f64);
     run.each(threads, classes.len(), tasks, |(rows, sums), checkpoint| {
-        rows.iter().enumerate().try_for_each(|(at, &row)| {
+        sums.fill(0.0);
+        for (at, &row) in rows.iter().enumerate() {
             if let Some(&ahead) = rows.get(at + 2) {
                 Vectors::Sparse(*matrix).prefetch(ahead);
             }
-            let weight = weights[row];
-            matrix.for_each(row, |column, value| sums[column] += weight * value);
-            checkpoint.spend(10 + 3 * matrix.span(row).len())
-        })
+            add_sparse(sums, weights[row], matrix, row);
+            checkpoint.spend(10 + 3 * matrix.span(row).len())?;
+        }
+        let total: f64 = rows.iter().map(|&row| weights[row]).sum();
+        if total > 0.0 {
+            dispatch!(simd::level(), _simd => for sum in sums.iter_mut() {
+                *sum /= total;
+            });
+        }
+        Ok(())
     })
 }
 
-/// For each class and column, adds to `moments` the weighted sums of 1, d and d² over the stored
+/// For each class and column, fills `moments` with the weighted sums of 1, d and d² over the stored
 /// values, where d is the value less that cell of `origins`.
 pub fn class_moments(
     matrix: &Sparse,
@@ -105,6 +112,7 @@ pub fn class_moments(
     let threads = run.threads_for(6.0 * matrix.indices.len() as f64);
     run.each(threads, classes.len(), classes.iter().zip(cells), |(rows, cells), checkpoint| {
         let (origins, moments) = cells;
+        moments.fill([0.0; 3]);
         rows.iter().try_for_each(|&row| {
             matrix.for_each(row, |column, value| {
                 let (gap, [count, sum, squares]) = (value - origins[column], &mut moments[column]);
@@ -140,14 +148,14 @@ mod tests {
         let (sample, weights) = (Sample::new(4, 6, 0.6), [1.0, 2.0, 0.5, 3.0]);
         let (classes, run): ([&[usize]; 2], _) = ([&[0, 3], &[1, 2]], Run::inline());
         let (mut sums, mut moments) = ([0.0; 12], [[0.0; 3]; 12]);
-        class_sums(&sample.sparse(), &classes, &weights, &mut sums, &run).unwrap();
+        class_means(&sample.sparse(), &classes, &weights, &mut sums, &run).unwrap();
         class_moments(&sample.sparse(), &classes, &weights, &[1.0; 12], &mut moments, &run)
             .unwrap();
         for cell in 0..12 {
             let terms =
                 classes[cell / 6].iter().map(|&row| (weights[row], sample.row(row)[cell % 6]));
             let stored = terms.filter(|&(_, value)| value != 0.0);
-            assert_close(sums[cell], stored.clone().map(|(w, x)| w * x).sum(), 1e-14);
+            assert_close(sums[cell] * [4.0, 2.5][cell / 6], stored.clone().map(|(w, x)| w * x).sum(), 1e-14);
             for (power, &found) in (0..).zip(&moments[cell]) {
                 let expected = stored.clone().map(|(w, x)| w * (x - 1.0).powi(power)).sum();
                 assert_close(found, expected, 1e-14);

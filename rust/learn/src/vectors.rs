@@ -39,6 +39,14 @@ impl Vectors<'_> {
         }
     }
 
+    /// Hints that a row will soon be given to `prefetch`, which must look up where it lies.
+    #[inline(always)]
+    pub fn prefetch_place(&self, row: usize) {
+        if let Self::Sparse(matrix) = self {
+            simd::prefetch(matrix.starts.as_ptr().wrapping_add(row));
+        }
+    }
+
     /// Hints that a row will be read soon.
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
@@ -109,9 +117,7 @@ impl Centered<'_> {
                 Values::F32(values) => self.add_dense(sums, factor, &values[row * columns..]),
                 Values::F64(values) => self.add_dense(sums, factor, &values[row * columns..]),
             },
-            Vectors::Sparse(matrix) => {
-                matrix.for_each(row, |column, value| sums[column] += factor * value);
-            }
+            Vectors::Sparse(matrix) => add_sparse(sums, factor, &matrix, row),
         }
     }
 
@@ -136,10 +142,26 @@ impl Centered<'_> {
     }
 
     pub fn squared_length(&self, row: usize) -> f64 {
-        let mut sum = 0.0;
-        self.for_each(row, |_, value| sum += value * value);
-        sum
+        let Vectors::Sparse(matrix) = self.vectors else {
+            let mut sum = 0.0;
+            self.for_each(row, |_, value| sum += value * value);
+            return sum;
+        };
+        match matrix.values {
+            Values::F32(values) => sum_of_squares(&values[matrix.span(row)]),
+            Values::F64(values) => sum_of_squares(&values[matrix.span(row)]),
+        }
     }
+}
+
+fn sum_of_squares<T: Widen>(values: &[T]) -> f64 {
+    let ((lines, rest), mut sums) = (values.as_chunks::<LANES>(), [0.0; LANES]);
+    for line in lines {
+        for lane in 0..LANES {
+            sums[lane] += line[lane].into().powi(2);
+        }
+    }
+    rest.iter().map(|&value| value.into().powi(2)).chain(sums).sum()
 }
 
 #[inline(always)]
@@ -148,6 +170,35 @@ pub(crate) fn sparse_dot(matrix: &Sparse, row: usize, weights: &[f64]) -> f64 {
     match matrix.values {
         Values::F32(values) => gathered_dot(&matrix.indices[span.clone()], &values[span], weights),
         Values::F64(values) => gathered_dot(&matrix.indices[span.clone()], &values[span], weights),
+    }
+}
+
+/// Adds `factor` times a row to `sums`.
+#[inline(always)]
+pub(crate) fn add_sparse(sums: &mut [f64], factor: f64, matrix: &Sparse, row: usize) {
+    let span = matrix.span(row);
+    match matrix.values {
+        Values::F32(values) => add_scattered(sums, factor, &matrix.indices[span.clone()], &values[span]),
+        Values::F64(values) => add_scattered(sums, factor, &matrix.indices[span.clone()], &values[span]),
+    }
+}
+
+/// No row repeats a column, so four sums can be read before any is written.
+#[inline(always)]
+fn add_scattered<T: Widen>(sums: &mut [f64], factor: f64, indices: &[u32], values: &[T]) {
+    let ((indices, last_indices), (values, last_values)) =
+        (indices.as_chunks::<4>(), values.as_chunks::<4>());
+    for (&indices, values) in indices.iter().zip(values) {
+        let mut raised = [0.0; 4];
+        for lane in 0..4 {
+            raised[lane] = sums[indices[lane] as usize] + factor * values[lane].into();
+        }
+        for lane in 0..4 {
+            sums[indices[lane] as usize] = raised[lane];
+        }
+    }
+    for (&index, &value) in last_indices.iter().zip(last_values) {
+        sums[index as usize] += factor * value.into();
     }
 }
 

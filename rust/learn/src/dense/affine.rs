@@ -87,10 +87,10 @@ impl<X: Copy + Into<T>, T: Float> Tiled<T> for Task<'_, '_, X, T> {
     {
         let &Packed { features, width, .. } = self.packed;
         let (origin, offsets) = (self.packed.origin.lines::<L>(), self.packed.offsets.lines::<L>());
-        let count = offsets.len();
+        let (count, passes) = (offsets.len(), offsets.len().div_ceil(PANELS));
         let (mut slab, mut sums) = (Aligned::zeros(BLOCK * SLAB)?, Aligned::zeros(BLOCK * count * L)?);
         let (slab, sums) = (slab.lines_mut::<SLAB>(), sums.lines_mut::<L>());
-        let steps = BLOCK / ROWS * count.div_ceil(PANELS) * features;
+        let steps = BLOCK / ROWS * passes * features;
         for (number, out) in self.out.chunks_mut(BLOCK * width).enumerate() {
             let (rows, patterns) = (out.len() / width, &self.patterns[number * BLOCK * features..]);
             let next = &patterns[rows * features..];
@@ -108,8 +108,10 @@ impl<X: Copy + Into<T>, T: Float> Tiled<T> for Task<'_, '_, X, T> {
                         *line = (values - V::load_array_ref(simd, origin)).to_array();
                     }
                 }
-                for start in (0..count).step_by(PANELS) {
-                    let (mut panels, used) = ([&origin[..0]; PANELS], PANELS.min(count - start));
+                for pass in 0..passes {
+                    // Even shares leave no tile of one panel, which waits for its loads.
+                    let start = pass * count / passes;
+                    let (mut panels, used) = ([origin; PANELS], (pass + 1) * count / passes - start);
                     for (at, panel) in (start..).zip(&mut panels[..used]) {
                         *panel = &self.packed.panels.lines::<L>()[at * features + first..];
                     }

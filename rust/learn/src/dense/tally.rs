@@ -18,7 +18,7 @@ use super::tile::{self, Ahead, Aligned, Float, PANELS, Tiled};
 pub const FIELDS: usize = 4;
 
 /// The rows whose products are summed in registers.
-const DEPTH: usize = 256;
+const DEPTH: usize = 384;
 /// The rows that are read side by side.
 const STRIPE: usize = 16;
 /// A block of rows is visited once for each class, so it should stay in the second-level cache...

@@ -3,6 +3,8 @@
 //! Idea: a few broadcast values meet up to three vectors in each step, which fills most registers
 //! with sums and loads far less than it multiplies. Source: Goto and van de Geijn (2008).
 
+use std::iter::repeat_n;
+
 use fearless_simd::{SimdFloatElement, dispatch, f32x8, f32x16, f64x4, f64x8, prelude::*};
 use patternkit_core::error::Result;
 use patternkit_core::runtime::simd::{self, Level};
@@ -163,7 +165,8 @@ pub struct Aligned<T> {
 
 impl<T: Float> Aligned<T> {
     pub fn zeros(len: usize) -> Result<Self> {
-        let storage = memory::filled(T::default(), len + CACHE_LINE / size_of::<T>())?;
+        // Untouched pages would fault twice, as each is read and then written.
+        let storage = memory::collect(repeat_n(T::default(), len + CACHE_LINE / size_of::<T>()))?;
         let start = storage.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
         Ok(Self { storage, start, len })
     }

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use patternkit_core::data::{Matrix, Sparse, Values};
 
 use crate::arithmetic::{add_multiple, dot};
-use crate::vectors::{Vectors, sparse_dot};
+use crate::vectors::{Vectors, add_sparse, sparse_dot};
 
 /// How a training run ended.
 #[derive(Default)]
@@ -99,7 +99,7 @@ impl SignedRows for SparseRows<'_> {
     fn add_to(&self, weights: &mut [f64], factor: f64, row: usize) {
         let factor = factor * self.signs[row];
         add_multiple(weights, factor, &[1.0, 1.0, self.overlaps[row]]);
-        self.patterns.for_each(row, |column, value| weights[3 + column] += factor * value);
+        add_sparse(&mut weights[3..], factor, &self.patterns, row);
     }
 
     fn hold(&self, plain: &[f64]) -> Vec<f64> {

@@ -138,6 +138,9 @@ impl Descent<'_, '_> {
         let slack = if self.may_shrink { slack / 2.0 } else { f64::INFINITY };
         *visits += active.len().max(1) as u64;
         for turn in 0..active.len() {
+            if let Some(ahead) = active.get(turn + 2 * LOOKAHEAD) {
+                data.vectors.prefetch_place(ahead.row);
+            }
             if let Some(ahead) = active.get(turn + LOOKAHEAD) {
                 data.vectors.prefetch(ahead.row);
             }
