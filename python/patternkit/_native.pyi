@@ -300,6 +300,9 @@ def class_moments(
     n_jobs: int | None,
     out: tuple[_Doubles, _Doubles],
 ) -> None: ...
+def sparse_sweep(
+    matrix: _Csr, slopes: _Doubles, bias: float, factors: _Doubles, values: _Doubles, sums: _Doubles
+) -> None: ...
 def log_shares(means: _Doubles, counts: _Doubles, alpha: float, out: _Doubles) -> bool: ...
 def scatter_product(
     patterns: _Vectors, mean: _Doubles, weights: _Doubles, directions: _Doubles, out: _Doubles

@@ -130,7 +130,7 @@ class HoKashyap(LinearRule):
         system, roots = problem.least_squares(), np.sqrt(problem.importance)
         targets, coordinates = np.ones(len(roots)), None
         for rounds in range(1, cap + 1):
-            coordinates = system.solve(targets * roots, coordinates)
+            coordinates = system.solve(targets * roots, coordinates)[0]
             margins = system.basis @ coordinates / roots
             errors = margins - targets
             # A margin that rounding could have made positive is no reason to stop.

@@ -116,7 +116,11 @@ class MinimumSquaredError(LinearRule):
         self._hold(solutions)
         self.n_iter_, self.converged_ = max(epochs), all(statuses)
         if not self.converged_:
-            self._warn_unconverged("raise max_iter, or leave learning_rate to be chosen")
+            self._warn_unconverged(
+                "the features are nearly dependent; drop some, or the rarest"
+                if solver == "pseudoinverse"
+                else "raise max_iter, or leave learning_rate to be chosen"
+            )
         return self
 
     def _leave_one_out(self, request: Request) -> HeldOut | None:
@@ -126,7 +130,7 @@ class MinimumSquaredError(LinearRule):
         is_constant = as_choice(self.schedule, "schedule", ["inverse", "constant"]) == "constant"
         mapping, importance, rate = None, problem.importance, self.learning_rate
         if rate is None and not problem.is_sparse:
-            rows, mapping, _ = problem.least_squares()
+            rows, mapping = problem.least_squares()
             targets, importance = targets * np.sqrt(importance), np.ones(len(rows))
         else:
             rows = problem.native_rows()
@@ -157,5 +161,5 @@ class MinimumSquaredError(LinearRule):
 
 def _pseudoinverse(problem: Problem, targets: Array) -> tuple[Array, int, bool]:
     system = problem.least_squares()
-    coordinates = system.solve(targets * np.sqrt(problem.importance))
-    return problem.to_raw(system.mapping @ coordinates), 1, True
+    coordinates, converged = system.solve(targets * np.sqrt(problem.importance))
+    return problem.to_raw(system.mapping @ coordinates), 1, converged

@@ -11,16 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
-from scipy.sparse.linalg import LinearOperator, aslinearoperator, lsqr
+from scipy.sparse.linalg import LinearOperator
 
 from .._learning.arrays import Array, blocks, rank_of, singular_axes
 from .._learning.covariance import reciprocal
 from .._learning.sparse import Vectors, with_values
 from .._runtime import allocate
+from ._lsqr import SignedOperator, lsqr
 
 # Up to this many columns, sparse rows are factored as dense ones are, a block at a time.
 _MOST_FACTORED_COLUMNS = 512
-_LSQR_TOLERANCE = 1e-12
+# Iteration stalls on a column that is far longer than the typical one. Beyond this ratio its weight
+# adds next to nothing to the length of the weights, so shortening it leaves the shortest as they are.
+_LONGEST_COLUMN = 1e3
 
 
 class LeastSquares(NamedTuple):
@@ -28,18 +31,14 @@ class LeastSquares(NamedTuple):
 
     basis: Any
     mapping: Any
-    is_orthonormal: bool = True
 
-    def solve(self, targets: Array, start: Array | None = None) -> Array:
-        """The shortest coordinates whose products with the rows of U are nearest to `targets`."""
-        if self.is_orthonormal:
-            return np.asarray(self.basis.T @ targets)
-        limits = {"atol": _LSQR_TOLERANCE, "btol": _LSQR_TOLERANCE, "conlim": 1e12}
-        return np.asarray(
-            lsqr(
-                self.basis, targets, iter_lim=10 * min(self.basis.shape) + 100, x0=start, **limits
-            )[0]
-        )
+    def solve(self, targets: Array, start: Array | None = None) -> tuple[Array, bool]:
+        """The shortest coordinates whose products with the rows of U are nearest to `targets`, and
+        whether they were reached. U is orthonormal, unless it is to be solved by iteration.
+        """
+        if isinstance(self.basis, SignedOperator):
+            return lsqr(self.basis, targets, start)
+        return np.asarray(self.basis.T @ targets), True
 
 
 @dataclass
@@ -124,28 +123,30 @@ class Problem:
     def least_squares(self) -> LeastSquares:
         if not self.is_sparse:
             return LeastSquares(*self.decomposed()[:2])
-        (count, features), center = self.scaled.shape, self.center * self.gains
-        factors, scaled, transposed = (
-            self.signs * np.sqrt(self.importance),
-            self.scaled,
-            self.scaled.T,
-        )
+        factors, features = self.signs * np.sqrt(self.importance), len(self.center)
+        rows = SignedOperator(self.scaled, factors, self.center * self.gains, np.ones(1 + features))
+        if features > _MOST_FACTORED_COLUMNS:
+            gains = self._shortening()
+            return LeastSquares(rows._replace(gains=gains), diags_array(gains))
+        mapping = self._mapping()[0]
 
-        def forward(weights: Array) -> Array:
-            weights = weights.ravel()
-            return np.asarray(
-                factors * (scaled @ weights[1:] + (weights[0] - center @ weights[1:]))
-            )
+        def forward(coordinates: Array) -> Array:
+            return rows @ (mapping @ coordinates.ravel())
 
         def backward(values: Array) -> Array:
-            values = factors * values.ravel()
-            return np.append(values.sum(), transposed @ values - center * values.sum())
+            return np.asarray(rows.sweep(np.zeros(1 + features), values.flatten()) @ mapping)
 
-        rows = LinearOperator((count, 1 + features), forward, backward, dtype=np.float64)
-        if features > _MOST_FACTORED_COLUMNS:
-            return LeastSquares(rows, diags_array(np.ones(1 + features)), is_orthonormal=False)
-        mapping = self._mapping()[0]
-        return LeastSquares(rows @ aslinearoperator(mapping), mapping)
+        shape = len(factors), mapping.shape[1]
+        return LeastSquares(LinearOperator(shape, forward, backward, dtype=np.float64), mapping)
+
+    def _shortening(self) -> Array:
+        """A factor for the bias and for each raw feature: 1, unless its column is very long."""
+        if self.standardized is None:
+            return np.ones(1 + len(self.center))
+        spreads = reciprocal(self.standardized.gains)
+        sizes = np.append(1, np.hypot(self.standardized.center, spreads))
+        longest = _LONGEST_COLUMN * np.median(sizes[sizes > 0])
+        return np.asarray(longest / np.maximum(sizes, longest))
 
     def decomposed(self) -> tuple[Array, Array, Array]:
         """If dense: the basis and mapping of `least_squares`, and all singular values."""

@@ -1,7 +1,7 @@
 //! The estimators' matrix products, on C-ordered arrays whose shapes Python has matched.
 
 use numpy::{
-    PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyReadwriteArray3, PyUntypedArray,
+    PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1, PyReadwriteArray2, PyReadwriteArray3, PyUntypedArray,
 };
 use patternkit_learn::{products, shares};
 use patternkit_learn::scatter::Scatter;
@@ -89,6 +89,23 @@ pub fn sparse_class_moments(
         detached(py, None, None, |run| {
             products::class_moments(&matrix, &classes, weights, origins, moments, run)
         })
+    })
+}
+
+#[pyfunction]
+pub fn sparse_sweep(
+    py: Python<'_>,
+    matrix: SparseArray,
+    slopes: PyReadonlyArray1<f64>,
+    bias: f64,
+    factors: PyReadonlyArray1<f64>,
+    mut values: PyReadwriteArray1<f64>,
+    mut sums: PyReadwriteArray1<f64>,
+) -> PyResult<()> {
+    let (weights, factors) = ((slopes.as_slice()?, bias), factors.as_slice()?);
+    let (values, sums) = (values.as_slice_mut()?, sums.as_slice_mut()?);
+    matrix.view(py, |matrix| {
+        detached(py, None, None, |run| products::sweep(&matrix, weights, factors, values, sums, run))
     })
 }
 

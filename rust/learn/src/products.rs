@@ -5,11 +5,15 @@
 use fearless_simd::dispatch;
 use patternkit_core::data::Sparse;
 use patternkit_core::error::Result;
-use patternkit_core::runtime::{Run, simd};
+use patternkit_core::runtime::{Run, memory, simd};
 
-use crate::vectors::{Vectors, add_sparse};
+use crate::arithmetic::add_multiple;
+use crate::vectors::{Vectors, add_sparse, sparse_dot};
 
 const CYCLES_PER_TASK: usize = 200_000;
+/// Each shard of a sweep holds a sum for each column, which this many stored values repay.
+const VALUES_PER_SUM: usize = 32;
+const MOST_SHARDS: usize = 64;
 
 /// Fills `out` with `matrix` times `weights`, which has `width` values for each of its columns.
 pub fn multiply(
@@ -67,6 +71,37 @@ fn multiply_row<const N: usize>(matrix: &Sparse, row: usize, weights: &[f64], ou
             out[firsts[run]..][..N].copy_from_slice(&sums[run]);
         }
     }
+}
+
+/// Adds factor · (x·`slopes` + `bias`) to the value of each row x, and fills `sums` with the sum of
+/// factor · value · x. The rows are cut into shards by their size alone, so the number of threads
+/// does not change that sum.
+pub fn sweep(
+    matrix: &Sparse,
+    (slopes, bias): (&[f64], f64),
+    factors: &[f64],
+    values: &mut [f64],
+    sums: &mut [f64],
+    run: &Run,
+) -> Result<()> {
+    let stored = matrix.indices.len();
+    let shards = 1 << (stored / matrix.columns / VALUES_PER_SUM).clamp(2, MOST_SHARDS).ilog2();
+    let shard_len = matrix.rows.div_ceil(shards).max(1);
+    let mut parts = memory::filled(0.0, shards * matrix.columns)?;
+    let tasks = values.chunks_mut(shard_len).zip(parts.chunks_mut(matrix.columns)).enumerate();
+    let threads = run.threads_for(4.0 * stored as f64);
+    run.each(threads, tasks.len(), tasks, |(shard, (values, sums)), checkpoint| {
+        // Untouched pages would fault twice, as each is read and then written.
+        sums.fill(0.0);
+        (shard * shard_len..).zip(values).try_for_each(|(row, value)| {
+            *value += factors[row] * (sparse_dot(matrix, row, slopes) + bias);
+            add_sparse(sums, factors[row] * *value, matrix, row);
+            checkpoint.spend(20 + 4 * matrix.span(row).len())
+        })
+    })?;
+    sums.fill(0.0);
+    parts.chunks(matrix.columns).for_each(|part| add_multiple(sums, 1.0, part));
+    Ok(())
 }
 
 /// Fills a row of `means` for each class, with zeros if it has no rows.
