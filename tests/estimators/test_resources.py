@@ -43,6 +43,13 @@ def test_tall_data_is_copied_once_at_most(rng, model):
     assert peak_bytes(lambda: output(model.fit(X, y), X)) < 1.3 * X.nbytes
 
 
+@pytest.mark.parametrize("covariance", ["shared", "full"])
+@pytest.mark.parametrize("estimate", ["mle", "map", "predictive"])
+def test_wide_bayes_holds_one_copy(rng, covariance, estimate):
+    X, y = rng.normal(size=(80, 20_000)), np.arange(80) % 2
+    assert peak_bytes(lambda: GaussianBayes(covariance, estimate).fit(X, y)) < 1.6 * X.nbytes
+
+
 def test_em_copies_the_data_once(rng):
     X, y = rng.normal(size=(40_000, 50)), np.arange(40_000) % 2
     X[rng.random(X.shape) < 0.03] = np.nan

@@ -138,3 +138,36 @@ def test_sparse_booleans_are_bernoulli_as_dense_ones_are(rng):
     model = NaiveBayes().fit(flags, y)
     assert model.kinds_ == ["bernoulli"] * 8
     assert_allclose(model.predict_proba(flags), NaiveBayes().fit(X > 0, y).predict_proba(X > 0))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [Perceptron(max_iter=1), MinimumSquaredError("widrow-hoff", max_iter=1), *MODELS[7:9], PCA(2)],
+    ids=repr,
+)
+def test_unsorted_text_is_fitted_in_twice_its_bytes(rng, model):
+    columns = (rng.integers(1000, size=(8000, 1)) + 37 * np.arange(60)) % 1000
+    arrays = rng.random(columns.size), columns.ravel().astype(np.int32), np.arange(8001) * 60
+    X, y = sparse.csr_matrix(arrays), np.arange(8000) % 2
+    assert peak_bytes(lambda: model.fit(X, y)) < 2 * (X.data.nbytes + X.indices.nbytes)
+
+
+@pytest.mark.parametrize("shape", [(100, 600), (1500, 520)])
+@pytest.mark.parametrize("unit", [1, 1e9])
+def test_iteration_finds_the_shortest_weights_even_beside_a_long_column(rng, shape, unit):
+    X, y = documents(rng, *shape, 0.05)
+    X[:, 7], X[:, 5] = 2 * X[:, 6], 1 + rng.random(len(X))
+    # The weight of a long column costs nothing, as that of a column of a million.
+    rows = np.column_stack(
+        [np.ones(len(X)), X * np.where(np.arange(shape[1]) == 5, min(unit, 1e6), 1)]
+    )
+    expected = np.linalg.lstsq(rows, np.where(y == 0, 1, -1), rcond=1e-13)[0]
+    X[:, 5] *= unit
+    model = MinimumSquaredError(standardize=False).fit(sparse.csr_array(X), y == 0)
+    assert_allclose(model.coef_[0, 6:], expected[7:], atol=1e-5)
+    assert_allclose(model.decision_function(X), rows @ expected, atol=1e-6)
+
+
+def test_the_linear_kernel_settles_gamma_as_the_others_do(rng):
+    X, y = documents(rng, 200, 30)
+    assert_allclose(SVC(kernel="linear").fit(sparse.csr_array(X), y).gamma_, 1 / (30 * X.var()))

@@ -64,3 +64,16 @@ def coupled(chances, classes):
     system = np.pad(np.diag((r**2).sum(axis=0)) - r * r.T, (0, 1), constant_values=1)
     system[-1, -1] = 0
     return np.linalg.solve(system, np.eye(classes + 1)[-1])[:-1]
+
+
+def weighted_mean(values, weights):
+    """Of the values that are not NaN, or 0 if there are none."""
+    pairs = [(v, w) for v, w in zip(values, weights, strict=True) if v == v]
+    return math.fsum(v * w for v, w in pairs) / (math.fsum(w for _, w in pairs) or 1)
+
+
+def co_moment(a, b, weights):
+    """The weighted sum of products of two columns about their means."""
+    means = weighted_mean(a, weights), weighted_mean(b, weights)
+    terms = (w * (p - means[0]) * (q - means[1]) for p, q, w in zip(a, b, weights, strict=True))
+    return math.fsum(term for term in terms if term == term)

@@ -1,11 +1,12 @@
 """The kernel of a support vector machine, with its parameters settled on the training data."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data import as_integer
+from .._data import as_integer, as_matrix
 from .._learning.arguments import as_choice, as_real
 from .._learning.arrays import Array
 from .._learning.sparse import Vectors, far_means, may_have_far_means, shifted, summarise_sparse
@@ -34,7 +35,9 @@ class Kernel(NamedTuple):
         return X if isinstance(X, np.ndarray) or self.origin is None else shifted(X, self.origin)
 
 
-def settle_kernel(name: str, X: Vectors, gamma: Any, coef0: Any, degree: Any, n_jobs: int | None) -> Kernel:
+def settle_kernel(
+    name: str, X: Vectors, gamma: Any, coef0: Any, degree: Any, n_jobs: int | None
+) -> Kernel:
     coef0 = as_real(coef0, "coef0", "(-inf, inf)")
     if (degree := as_integer(degree, "degree", 0)) > 1000:
         raise ValueError(f"degree must be at most 1000, not {degree}")
@@ -45,7 +48,11 @@ def settle_kernel(name: str, X: Vectors, gamma: Any, coef0: Any, degree: Any, n_
     if name == "linear" and not is_dense and (spread := _spread_near_zero(X)):
         gamma = _settled_gamma(gamma, spread, X.shape[1])
         return Kernel(name, gamma, coef0, degree, np.zeros(X.shape[1]))
-    statistics = summarise(X, None, 1, "diagonal", n_jobs=n_jobs) if is_dense else summarise_sparse(X, None, 1)
+    statistics = (
+        summarise(X, None, 1, "diagonal", n_jobs=n_jobs)
+        if is_dense
+        else summarise_sparse(X, None, 1)
+    )
     means, scatter = statistics.means[0], statistics.squares.sum()
     gamma = _settled_gamma(gamma, scatter / X.shape[0] + means.var() * len(means), len(means))
     if name == "poly":
@@ -62,6 +69,15 @@ def settle_kernel(name: str, X: Vectors, gamma: Any, coef0: Any, degree: Any, n_
     return Kernel(name, gamma, coef0, degree, origin if has_origin else None)
 
 
+def call_kernel(function: Callable[[Any, Any], Any], A: Array, B: Array) -> Array:
+    """The checked matrix of a user's kernel."""
+    A, B = (each.astype(float) if each.dtype == np.float32 else each for each in (A, B))
+    matrix = as_matrix(function(A, B), "the result of kernel")
+    if matrix.shape != (len(A), len(B)):
+        raise ValueError(f"kernel must return shape {len(A), len(B)}, not {matrix.shape}")
+    return matrix
+
+
 def _settled_gamma(gamma: Any, spread: float, features: int) -> float:
     """`spread` is the variance of all the values, times the number of features."""
     if isinstance(gamma, str):
@@ -71,7 +87,7 @@ def _settled_gamma(gamma: Any, spread: float, features: int) -> float:
 
 
 def _spread_near_zero(X: Vectors) -> float | None:
-    """The spread of sparse rows from their values alone, unless their columns need a closer look."""
+    """The spread of sparse rows from their values alone, unless a column may be far from zero."""
     if may_have_far_means(X):
         return None
     with np.errstate(over="ignore"):

@@ -22,7 +22,7 @@ from ._lsqr import SignedOperator, lsqr
 # Up to this many columns, sparse rows are factored as dense ones are, a block at a time.
 _MOST_FACTORED_COLUMNS = 512
 # Iteration stalls on a column that is far longer than the typical one. Beyond this ratio its weight
-# adds next to nothing to the length of the weights, so shortening it leaves the shortest as they are.
+# adds next to nothing to the length of the weights, so shortening it hardly moves the shortest.
 _LONGEST_COLUMN = 1e3
 
 
@@ -109,10 +109,12 @@ class Problem:
     def sparse_lengths(self) -> Array:
         """The squared length of each signed row of a sparse problem."""
         center = self.center * self.gains
-        squares = np.concatenate([
-            with_values(own, (own.data * self.gains[own.indices]) ** 2) @ np.ones(len(center))
-            for _, own in self.pattern_blocks()
-        ])
+        squares = np.concatenate(
+            [
+                with_values(own, (own.data * self.gains[own.indices]) ** 2) @ np.ones(len(center))
+                for _, own in self.pattern_blocks()
+            ]
+        )
         return np.asarray(1 + squares - 2 * (self.scaled @ center) + center @ center)
 
     def uncentred(self) -> tuple[Vectors, "Problem"]:

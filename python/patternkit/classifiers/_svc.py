@@ -5,29 +5,27 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
-from scipy.special import expit, log_expit
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._data import as_flag, as_jobs, as_matrix, rows_from
+from .._data import as_flag, as_jobs, rows_from
 from .._learning.arguments import as_cap, as_choice, as_real
-from .._learning.arrays import Array, blocks, map_rows, require_in_range, rows_by_class
+from .._learning.arrays import Array, require_in_range, rows_by_class
 from .._learning.estimator import Classifier, atomic
 from .._learning.patterns import as_collection
-from .._learning.sparse import Vectors, row_blocks, shifted, times
-from .._native import couple_pairs, require_memory
+from .._learning.sparse import Vectors, row_blocks
+from .._native import require_memory
 from .._runtime import drive
-from ._kernels import OVERFLOW, Kernel, settle_kernel
+from ._calibration import Calibration, plan_folds
+from ._expansion import Expansion, Support, by_kernel, by_normals
+from ._kernels import OVERFLOW, Kernel, call_kernel, settle_kernel
 from ._voting import class_scores, require_few_classes, winners
 
 KernelName: TypeAlias = Literal["linear", "poly", "rbf", "sigmoid", "precomputed"]
 
 # Prediction holds at most about this many scores, or values of a callable kernel, at once.
 _VALUES_AT_ONCE = 1 << 22
-_CALIBRATION_FOLDS = 5
 
 
 def _has_probabilities(model: "SVC") -> bool:
@@ -196,10 +194,14 @@ class SVC(Classifier):
         penalties = np.multiply(
             weights, as_real(self.C, "C", "(0, inf]"), out=0 * weights, where=weights > 0
         )
-        settings, calibration = self._settings(len(labels)), self._calibration(members, weights)
+        settings, calibration = self._settings(len(labels)), None
+        if as_flag(self.probability, "probability"):
+            calibration = plan_folds(members, weights, self.random_state)
 
-        data = self._called(patterns, patterns) if self._function else patterns
-        kernel = settle_kernel(name, data, self.gamma, self.coef0, self.degree, as_jobs(self.n_jobs))
+        data = call_kernel(self._function, patterns, patterns) if self._function else patterns
+        kernel = settle_kernel(
+            name, data, self.gamma, self.coef0, self.degree, as_jobs(self.n_jobs)
+        )
         shape = data.shape[1] * (name == "linear"), classes * (classes - 1) // 2
         require_memory(8 * shape[0] * shape[1])
         problem, normals = (kernel.prepared(data), members, penalties), np.zeros(shape)
@@ -232,15 +234,6 @@ class SVC(Classifier):
             int(min(as_real(self.cache_size, "cache_size", "[0, inf)"), 2**40) * 2**20),
             as_flag(self.shrinking, "shrinking"),
         )
-
-    def _calibration(self, members: list[Array], weights: Array) -> tuple[int, Array, Array] | None:
-        """The number of folds, and each row's fold and weight. Each class is spread evenly."""
-        if not as_flag(self.probability, "probability"):
-            return None
-        random, folds = check_random_state(self.random_state), np.zeros(len(weights), np.uint8)
-        for rows in members:
-            folds[rows] = random.permutation(len(rows)) % _CALIBRATION_FOLDS
-        return _CALIBRATION_FOLDS, folds, weights
 
     def _store(
         self,
@@ -288,61 +281,16 @@ class SVC(Classifier):
             self.coef_, used = normals.T, np.flatnonzero(kernel.origin)
             self.intercept_ = intercepts - kernel.origin[used] @ normals[used]
 
-    def _combine(self, values: Array) -> Array:
-        """Each machine's weighted sum of columns that stand for the support vectors."""
-        ends = self.n_support_.cumsum()
-        owns = [slice(end - count, end) for end, count in zip(ends, self.n_support_, strict=True)]
-        sums = np.array([self.dual_coef_[:, own] @ values[:, own].T for own in owns])
-        first, second = np.triu_indices(len(owns), 1)
-        combined: Array = (sums[first, second - 1] + sums[second, first]).T
-        return combined
-
-    def _called(self, A: Array, B: Array) -> Array:
-        assert self._function is not None
-        A, B = (each.astype(float) if each.dtype == np.float32 else each for each in (A, B))
-        matrix = as_matrix(self._function(A, B), "the result of kernel")
-        if matrix.shape != (len(A), len(B)):
-            raise ValueError(f"kernel must return shape {len(A), len(B)}, not {matrix.shape}")
-        return matrix
-
-    def _expansion(self) -> Callable[[Vectors], Array]:
-        """Gives the score of each pattern under each machine, without its intercept."""
-        kernel, vectors, n_jobs = Kernel(*self._kernel), self.support_vectors_, as_jobs(self.n_jobs)
-        pairs, is_dense = len(self._intercepts), isinstance(vectors, np.ndarray)
-        if self._function:
-            return lambda X: self._combine(self._called(X, vectors))
+    def _expansion(self) -> Expansion:
+        kernel, n_jobs = Kernel(*self._kernel), as_jobs(self.n_jobs)
+        support = Support(self.support_vectors_, self.n_support_, self.dual_coef_)
+        if function := self._function:
+            return lambda X: support.combine(call_kernel(function, X, support.vectors))
         if kernel.name == "precomputed":
-            return lambda X: self._combine(X[:, self.support_])
-
-        def by_normals(X: Vectors) -> Array:
-            origin, normals = np.asarray(kernel.origin), self.coef_.T
-            if isinstance(X, np.ndarray):
-                return map_rows(lambda rows: (rows - origin) @ normals, X, pairs)
-            if is_dense:
-                return np.asarray(times(X, normals, n_jobs) - origin @ normals)
-            return times(shifted(X, origin), normals, n_jobs)
-
+            return lambda X: support.combine(X[:, self.support_])
         if kernel.name == "linear":
-            return by_normals
-        classes = np.repeat(np.arange(len(self.classes_), dtype=np.uintp), self.n_support_)
-        stored = as_matrix(vectors, "support_vectors_") if is_dense else kernel.prepared(vectors)
-        support, native = (
-            (stored, classes, np.require(self.dual_coef_.T, float, ["C", "A"])),
-            kernel.native(),
-        )
-
-        def by_kernel(X: Vectors) -> Array:
-            sums = np.empty((X.shape[0], pairs))
-            if not is_dense:
-                native.decide(support, kernel.prepared(csr_array(X)), sums, n_jobs)
-            elif isinstance(X, np.ndarray):
-                native.decide(support, X, sums, n_jobs)
-            else:
-                for block in blocks(len(sums), X.shape[1], 256):
-                    native.decide(support, X[block].toarray(), sums[block], n_jobs)
-            return sums
-
-        return by_kernel
+            return by_normals(kernel, support, self.coef_.T, n_jobs)
+        return by_kernel(kernel, support, n_jobs)
 
     def _decide(self, X: Any, finish: Callable[[Array, int], Array]) -> Array:
         """Finish the scores of the pairs a block at a time, since many classes have very many."""
@@ -368,25 +316,11 @@ class SVC(Classifier):
         shape = self.decision_function_shape
         return as_choice(shape, "decision_function_shape", ["ovr", "ovo"]) == "ovo"
 
-    def _log_odds(self, scores: Array) -> Array:
+    def _calibration(self) -> Calibration:
+        check_is_fitted(self)
         if self._sigmoids is None:
             raise NotFittedError("this SVC was fitted without probability=True; fit it again")
-        with np.errstate(over="ignore"):
-            odds: Array = scores * self._sigmoids[0] + self._sigmoids[1]
-        return odds
-
-    def _probabilities(self, scores: Array, classes: int) -> Array:
-        odds = self._log_odds(scores)
-        if classes == 2:
-            return np.asarray(expit(odds * [-1, 1]))
-        out = np.empty((len(odds), classes))
-        couple_pairs(np.ascontiguousarray(odds), out, as_jobs(self.n_jobs))
-        return out
-
-    def _log_probabilities(self, scores: Array, classes: int) -> Array:
-        if classes == 2:
-            return np.asarray(log_expit(self._log_odds(scores) * [-1, 1]))
-        return np.asarray(np.log(self._probabilities(scores, classes)))
+        return Calibration(self._sigmoids[0], self._sigmoids[1], as_jobs(self.n_jobs))
 
     def decision_function(self, X: Any) -> Array:
         """A score for each pattern, which agrees with `predict` unless the vote is tied.
@@ -412,11 +346,14 @@ class SVC(Classifier):
         is_raw, is_binary = self._sigmoids is None or self._is_by_pair(), len(self.classes_) == 2
         if is_binary:
             return self._decide(
-                X, lambda scores, _: (scores if is_raw else self._log_odds(scores))[:, 0]
+                X,
+                lambda scores, _: (scores if is_raw else self._calibration().log_odds(scores))[
+                    :, 0
+                ],
             )
         if self._is_by_pair():
             return self._decide(X, lambda scores, _: scores)
-        return self._decide(X, class_scores if is_raw else self._log_probabilities)
+        return self._decide(X, class_scores if is_raw else self._calibration().log_probabilities)
 
     def predict(self, X: Any) -> Array:
         """The class with the most votes or, with `probability`, the likeliest.
@@ -434,11 +371,9 @@ class SVC(Classifier):
         >>> SVC().fit([[1], [3]], ["a", "b"]).predict([[0.5], [2.5]]).tolist()
         ['a', 'b']
         """
-
-        def likeliest(scores: Array, classes: int) -> Array:
-            return np.asarray(self._probabilities(scores, classes).argmax(axis=1))
-
-        chosen = self._decide(X, winners if self._sigmoids is None else likeliest)
+        chosen = self._decide(
+            X, winners if self._sigmoids is None else self._calibration().likeliest
+        )
         predictions: Array = self.classes_[chosen]
         return predictions
 
@@ -460,7 +395,7 @@ class SVC(Classifier):
         >>> SVC(probability=True).fit([[1], [3]], ["a", "b"]).predict_proba([[3]]).round(2)
         array([[0.33, 0.67]])
         """
-        return self._decide(X, self._probabilities)
+        return self._decide(X, self._calibration().probabilities)
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Any) -> Array:
@@ -479,4 +414,4 @@ class SVC(Classifier):
         >>> SVC(probability=True).fit([[1], [3]], ["a", "b"]).predict_log_proba([[2]]).round(2)
         array([[-0.69, -0.69]])
         """
-        return self._decide(X, self._log_probabilities)
+        return self._decide(X, self._calibration().log_probabilities)

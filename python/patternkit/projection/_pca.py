@@ -304,7 +304,9 @@ class PCA(Transformer, Mergeable):
                 rows = scatter if is_wide else np.vstack(list(parts()))
                 squares, axes = _spectrum.by_gram(rows, self._select, count)
             else:
-                squares, axes = _spectrum.by_covariance(statistics, self._select, count, self._tolerance())
+                squares, axes = _spectrum.by_covariance(
+                    statistics, self._select, count, self._tolerance()
+                )
             if solver != "auto" or not parts or self._is_trusted(squares, _TRUSTED):
                 return self._finish(route, squares, axes)
             del axes

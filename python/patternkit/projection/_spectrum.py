@@ -32,12 +32,16 @@ def repays_iteration(size: int, count: int | None) -> bool:
     return count is not None and size >= max(_LEAST_SIZE_TO_ITERATE, _ROWS_PER_PAIR * count)
 
 
-def eigenvectors(symmetric: Array, count: int | None, tolerance: float = TOLERANCE) -> tuple[Array, Array]:
+def eigenvectors(
+    symmetric: Array, count: int | None, tolerance: float = TOLERANCE
+) -> tuple[Array, Array]:
     """The eigenvalues, falling, and the vectors as rows. Those past `count` may be left out."""
     size = len(symmetric)
     if count is not None and repays_iteration(size, count):
         with threads_for(size):
-            found = leading_eigenpairs(lambda rows: rows @ symmetric, size**2, size, count, 64 + count, tolerance)
+            found = leading_eigenpairs(
+                lambda rows: rows @ symmetric, size**2, size, count, 64 + count, tolerance
+            )
         if found.converged:
             return above_rounding(found.values, size), found.vectors
     require_memory(3 * symmetric.nbytes)

@@ -1,8 +1,8 @@
 //! The products of dense patterns, on C-ordered arrays whose shapes Python has matched.
 
 use numpy::{
-    Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2,
-    PyReadwriteArray3, PyUntypedArrayMethods,
+    Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
+    PyReadwriteArray2, PyReadwriteArray3, PyUntypedArrayMethods,
 };
 use patternkit_core::data::Values;
 use patternkit_learn::dense::{Affine, Float, Moments, Table};
@@ -25,9 +25,15 @@ pub fn affine_map(
     offsets: PyReadonlyArray1<f64>,
     out: &Bound<'_, PyAny>,
 ) -> PyResult<()> {
-    let map = Affine { origin: origin.as_slice()?, weights: weights.as_slice()?, offsets: offsets.as_slice()? };
+    let map = Affine {
+        origin: origin.as_slice()?,
+        weights: weights.as_slice()?,
+        offsets: offsets.as_slice()?,
+    };
     patterns.view(py, |patterns| match patterns.values {
-        Values::F32(values) if out.cast::<PyArray2<f32>>().is_ok() => apply::<_, f32>(&map, values, out),
+        Values::F32(values) if out.cast::<PyArray2<f32>>().is_ok() => {
+            apply::<_, f32>(&map, values, out)
+        }
         Values::F32(values) => apply::<_, f64>(&map, values, out),
         Values::F64(values) => apply::<_, f64>(&map, values, out),
     })
@@ -43,8 +49,8 @@ where
     detached(py, None, None, |run| map.apply(patterns, out, run))
 }
 
-/// See [`Moments::measure`]. `table` is a matrix or a list of columns, and `out` holds the fields and
-/// the scatters. With `is_rough`, float32 is multiplied in float32.
+/// See [`Moments::measure`]. `table` is a matrix or a list of columns, and `out` holds the fields
+/// and the scatters. With `is_rough`, float32 is multiplied in float32.
 #[pyfunction]
 pub fn class_moments(
     table: &Bound<'_, PyAny>,
@@ -73,7 +79,12 @@ pub fn class_moments(
     }
 }
 
-fn measure<X, T>(moments: &Moments, table: &Bound<'_, PyAny>, out: (&mut [f64], &mut [f64]), n_jobs: Option<isize>) -> PyResult<()>
+fn measure<X, T>(
+    moments: &Moments,
+    table: &Bound<'_, PyAny>,
+    out: (&mut [f64], &mut [f64]),
+    n_jobs: Option<isize>,
+) -> PyResult<()>
 where
     X: Element + Copy + Default + Into<T> + 'static,
     T: Float,

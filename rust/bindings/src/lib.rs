@@ -54,7 +54,10 @@ pub mod _native {
         mahalanobis::squares_to_means,
         medoids::{swap_medoids, unfold_triangle},
         metric::{Metric, Targets, list_metrics},
-        products::{log_shares, scatter_product, sparse_class_means, sparse_class_moments, sparse_product, sparse_sweep},
+        products::{
+            log_shares, scatter_product, sparse_class_means, sparse_class_moments, sparse_product,
+            sparse_sweep,
+        },
         records::{cluster_blocks, filled_rows, join_blocks, number_integers, number_strings},
         runtime::{
             as_cutoff, cap_default_threads, default_threads, require_memory, set_simd_level,

@@ -1,11 +1,12 @@
 //! The estimators' matrix products, on C-ordered arrays whose shapes Python has matched.
 
 use numpy::{
-    PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1, PyReadwriteArray2, PyReadwriteArray3, PyUntypedArray,
+    PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1, PyReadwriteArray2, PyReadwriteArray3,
+    PyUntypedArray,
 };
-use patternkit_learn::{products, shares};
 use patternkit_learn::scatter::Scatter;
 use patternkit_learn::vectors::Vectors;
+use patternkit_learn::{products, shares};
 use pyo3::prelude::*;
 
 use crate::arrays::FloatArray;
@@ -70,7 +71,9 @@ pub fn sparse_class_means(
 ) -> PyResult<()> {
     let (classes, weights, means) = (slices(&classes)?, weights.as_slice()?, means.as_slice_mut()?);
     matrix.view(py, |matrix| {
-        detached(py, None, None, |run| products::class_means(&matrix, &classes, weights, means, run))
+        detached(py, None, None, |run| {
+            products::class_means(&matrix, &classes, weights, means, run)
+        })
     })
 }
 
@@ -105,7 +108,9 @@ pub fn sparse_sweep(
     let (weights, factors) = ((slopes.as_slice()?, bias), factors.as_slice()?);
     let (values, sums) = (values.as_slice_mut()?, sums.as_slice_mut()?);
     matrix.view(py, |matrix| {
-        detached(py, None, None, |run| products::sweep(&matrix, weights, factors, values, sums, run))
+        detached(py, None, None, |run| {
+            products::sweep(&matrix, weights, factors, values, sums, run)
+        })
     })
 }
 

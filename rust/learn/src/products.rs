@@ -190,7 +190,11 @@ mod tests {
             let terms =
                 classes[cell / 6].iter().map(|&row| (weights[row], sample.row(row)[cell % 6]));
             let stored = terms.filter(|&(_, value)| value != 0.0);
-            assert_close(sums[cell] * [4.0, 2.5][cell / 6], stored.clone().map(|(w, x)| w * x).sum(), 1e-14);
+            assert_close(
+                sums[cell] * [4.0, 2.5][cell / 6],
+                stored.clone().map(|(w, x)| w * x).sum(),
+                1e-14,
+            );
             for (power, &found) in (0..).zip(&moments[cell]) {
                 let expected = stored.clone().map(|(w, x)| w * (x - 1.0).powi(power)).sum();
                 assert_close(found, expected, 1e-14);

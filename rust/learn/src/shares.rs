@@ -16,7 +16,13 @@ const WORDS_PER_TASK: usize = 512;
 
 /// `means` has a row for each class, which times its count gives its tallies. `out` receives a row
 /// for each word. Returns false if the tallies overflow.
-pub fn log_shares(means: &[f64], counts: &[f64], alpha: f64, out: &mut [f64], run: &Run) -> Result<bool> {
+pub fn log_shares(
+    means: &[f64],
+    counts: &[f64],
+    alpha: f64,
+    out: &mut [f64],
+    run: &Run,
+) -> Result<bool> {
     let (classes, words) = (counts.len(), means.len() / counts.len());
     let mut totals = memory::with_capacity(classes)?;
     dispatch!(simd::level(), simd => for (means, &count) in means.chunks_exact(words).zip(counts) {

@@ -178,8 +178,12 @@ pub(crate) fn sparse_dot(matrix: &Sparse, row: usize, weights: &[f64]) -> f64 {
 pub(crate) fn add_sparse(sums: &mut [f64], factor: f64, matrix: &Sparse, row: usize) {
     let span = matrix.span(row);
     match matrix.values {
-        Values::F32(values) => add_scattered(sums, factor, &matrix.indices[span.clone()], &values[span]),
-        Values::F64(values) => add_scattered(sums, factor, &matrix.indices[span.clone()], &values[span]),
+        Values::F32(values) => {
+            add_scattered(sums, factor, &matrix.indices[span.clone()], &values[span])
+        }
+        Values::F64(values) => {
+            add_scattered(sums, factor, &matrix.indices[span.clone()], &values[span])
+        }
     }
 }
 

@@ -35,7 +35,8 @@ impl Affine<'_> {
         let lanes = T::lanes(level);
         let padded = width.next_multiple_of(lanes);
         let mut origin = Aligned::zeros(features.next_multiple_of(lanes))?;
-        let (mut panels, mut offsets) = (Aligned::zeros(padded * features)?, Aligned::zeros(padded)?);
+        let (mut panels, mut offsets) =
+            (Aligned::zeros(padded * features)?, Aligned::zeros(padded)?);
         for (rounded, &exact) in origin.values_mut().iter_mut().zip(self.origin) {
             *rounded = T::rounded(exact);
         }
@@ -88,7 +89,8 @@ impl<X: Copy + Into<T>, T: Float> Tiled<T> for Task<'_, '_, X, T> {
         let &Packed { features, width, .. } = self.packed;
         let (origin, offsets) = (self.packed.origin.lines::<L>(), self.packed.offsets.lines::<L>());
         let (count, passes) = (offsets.len(), offsets.len().div_ceil(PANELS));
-        let (mut slab, mut sums) = (Aligned::zeros(BLOCK * SLAB)?, Aligned::zeros(BLOCK * count * L)?);
+        let (mut slab, mut sums) =
+            (Aligned::zeros(BLOCK * SLAB)?, Aligned::zeros(BLOCK * count * L)?);
         let (slab, sums) = (slab.lines_mut::<SLAB>(), sums.lines_mut::<L>());
         let steps = BLOCK / ROWS * passes * features;
         for (number, out) in self.out.chunks_mut(BLOCK * width).enumerate() {
@@ -111,11 +113,13 @@ impl<X: Copy + Into<T>, T: Float> Tiled<T> for Task<'_, '_, X, T> {
                 for pass in 0..passes {
                     // Even shares leave no tile of one panel, which waits for its loads.
                     let start = pass * count / passes;
-                    let (mut panels, used) = ([origin; PANELS], (pass + 1) * count / passes - start);
+                    let (mut panels, used) =
+                        ([origin; PANELS], (pass + 1) * count / passes - start);
                     for (at, panel) in (start..).zip(&mut panels[..used]) {
                         *panel = &self.packed.panels.lines::<L>()[at * features + first..];
                     }
-                    let groups = slab.as_chunks::<ROWS>().0.iter().zip(sums.chunks_exact_mut(ROWS * count));
+                    let groups =
+                        slab.as_chunks::<ROWS>().0.iter().zip(sums.chunks_exact_mut(ROWS * count));
                     for (group, sums) in groups.take(rows.div_ceil(ROWS)) {
                         tile::multiply::<S, T, V, L, ROWS>(
                             simd,

@@ -46,7 +46,13 @@ impl Moments<'_> {
     /// mean, and a number that is 0 only if they all equal the origin.
     ///
     /// Products are summed in `T` over a few hundred rows, and those sums in `f64`.
-    pub fn measure<X, T>(&self, table: Table<X>, fields: &mut [f64], scatters: &mut [f64], run: &Run) -> Result<()>
+    pub fn measure<X, T>(
+        &self,
+        table: Table<X>,
+        fields: &mut [f64],
+        scatters: &mut [f64],
+        run: &Run,
+    ) -> Result<()>
     where
         X: Copy + Default + Into<T> + Send + Sync,
         T: Float,
@@ -69,7 +75,8 @@ impl Moments<'_> {
         run.each(threads, tasks.len(), tasks, |(task, tally), checkpoint| {
             let (shard, band) = (task / bands.len(), bands[task % bands.len()].clone());
             let rows = shard * self.rows / shards..(shard + 1) * self.rows / shards;
-            *tally = Some(T::dispatch(level, Task { moments: self, table, rows, band, checkpoint })?);
+            *tally =
+                Some(T::dispatch(level, Task { moments: self, table, rows, band, checkpoint })?);
             Ok(())
         })?;
         let tallies: Vec<Tally> = tallies.into_iter().flatten().collect();
@@ -78,8 +85,13 @@ impl Moments<'_> {
         self.merge_scatters(&shards, lanes, &links, scatters, run)
     }
 
-    /// Returns for each class a row whose outer product is the scatter of its mean about its origin.
-    fn merge_fields(&self, shards: &[&[Tally]], padded: usize, fields: &mut [f64]) -> Result<Vec<f64>> {
+    /// Returns a row for each class, whose outer product is its mean's scatter about its origin.
+    fn merge_fields(
+        &self,
+        shards: &[&[Tally]],
+        padded: usize,
+        fields: &mut [f64],
+    ) -> Result<Vec<f64>> {
         let features = self.features;
         fields.fill(0.0);
         for bands in shards {
@@ -90,26 +102,37 @@ impl Moments<'_> {
             }
         }
         let mut links = memory::filled(0.0, self.classes.len() * features)?;
-        for (own, links) in fields.chunks_exact_mut(FIELDS * features).zip(links.chunks_exact_mut(features)) {
+        for (own, links) in
+            fields.chunks_exact_mut(FIELDS * features).zip(links.chunks_exact_mut(features))
+        {
             for (at, link) in links.iter_mut().enumerate() {
                 let (present, sum) = (own[at], own[features + at]);
                 let offset = if present > 0.0 { sum / present } else { sum };
                 *link = offset * present.sqrt();
                 let squares = own[2 * features + at] - *link * *link;
                 // Unlike `max`, this keeps a NaN.
-                (own[features + at], own[2 * features + at]) = (offset, if squares < 0.0 { 0.0 } else { squares });
+                (own[features + at], own[2 * features + at]) =
+                    (offset, if squares < 0.0 { 0.0 } else { squares });
             }
         }
         Ok(links)
     }
 
-    fn merge_scatters(&self, shards: &[&[Tally]], lanes: usize, links: &[f64], scatters: &mut [f64], run: &Run) -> Result<()> {
+    fn merge_scatters(
+        &self,
+        shards: &[&[Tally]],
+        lanes: usize,
+        links: &[f64],
+        scatters: &mut [f64],
+        run: &Run,
+    ) -> Result<()> {
         let (features, panels) = (self.features, self.features.div_ceil(lanes));
         let links_each = links.len() / self.matrices.max(1);
         let cycles = scatters.len() * (2 * shards.len() + links_each / features / 4);
-        let tasks = scatters.chunks_mut(features * features).enumerate().flat_map(|(matrix, all)| {
-            all.chunks_mut(lanes * features).enumerate().map(move |strip| (matrix, strip))
-        });
+        let tasks =
+            scatters.chunks_mut(features * features).enumerate().flat_map(|(matrix, all)| {
+                all.chunks_mut(lanes * features).enumerate().map(move |strip| (matrix, strip))
+            });
         let count = self.matrices * panels;
         run.each(run.threads_for(cycles as f64), count, tasks, |(matrix, (strip, rows)), checkpoint| {
             let mut block = vec![0.0; lanes * lanes];

@@ -72,11 +72,16 @@ impl<X: Copy + Default + Into<T> + Send + Sync, T: Float> Tiled<T> for Task<'_, 
     {
         let Self { moments, table, rows, band, checkpoint } = self;
         let &Moments { features, classes, matrices, .. } = moments;
-        let block_len = (BLOCK_BYTES / 8 / features).max(ROWS_PER_CLASS * classes.len()).next_multiple_of(DEPTH);
-        let tiles = matrices.min(1) * (triangle(band.end) - triangle(band.start)) * L / ROWS / PANELS;
+        let block_len = (BLOCK_BYTES / 8 / features)
+            .max(ROWS_PER_CLASS * classes.len())
+            .next_multiple_of(DEPTH);
+        let tiles =
+            matrices.min(1) * (triangle(band.end) - triangle(band.start)) * L / ROWS / PANELS;
         let mut stack = Stack::<T, L>::new(moments, band)?;
-        let mut waiting: Vec<&[usize]> =
-            classes.iter().map(|own| &own[own.partition_point(|&row| row < rows.start)..]).collect();
+        let mut waiting: Vec<&[usize]> = classes
+            .iter()
+            .map(|own| &own[own.partition_point(|&row| row < rows.start)..])
+            .collect();
         let mut copy = vec![];
         for first in rows.clone().step_by(block_len) {
             let end = rows.end.min(first + block_len);
@@ -112,7 +117,11 @@ impl<X: Copy + Default + Into<T> + Send + Sync, T: Float> Tiled<T> for Task<'_, 
     }
 }
 
-fn side_by_side<'c, X>(columns: &[&[X]], rows: Range<usize>, copy: &'c mut Vec<X>) -> Result<&'c [X]>
+fn side_by_side<'c, X>(
+    columns: &[&[X]],
+    rows: Range<usize>,
+    copy: &'c mut Vec<X>,
+) -> Result<&'c [X]>
 where
     X: Copy + Default + Send + Sync,
 {
@@ -147,7 +156,11 @@ impl<'a, T: Float, const L: usize> Stack<'a, T, L> {
         let fields = Aligned::zeros(moments.classes.len() * FIELDS * count * L)?;
         Ok(Self {
             moments,
-            tally: Tally { band, fields, products: Aligned::zeros(moments.matrices * blocks * L * L)? },
+            tally: Tally {
+                band,
+                fields,
+                products: Aligned::zeros(moments.matrices * blocks * L * L)?,
+            },
             panels: Aligned::zeros((count * stride + DEPTH) * L)?,
             stride,
             depth: 0,
@@ -172,7 +185,9 @@ impl<'a, T: Float, const L: usize> Stack<'a, T, L> {
         let running = self.running.lines_mut::<L>().as_chunks_mut::<{ 1 + FIELDS }>().0;
         for (panel, lines) in running.iter_mut().enumerate() {
             *lines = [[T::default(); L]; 1 + FIELDS];
-            for (rounded, &exact) in lines[0].iter_mut().zip(&origins[class * features + panel * L..]) {
+            for (rounded, &exact) in
+                lines[0].iter_mut().zip(&origins[class * features + panel * L..])
+            {
                 *rounded = T::rounded(exact);
             }
         }
@@ -220,9 +235,14 @@ impl<'a, T: Float, const L: usize> Stack<'a, T, L> {
         }
     }
 
-    /// Adds the products of the waiting rows to a matrix, if there are matrices, and drops the rows.
+    /// Adds the products of the waiting rows to a matrix, if there is any, and drops the rows.
     #[inline(always)]
-    fn multiply<S, V, const ROWS: usize>(&mut self, simd: S, matrix: usize, checkpoint: &mut Checkpoint) -> Result<()>
+    fn multiply<S, V, const ROWS: usize>(
+        &mut self,
+        simd: S,
+        matrix: usize,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()>
     where
         S: Simd,
         V: SimdFloat<S, Element = T, Array = [T; L]>,
@@ -231,7 +251,8 @@ impl<'a, T: Float, const L: usize> Stack<'a, T, L> {
         if depth == 0 || self.moments.matrices == 0 {
             return Ok(());
         }
-        let used: Vec<usize> = (0..self.is_used.len()).filter(|&panel| self.is_used[panel]).collect();
+        let used: Vec<usize> =
+            (0..self.is_used.len()).filter(|&panel| self.is_used[panel]).collect();
         self.is_used.fill(false);
         let lines = self.panels.lines::<L>();
         let first_high = used.partition_point(|&panel| panel < self.tally.band.start);
@@ -241,7 +262,8 @@ impl<'a, T: Float, const L: usize> Stack<'a, T, L> {
                 *panel = &lines[low * self.stride..];
             }
             for (at, &high) in used.iter().enumerate().skip(start.max(first_high)) {
-                let (own, count) = (&lines[high * self.stride..][..depth], lows.len().min(at + 1 - start));
+                let (own, count) =
+                    (&lines[high * self.stride..][..depth], lows.len().min(at + 1 - start));
                 let place = self.tally.place(matrix, high, 0);
                 let products = &mut self.tally.products.lines_mut::<L>()[place * L..];
                 for group in 0..L / ROWS {
@@ -260,7 +282,12 @@ impl<'a, T: Float, const L: usize> Stack<'a, T, L> {
                         #[inline(always)]
                         |step, row| own[step][group * ROWS + row],
                         #[inline(always)]
-                        |row, panel, sum| add_line(&mut products[lows[panel] * L + group * ROWS + row], sum.to_array()),
+                        |row, panel, sum| {
+                            add_line(
+                                &mut products[lows[panel] * L + group * ROWS + row],
+                                sum.to_array(),
+                            )
+                        },
                     );
                 }
                 checkpoint.spend(2 * L * (20 + depth))?;

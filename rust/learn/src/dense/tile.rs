@@ -7,8 +7,8 @@ use std::iter::repeat_n;
 
 use fearless_simd::{SimdFloatElement, dispatch, f32x8, f32x16, f64x4, f64x8, prelude::*};
 use patternkit_core::error::Result;
-use patternkit_core::runtime::simd::{self, Level};
 use patternkit_core::runtime::memory;
+use patternkit_core::runtime::simd::{self, Level};
 
 /// The most panels that one tile spans. A panel has one line of `L` values for each step.
 pub const PANELS: usize = 3;
