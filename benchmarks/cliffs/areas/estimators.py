@@ -6,11 +6,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn import decomposition, naive_bayes, svm
+import pandas as pd
+from scipy.sparse import hstack
+from sklearn import decomposition, discriminant_analysis, linear_model, naive_bayes, svm
 
 from benchmarks.cliffs.cell import Cell, Race
 from benchmarks.tables import Data, blobs, clusters, documents, spectrum
-from patternkit.classifiers import SVC, NaiveBayes
+from patternkit.classifiers import SVC, GaussianBayes, MinimumSquaredError, NaiveBayes
 from patternkit.projection import PCA
 
 
@@ -39,10 +41,42 @@ def unlabelled(X: Any) -> Data:
     return X, np.zeros(X.shape[0])
 
 
+def framed(data: Data) -> Data:
+    return pd.DataFrame(data[0]), data[1]
+
+
+def beside_a_full_column(rows: int) -> Data:
+    X, y = documents(rows, classes=2)
+    return hstack([X, 1 + np.random.default_rng(0).random((rows, 1))], format="csr"), y
+
+
+def projecting(shape: tuple[int, int, int], dtype: type) -> Race:
+    rows, features, count = shape
+    X = spectrum(rows, features, 1, dtype)
+    model = PCA(count).fit(spectrum(count + 1, features, 1, dtype))
+    return Race(
+        partial(model.transform, X), {"numpy": lambda: (X - model.mean_) @ model.components_.T}
+    )
+
+
 linear = partial(race, SVC(kernel="linear"), svm.LinearSVC(loss="hinge"))
 kernel = partial(race, SVC(), svm.SVC())
 few = partial(race, PCA(5), decomposition.PCA(5, svd_solver="arpack"))
 words = partial(race, NaiveBayes("multinomial"), naive_bayes.MultinomialNB())
+many = partial(race, PCA(30), decomposition.PCA(30, svd_solver="covariance_eigh"))
+every = partial(race, PCA(), decomposition.PCA(svd_solver="covariance_eigh"))
+shared = partial(
+    race, GaussianBayes("shared"), discriminant_analysis.LinearDiscriminantAnalysis("lsqr")
+)
+full = partial(
+    race,
+    GaussianBayes(),
+    discriminant_analysis.QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.1),
+)
+diagonal = partial(race, GaussianBayes("diagonal"), naive_bayes.GaussianNB())
+squares = partial(
+    race, MinimumSquaredError(standardize=False), linear_model.LinearRegression(tol=1e-12)
+)
 
 CELLS = [
     Cell(
@@ -79,4 +113,64 @@ CELLS = [
         3,
     ),
     Cell("pca-text", partial(few, documents), (399, 400, 4000)),
+    Cell(
+        "pca-scatter",
+        partial(many, lambda width: unlabelled(spectrum(3000, width, 0))),
+        (33, 200, 700, 1500),
+        3,
+    ),
+    Cell(
+        "pca-single",
+        partial(many, lambda rows: unlabelled(spectrum(rows, 200, 50, np.float32))),
+        (24_999, 25_000, 100_000),
+    ),
+    Cell(
+        "pca-every",
+        partial(every, lambda width: unlabelled(spectrum(2000, width, 0))),
+        (23, 24, 300, 1023, 1024),
+        3,
+    ),
+    Cell(
+        "project-rows", lambda rows: projecting((rows, 500, 20), np.float64), (1, 33, 1000, 20_000)
+    ),
+    Cell(
+        "project-features",
+        lambda width: projecting((2_000_000 // width, width, 2), np.float32),
+        (3, 272, 273, 100_000),
+    ),
+    Cell(
+        "project-components",
+        lambda count: projecting((2000, 1000, count), np.float32),
+        (1, 17, 49, 900),
+    ),
+    Cell(
+        "shared-features",
+        partial(shared, lambda width: blobs(10_000, width, 3)),
+        (2, 9, 65, 600),
+        2,
+    ),
+    Cell("shared-classes", partial(shared, lambda count: blobs(20_000, 30, count)), (2, 50, 1000)),
+    Cell("full-classes", partial(full, lambda count: blobs(20_000, 30, count)), (2, 50, 400, 1000)),
+    Cell(
+        "diagonal-features",
+        partial(diagonal, lambda width: blobs(100, width, 10)),
+        (10, 1000, 30_000),
+    ),
+    Cell(
+        "frame-rows",
+        partial(shared, lambda rows: framed(blobs(rows, 300, 2))),
+        (4095, 4096, 20_000),
+    ),
+    Cell(
+        "frame-classes",
+        partial(shared, lambda count: framed(blobs(20_480, 40, count))),
+        (20, 21, 200),
+    ),
+    Cell("linear-full-column", partial(linear, beside_a_full_column), (1000, 4000)),
+    Cell(
+        "squares-words",
+        partial(squares, lambda count: documents(4000, count, 2)),
+        (100, 512, 513, 20_000),
+        2,
+    ),
 ]

@@ -1,6 +1,6 @@
 """Tables that a kernel can read where they lie. It must itself notice what is not finite."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Columns:
         return side_by_side(parts, len(parts[0]), self.dtype, None)
 
 
-def is_float_matrix(X: Any) -> bool:
+def is_float_matrix(X: Any) -> TypeGuard[Floats]:
     """Whether `as_matrix` would return `X` itself if it is finite, and `X` is not empty."""
     return _is_plain(X) and X.ndim == 2 and X.size > 0
 
@@ -36,8 +36,7 @@ def is_float_matrix(X: Any) -> bool:
 def in_place(X: Any) -> Floats | Columns | None:
     """A matrix or a long dataframe of floats, neither copied nor checked; else None."""
     if is_float_matrix(X):
-        matrix: Floats = X
-        return matrix
+        return X
     found = origin(X)
     is_frame = found.form == "frame" and type(X).__name__ in ("DataFrame", "Table")
     if not (is_frame and found.library in ("pandas", "polars", "pyarrow")) or len(X) < _LEAST_ROWS:

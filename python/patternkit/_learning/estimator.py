@@ -30,6 +30,7 @@ from .._data import (
     require_known_keys,
     require_same_column_order,
 )
+from .._typing import PatternsLike
 from .._versions import Format, State
 from .arguments import as_choice
 from .arrays import Array, or_one
@@ -211,7 +212,7 @@ class Estimator(base.BaseEstimator):  # type: ignore[misc]
 
 
 class Classifier(base.ClassifierMixin, Estimator):  # type: ignore[misc]
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: PatternsLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of the patterns that `predict` gets right.
 
         Parameters
@@ -221,10 +222,12 @@ class Classifier(base.ClassifierMixin, Estimator):  # type: ignore[misc]
         y : array-like of shape (patterns,)
             Any labels that `fit` takes.
         sample_weight : array-like of shape (patterns,), optional
+            How much each pattern counts.
 
         Returns
         -------
         float
+            From 0 to 1.
 
         Examples
         --------

@@ -1,5 +1,6 @@
 """Classifiers that are a function of class statistics, and so can learn a batch at a time."""
 
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_softmax, softmax
 
 from .._data import encode_labels, require_label_order
+from .._typing import VectorsLike
 from .arguments import as_priors, as_shaped
 from .arrays import Array
 from .estimator import Classifier, atomic, read_weights
@@ -31,19 +33,22 @@ class StatisticalClassifier(Classifier, Mergeable):
         raise NotImplementedError
 
     @atomic
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: VectorsLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from patterns and their labels.
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
+            The training patterns.
         y : array-like of shape (patterns,)
+            The class of each pattern.
         sample_weight : array-like of shape (patterns,), optional
             A pattern of weight 3 counts as three copies of it.
 
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------
@@ -62,7 +67,7 @@ class StatisticalClassifier(Classifier, Mergeable):
     @atomic
     def partial_fit(
         self,
-        X: Any,
+        X: VectorsLike,
         y: ArrayLike,
         classes: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
@@ -79,6 +84,7 @@ class StatisticalClassifier(Classifier, Mergeable):
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------
@@ -94,15 +100,15 @@ class StatisticalClassifier(Classifier, Mergeable):
                 raise ValueError("a model built from parameters has no sample to add to; use fit")
             if listed is not None and not np.array_equal(listed, self.classes_):
                 raise ValueError(f"classes={listed} is not the same as before: {self.classes_}")
-            X = self._read(X)
+            read = self._read(X)
         elif listed is None:
             raise ValueError("classes must be passed on the first call to partial_fit")
         else:
-            X, self._statistics, self.classes_ = self._read_training(X), None, listed
-        found, labels = encode_labels(y, X.shape[0], owner)
+            read, self._statistics, self.classes_ = self._read_training(X), None, listed
+        found, labels = encode_labels(y, read.shape[0], owner)
         positions = np.array([self._position(label, "y") for label in found], np.intp)
         if len(labels):
-            self._absorb(X, positions[labels], read_weights(sample_weight, len(labels)))
+            self._absorb(read, positions[labels], read_weights(sample_weight, len(labels)))
         return self
 
     def _position(self, label: Any, name: str) -> int:
@@ -137,16 +143,18 @@ class StatisticalClassifier(Classifier, Mergeable):
         scores += self._log_priors
         return scores
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: VectorsLike) -> Array:
         """The likeliest class of each pattern or, given a `loss`, the one of least risk.
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
         ndarray of shape (patterns,)
+            Labels from `classes_`.
 
         Examples
         --------
@@ -160,12 +168,13 @@ class StatisticalClassifier(Classifier, Mergeable):
         predictions: Array = self.classes_[scores.argmax(axis=1)]
         return predictions
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: VectorsLike) -> Array:
         """The posterior probability of each class.
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
@@ -181,16 +190,18 @@ class StatisticalClassifier(Classifier, Mergeable):
         probabilities: Array = softmax(self._scores(X), axis=1)
         return probabilities
 
-    def predict_log_proba(self, X: Any) -> Array:
+    def predict_log_proba(self, X: VectorsLike) -> Array:
         """The logarithms of `predict_proba`, accurate even where that underflows.
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
         ndarray of shape (patterns, classes)
+            With columns in the order of `classes_`.
 
         Examples
         --------
@@ -202,16 +213,18 @@ class StatisticalClassifier(Classifier, Mergeable):
         logarithms: Array = log_softmax(self._scores(X), axis=1)
         return logarithms
 
-    def log_discriminants(self, X: Any) -> Array:
+    def log_discriminants(self, X: VectorsLike) -> Array:
         """The discriminant functions, ln p(x | class) + ln P(class).
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
         ndarray of shape (patterns, classes)
+            With columns in the order of `classes_`.
 
         Examples
         --------
@@ -223,18 +236,22 @@ class StatisticalClassifier(Classifier, Mergeable):
         logs: Array = self._log_likelihoods(self._read(X)) + self._log_priors
         return logs
 
-    def log_likelihood_ratio(self, X: Any, positive: Any = None, negative: Any = None) -> Array:
-        """ln p(x | positive) - ln p(x | negative).
+    def log_likelihood_ratio(
+        self, X: VectorsLike, positive: Hashable = None, negative: Hashable = None
+    ) -> Array:
+        """The difference ln p(x | positive) - ln p(x | negative).
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
+            Patterns like those of the fit.
         positive, negative : labels, optional
             Needed for three classes or more. Of two, the second is the positive.
 
         Returns
         -------
         ndarray of shape (patterns,)
+            Above 0 where the positive class explains the pattern better.
 
         Examples
         --------
@@ -248,8 +265,10 @@ class StatisticalClassifier(Classifier, Mergeable):
         ratios: Array = logs[:, a] - logs[:, b]
         return ratios
 
-    def likelihood_ratio(self, X: Any, positive: Any = None, negative: Any = None) -> Array:
-        """p(x | positive) / p(x | negative). NumPy warns if it overflows; its log never does.
+    def likelihood_ratio(
+        self, X: VectorsLike, positive: Hashable = None, negative: Hashable = None
+    ) -> Array:
+        """The ratio p(x | positive) / p(x | negative). NumPy warns if it overflows.
 
         Parameters
         ----------
@@ -259,6 +278,7 @@ class StatisticalClassifier(Classifier, Mergeable):
         Returns
         -------
         ndarray of shape (patterns,)
+            Above 1 where the positive class explains the pattern better.
 
         Examples
         --------

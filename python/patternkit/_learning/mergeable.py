@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from .._typing import VectorsLike
 from .arrays import Array
 from .estimator import Estimator, atomic, read_weights, require_aligned_rows
 from .summaries import Schema, Summary
@@ -37,7 +38,7 @@ class Mergeable(Estimator):
         if schema.feature_names is not None:
             self.feature_names_in_ = np.array(schema.feature_names, object)
 
-    def read_schema(self, X: Any, like: Schema | None = None) -> Schema:
+    def read_schema(self, X: VectorsLike, like: Schema | None = None) -> Schema:
         """Describe the columns of one part of the data. The estimator is not changed.
 
         Parts can disagree, as when a column holds only missing values in one of them. Merge their
@@ -46,6 +47,7 @@ class Mergeable(Estimator):
         Parameters
         ----------
         X : array-like or dataframe
+            One part of the data.
         like : Schema, optional
             That of the first part, whose columns `X` must have.
 
@@ -69,7 +71,7 @@ class Mergeable(Estimator):
 
     def summarise(
         self,
-        X: Any,
+        X: VectorsLike,
         y: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         *,
@@ -80,9 +82,11 @@ class Mergeable(Estimator):
         Parameters
         ----------
         X : array-like or dataframe
+            One part of the data.
         y : array-like, optional
             The labels, for a classifier. A part need not hold every class.
         sample_weight : array-like, optional
+            How much each pattern counts.
         schema : Schema, optional
             How to read the columns, from `read_schema`. By default, as `fit` would.
 
@@ -101,8 +105,8 @@ class Mergeable(Estimator):
         blank: Self = clone(self)
         if schema is not None:
             blank._adopt_schema(schema)
-        X = blank._read_training(X) if schema is None else blank._read(X)
-        return blank._summary(X, y, read_weights(sample_weight, X.shape[0]))
+        read = blank._read_training(X) if schema is None else blank._read(X)
+        return blank._summary(read, y, read_weights(sample_weight, read.shape[0]))
 
     @atomic
     def merge(self, summaries: Iterable[Summary]) -> Self:
@@ -116,6 +120,7 @@ class Mergeable(Estimator):
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------

@@ -10,6 +10,7 @@ from sklearn.utils import check_random_state
 
 from .._data import as_integer, encode_labels, is_sparse
 from .._metrics import MetricLike
+from .._typing import EstimatorLike, PatternsLike, Seed
 from .arguments import as_choice
 from .arrays import Array, map_rows, rows_by_class
 from .clustering import Sample
@@ -39,8 +40,8 @@ class PrototypeEstimator(MetricEstimator):
         metric: MetricLike = "euclidean",
         metric_params: Mapping[str, Any] | None = None,
         covariance: Literal["shared", "full"] = "shared",
-        svc: Any = None,
-        random_state: Any = 0,
+        svc: EstimatorLike | None = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
@@ -58,7 +59,7 @@ class PrototypeEstimator(MetricEstimator):
         return tags
 
     @atomic
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: PatternsLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Choose the prototypes of each class.
 
         Parameters
@@ -74,6 +75,7 @@ class PrototypeEstimator(MetricEstimator):
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------

@@ -209,7 +209,7 @@ def _centre(
     """
     for block in blocks(len(rows), X.shape[1], 1):
         np.subtract(X[rows[block]], origin, out=root[block])
-    varies = root.any(axis=0)
+    varies = np.asarray(root.any(axis=0))
     offset = root.mean(axis=0) if weights is None else weights @ root / weights.sum()
     root -= offset
     if weights is not None:

@@ -1,5 +1,6 @@
 """The Bayes classifier for Gaussian classes (Duda, Hart and Stork, chapters 2 and 3)."""
 
+from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, Self
 
@@ -126,6 +127,7 @@ class GaussianBayes(StatisticalClassifier):
         Parameters
         ----------
         means : array-like of shape (classes, features)
+            The mean of each class.
         covariance : float or array-like
             In any of the forms of `known_covariance`.
         priors : array-like, optional
@@ -133,10 +135,12 @@ class GaussianBayes(StatisticalClassifier):
         classes : array-like, optional
             Their labels, whose order is kept. By default 0, 1, and so on.
         loss : array-like of shape (classes, classes), optional
+            As for the constructor.
 
         Returns
         -------
         GaussianBayes
+            As if it had been fitted.
 
         Examples
         --------
@@ -272,7 +276,7 @@ class GaussianBayes(StatisticalClassifier):
     def _log_likelihoods(self, X: Array, rivals: Array | None = None) -> Array:
         return self._densities().log_likelihoods(X, relative=rivals is not None)
 
-    def boundary(self, positive: Any = None, negative: Any = None) -> Boundary:
+    def boundary(self, positive: Hashable = None, negative: Hashable = None) -> Boundary:
         """The log odds of two classes, as a named tuple (quadratic, linear, constant).
 
         Parameters

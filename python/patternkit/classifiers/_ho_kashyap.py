@@ -5,7 +5,7 @@ those weights exceed. Source: Ho and Kashyap (1965).
 Cost: n·d² once, and n·d for each round.
 """
 
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from .._data import as_flag
 from .._learning.arguments import as_cap, as_real
 from .._learning.arrays import Array
 from .._learning.estimator import atomic
+from .._typing import VectorsLike
 from ._linear import ClassWeight, LinearRule
 from ._problem import Problem
 from ._separability import common_point, separates, settle
@@ -89,13 +90,15 @@ class HoKashyap(LinearRule):
         self.multi_class = multi_class
 
     @atomic
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: VectorsLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the boundaries, and whether they can separate the classes.
 
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (patterns, features)
+            The training patterns.
         y : array-like of shape (patterns,)
+            The class of each pattern.
         sample_weight : array-like of shape (patterns,), optional
             Multiplies each pattern's squared error. It moves the boundary but not the verdict,
             except that a pattern of weight 0 is left out.
@@ -103,6 +106,7 @@ class HoKashyap(LinearRule):
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------

@@ -95,7 +95,7 @@ def _spread_near_zero(X: Vectors) -> float | None:
     if not 1e-200 < squares < 1e200:
         return None
     rows, features = X.shape
-    return float(squares - np.einsum("i->", X.data, dtype=float) ** 2 / rows / features) / rows
+    return float((squares - np.einsum("i->", X.data, dtype=float) ** 2 / rows / features) / rows)
 
 
 def _require_symmetric(matrix: Array) -> None:

@@ -1,7 +1,7 @@
 """The linear boundary of least squared error (Duda, Hart and Stork, section 5.8)."""
 
 import math
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from .._learning.arrays import Array, row_squares
 from .._learning.estimator import atomic
 from .._learning.held_out import HeldOut, Request
 from .._native import widrow_hoff
+from .._typing import VectorsLike
 from ._leave_one_out import least_squares
 from ._linear import ClassWeight, LinearRule
 from ._problem import Problem
@@ -79,7 +80,7 @@ class MinimumSquaredError(LinearRule):
     @atomic
     def fit(
         self,
-        X: Any,
+        X: VectorsLike,
         y: ArrayLike,
         margins: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
@@ -89,7 +90,9 @@ class MinimumSquaredError(LinearRule):
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (patterns, features)
+            The training patterns.
         y : array-like of shape (patterns,)
+            The class of each pattern.
         margins : array-like of shape (patterns,), optional
             Each pattern's positive target. By default, 1.
         sample_weight : array-like of shape (patterns,), optional
@@ -98,6 +101,7 @@ class MinimumSquaredError(LinearRule):
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------

@@ -14,6 +14,7 @@ from .._learning.covariance import reciprocal
 from .._learning.estimator import Classifier, read_weights
 from .._learning.sparse import row_blocks, summarise_sparse, times
 from .._learning.statistics import summarise
+from .._typing import VectorsLike
 from ._problem import Problem
 from ._voting import class_scores, require_few_classes, winners
 
@@ -85,12 +86,13 @@ class LinearRule(Classifier):
             parts.append(finish(require_in_range(scores, block.start)))
         return np.concatenate(parts)
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: VectorsLike) -> Array:
         """A score for each pattern, which agrees with `predict`.
 
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
@@ -118,16 +120,18 @@ class LinearRule(Classifier):
         is_tied = (votes == votes.max(axis=1, keepdims=True)).sum(axis=1, keepdims=True) > 1
         return np.where(is_tied, votes, ranked)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: VectorsLike) -> Array:
         """The class of each pattern. A tie goes to the first of `classes_`.
 
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
         ndarray of shape (patterns,)
+            Labels from `classes_`.
 
         Examples
         --------

@@ -1,12 +1,11 @@
 """The minimum-distance classifier."""
 
-from typing import Any
-
 import numpy as np
 
 from .._learning.arrays import Array, blocks
 from .._learning.estimator import Classifier
 from .._learning.prototypes import PrototypeEstimator
+from .._typing import PatternsLike
 from ._svc import SVC
 
 _DISTANCES_AT_ONCE = 1 << 22
@@ -15,9 +14,14 @@ _DISTANCES_AT_ONCE = 1 << 22
 class NearestPrototype(PrototypeEstimator, Classifier):
     """Give each pattern the class of the nearest prototype; of the first, if several are.
 
-    The parameters and attributes are those of `patternkit.prototypes.ClassPrototypes`. By default
-    it is the nearest-mean rule. With ``metric="mahalanobis"`` it is the minimum-Mahalanobis rule,
-    under the covariance within classes.
+    By default it is the nearest-mean rule. With ``metric="mahalanobis"`` it is the
+    minimum-Mahalanobis rule, under the covariance within classes. Its attributes are those of
+    `patternkit.prototypes.ClassPrototypes`.
+
+    Parameters
+    ----------
+    method, n_prototypes, metric, metric_params, covariance, svc, random_state, n_jobs
+        As for `patternkit.prototypes.ClassPrototypes`.
 
     Examples
     --------
@@ -28,16 +32,18 @@ class NearestPrototype(PrototypeEstimator, Classifier):
 
     _default_svc = SVC
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: PatternsLike) -> Array:
         """The class of the nearest prototype of each pattern.
 
         Parameters
         ----------
         X : collection of vectors, table rows, strings or series
+            Patterns like those of the fit.
 
         Returns
         -------
         ndarray of shape (patterns,)
+            Labels from `classes_`.
 
         Examples
         --------
@@ -54,12 +60,13 @@ class NearestPrototype(PrototypeEstimator, Classifier):
         predictions: Array = self.prototype_labels_[chosen]
         return predictions
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: PatternsLike) -> Array:
         """A score for each pattern, from its distance to the nearest prototype of each class.
 
         Parameters
         ----------
         X : collection of vectors, table rows, strings or series
+            Patterns like those of the fit.
 
         Returns
         -------

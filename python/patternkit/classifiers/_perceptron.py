@@ -1,6 +1,6 @@
 """The perceptron (Rosenblatt, 1958). Its epochs run in Rust."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from .._data import as_flag
 from .._learning.arguments import as_cap, as_choice, as_real, as_shaped
 from .._learning.estimator import atomic
 from .._native import perceptron
+from .._typing import VectorsLike
 from ._linear import ClassWeight, LinearRule
 
 
@@ -24,6 +25,7 @@ class Perceptron(LinearRule):
     rule : "single" or "batch"
         Correct after each mistake, or once an epoch by the sum of the mistakes.
     learning_rate : float
+        Multiplies each correction.
     margin : float
         A pattern is also corrected for while it scores no more than this.
     pocket : bool
@@ -40,6 +42,7 @@ class Perceptron(LinearRule):
     multi_class : "ovo" or "ovr"
         A boundary for each pair of classes, which then vote, or for each class against the rest.
     random_state : int, RandomState or None
+        Seeds the shuffling.
 
     Attributes
     ----------
@@ -84,7 +87,7 @@ class Perceptron(LinearRule):
     @atomic
     def fit(
         self,
-        X: Any,
+        X: VectorsLike,
         y: ArrayLike,
         initial_weights: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
@@ -94,7 +97,9 @@ class Perceptron(LinearRule):
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (patterns, features)
+            The training patterns.
         y : array-like of shape (patterns,)
+            The class of each pattern.
         initial_weights : array-like of shape (1 + features,), optional
             Where each boundary starts, bias first. By default, at zero.
         sample_weight : array-like of shape (patterns,), optional
@@ -103,6 +108,7 @@ class Perceptron(LinearRule):
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------

@@ -17,6 +17,7 @@ from .._learning.patterns import as_collection
 from .._learning.sparse import Vectors, row_blocks
 from .._native import require_memory
 from .._runtime import drive
+from .._typing import PatternsLike
 from ._calibration import Calibration, plan_folds
 from ._expansion import Expansion, Support, by_kernel, by_normals
 from ._kernels import OVERFLOW, Kernel, call_kernel, settle_kernel
@@ -46,12 +47,14 @@ class SVC(Classifier):
     C : float
         The price of a margin violation. ``float("inf")`` asks for a hard margin.
     kernel : "linear", "poly", "rbf", "sigmoid", "precomputed" or callable
-        x·z, (gamma x·z + coef0)^degree, exp(-gamma ‖x - z‖²) or tanh(gamma x·z + coef0). A callable
-        takes two collections of patterns, of any kind, and returns their kernel matrix.
+        In turn x·z, (gamma x·z + coef0)^degree, exp(-gamma ‖x - z‖²), tanh(gamma x·z + coef0). A
+        callable takes two collections of patterns, of any kind, and returns their kernel matrix.
     gamma : float, "scale" or "auto"
         ``"scale"`` is 1 / (features * X.var()), and ``"auto"`` is 1 / features.
     degree : int
+        The power of the polynomial kernel.
     coef0 : float
+        The constant of the polynomial and sigmoid kernels.
     probability : bool
         Also fit a sigmoid to each machine's cross-validated scores, which gives `predict_proba`.
         `predict` and `decision_function` then follow the probabilities.
@@ -72,7 +75,7 @@ class SVC(Classifier):
     random_state : int, RandomState or None
         Chooses the folds for `probability`.
     n_jobs : int, optional
-        The number of threads. By default, every core, capped by ``OMP_NUM_THREADS``.
+        How many cores to use. By default, all that the process may use.
 
     Attributes
     ----------
@@ -148,7 +151,7 @@ class SVC(Classifier):
     @atomic
     def fit(
         self,
-        X: Any,
+        X: PatternsLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
@@ -161,6 +164,7 @@ class SVC(Classifier):
         X : array-like, dataframe or sparse matrix of shape (patterns, features)
             For a callable kernel, a collection of any patterns.
         y : array-like of shape (patterns,)
+            The class of each pattern.
         sample_weight : array-like of shape (patterns,), optional
             Multiplies `C` for each pattern.
         progress : bool
@@ -169,6 +173,7 @@ class SVC(Classifier):
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------
@@ -322,12 +327,13 @@ class SVC(Classifier):
             raise NotFittedError("this SVC was fitted without probability=True; fit it again")
         return Calibration(self._sigmoids[0], self._sigmoids[1], as_jobs(self.n_jobs))
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: PatternsLike) -> Array:
         """A score for each pattern, which agrees with `predict` unless the vote is tied.
 
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
@@ -355,16 +361,18 @@ class SVC(Classifier):
             return self._decide(X, lambda scores, _: scores)
         return self._decide(X, class_scores if is_raw else self._calibration().log_probabilities)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: PatternsLike) -> Array:
         """The class with the most votes or, with `probability`, the likeliest.
 
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
         ndarray of shape (patterns,)
+            Labels from `classes_`.
 
         Examples
         --------
@@ -378,12 +386,13 @@ class SVC(Classifier):
         return predictions
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: PatternsLike) -> Array:
         """The probability of each class, by Platt's scaling and pairwise coupling.
 
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
@@ -398,16 +407,18 @@ class SVC(Classifier):
         return self._decide(X, self._calibration().probabilities)
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
-    def predict_log_proba(self, X: Any) -> Array:
+    def predict_log_proba(self, X: PatternsLike) -> Array:
         """The logarithms of `predict_proba`.
 
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
         ndarray of shape (patterns, classes)
+            With columns in the order of `classes_`.
 
         Examples
         --------

@@ -22,6 +22,7 @@ from .._learning.incremental import StatisticalClassifier
 from .._learning.statistics import ClassStatistics, add_scatters, as_dense, summarise
 from .._learning.summaries import Summary
 from .._learning.wide import axes_of, left_singular
+from .._typing import TableLike
 from ..distance import cdist
 from ._temperature import temperature
 
@@ -197,16 +198,18 @@ class FisherLDA(StatisticalClassifier, Transformer):
         assert self._statistics is not None
         return self._statistics
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: TableLike) -> Array:
         """The coordinates of each pattern, measured from the mean of the training data.
 
         Parameters
         ----------
         X : array-like or dataframe of shape (patterns, features)
+            Patterns like those of the fit.
 
         Returns
         -------
         ndarray of shape (patterns, n_components)
+            The most discriminating direction comes first.
 
         Examples
         --------

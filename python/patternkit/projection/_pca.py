@@ -39,6 +39,7 @@ from .._learning.mergeable import Mergeable
 from .._learning.sparse import Vectors, summarise_sparse, times
 from .._learning.statistics import ClassStatistics, centred_blocks, summarise
 from .._learning.summaries import Summary
+from .._typing import VectorsLike
 from . import _single, _spectrum
 
 Solver: TypeAlias = Literal["auto", "covariance", "gram", "lanczos", "svd"]
@@ -111,13 +112,15 @@ class PCA(Transformer, Mergeable):
         return tags
 
     @atomic
-    def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: VectorsLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the components.
 
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (samples, features)
-        y : ignored
+            The training patterns.
+        y : object, optional
+            Ignored.
         sample_weight : array-like of shape (samples,), optional
             A row of weight 3 counts as three copies of it. Weights whose mean is below 1 are
             shares.
@@ -125,18 +128,20 @@ class PCA(Transformer, Mergeable):
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------
         >>> PCA(1).fit([[0, 0], [4, 0]], sample_weight=[3, 1]).explained_variance_
         array([4.])
         """
-        given = X
         # `summarise` refuses what is not finite, which spares a pass over the data.
         if is_float_matrix(X) and sample_weight is None:
             self._begin(X, X.shape)
-        else:
-            X = self._read_training(X)
+            return self._fit(X, X, None)
+        return self._fit(X, self._read_training(X), sample_weight)
+
+    def _fit(self, given: Any, X: Vectors, sample_weight: ArrayLike | None) -> Self:
         weights, self._is_single = read_weights(sample_weight, X.shape[0]), _is_float32(given, X)
         solver, count, side = self._solver(), self._count(), min(X.shape)
         if solver == "lanczos" and count is None:
@@ -159,7 +164,9 @@ class PCA(Transformer, Mergeable):
         return self
 
     @atomic
-    def partial_fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+    def partial_fit(
+        self, X: VectorsLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Add a batch. The result is that of one fit to all batches by the covariance route.
 
         Until enough samples have come, there are fewer components than were asked for.
@@ -172,21 +179,24 @@ class PCA(Transformer, Mergeable):
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------
         >>> PCA(1).partial_fit([[0, 0]]).partial_fit([[4, 0]]).explained_variance_
         array([8.])
         """
-        given, is_first = X, not hasattr(self, "components_")
-        X = self._read_training(X) if is_first else self._read(X)
+        is_first = not hasattr(self, "components_")
+        read = self._read_training(X) if is_first else self._read(X)
         if not (is_first or self._statistics.scatters):
             raise ValueError(
                 f'the fit by solver="{self.solver_}" kept no covariance to add to; give the first '
                 'batch to partial_fit too, or fit with solver="covariance"'
             )
-        self._is_single = _is_float32(given, X) and (is_first or self.components_.dtype == X.dtype)
-        batch = self._summary(X, y, read_weights(sample_weight, X.shape[0])).statistics
+        self._is_single = _is_float32(X, read) and (
+            is_first or self.components_.dtype == read.dtype
+        )
+        batch = self._summary(read, y, read_weights(sample_weight, read.shape[0])).statistics
         self._adopt(batch if is_first else self._statistics.merge(batch))
         return self
 
@@ -210,6 +220,7 @@ class PCA(Transformer, Mergeable):
         Returns
         -------
         self
+            The fitted estimator.
 
         Examples
         --------
@@ -369,12 +380,13 @@ class PCA(Transformer, Mergeable):
                 )
         return squares[:count]
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: VectorsLike) -> Array:
         """The score of each pattern on each component.
 
         Parameters
         ----------
         X : array-like, dataframe or sparse matrix of shape (samples, features)
+            Patterns like those of the fit.
 
         Returns
         -------
@@ -392,8 +404,8 @@ class PCA(Transformer, Mergeable):
             # Any value that is not finite spoils a score, so only then need X be checked.
             with suppress(ValueError):
                 return self._scores(X, X.dtype)
-        given, X = X, self._read(X)
-        return self._scores(X, np.float32 if _is_float32(given, X) else np.float64)
+        read = self._read(X)
+        return self._scores(read, np.float32 if _is_float32(X, read) else np.float64)
 
     def _scores(self, X: Vectors, dtype: DTypeLike) -> Array:
         weights = self.components_ * reciprocal(self._spreads)[:, None]
@@ -411,6 +423,7 @@ class PCA(Transformer, Mergeable):
         Parameters
         ----------
         X : array-like of shape (samples, n_components)
+            Scores, as `transform` gives them.
 
         Returns
         -------

@@ -132,7 +132,7 @@ class _Form:
 
     @classmethod
     def of(cls, covariance: Covariance, scatter: Array, size: int, shrinkage: float) -> "_Form":
-        scales, _, variances, rest, _ = covariance
+        scales, variances, rest = covariance.scales, covariance.variances, covariance.rest
         axes = covariance.explicit_axes()
         inverse = Covariance(reciprocal(scales), axes, 1 / variances, rest and 1 / rest)
         slack = ROUNDING + FLOOR / variances[variances > FLOOR].min(initial=np.inf)

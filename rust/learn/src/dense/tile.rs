@@ -128,6 +128,7 @@ fn tile<S, T, V, const L: usize, const ROWS: usize, const N: usize>(
     }
     let zero = V::splat(simd, T::default());
     let (mut sums, mut fetch) = ([[zero; N]; ROWS], *ahead);
+    #[expect(clippy::needless_range_loop, reason = "the step indexes each panel, not the list")]
     for step in 0..steps {
         fetch.step();
         let mut lines = [zero; N];
