@@ -5,9 +5,10 @@
 
 mod affine;
 mod moments;
+mod request;
 mod tally;
 mod tile;
 
 pub use affine::Affine;
-pub use moments::{Moments, Table};
+pub use request::{Moments, Table};
 pub use tile::Float;

@@ -10,6 +10,7 @@ use fearless_simd::dispatch;
 use patternkit_core::error::Result;
 use patternkit_core::runtime::{Run, memory, simd};
 
+use super::request::{Moments, Table};
 use super::tally::{FIELDS, Tally, Task, triangle};
 use super::tile::Float;
 use crate::arithmetic::add_multiple;
@@ -18,27 +19,6 @@ use crate::arithmetic::add_multiple;
 const VALUES_PER_SUM: usize = 64;
 const LEAST_SHARD_VALUES: usize = 1 << 16;
 const MOST_SHARDS: usize = 64;
-
-/// Patterns as rows end to end, or as the columns of a dataframe.
-#[derive(Clone, Copy)]
-pub enum Table<'a, X> {
-    Rows(&'a [X]),
-    Columns(&'a [&'a [X]]),
-}
-
-pub struct Moments<'a> {
-    pub rows: usize,
-    pub features: usize,
-    /// The rows of each class, in order.
-    pub classes: &'a [&'a [usize]],
-    /// The weight of each row, if they are not all 1.
-    pub weights: Option<&'a [f64]>,
-    /// For each class, a row of values of the table, from which it is measured.
-    pub origins: &'a [f64],
-    /// How many scatter matrices to sum: none, one for all classes, or one for each. Only with none
-    /// does NaN stand for a missing value.
-    pub matrices: usize,
-}
 
 impl Moments<'_> {
     /// Fills `scatters`, which are about the means, and gives each class four rows of `fields`: the

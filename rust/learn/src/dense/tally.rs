@@ -11,7 +11,7 @@ use patternkit_core::error::Result;
 use patternkit_core::kernels::interleave::interleave;
 use patternkit_core::runtime::{Checkpoint, Run, memory, simd};
 
-use super::moments::{Moments, Table};
+use super::request::{Moments, Table};
 use super::tile::{self, Ahead, Aligned, Float, PANELS, Tiled};
 
 /// The weighted sums of 1, of the gap from the origin and of its square; and that of its size.
