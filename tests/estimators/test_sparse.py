@@ -171,3 +171,13 @@ def test_iteration_finds_the_shortest_weights_even_beside_a_long_column(rng, sha
 def test_the_linear_kernel_settles_gamma_as_the_others_do(rng):
     X, y = documents(rng, 200, 30)
     assert_allclose(SVC(kernel="linear").fit(sparse.csr_array(X), y).gamma_, 1 / (30 * X.var()))
+
+
+@pytest.mark.parametrize(("rows", "count"), [(3, 3), (300, 4)])
+def test_iteration_on_few_rows_gives_the_components_of_the_svd(rng, rows, count):
+    X, weights = documents(rng, rows, 700, 0.05)[0], rng.integers(1, 4, rows)
+    found = PCA(count, solver="lanczos").fit(sparse.csr_array(X), sample_weight=weights)
+    expected, real = PCA(count, solver="svd").fit(X, sample_weight=weights), min(count, rows - 1)
+    assert_allclose(found.explained_variance_, expected.explained_variance_, 1e-11, 1e-14)
+    assert_allclose(found.components_[:real], expected.components_[:real], atol=1e-9)
+    assert_allclose(found.components_ @ found.components_.T, np.eye(count), atol=1e-12)

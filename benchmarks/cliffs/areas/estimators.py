@@ -53,10 +53,9 @@ def beside_a_full_column(rows: int) -> Data:
 def projecting(shape: tuple[int, int, int], dtype: type) -> Race:
     rows, features, count = shape
     X = spectrum(rows, features, 1, dtype)
-    model = PCA(count).fit(spectrum(count + 1, features, 1, dtype))
-    return Race(
-        partial(model.transform, X), {"numpy": lambda: (X - model.mean_) @ model.components_.T}
-    )
+    sample = spectrum(count + 1, features, 1, dtype)
+    ours, peer = PCA(count).fit(sample), decomposition.PCA(count).fit(sample)
+    return Race(partial(ours.transform, X), {"scikit-learn": partial(peer.transform, X)})
 
 
 linear = partial(race, SVC(kernel="linear"), svm.LinearSVC(loss="hinge"))
@@ -103,16 +102,16 @@ CELLS = [
     Cell(
         "pca-spectrum",
         partial(few, lambda side: unlabelled(spectrum(side, side, 50))),
-        (399, 400, 899, 900),
+        (199, 200, 899, 900),
         3,
     ),
     Cell(
         "pca-noise",
         partial(few, lambda side: unlabelled(spectrum(side, side, 0))),
-        (399, 400, 899, 900),
+        (199, 200, 899, 900),
         3,
     ),
-    Cell("pca-text", partial(few, documents), (399, 400, 4000)),
+    Cell("pca-text", partial(few, documents), (399, 400, 3500, 4500)),
     Cell(
         "pca-scatter",
         partial(many, lambda width: unlabelled(spectrum(3000, width, 0))),

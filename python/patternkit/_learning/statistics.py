@@ -25,6 +25,8 @@ Detail: TypeAlias = Literal["diagonal", "pooled", "full"]
 _LEAST_SQUARES, _MOST_SQUARES = 1e-280, 1e300
 # This share of the total variance is no more than the rounding of the values.
 _NEGLIGIBLE = 1e-30
+# Measured from an outlier, a class loses no more than a factor of its size in accuracy.
+_FEW_ROWS = 32
 # Below this many rows for each class, picking samples from columns costs more than one whole copy.
 _LEAST_ROWS_IN_COLUMNS = 1024
 
@@ -155,7 +157,10 @@ def summarise(
         for c in np.flatnonzero(sizes).tolist():
             rows, is_root = members[c], c in roots
             # A root is centred before it is squared, so any of its rows will do as the origin.
-            origins[c] = X[rows[:1]][0] if is_root and weights is None else _typical(X, rows)
+            if is_any := weights is None and (is_root or len(rows) <= _FEW_ROWS):
+                origins[c] = X[rows[:1]][0]
+            if not is_any or np.isnan(origins[c]).any():
+                origins[c] = _typical(X, rows)
             if is_root:
                 own = None if weights is None else weights[rows]
                 fields[1:, c] = _centre(X, rows, own, origins[c], roots[c])

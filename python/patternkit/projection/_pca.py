@@ -51,6 +51,8 @@ _TRUSTED = 1e-8
 # Multiplying out the smaller side of dense data costs one step of iteration for each 60 of its
 # length, and iteration takes about ten steps and one for each component.
 _LENGTH_PER_STEP, _FIRST_STEPS = 60, 10
+# Below this length, multiplying out the smaller side of sparse data beats iterating on the data.
+_LEAST_SPARSE_SIDE = 400
 
 
 class PCA(Transformer, Mergeable):
@@ -257,9 +259,9 @@ class PCA(Transformer, Mergeable):
         solver, count = self._solver(), self._count()
         if solver == "svd":
             raise TypeError('solver="svd" would fill in X, which is sparse; use "auto"')
-        if solver == "lanczos" or (
-            solver == "auto" and _spectrum.repays_iteration(min(X.shape), count)
-        ):
+        side = min(X.shape)
+        is_large = side >= _LEAST_SPARSE_SIDE and _spectrum.repays_iteration(side, count)
+        if solver == "lanczos" or (solver == "auto" and is_large):
             self._iterate(X, weights, summarise_sparse(X, None, 1, weights))
         elif solver == "gram" or (solver == "auto" and X.shape[0] < X.shape[1]):
             self._hold(summarise_sparse(X, None, 1, weights), has_all=True)
@@ -278,7 +280,8 @@ class PCA(Transformer, Mergeable):
         if not found.converged:
             self._warn_unconverged('its variances lie too close together; use solver="covariance"')
         squares = self._select(_spectrum.above_rounding(found.values, X.shape[1]))
-        return self._finish("lanczos", squares, found.vectors[: len(squares)])
+        is_rough = not self._is_trusted(squares, _TRUSTED**0.5)
+        return self._finish("lanczos", squares, found.vectors[: len(squares)], is_rough=is_rough)
 
     def _hold(self, statistics: ClassStatistics, *, has_all: bool) -> None:
         """Unless it `has_all` the data, more batches are awaited."""

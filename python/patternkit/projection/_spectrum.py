@@ -25,7 +25,9 @@ Rereader: TypeAlias = Callable[[], Iterable[Array]]
 TOLERANCE, SINGLE_TOLERANCE = 1e-12, 1e-8
 
 # Iteration beats a full eigendecomposition from this size on, given this many rows for each pair.
-_LEAST_SIZE_TO_ITERATE, _ROWS_PER_PAIR = 400, 10
+_LEAST_SIZE_TO_ITERATE, _ROWS_PER_PAIR = 200, 10
+# With fewer stored values than this for each feature, the basis costs more than the products.
+_FEW_VALUES = 24
 
 
 def repays_iteration(size: int, count: int | None) -> bool:
@@ -108,6 +110,12 @@ def by_lanczos(
 ) -> Eigenpairs:
     """It reads the patterns as they are, and builds neither their covariance nor a centred copy."""
     (X, mean), features = near_origin(X, statistics), X.shape[1]
+    if (
+        not isinstance(X, np.ndarray)
+        and 2 * X.shape[0] < features
+        and X.size < _FEW_VALUES * features
+    ):
+        return _by_lanczos_on_rows(X, mean, np.sqrt(weights), count, tolerance)
     out = np.empty((features, BLOCK))
 
     def product(rows: Array) -> Array:
@@ -123,6 +131,30 @@ def by_lanczos(
     spare = min(max(X.size // (2 * features), count // 2), 96 + count)
     with one_blas_thread():
         return leading_eigenpairs(product, 2 * X.size, features, count, spare, tolerance)
+
+
+def _by_lanczos_on_rows(
+    X: Vectors, mean: Array, roots: Array, count: int, tolerance: float
+) -> Eigenpairs:
+    """For few sparse rows, mixtures of them make a much shorter basis than directions do."""
+    rows, columns = len(roots), X.T
+
+    def mix(mixtures: Array) -> Array:
+        shares = (mixtures * roots).T
+        return np.asarray(columns @ shares - np.outer(mean, shares.sum(axis=0)))
+
+    def product(mixtures: Array) -> Array:
+        images = np.empty(mixtures.shape)
+        for start in range(0, len(mixtures), BLOCK):
+            directions = mix(mixtures[start : start + BLOCK])
+            images[start : start + BLOCK] = (times(X, directions) - mean @ directions).T * roots
+        return images
+
+    with one_blas_thread():
+        cost = 2 * (X.size + len(mean))
+        found = leading_eigenpairs(product, cost, rows, count, 96 + count, tolerance)
+    squares = above_rounding(found.values, len(mean))
+    return found._replace(vectors=mix(_mixtures(squares, found.vectors)).T)
 
 
 def sparse_scatter(X: Vectors, weights: Array, statistics: ClassStatistics) -> Array:
