@@ -5,6 +5,7 @@ use numpy::{
     PyReadwriteArray2, PyReadwriteArray3, PyUntypedArrayMethods,
 };
 use patternkit_core::data::Values;
+use patternkit_core::kernels::interleave;
 use patternkit_learn::dense::{Affine, Float, Moments, Table};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -86,7 +87,7 @@ fn measure<X, T>(
     n_jobs: Option<isize>,
 ) -> PyResult<()>
 where
-    X: Element + Copy + Default + Into<T> + 'static,
+    X: Element + interleave::Float + Default + Into<T> + 'static,
     T: Float,
 {
     let py = table.py();

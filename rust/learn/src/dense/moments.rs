@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 use patternkit_core::error::Result;
+use patternkit_core::kernels::interleave;
 use patternkit_core::runtime::{Run, memory, simd};
 
 use super::request::{Moments, Table};
@@ -34,7 +35,7 @@ impl Moments<'_> {
         run: &Run,
     ) -> Result<()>
     where
-        X: Copy + Default + Into<T> + Send + Sync,
+        X: interleave::Float + Default + Into<T>,
         T: Float,
     {
         let (level, features) = (simd::level(), self.features);

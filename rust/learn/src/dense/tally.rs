@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use patternkit_core::error::Result;
-use patternkit_core::kernels::interleave::interleave;
+use patternkit_core::kernels::interleave::{self, interleave};
 use patternkit_core::runtime::{Checkpoint, Run, memory, simd};
 
 use super::request::{Moments, Table};
@@ -61,7 +61,7 @@ pub struct Task<'a, 'c, X> {
     pub checkpoint: &'a mut Checkpoint<'c>,
 }
 
-impl<X: Copy + Default + Into<T> + Send + Sync, T: Float> Tiled<T> for Task<'_, '_, X> {
+impl<X: interleave::Float + Default + Into<T>, T: Float> Tiled<T> for Task<'_, '_, X> {
     type Output = Result<Tally>;
 
     #[inline(always)]
@@ -123,7 +123,7 @@ fn side_by_side<'c, X>(
     copy: &'c mut Vec<X>,
 ) -> Result<&'c [X]>
 where
-    X: Copy + Default + Send + Sync,
+    X: interleave::Float + Default,
 {
     let len = rows.len() * columns.len();
     if copy.len() < len {
