@@ -147,3 +147,11 @@ def test_a_refused_change_changes_nothing_and_a_copy_changes_alone(entry):
             change()
     copy.copy(index).delete(0)
     assert_alike(ask(index, X), entry.run(X, y))
+
+
+@each_entry(where=lambda entry: entry.has("save"))
+@each_copier
+def test_a_copy_of_an_index_keeps_an_attribute_that_the_user_set(entry, duplicate):
+    index = entry.make(*entry.sample())
+    index.source = ["survey", 2020]
+    assert duplicate(index).source == ["survey", 2020]

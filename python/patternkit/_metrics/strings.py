@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Protocol, Self, TypedDict
+from typing import Any, Literal, Protocol, Self, TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from .._data import ROW, Ids, RowValueError, arrow_string_columns, is_one_string, string_source
 from .._native import EditCosts, Strings, fold_strings, paired_columns, pick_strings
@@ -16,6 +16,7 @@ from .registered import RegisteredMetric
 
 # Tokens are numbered above the code points, and above the symbol of an unknown token.
 _FIRST_TOKEN = sys.maxunicode + 2
+_SYMBOLS_PER_PIECE = 1 << 20
 
 
 class FoldOptions(TypedDict, total=False):
@@ -125,13 +126,22 @@ class StringMetric(RegisteredMetric[Strings]):
 
     def export(self, patterns: Strings) -> dict[str, Any]:
         symbols, lengths = patterns.symbols(), patterns.lengths()
-        narrowed = symbols.astype(np.min_scalar_type(symbols.max(initial=0)))
+        narrowed = _cast(symbols, np.min_scalar_type(symbols.max(initial=0)), "unsafe")
         return {"symbols": narrowed, "lengths": lengths, "are_bytes": patterns.are_bytes}
 
     def restore(self, stored: Mapping[str, Any]) -> Strings:
         numbers = range(_FIRST_TOKEN, _FIRST_TOKEN + len(self.vocabulary))
         if list(self.vocabulary.values()) != list(numbers):
             raise ValueError("its tokens are not numbered in order")
-        symbols = stored["symbols"].astype(np.uint32, casting="safe")
+        symbols = _cast(stored["symbols"], np.uint32, "safe")
         lengths = stored["lengths"].astype(np.int64, casting="safe")
         return Strings.from_arrays(symbols, lengths, stored["are_bytes"])
+
+
+def _cast(symbols: NDArray[Any], dtype: DTypeLike, rule: Literal["safe", "unsafe"]) -> NDArray[Any]:
+    """Like `astype`, in pieces, between which Ctrl-C is heard."""
+    cast = np.empty(symbols.shape, dtype)
+    for start in range(0, len(symbols), _SYMBOLS_PER_PIECE):
+        piece = slice(start, start + _SYMBOLS_PER_PIECE)
+        np.copyto(cast[piece], symbols[piece], rule)
+    return cast
