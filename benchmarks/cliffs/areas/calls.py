@@ -95,9 +95,9 @@ def ragged(count: int) -> list[Any]:
     return [walk[: 50 + row % 50] for row, walk in enumerate(walks(count))]
 
 
-def reading(length: int) -> Race:
+def reading(count: int) -> Race:
     folder = TemporaryDirectory()
-    records = texts.codes(1_000_000 // length, length)
+    records = texts.codes(count, 150)
     Path(folder.name, "reads.fa").write_text("".join(f">read\n{text}\n" for text in records))
     # The call holds the folder, which is deleted along with it.
     return Race(lambda: list(sequences.read(Path(folder.name, "reads.fa"))))
@@ -124,5 +124,5 @@ CELLS = [
         2,
     ),
     Cell("lengths", lambda n: Race(partial(LengthNormalizer().fit_transform, ragged(n))), ROWS),
-    Cell("read", reading, (150, 100_000), 0),
+    Cell("read", reading, ROWS),
 ]

@@ -43,7 +43,12 @@ def batch(change: Any, build: Build, make: Make, stored: int, count: int) -> Rac
 def moving_places(count: int) -> Race:
     points, ids = 80 * uniform(20_000, 2), np.arange(count)
     index, moves = places(points), (points[-count:], points[:count])
-    return Race(lambda: [index.update(ids, lat=to[:, 0], lon=to[:, 1]) for to in moves])
+
+    def move() -> None:
+        for to in moves:
+            index.update(ids, lat=to[:, 0], lon=to[:, 1])
+
+    return Race(move)
 
 
 def one_by_one(build: Build, make: Make, count: int) -> Race:
@@ -98,18 +103,19 @@ STRINGS: dict[str, tuple[Build, Make]] = {
 KINDS: dict[str, tuple[Build, Make]] = STRINGS | {
     f"tree-{shape}": (RTree, SHAPES[shape]) for shape in ("uniform", "sorted", "grid")
 }
+BATCHES: list[tuple[str, Make, int, tuple[int, ...]]] = [
+    # MIN_REPACKED_BATCH
+    ("small-tree", uniform, 1_000, (1, 255, 256)),
+    # PACKED_PER_CHANGE
+    ("tree", uniform, 40_000, (1, 4_300, 5_000, 5_001)),
+    # MAX_COORDINATES_IN_PLACE
+    ("wide-tree", partial(uniform, dim=16), 80_000, (8_192, 8_193)),
+]
 CELLS = [
     *(
         Cell(f"{change.__name__}/{name}", partial(batch, change, RTree, make, stored), sizes)
         for change in (update, replace)
-        for name, make, stored, sizes in [
-            # MIN_REPACKED_BATCH
-            ("small-tree", uniform, 1_000, (1, 255, 256)),
-            # PACKED_PER_CHANGE
-            ("tree", uniform, 40_000, (1, 4_300, 5_000, 5_001)),
-            # MAX_COORDINATES_IN_PLACE
-            ("wide-tree", partial(uniform, dim=16), 80_000, (8_192, 8_193)),
-        ]
+        for name, make, stored, sizes in BATCHES
     ),
     # PACKED_PER_CHANGE
     Cell("update/places", moving_places, (1, 2_500, 2_501)),

@@ -3,21 +3,15 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
-from sklearn import decomposition, neighbors
+from scipy import sparse
+from sklearn import neighbors
 
 from benchmarks.branching import correlated
-from benchmarks.cliffs.areas.estimators import kernel, race, unlabelled
+from benchmarks.cliffs.areas.estimators import kernel, unlabelled
 from benchmarks.cliffs.areas.evaluation import scaled
 from benchmarks.cliffs.cell import Cell, Race
-from benchmarks.tables import Data, blobs, documents, spectrum
-from patternkit.classifiers import (
-    SVC,
-    GaussianBayes,
-    KNeighborsClassifier,
-    MinimumSquaredError,
-    NaiveBayes,
-)
+from benchmarks.tables import Data, blobs, documents
+from patternkit.classifiers import SVC, GaussianBayes, KNeighborsClassifier, NaiveBayes
 from patternkit.evaluation import evaluate
 from patternkit.feature_selection import (
     BranchAndBoundSelector,
@@ -54,13 +48,9 @@ def votes(classes: int) -> Race:
     return Race(partial(ours.predict, X), {"scikit-learn": partial(peer.predict, X)})
 
 
-def single(rows: int, offset: float = 0) -> Data:
-    return unlabelled(spectrum(rows, 200, 20, np.float32) + np.float32(offset))
-
-
-def projecting(dtype: type, offset: int) -> Race:
-    X = shifted(offset, 20_000, 50)[0].astype(dtype)
-    return Race(partial(PCA(5).fit(X).transform, X))
+def wide_and_sparse(values: int) -> Race:
+    X = sparse.random_array((1_000, 10_000), density=values / 1e7, format="csr", rng=0)
+    return fitting(PCA(5), unlabelled(X))
 
 
 def sparse_offset(offset: int) -> Race:
@@ -86,8 +76,6 @@ def selecting(model: Any, data: Data, **options: Any) -> Race:
     return fitting(SequentialSelector(1, criterion=model, **options), data)
 
 
-components = partial(race, PCA(5), decomposition.PCA(5))
-
 CELLS = [
     # COSTLY_DEPTH
     Cell("rbf/features", partial(kernel, lambda width: blobs(1_000, width, 2, 0.1)), (63, 64)),
@@ -97,19 +85,10 @@ CELLS = [
     Cell("rbf/gamma", lambda gamma: predicting(SVC(gamma=gamma), shifted(0, 1_000, 100)), (8, 12)),
     # _DENSE_CLASSES_PER_NEIGHBOR
     Cell("votes", votes, (40, 41)),
-    # _MOST_FACTORED_COLUMNS
-    Cell(
-        "least-squares",
-        lambda words: fitting(MinimumSquaredError(), documents(2_000, words, 2)),
-        (512, 513),
-        2,
-    ),
-    # _LEAST_PRODUCTS, and _HARMLESS_OFFSET of the fit.
-    Cell("pca/rows", partial(components, single), (24_999, 25_000)),
-    Cell("pca/offset", partial(components, partial(single, 25_000)), (1, 30), 0),
-    # _HARMLESS_OFFSET of the projection.
-    Cell("pca/project/float32", partial(projecting, np.float32), (15, 30), 0),
-    Cell("pca/project/float64", partial(projecting, np.float64), (80, 130), 0),
+    # _FEW_ROWS in each class.
+    Cell("class-rows", lambda rows: fitting(NaiveBayes(), blobs(100 * rows, 20, 100)), (32, 33)),
+    # _FEW_VALUES for each of 10,000 sparse features.
+    Cell("pca/values", wide_and_sparse, (230_000, 250_000)),
     # _FARTHEST_MEAN of sparse rows, of Gaussian classes, of held-out rows and of selection.
     Cell("far/sparse", sparse_offset, (80, 130), 0),
     *(

@@ -55,6 +55,11 @@ def long_targets(length: int) -> Race:
     )
 
 
+def few_long(length: int) -> Race:
+    rows = texts.codes(7, length)
+    return Race(partial(cdist, rows, rows, "alignment"))
+
+
 def many_targets(metric: str, count: int) -> Race:
     names = texts.ascii_names(count)
     return Race(partial(cdist, names[:100], names, metric))
@@ -93,6 +98,8 @@ CELLS = [
     # MAX_BLOCK, of edit distance and of the other metrics.
     Cell("matrix/targets/levenshtein", partial(many_targets, "levenshtein"), (8_192, 8_193)),
     Cell("matrix/targets/jaro_winkler", partial(many_targets, "jaro_winkler"), (4_096, 4_097)),
+    # MIN_LEN_ALONE, for fewer than eight targets.
+    Cell("matrix/few-long/alignment", few_long, (999, 1_000), 2),
     # MAX_LEN_IN_COMPANY
     Cell("paired", long_rows, (16_384, 16_385), 2),
     # MAX_NARROW_LIMIT

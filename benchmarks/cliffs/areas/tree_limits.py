@@ -40,7 +40,7 @@ def in_one_box(count: int) -> Race:
     edge = np.sort(X[:, 0])[count - 1]
     return Race(
         partial(RTree(X).query_box, [0, 0, edge, 1]),
-        {"NumPy": lambda: np.flatnonzero(((X >= 0) & (X <= [edge, 1])).all(axis=1))},
+        {"NumPy": lambda: np.flatnonzero(((X >= 0) & np.less_equal(X, [edge, 1])).all(axis=1))},
     )
 
 
@@ -108,9 +108,10 @@ TREES: dict[str, tuple[Build, dict[str, Any]]] = {
 }
 SIZES = (3_000, 30_000)
 CELLS = [
-    # MIN_ITEMS_FOR_SORTING and MIN_SORTED_QUERIES
+    # MIN_ITEMS_FOR_SORTING
     Cell("items", lambda n: nearest(uniform(n), uniform(5_000, seed=1)), (4_095, 4_096)),
-    Cell("queries", lambda n: nearest(uniform(50_000), uniform(n, seed=1)), (511, 512)),
+    # MAX_PACKET_K
+    Cell("packets", lambda k: Race(partial(KDTree(uniform(10_000, 2)).query_self, k)), (60, 68)),
     # MAX_COLUMNS of a single query.
     Cell("one-query", lambda dim: nearest(uniform(200, dim), uniform(1, dim, 1)[0]), (12, 13)),
     # TOLERATED_TIES, with so many copies of each point.

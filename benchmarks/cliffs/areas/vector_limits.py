@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial import distance
 
-from benchmarks.cliffs.areas.vectors import normal
+from benchmarks.cliffs.areas.vectors import by_column, normal
 from benchmarks.cliffs.cell import Cell, Race
 from patternkit.distance import cdist, paired, pdist
 from patternkit.spatial import ScanIndex
@@ -51,9 +51,9 @@ def tied_pairs(rows: int) -> Race:
     return Race(partial(ScanIndex(np.zeros((rows, 2))).query_pairs, 1))
 
 
-def among_few(features: int) -> Race:
-    X = normal(200, features)
-    return Race(partial(ScanIndex(X).query, X[0], 3, allowed=list(range(10))))
+def among_few(rows: int, features: int, ids: int) -> Race:
+    X = normal(rows, features)
+    return Race(partial(ScanIndex(X).query, X[0], 3, allowed=np.arange(ids)))
 
 
 def threads(is_search: bool, rows: int) -> Race:
@@ -104,8 +104,11 @@ CELLS = [
     Cell("matches", matches, (127, 128, 262_143, 262_144)),
     # MAX_RADIX_LEN
     Cell("tied-pairs", tied_pairs, (2_896, 2_897), 2),
-    # MAX_SIZE, in the search among a few ids.
-    Cell("few-ids/features", among_few, (4_096, 4_097)),
+    # MAX_SIZE and MAX_IDS, in the search among a few ids.
+    Cell("few-ids/features", lambda n: among_few(60, n, 10), (65_536, 65_537)),
+    Cell("few-ids/count", partial(among_few, 1_500_000, 2), (262_144, 262_145)),
+    # _MIN_ROWS of a table that is stored by column.
+    Cell("by-column", partial(by_column, 16), (255, 256)),
     # CYCLES_PER_THREAD lies among these, wherever the machine's estimate puts it.
     *(
         Cell(f"threads/{name}", partial(threads, name == "search"), (500, 2_000, 8_000, 32_000))
