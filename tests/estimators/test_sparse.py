@@ -168,6 +168,14 @@ def test_iteration_finds_the_shortest_weights_even_beside_a_long_column(rng, sha
     assert_allclose(model.decision_function(X), rows @ expected, atol=1e-6)
 
 
+def test_iteration_finds_the_shortest_weights_among_more_long_columns_than_rows(rng):
+    X, y = documents(rng, 100, 1000, 0.1)
+    X[:, :300] *= np.logspace(3, 6, 300)
+    expected = np.linalg.lstsq(np.column_stack([np.ones(len(X)), X]), np.where(y == 0, 1, -1))[0]
+    model = MinimumSquaredError(standardize=False).fit(sparse.csr_array(X), y == 0)
+    assert_allclose(model.coef_[0], expected[1:], atol=1e-6 * abs(expected).max())
+
+
 def test_the_linear_kernel_settles_gamma_as_the_others_do(rng):
     X, y = documents(rng, 200, 30)
     assert_allclose(SVC(kernel="linear").fit(sparse.csr_array(X), y).gamma_, 1 / (30 * X.var()))

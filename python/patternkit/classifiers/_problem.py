@@ -147,7 +147,9 @@ class Problem:
             return np.ones(1 + len(self.center))
         spreads = reciprocal(self.standardized.gains)
         sizes = np.append(1, np.hypot(self.standardized.center, spreads))
-        longest = _LONGEST_COLUMN * np.median(sizes[sizes > 0])
+        # Long columns that outnumber the rows share the work by their lengths, which must then
+        # stay. So the typical column is the median of as many of the longest as there are rows.
+        longest = _LONGEST_COLUMN * np.median(np.sort(sizes[sizes > 0])[-len(self.members) :])
         return np.asarray(longest / np.maximum(sizes, longest))
 
     def decomposed(self) -> tuple[Array, Array, Array]:
