@@ -29,12 +29,14 @@ EXPECTED = [(0.5 + 1 + 1) / 3, 0.5, 0.5, 1, 0.75, 1]
     A=st.lists(ROW, min_size=1, max_size=4),
     B=st.lists(ROW, min_size=1, max_size=11),
     w=st.sampled_from([None, [2, 0.5, 0]]),
+    min_overlap=st.sampled_from([0, 0.5, 1]),
 )
-def test_the_distance_is_the_defined_one(A, B, w):
-    expected = oracle_matrix(vectors.gower, A, B, rows=A + B, w=w)
-    assert_allclose(cdist(A, B, "gower", w=w), expected, 1e-12)
-    found = ScanIndex(B, "gower", w=w).query(B, 2)
-    assert_same(found, search.nearest(cdist(B, B, "gower", w=w), 2))
+def test_the_distance_is_the_defined_one(A, B, w, min_overlap):
+    params = {"w": w, "min_overlap": min_overlap}
+    expected = oracle_matrix(vectors.gower, A, B, rows=A + B, **params)
+    assert_allclose(cdist(A, B, "gower", **params), expected, 1e-12)
+    found = ScanIndex(B, "gower", **params).query(B, 2)
+    assert_same(found, search.nearest(cdist(B, B, "gower", **params), 2))
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table, dict])

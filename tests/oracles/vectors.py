@@ -121,7 +121,7 @@ def boolean(name, x, y, w=None):
     return float(part and part / (part + rest))
 
 
-def gower(x, y, rows, w=None):
+def gower(x, y, rows, w=None, min_overlap=0):
     """None is a gap, and text is a category. `rows` give the ranges."""
     total = weights = 0
     for place, (weight, a, b) in enumerate(zip(w or [1] * len(x), x, y, strict=True)):
@@ -131,4 +131,5 @@ def gower(x, y, rows, w=None):
         spread = 0 if isinstance(a, str) or not column else max(column) - min(column)
         total += weight * (abs(a - b) / spread if spread else a != b)
         weights += weight
-    return total / weights if weights else 1.0
+    lacking = max(min_overlap * sum(w or [1] * len(x)) - weights, 0)
+    return (total + lacking) / (weights + lacking) if weights + lacking else 1.0

@@ -22,7 +22,8 @@ _GEOMETRY_HINT = (
 _TIME_HINT = "; convert times to numbers in a unit of your choice, or leave them out"
 _CATEGORY_HINT = (
     "; encode categories as numbers or use NaiveBayes, which can be a selector's criterion too. "
-    'A call that takes a metric compares text with metric="levenshtein"'
+    'A call that takes a metric compares mixed tables with metric="gower", and text with '
+    'metric="levenshtein"'
 )
 
 

@@ -55,6 +55,15 @@ def copy_rows(patterns: Array, rows: Any) -> Array:
     return deepcopy(chosen) if chosen.dtype == object else chosen.copy()
 
 
+def learning_params(metric: MetricLike, params: object) -> dict[str, Any]:
+    """An estimator's `metric_params`, over the defaults that suit learning."""
+    if not isinstance(params, Mapping | None):
+        raise TypeError(f"metric_params must be a dict, not {params!r}")
+    # By Gower's own formula a nearly empty row is at 0 from many, so it would be every prototype.
+    defaults = {"min_overlap": 0.5} if metric == "gower" else {}
+    return {**defaults, **(params or {})}
+
+
 class Measure(NamedTuple):
     """A metric whose parameters are settled, on arrays of patterns."""
 
@@ -64,9 +73,7 @@ class Measure(NamedTuple):
     @classmethod
     def of(cls, metric: MetricLike, params: Any, n_jobs: object, X: Any = None) -> Self:
         """A look at `X` settles a name that vectors and strings share."""
-        if not isinstance(params, Mapping | None):
-            raise TypeError(f"metric_params must be a dict, not {params!r}")
-        return cls(resolve(metric, params or {}, X), as_jobs(n_jobs))
+        return cls(resolve(metric, learning_params(metric, params), X), as_jobs(n_jobs))
 
     @classmethod
     def restored(cls, state: tuple[str, dict[str, Any]], n_jobs: object) -> Self:

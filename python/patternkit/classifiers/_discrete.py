@@ -35,7 +35,7 @@ def require_discrete(kind: str, matrix: Any, name_of: Callable[[int], Hashable])
                 f"{'Negative values in data: ' if values[entry] < 0 else ''}column "
                 f"{name_of(column)!r} of X is {kind}, so it must hold "
                 f"{'0 or 1' if is_flag else 'no negative values'}, but row {ROW} "
-                f"holds {values[entry]}",
+                f"holds {values[entry]}{'; for whether a count is present, pass X > 0' * is_flag}",
                 "X",
                 row,
             )

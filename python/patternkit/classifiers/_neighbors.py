@@ -12,7 +12,7 @@ from .._data import Floats, as_flag, as_integer, as_jobs, as_matrix, require_lab
 from .._index import Dataset, KDTree, ScanIndex, build_index
 from .._learning.estimator import Classifier, atomic, read_weights
 from .._learning.held_out import HeldOut, Request
-from .._learning.patterns import describe_input
+from .._learning.patterns import describe_input, learning_params
 from .._metrics import MetricLike
 from .._native import Scan
 from .._results import Neighbors
@@ -124,8 +124,6 @@ class KNeighborsClassifier(Classifier):
         """
         as_integer(self.n_neighbors, "n_neighbors", 1)
         self._require_known_weights()
-        if not isinstance(self.metric_params, Mapping | None):
-            raise TypeError(f"metric_params must be a dict, not {self.metric_params!r}")
         index, shape = self._store(X)
         self._begin(X, shape)
         self._index, self._labels = index, self._read_labels(y, shape[0])
@@ -136,7 +134,7 @@ class KNeighborsClassifier(Classifier):
 
     def _store(self, X: Any) -> tuple[KDTree | ScanIndex | None, tuple[int, ...]]:
         """The index of `X`, unless precomputed, and its number of patterns and any features."""
-        params, n_jobs = self.metric_params or {}, as_jobs(self.n_jobs)
+        params, n_jobs = learning_params(self.metric, self.metric_params), as_jobs(self.n_jobs)
         self._distances = None
         if self.metric != "precomputed":
             data = Dataset.read(X, self.metric, params, n_jobs)

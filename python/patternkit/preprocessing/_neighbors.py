@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 from .._data import as_integer, as_jobs
 from .._index import Dataset, build_index
 from .._learning.estimator import Transformer, atomic
-from .._learning.patterns import describe_input
+from .._learning.patterns import describe_input, learning_params
 from .._metrics import MetricLike
 from .._typing import PatternsLike
 
@@ -141,9 +141,7 @@ class KNeighborsTransformer(Transformer):
     @atomic
     def _learn(self, X: Any) -> Dataset:
         self._count_neighbors()
-        if not isinstance(self.metric_params, Mapping | None):
-            raise TypeError(f"metric_params must be a dict, not {self.metric_params!r}")
-        data = Dataset.read(X, self.metric, self.metric_params or {}, self.n_jobs)
+        data = Dataset.read(X, self.metric, learning_params(self.metric, self.metric_params), self.n_jobs)
         data.metric.require_present(data.patterns, "X")
         self._begin(X, data.metric.shape(data.patterns))
         self._index = build_index(data, n_jobs=self.n_jobs)

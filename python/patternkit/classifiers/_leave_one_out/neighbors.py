@@ -15,6 +15,7 @@ import numpy as np
 from ..._data import as_floats
 from ..._learning.arrays import Array, blocks
 from ..._learning.held_out import UNSURE, HeldOut, Request
+from ..._learning.patterns import learning_params
 from ..._metrics import resolve
 from ..._results import Neighbors
 
@@ -25,7 +26,8 @@ _SPARE_CANDIDATES = 6
 def nearest_others(model: Any, request: Request) -> HeldOut | None:
     model.fit(request.X, request.labels)
     k, is_given = model.n_neighbors, model.metric == "precomputed"
-    metric = None if is_given else resolve(model.metric, model.metric_params or {}, request.X)
+    params = learning_params(model.metric, model.metric_params)
+    metric = None if is_given else resolve(model.metric, params, request.X)
     # An unsettled metric would learn its parameters anew in each refit.
     if k >= len(request.labels) or (metric and not metric.is_settled):
         return None

@@ -2,6 +2,8 @@
 //!
 //! It is the weighted mean, over the columns that both rows have, of |x − y| / range for a number,
 //! and of 0 or 1 for a category. Rows with no column in common are at distance 1.
+//! A nearly empty row is then close to very many, so `min_overlap` can ask for a share of the
+//! columns' weight: whatever a pair lacks of it counts as wholly different.
 //! Source: Gower (1971).
 //!
 //! The reader gives a gap as NaN and a category as a number, and marks the categorical columns in
@@ -22,7 +24,7 @@ use crate::runtime::{Checkpoint, Run};
 pub const GOWER: Definition = Definition {
     names: &["gower"],
     kind: Kind::Tables,
-    parameters: &["w"],
+    parameters: &["w", "min_overlap"],
     learnt: &["half_ranges"],
     build: |params| {
         let half_ranges = params.vector("half_ranges")?;
@@ -30,7 +32,13 @@ pub const GOWER: Definition = Definition {
             return Err(Invalid::Value("ranges must be finite and 0 or more".into()));
         }
         let (is_learnt, weights) = (half_ranges.is_some(), Weights::new(params)?);
-        Ok(Box::new(Gower { half_ranges: half_ranges.unwrap_or_default(), is_learnt, weights }))
+        let half_ranges = half_ranges.unwrap_or_default();
+        let share = params.number("min_overlap")?.unwrap_or(0.0);
+        if !(0.0..=1.0).contains(&share) {
+            return Err(Invalid::Value(format!("min_overlap must be from 0 to 1, not {share}")));
+        }
+        let least_weight = share * weights.total(half_ranges.len());
+        Ok(Box::new(Gower { half_ranges, is_learnt, weights, least_weight }))
     },
 };
 
@@ -39,6 +47,7 @@ struct Gower {
     half_ranges: Vec<f64>,
     is_learnt: bool,
     weights: Weights,
+    least_weight: f64,
 }
 
 impl Metric for Gower {
@@ -91,6 +100,8 @@ impl Summed<2> for Gower {
 
     #[inline(always)]
     fn finish(&self, [sum, weight]: [f64; 2]) -> f64 {
+        let lacking = (self.least_weight - weight).max(0.0);
+        let (sum, weight) = (sum + lacking, weight + lacking);
         // `min` also turns the NaN of an overflow that has no weight into infinity.
         if weight > 0.0 { (sum / weight).min(f64::INFINITY) } else { 1.0 }
     }

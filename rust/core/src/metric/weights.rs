@@ -31,6 +31,10 @@ impl Weights {
         self.0.as_ref().map_or(1.0, |all| all[feature])
     }
 
+    pub fn total(&self, features: usize) -> f64 {
+        self.0.as_ref().map_or(features as f64, |all| all.iter().sum())
+    }
+
     /// The SIMD scan of a metric whose terms take these weights.
     pub fn scan<'a, const N: usize>(
         &'a self,
