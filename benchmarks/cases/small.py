@@ -72,8 +72,10 @@ def weighted(threads: int) -> Contest:
 
 def transposing(threads: int) -> Contest:
     pairs = pairs_of_names()
+    # Only one side takes a keyword, so `partial` would slow that one alone.
     return Contest(
-        each(partial(levenshtein, transpose=True), pairs), {"rapidfuzz": each(OSA.distance, pairs)}
+        each(lambda a, b: levenshtein(a, b, transpose=True), pairs),
+        {"rapidfuzz": each(lambda a, b: OSA.distance(a, b), pairs)},
     )
 
 
