@@ -23,6 +23,8 @@ class Contest:
     tolerance: float = 0.0
     # Runs before every call, untimed, to discard whatever the last call cached on the inputs.
     reset: Callable[[], None] = lambda: None
+    # The share of the work that the peers do, where all of it would take them too long.
+    peer_share: float = 1.0
 
 
 @dataclass(frozen=True)

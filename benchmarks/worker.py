@@ -30,7 +30,7 @@ def run_case(area: str, case: Case, threads: int, distributions: list[str], weig
         work=case.work,
         target=case.target,
         our_seconds=our_seconds,
-        peer_seconds=seconds,
+        peer_seconds={peer: time / contest.peer_share for peer, time in seconds.items()},
         our_bytes=memory(contest.ours),
         peer_bytes=memory(contest.peers[fastest]),
         simd_level=patternkit.simd_level(),

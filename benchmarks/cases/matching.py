@@ -281,7 +281,7 @@ CASES = [
     ),
     Case(
         "many-addresses",
-        "The same for 200,000; the peer does only one row in 200",
+        "The same for 200,000; the peer's time is scaled up from one row in 200",
         None,
         address_join,
     ),

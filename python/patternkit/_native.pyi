@@ -1,9 +1,10 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Literal, Self, SupportsFloat, TypeAlias, final
+from typing import Any, Literal, Self, SupportsFloat, TypeAlias, Unpack, final
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._metrics import StringOptions
 from .strings import Alignment
 
 _Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -46,7 +47,9 @@ def levenshtein(
     fold_punctuation: bool = False,
     sort_words: bool = False,
 ) -> float | None: ...
-def similarity(a: _String, b: _String, *, metric: str = "levenshtein", **params: Any) -> float: ...
+def similarity(
+    a: _String, b: _String, *, metric: str = "levenshtein", **params: Unpack[StringOptions]
+) -> float: ...
 def align(
     a: _String,
     b: _String,

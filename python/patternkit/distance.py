@@ -28,7 +28,7 @@ a callable           its own      ``metric(a, b, **params)``
 ===================  ===========  ==========================================================
 """
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,7 @@ from ._data import (
     require_aligned,
     require_same_column_order,
 )
-from ._metrics import Metric, MetricLike, resolve
+from ._metrics import Metric, MetricLike, MetricOptions, resolve
 from ._native import as_cutoff, small_matrix, small_pairs
 from ._runtime import as_output, drive, matrix
 from ._typing import PatternsLike
@@ -56,7 +56,7 @@ def cdist(
     max_distance: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: object,
+    **params: Unpack[MetricOptions],
 ) -> NDArray[Any]:
     """The distance from each pattern of `A` to each pattern of `B`.
 
@@ -108,7 +108,7 @@ def pdist(
     max_distance: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: object,
+    **params: Unpack[MetricOptions],
 ) -> NDArray[Any]:
     """The distance of each pair within `A`, in SciPy's condensed order: (0, 1), (0, 2), ...
 
@@ -149,7 +149,7 @@ def paired(
     max_distance: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: object,
+    **params: Unpack[MetricOptions],
 ) -> NDArray[Any]:
     """The distance from ``A[i]`` to ``B[i]``, for each ``i``.
 

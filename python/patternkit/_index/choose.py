@@ -1,8 +1,8 @@
 """Chooses the index that suits some data and a metric."""
 
-from typing import Any
+from typing import Any, Unpack
 
-from .._metrics import MetricLike
+from .._metrics import MetricLike, MetricOptions
 from .._typing import PatternsLike
 from .dataset import Dataset
 from .kdtree import KDTree
@@ -21,7 +21,7 @@ def build_index(
     metric: MetricLike = "euclidean",
     *,
     n_jobs: int | None = None,
-    **params: object,
+    **params: Unpack[MetricOptions],
 ) -> KDTree | ScanIndex:
     """The index that should search `X` fastest. The choice never changes an answer.
 

@@ -5,12 +5,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from .._data import Filter, Ids, Numbering, as_ids, as_integer, as_jobs
-from .._metrics import Metric, MetricLike, from_state, to_state
+from .._metrics import Metric, MetricLike, MetricOptions, from_state, to_state
 from .._native import admit_ids, require_held_ids
 from .._runtime import Settings
 from .._typing import PatternsLike
@@ -113,7 +113,7 @@ class ScanIndex(Index):
         metric: MetricLike = "euclidean",
         *,
         n_jobs: int | None = None,
-        **params: object,
+        **params: Unpack[MetricOptions],
     ) -> None:
         self._start(Dataset.read(X, metric, params, n_jobs), None, n_jobs)
 

@@ -8,16 +8,21 @@ from .base import Metric, MetricLike
 from .function import FunctionMetric
 from .lookup import from_state, is_shared_name, resolve, to_state
 from .matching import resolve_matching
-from .registered import LEARNING_ROWS, RegisteredMetric
-from .series import (
+from .options import (
     Cost,
     ElasticOptions,
-    SeriesMetric,
+    FoldOptions,
+    MetricOptions,
+    MetricParams,
+    ScoringOptions,
     SeriesOptions,
+    StringOptions,
+    VectorOptions,
     WarpingOptions,
-    require_same_channels,
 )
-from .strings import FoldOptions, MetricParams, StringMetric, StringOptions
+from .registered import LEARNING_ROWS, RegisteredMetric
+from .series import SeriesMetric, require_same_channels
+from .strings import StringMetric
 from .vectors import VectorMetric, VectorSet
 
 __all__ = [
@@ -28,13 +33,16 @@ __all__ = [
     "FunctionMetric",
     "Metric",
     "MetricLike",
+    "MetricOptions",
     "MetricParams",
     "RegisteredMetric",
+    "ScoringOptions",
     "SeriesMetric",
     "SeriesOptions",
     "StringMetric",
     "StringOptions",
     "VectorMetric",
+    "VectorOptions",
     "VectorSet",
     "WarpingOptions",
     "from_state",

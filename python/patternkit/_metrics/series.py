@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self, TypeAlias, TypedDict
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,36 +26,6 @@ from .._data import (
 )
 from .base import Role
 from .registered import RegisteredMetric
-
-Cost: TypeAlias = Literal["squared", "absolute"]
-
-
-class SeriesOptions(TypedDict, total=False):
-    """What every elastic distance takes."""
-
-    band: int | None
-    band_fraction: float | None
-    derivative: bool
-    normalize: bool
-    layout: Layout | None
-
-
-class WarpingOptions(SeriesOptions, total=False):
-    """What DTW takes."""
-
-    cost: Cost
-    penalty: float | None
-
-
-class ElasticOptions(WarpingOptions, total=False):
-    """The parameters that one elastic distance or another takes."""
-
-    c: float
-    nu: float
-    lmbda: float
-    g: float
-    epsilon: float
-
 
 _NAMES = [names[0] for kind, names in _native.list_metrics() if kind == "series"]
 #: The first average is the most central of at most this many series, evenly spaced.

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Literal, Protocol, Self, TypedDict
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -17,30 +17,6 @@ from .registered import RegisteredMetric
 # Tokens are numbered above the code points, and above the symbol of an unknown token.
 _FIRST_TOKEN = sys.maxunicode + 2
 _SYMBOLS_PER_PIECE = 1 << 20
-
-
-class FoldOptions(TypedDict, total=False):
-    """What a comparison of whole strings may ignore."""
-
-    fold_case: bool
-    fold_accents: bool
-    fold_unicode: bool
-    fold_punctuation: bool
-    sort_words: bool
-
-
-class MetricParams(TypedDict, total=False):
-    """The parameters that one string metric or another takes."""
-
-    weights: Sequence[float] | None
-    substitutions: Mapping[tuple[Any, Any], float] | None
-    transpose: bool | float
-    normalize: bool
-    prefix_weight: float
-
-
-class StringOptions(FoldOptions, MetricParams):
-    pass
 
 
 class Texts(Protocol):

@@ -1,6 +1,6 @@
 """Deduplicates strings on a cluster: each block of rows that share a key goes whole to one task."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from distributed import Client
@@ -17,7 +17,7 @@ from .._data import (
     row_labels,
     take_rows,
 )
-from .._metrics import resolve_matching
+from .._metrics import StringOptions, resolve_matching
 from .._typing import ColumnLike, StringsLike
 from ..strings import Clusters
 from ..strings._clusters import with_spellings
@@ -40,7 +40,7 @@ def deduplicate(
     client: Client | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: object,
+    **params: Unpack[StringOptions],
 ) -> Clusters:
     """`patternkit.strings.deduplicate` on a cluster, with exactly its answer.
 

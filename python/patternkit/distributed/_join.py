@@ -10,7 +10,7 @@ every task of its column of the grid.
 from collections.abc import Callable
 from functools import partial
 from operator import add
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 from distributed import Client
@@ -25,7 +25,7 @@ from .._data import (
     row_labels,
 )
 from .._index import ranked
-from .._metrics import resolve_matching
+from .._metrics import StringOptions, resolve_matching
 from .._typing import ColumnLike, StringsLike
 from ..strings import Joined
 from ..strings._joined import with_details
@@ -53,7 +53,7 @@ def join(
     client: Client | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
-    **params: object,
+    **params: Unpack[StringOptions],
 ) -> Joined:
     """`patternkit.strings.join` on a cluster, with exactly its answer.
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, Unpack
 from uuid import uuid4
 
 import dask.array
@@ -14,6 +14,7 @@ from .._data import as_integer, as_jobs, pairs_from, rows_from
 from .._metrics import (
     Metric,
     MetricLike,
+    MetricOptions,
     RegisteredMetric,
     from_state,
     is_shared_name,
@@ -39,7 +40,7 @@ def cdist(
     max_distance: float | None = None,
     chunks: int | tuple[int, int] | None = None,
     n_jobs: int | None = None,
-    **params: object,
+    **params: Unpack[MetricOptions],
 ) -> dask.array.Array:
     """`patternkit.distance.cdist` as a lazy Dask array, which need never be held whole.
 

@@ -1,7 +1,7 @@
 """The nearest and the farthest distance against dimension (Beyer and others, 1999)."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 
 from .._data import as_matrix
 from .._learning.arrays import Array, blocks
-from .._metrics import MetricLike, resolve
+from .._metrics import MetricLike, VectorOptions, resolve
 from .._typing import Seed, TableLike
 from ..distance import cdist
 from ._curves import as_counts
@@ -78,7 +78,7 @@ def distance_curve(
     metric: MetricLike = "euclidean",
     random_state: Seed = 0,
     n_jobs: int | None = None,
-    **params: Any,
+    **params: Unpack[VectorOptions],
 ) -> DistanceCurve:
     """How the nearest and the farthest pattern draw together as dimensions are added.
 

@@ -141,7 +141,9 @@ class KNeighborsTransformer(Transformer):
     @atomic
     def _learn(self, X: Any) -> Dataset:
         self._count_neighbors()
-        data = Dataset.read(X, self.metric, learning_params(self.metric, self.metric_params), self.n_jobs)
+        data = Dataset.read(
+            X, self.metric, learning_params(self.metric, self.metric_params), self.n_jobs
+        )
         data.metric.require_present(data.patterns, "X")
         self._begin(X, data.metric.shape(data.patterns))
         self._index = build_index(data, n_jobs=self.n_jobs)

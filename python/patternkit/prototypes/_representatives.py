@@ -1,6 +1,6 @@
 """The patterns that stand for a collection, or for each class."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -9,13 +9,17 @@ from .._learning.estimator import Transformer
 from .._learning.medoids import find_medoid
 from .._learning.patterns import Measure
 from .._learning.prototypes import PrototypeEstimator
-from .._metrics import MetricLike
+from .._metrics import MetricLike, MetricOptions
 from .._typing import PatternsLike
 from ..classifiers import SVC
 
 
 def medoid(
-    X: PatternsLike, metric: MetricLike = "euclidean", *, n_jobs: int | None = None, **params: Any
+    X: PatternsLike,
+    metric: MetricLike = "euclidean",
+    *,
+    n_jobs: int | None = None,
+    **params: Unpack[MetricOptions],
 ) -> int:
     """The row of the pattern whose total distance to the others is least; the first, if tied.
 

@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data import as_jobs, require_aligned, string_items
+from .._metrics import ScoringOptions
 from .._native import align_sequences
 from .._runtime import drive
 from .._sources import Sequences, is_one_sequence, without_names
 from ..strings import Alignment
-from ._scoring import ScoringOptions, as_collection, read_scored, scorer
+from ._scoring import as_collection, read_scored, scorer
 from ._text import spelt, strings_of
 
 # A script turns `a` into `b`, so it deletes what SAM calls an insertion.

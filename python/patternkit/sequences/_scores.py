@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data import as_jobs
-from .._metrics import StringMetric
+from .._metrics import ScoringOptions, StringMetric
 from .._runtime import matrix
 from .._sources import Sequences
-from ._scoring import ScoringOptions, read_scored, scorer
+from ._scoring import read_scored, scorer
 
 
 def scores(

@@ -1,21 +1,12 @@
 """The options that say how an alignment is scored."""
 
 import os
-from typing import Any, Literal, TypedDict
+from typing import Any
 
 from .. import _native
 from .._data import as_pair_scores
-from .._metrics import StringMetric
+from .._metrics import ScoringOptions, StringMetric
 from .._sources import Sequences, sequence_source
-
-
-class ScoringOptions(TypedDict, total=False):
-    mode: Literal["global", "local", "semiglobal", "infix"]
-    matrix: Any
-    match: float | None
-    mismatch: float | None
-    gap_open: float | None
-    gap_extend: float | None
 
 
 def scorer(options: ScoringOptions, caller: str, **own: bool) -> StringMetric:
