@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from patternkit.strings import Alignment, align, levenshtein
 from tests.oracles import bulk, strings
+from tests.support.processes import run_python
 from tests.support.words import COSTS, mutated, word
 
 RAW_COSTS = {label: costs for label, costs in COSTS.items() if "normalize" not in costs}
@@ -82,6 +83,18 @@ def test_an_alignment_is_an_ordinary_tuple_of_its_own_strings():
     assert {alignment, pickle.loads(pickle.dumps(alignment))} == {("ab", "b", 1, "D=")}
     assert align(bytearray(b"ab"), b"b") == (b"ab", b"b", 1, "D=")
     assert align([1, 2], [2]) == ((1, 2), (2,), 1, "D=")
+
+
+def test_the_first_alignment_ignores_a_stand_in_for_its_class():
+    script = """
+        from unittest import mock
+        from patternkit import strings
+
+        with mock.patch.object(strings, "Alignment", type("StandIn", (), {})):
+            alignment = strings.align("kitten", "sitting")
+        print(int(type(alignment) is strings.Alignment))
+    """
+    assert run_python(script)
 
 
 def test_an_alignment_prints_in_columns():

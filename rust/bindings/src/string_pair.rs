@@ -7,7 +7,7 @@ use patternkit_core::kernels::edit::{Costs, Rule, Short};
 use patternkit_core::metric::levenshtein::LEVENSHTEIN;
 use patternkit_core::metric::{Definition, FOLD_OPTIONS, Pair, Params, Value, registry};
 use patternkit_core::runtime::Run;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyString, PyTuple, PyType};
@@ -203,16 +203,27 @@ fn frozen(string: Bound<'_, PyAny>) -> PyResult<Bound<'_, PyAny>> {
 fn new_alignment<'py>(fields: Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
     static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     let py = fields.py();
-    let class = CLASS.import(py, "patternkit.strings", "Alignment")?;
+    let class = CLASS.get_or_try_init(py, || alignment_class(py))?.bind(py);
     let arguments = (fields,).into_pyobject(py)?;
-    // SAFETY: this slot of `tuple` is a `newfunc`. It takes a subclass of `tuple`, which a
-    // `NamedTuple` is, and a tuple of arguments. It returns a new reference or sets an error.
+    // SAFETY: this slot of `tuple` is a `newfunc`. It takes a subclass of `tuple`, which `class`
+    // was checked to be, and a tuple of arguments. It returns a new reference or sets an error.
     unsafe {
         let slot = ffi::PyType_GetSlot(&raw mut ffi::PyTuple_Type, ffi::Py_tp_new);
         let new = std::mem::transmute::<*mut std::ffi::c_void, ffi::newfunc>(slot);
         let made = new(class.as_type_ptr(), arguments.as_ptr(), std::ptr::null_mut());
         Bound::from_owned_ptr_or_err(py, made)
     }
+}
+
+/// It is read where it is defined, since a caller's tests may have replaced the public name.
+#[cold]
+fn alignment_class(py: Python<'_>) -> PyResult<Py<PyType>> {
+    let class = py.import("patternkit.strings._align")?.getattr("Alignment")?;
+    let class = class.cast_into::<PyType>()?;
+    if !class.is_subclass_of::<PyTuple>()? {
+        return Err(PyTypeError::new_err("Alignment must be a subclass of tuple"));
+    }
+    Ok(class.unbind())
 }
 
 /// How alike two strings are: 1 minus their normalised distance, from 0 to 1.
