@@ -59,6 +59,9 @@ def is_described_result(value):
 @pytest.mark.parametrize("path", CALLABLES)
 def test_a_docstring_has_parameters_returns_and_an_example(path):
     waived = WAIVED | ({"PR01"} if is_described_result(CALLABLES[path]) else set())
+    # An override shows the docstring of the method that it overrides.
+    if CALLABLES[path].__doc__ is None and inspect.getdoc(CALLABLES[path]):
+        waived.add("GL08")
     assert [message for code, message in validate(path)["errors"] if code not in waived] == []
 
 

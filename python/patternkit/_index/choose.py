@@ -2,6 +2,8 @@
 
 from typing import Any, Unpack
 
+from numpy.typing import ArrayLike
+
 from .._metrics import MetricLike, MetricOptions
 from .._typing import PatternsLike
 from .dataset import Dataset
@@ -20,6 +22,7 @@ def build_index(
     X: PatternsLike,
     metric: MetricLike = "euclidean",
     *,
+    boxsize: ArrayLike | None = None,
     n_jobs: int | None = None,
     **params: Unpack[MetricOptions],
 ) -> KDTree | ScanIndex:
@@ -31,11 +34,13 @@ def build_index(
         The patterns to search among.
     metric : str or callable
         Any metric of `patternkit.distance`.
+    boxsize : float or array-like, optional
+        The lengths of a periodic space, as for `KDTree`.
     n_jobs : int, optional
         How many cores to use, for building and for any query that names none. By default, all that
         the process may use.
     **params
-        The parameters of the metric, or ``boxsize`` for periodic space.
+        The parameters of the metric.
 
     Returns
     -------
@@ -50,9 +55,8 @@ def build_index(
     >>> build_index(["cat", "cart"], "levenshtein").query("card").indices
     array([1])
     """
-    if params.get("boxsize") is not None:
-        return KDTree(X, metric, n_jobs=n_jobs, **params)  # type: ignore[arg-type]
-    params.pop("boxsize", None)
+    if boxsize is not None:
+        return KDTree(X, metric, boxsize=boxsize, n_jobs=n_jobs, **params)  # type: ignore[arg-type]
     data = Dataset.read(X, metric, params, n_jobs)
     if data.metric.has_box_bound and data.patterns.form == "dense":
         count, features = data.metric.shape(data.patterns)

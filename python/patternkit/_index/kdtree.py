@@ -1,12 +1,12 @@
 """Exact search among fixed points of few dimensions."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._data import Ids, as_floats, as_integer, require_label_order
-from .._metrics import Metric, VectorMetric, from_state, resolve, to_state
+from .._metrics import Metric, VectorMetric, VectorOptions, from_state, resolve, to_state
 from .._versions import State
 from .cartesian import CartesianTree, dense_rows
 from .dataset import Dataset
@@ -58,7 +58,7 @@ class KDTree(CartesianTree):
         *,
         boxsize: ArrayLike | None = None,
         n_jobs: int | None = None,
-        **params: Any,
+        **params: Unpack[VectorOptions],
     ) -> None:
         own = X.metric if isinstance(X, Dataset) else _bounded(resolve(metric, params, X), metric)
         self._build(Dataset.read(X, own, {}, n_jobs, copy=False), boxsize, n_jobs)

@@ -68,6 +68,7 @@ class Stored(ABC):
         Parameters
         ----------
         path : str or path
+            The file to read.
         mmap : bool
             Map the file rather than read it. A tree, or a `ScanIndex` of vectors, then opens at
             once, and processes share its memory; a tree is copied when it is first changed. Only
@@ -76,7 +77,8 @@ class Stored(ABC):
 
         Returns
         -------
-        An index of this class.
+        index
+            One of this class, equal to the one that was saved.
 
         Examples
         --------

@@ -99,19 +99,48 @@ pub fn default_threads() -> usize {
     Run::new(None, &|_| true).threads_for(f64::INFINITY)
 }
 
-/// The name of the SIMD level in use, such as ``"avx2"``.
+/// The SIMD level that the kernels use.
+///
+/// Returns
+/// -------
+/// str
+///     Its name, such as ``"avx2"``.
+///
+/// Examples
+/// --------
+/// >>> simd_level() in simd_levels()
+/// True
 #[pyfunction]
 pub fn simd_level() -> &'static str {
     simd::name()
 }
 
-/// The SIMD levels that this CPU has, widest first.
+/// The SIMD levels that this CPU has.
+///
+/// Returns
+/// -------
+/// list of str
+///     Their names, widest first.
+///
+/// Examples
+/// --------
+/// >>> len(simd_levels()) >= 1
+/// True
 #[pyfunction]
 pub fn simd_levels() -> Vec<&'static str> {
     simd::available()
 }
 
-/// Make the whole process use one of ``simd_levels()``. This is for tests and benchmarks.
+/// Make the whole process use a SIMD level. This is for tests and benchmarks.
+///
+/// Parameters
+/// ----------
+/// level : str
+///     One of `simd_levels`.
+///
+/// Examples
+/// --------
+/// >>> set_simd_level(simd_levels()[0])
 #[pyfunction]
 pub fn set_simd_level(level: &str) -> PyResult<()> {
     if simd::force(level) {
