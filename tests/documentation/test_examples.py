@@ -2,10 +2,10 @@
 
 import doctest
 import re
-from dataclasses import is_dataclass
 
 import pytest
 
+import patternkit
 from docs.tools import pages
 from examples import demo, map_reads
 from patternkit import (
@@ -28,15 +28,13 @@ from patternkit import (
 MODULES = [classifiers, cluster, distance, sequences, series, spatial, strings]
 MODULES += [evaluation, feature_selection, logic, plot, preprocessing, projection, prototypes]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
+PUBLIC |= {name: value for name in patternkit.__all__ if callable(value := getattr(patternkit, name))}
 
 
 @pytest.mark.parametrize("name", PUBLIC)
 def test_each_public_name_has_examples_that_hold(name):
     transcripts = doctest.DocTestFinder().find(PUBLIC[name], name, module=False, globs=PUBLIC)
-    is_result = isinstance(PUBLIC[name], type) and (
-        issubclass(PUBLIC[name], tuple) or is_dataclass(PUBLIC[name])
-    )
-    assert is_result or any(transcript.examples for transcript in transcripts)
+    assert any(transcript.examples for transcript in transcripts)
     for transcript in transcripts:
         pages.check(transcript)
 
