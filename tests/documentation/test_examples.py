@@ -28,7 +28,9 @@ from patternkit import (
 MODULES = [classifiers, cluster, distance, sequences, series, spatial, strings]
 MODULES += [evaluation, feature_selection, logic, plot, preprocessing, projection, prototypes]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
-PUBLIC |= {name: value for name in patternkit.__all__ if callable(value := getattr(patternkit, name))}
+PUBLIC |= {
+    name: value for name in patternkit.__all__ if callable(value := getattr(patternkit, name))
+}
 
 
 @pytest.mark.parametrize("name", PUBLIC)

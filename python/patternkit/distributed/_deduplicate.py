@@ -19,8 +19,7 @@ from .._data import (
 )
 from .._metrics import StringOptions, resolve_matching
 from .._typing import ColumnLike, StringsLike
-from ..strings import Clusters
-from ..strings._clusters import with_spellings
+from ..strings import Clusters, with_spellings
 from ._blocks import MOST_ROWS, Rows, as_keys, deal, gathered, keyed
 from ._parts import Lazy, Parts
 from ._settling import settled

@@ -27,8 +27,7 @@ from .._data import (
 from .._index import ranked
 from .._metrics import StringOptions, resolve_matching
 from .._typing import ColumnLike, StringsLike
-from ..strings import Joined
-from ..strings._joined import with_details
+from ..strings import Joined, with_details
 from ._blocks import MOST_ROWS, as_keys, deal, keyed
 from ._parts import Lazy, Parts
 from ._settling import settled

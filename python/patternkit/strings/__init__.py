@@ -7,10 +7,12 @@ from .._native import align, levenshtein, similarity
 from ._align import Alignment, Edit
 from ._barcodes import BarcodeCalls, assign_barcodes
 from ._clusters import Clusters
+from ._clusters import with_spellings as with_spellings
 from ._deduplicate import deduplicate
 from ._find import StrandHits, find
 from ._join import join
 from ._joined import Joined
+from ._joined import with_details as with_details
 
 __all__ = [
     "Alignment",
