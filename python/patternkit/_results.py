@@ -67,7 +67,9 @@ class Neighbors(_Neighbors):
 
         Examples
         --------
-        >>> Neighbors(np.array([0.5, np.inf]), np.array([1, NO_MATCH])).take(["Oslo", "Bern"])
+        >>> from patternkit.strings import StringIndex
+        >>> cities = ["Oslo", "Bern"]
+        >>> StringIndex(cities).query("Berne", k=2, max_distance=1).take(cities)
         array(['Bern', None], dtype=object)
         """
         found = self.found
@@ -127,6 +129,7 @@ class Matches(_Matches):
 
         Examples
         --------
+        >>> import numpy as np
         >>> found = Matches(np.array([0, 1]), np.array([2]), np.array([0.5]))
         >>> found.with_width(9).to_sparse().shape
         (1, 9)
@@ -149,8 +152,9 @@ class Matches(_Matches):
 
         Examples
         --------
-        >>> Matches(np.array([0, 1]), np.array([2]), np.array([0.5])).to_sparse().toarray()
-        array([[0. , 0. , 0.5]])
+        >>> from patternkit.spatial import KDTree
+        >>> KDTree([[0], [4], [9]]).query_radius([[3.5]], 1).to_sparse().toarray()
+        array([[0. , 0.5, 0. ]])
         """
         from scipy.sparse import csr_array
 

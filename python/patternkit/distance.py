@@ -40,7 +40,7 @@ from ._data import (
     require_same_column_order,
 )
 from ._metrics import Metric, MetricLike, MetricOptions, resolve
-from ._native import as_cutoff, small_matrix, small_pairs
+from ._native import as_cutoff, small_condensed, small_matrix, small_pairs
 from ._runtime import as_output, drive, matrix
 from ._typing import PatternsLike
 
@@ -131,7 +131,11 @@ def pdist(
     >>> pdist([[0, 0], [3, 4], [0, 1]], "manhattan")
     array([7., 1., 6.])
     """
-    cutoff, n_jobs = as_cutoff(max_distance, "max_distance"), as_jobs(n_jobs)
+    n_jobs = as_jobs(n_jobs)
+    is_plain = out is None and not progress
+    if is_plain and (small := small_condensed(A, metric, params, max_distance)) is not None:
+        return small
+    cutoff = as_cutoff(max_distance, "max_distance")
     chosen, (a,) = _read(resolve(metric, params, A), n_jobs, out, A=A)
     chosen.require_symmetric("pdist")
     out = as_output(out, (len(a) * (len(a) - 1) // 2,), chosen.matrix_dtype(a, a, cutoff))

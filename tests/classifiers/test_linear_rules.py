@@ -175,3 +175,11 @@ def test_defaults_cope_with_raw_data_and_with_classes_in_a_line(model):
     assert model.fit(X, y).score(X, y) > 0.98
     line = np.add.outer([0, 10, 20], [0, 1, 2]).reshape(-1, 1)
     assert model.fit(line, line[:, 0] // 10).score(line, line[:, 0] // 10) == 1
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_perceptron_does_not_converge_on_rounding_alone(seed):
+    # Scores on these corners are often exactly zero, but for the rounding of the square root.
+    X = np.array([[0, 0, 0], [1, 1, 1], [0, 1, 0], [1, 0, 0]]) * np.sqrt(2)
+    scores = Perceptron(random_state=seed).fit(X, [1, 1, 0, 0]).decision_function(X)
+    assert (scores * [1, 1, -1, -1]).min() > 1e-6

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from patternkit.distance import cdist
+from patternkit.distance import cdist, pdist
 
 METRICS = ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski", "cosine", "hamming"]
 
@@ -18,12 +18,14 @@ def test_arrays_give_what_lists_do(rng, metric, shape, dtype):
     a = rng.integers(1, 4, shape[::2]).astype(dtype)
     b = rng.integers(1, 4, shape[1:]).astype(float)
     assert_allclose(cdist(a, b, metric), cdist(a.tolist(), b.tolist(), metric), rtol=2e-9)
+    assert_allclose(pdist(a, metric), pdist(a.tolist(), metric), rtol=2e-9, strict=True)
 
 
 @given(*[st.lists(st.text("abé😀", max_size=70), max_size=70)] * 2)
 def test_lists_of_strings_give_what_tuples_do(a, b):
     expected = cdist(tuple(a), tuple(b), "levenshtein")
     assert_array_equal(cdist(a, b, "levenshtein"), expected, strict=True)
+    assert_array_equal(pdist(a, "levenshtein"), pdist(tuple(a), "levenshtein"), strict=True)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import neighbors
 from sklearn.utils import get_tags
 
+from examples.demo import data_file
 from patternkit.classifiers import (
     SVC,
     GaussianBayes,
@@ -20,7 +21,6 @@ from patternkit.preprocessing import DistanceFeatures
 from patternkit.projection import PCA
 from patternkit.prototypes import medoid
 from tests.support.estimators import blobs, output
-from tests.support.inputs import data_file
 
 Y = [0, 0, 0, 1, 1, 1]
 

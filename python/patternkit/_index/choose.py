@@ -56,7 +56,7 @@ def build_index(
     array([1])
     """
     if boxsize is not None:
-        return KDTree(X, metric, boxsize=boxsize, n_jobs=n_jobs, **params)  # type: ignore[arg-type]
+        return KDTree(X, metric, boxsize=boxsize, n_jobs=n_jobs, **params)  # type: ignore[arg-type, misc]
     data = Dataset.read(X, metric, params, n_jobs)
     if data.metric.has_box_bound and data.patterns.form == "dense":
         count, features = data.metric.shape(data.patterns)

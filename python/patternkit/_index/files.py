@@ -117,6 +117,7 @@ def replacing(given: Path) -> Iterator[BinaryIO]:
     if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
         raise PermissionError(errno.EACCES, "cannot save over a read-only file", str(given))
     draft = path.with_name(f".patternkit-{secrets.token_hex(8)}.tmp")
+    reason = "cannot write in the file's folder, or cannot keep its owner"
     try:
         with draft.open("xb") as file:
             if old:
@@ -127,9 +128,10 @@ def replacing(given: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        # Windows refuses to replace a file that is open or mapped.
+        reason = "cannot replace the file; another program or a mapped index may have it open"
         draft.replace(path)
     except PermissionError as error:
-        reason = "cannot write in the file's folder, or cannot keep its owner"
         raise PermissionError(error.errno, reason, str(given)) from None
     finally:
         draft.unlink(missing_ok=True)

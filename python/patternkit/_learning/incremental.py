@@ -251,7 +251,8 @@ class StatisticalClassifier(Classifier, Mergeable):
         Returns
         -------
         ndarray of shape (patterns,)
-            Above 0 where the positive class explains the pattern better.
+            Above 0 where the positive class explains the pattern better. Where ``alpha=0`` rules
+            out both classes, it is the limit as `alpha` falls to 0.
 
         Examples
         --------

@@ -369,7 +369,7 @@ class PCA(Transformer, Mergeable):
         count = min(self.n_samples_seen_, self.n_features_in_)
         squares = np.pad(squares[: self._rows() - 1], (0, count))[:count]
         if self.n_components is not None and self._count() is None:
-            share = as_real(self.n_components, "n_components, as a share of variance,", "(0, 1]")
+            share = as_real(self.n_components, "n_components, unless it is a count,", "(0, 1]")
             totals = squares.cumsum()
             count = int(np.searchsorted(totals, share * totals[-1] * (1 - 4 * EPSILON))) + 1
         count = self._count() or count

@@ -93,7 +93,7 @@ def bounds_of(shapes: Shapes, n_jobs: int | None) -> NDArray[np.float64]:
     def step(rows: slice) -> None:
         boxes[rows] = shapely.bounds(shapes[rows])
 
-    _in_steps(step, _runs(len(shapes), n_jobs), _FIRST_BOUNDS)
+    _in_steps(step, _runs(len(shapes), n_jobs if len(shapes) > _FIRST_BOUNDS else 1), _FIRST_BOUNDS)
     return boxes
 
 

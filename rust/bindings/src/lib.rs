@@ -75,7 +75,7 @@ pub mod _native {
             WindowFinder, aligned_means, band_mistakes, elastic_distance, elastic_path, find_spans,
             quick_dtw, quick_elastic,
         },
-        shortcuts::{small_matrix, small_pairs},
+        shortcuts::{small_condensed, small_matrix, small_pairs},
         sparse::{is_sound_csr, sort_csr},
         spatial::{SpatialCursor, SpatialIndex, note_fork},
         string_pair::{align, levenshtein, similarity},

@@ -49,6 +49,17 @@ pub fn small_pairs<'py>(
     small(a, b, name, params, max_distance, Layout::Paired)
 }
 
+/// `pdist` of one such array or list.
+#[pyfunction]
+pub fn small_condensed<'py>(
+    a: &Bound<'py, PyAny>,
+    name: &Bound<'py, PyAny>,
+    params: &Bound<'py, PyDict>,
+    max_distance: Option<&Bound<'py, PyAny>>,
+) -> Option<Bound<'py, PyAny>> {
+    small(a, a, name, params, max_distance, Layout::Condensed)
+}
+
 fn small<'py>(
     a: &Bound<'py, PyAny>,
     b: &Bound<'py, PyAny>,
@@ -135,8 +146,12 @@ fn filled<'py, T: Cell + numpy::Element>(
     layout: Layout,
 ) -> Option<Bound<'py, PyAny>> {
     let counts = [queries.count(), targets.count()];
+    let pairs = [counts[0] * (counts[0] - 1) / 2];
     let (shape, purpose) = match layout {
         Layout::Paired => ((counts[0] == counts[1]).then_some(&counts[..1])?, Purpose::Paired),
+        Layout::Condensed => {
+            (metric.capabilities().asymmetry.is_none().then_some(&pairs[..])?, Purpose::Condensed)
+        }
         _ => (&counts[..], Purpose::SmallMatrix),
     };
     let out = PyArrayDyn::<T>::zeros(py, shape, false);

@@ -15,6 +15,8 @@ use crate::random::Random;
 
 /// How many rows ahead to prefetch.
 const LOOKAHEAD: usize = 8;
+/// A row that clears the margin by this share of the weights' size may owe it to rounding alone.
+const ROUNDING: f64 = 1e-13;
 
 pub struct Perceptron {
     pub is_batch: bool,
@@ -66,6 +68,8 @@ impl Perceptron {
                 random.shuffle(&mut order);
             }
             let (mut mistakes, mut errors, mut streak, mut longest) = (0, 0.0, 0, 0);
+            let size: f64 = weights.iter().map(|weight| weight.abs()).sum();
+            let margin = self.margin + ROUNDING * size;
             for (turn, &row) in order.iter().enumerate() {
                 if let Some(&ahead) = order.get(turn + LOOKAHEAD) {
                     vectors.prefetch(ahead);
@@ -76,7 +80,7 @@ impl Perceptron {
                     errors += importance[row] * f64::from(rows.score(simd, row, &candidate) <= 0.0);
                 }
                 streak += 1;
-                if rows.score(simd, row, weights) > self.margin {
+                if rows.score(simd, row, weights) > margin {
                     continue;
                 }
                 mistakes += 1;

@@ -9,6 +9,7 @@ use patternkit_core::search::{Match, NO_MATCH, Scope};
 
 use super::nearest::Finder;
 use super::packet_nearest::PacketFinder;
+use super::select::require_finite;
 use crate::error::Result;
 use crate::geometry::{Packet, Probe};
 use crate::index::Index;
@@ -186,17 +187,6 @@ impl Output<'_> {
             id.store(found.map_or(NO_MATCH as u64, |found| found.id as u64), Relaxed);
         }
         Ok(())
-    }
-}
-
-/// Refuses a result whose farthest match is too far for float64.
-#[inline]
-pub fn require_finite(query: usize, farthest: Option<&Match>) -> error::Result<()> {
-    match farthest {
-        Some(&Match { distance: f64::INFINITY, id }) => {
-            Err(error::Error::Overflow { query, target: id })
-        }
-        _ => Ok(()),
     }
 }
 

@@ -14,7 +14,7 @@ use patternkit_core::error::Result;
 use patternkit_core::runtime::{Checkpoint, simd};
 use patternkit_core::search::{Match, Scope};
 
-use super::batch::require_finite;
+use super::select::require_finite;
 use crate::geometry::Probe;
 use crate::index::Index;
 use crate::tree::{ABSENT, key, store};

@@ -6,7 +6,6 @@ use patternkit_core::error::{Error, Result};
 use patternkit_core::runtime::{Checkpoint, memory, simd};
 use patternkit_core::search::{Match, Pair, Scope};
 
-use super::batch::require_finite;
 use super::group_descent::GroupDescent;
 use super::id_list::IdList;
 use super::region::{Predicate, Region};
@@ -246,6 +245,15 @@ fn wanted<S: Simd>(simd: S, ids: Links, mut lanes: u64, scope: Scope, least_id: 
         };
     }
     allowed_lanes(ids, lanes, scope)
+}
+
+/// Refuses a result whose farthest match is too far for float64.
+#[inline]
+pub fn require_finite(query: usize, farthest: Option<&Match>) -> Result<()> {
+    match farthest {
+        Some(&Match { distance: f64::INFINITY, id }) => Err(Error::Overflow { query, target: id }),
+        _ => Ok(()),
+    }
 }
 
 /// Those of some lanes whose ids are allowed.

@@ -4,9 +4,9 @@
 
 use fearless_simd::{prelude::*, u32x16};
 
-use super::wave::WORD;
 use crate::data::Symbol;
 
+pub const WORD: usize = 64;
 /// Zeros after each plane, so that a wave may read past the last row.
 pub const PADDING: usize = 32;
 /// For fewer rows, looking for needless planes would take longer than comparing them does.

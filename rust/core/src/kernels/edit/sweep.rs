@@ -13,8 +13,8 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::bits::Bits;
 use super::myers::Rule;
-use super::planes::{PADDING, Planes};
-use super::wave::{STEPS, Stage, WORD, Wave};
+use super::planes::{PADDING, Planes, WORD};
+use super::wave::{STEPS, Stage, Wave};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::runtime::{Checkpoint, simd};

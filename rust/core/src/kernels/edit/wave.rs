@@ -22,7 +22,6 @@ use super::myers::{Deltas, Passed, Rule, Strip, Trail};
 use super::planes::Planes;
 use crate::data::Symbol;
 
-pub const WORD: usize = 64;
 /// The most steps that a wave takes at a time.
 pub const STEPS: usize = 128;
 /// One vector leaves the CPU waiting for its own results. More than four outgrow the registers.
