@@ -10,12 +10,12 @@ use fearless_simd::{Simd, dispatch, prelude::*, u8x64, u32x16};
 
 use super::ends::{share_an_end, trimmed};
 use super::myers::{Deltas, Rule, Strip};
-use super::planes::differing_bits;
+use super::planes::{WORD, differing_bits};
 use super::whole;
 use crate::data::Symbol;
 use crate::runtime::simd;
 
-pub const MAX_SHORT_LEN: usize = 64;
+pub const MAX_SHORT_LEN: usize = WORD;
 
 /// The number of edits between two strings, of which the shorter fits in a word.
 #[inline]

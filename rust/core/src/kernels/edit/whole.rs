@@ -10,7 +10,7 @@ use fearless_simd::{dispatch, i32x16, prelude::*};
 
 use super::band::{Band, widen};
 use super::ends::trimmed;
-use super::short::MAX_SHORT_LEN;
+use super::planes::WORD;
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::blocks;
@@ -91,7 +91,7 @@ pub fn short_distance(weights: [i64; 3], a: &[Symbol], b: &[Symbol]) -> i64 {
         return borders;
     }
     dispatch!(simd::level(), simd => {
-        let (mut row, mut corner) = ([0; MAX_SHORT_LEN + 2 * LANES], 0);
+        let (mut row, mut corner) = ([0; WORD + 2 * LANES], 0);
         for rows in a.chunks(LANES) {
             corner = cross(simd, [rows, b], steps, &mut row);
         }
