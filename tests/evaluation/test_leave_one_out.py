@@ -126,6 +126,14 @@ def test_a_scaler_costs_next_to_no_refits(model):
     assert refits(make_pipeline(SCALERS[0], model), X * np.arange(1, 19) + 100, y) <= 5
 
 
+@pytest.mark.parametrize("model", [*MODELS[2:13:2], *MODELS[-3:]], ids=repr)
+def test_a_timestamp_behind_a_scaler_costs_next_to_no_refits(model):
+    model, (X, y) = make_pipeline(SCALERS[0], model), blobs(300, 4, gap=0.5)
+    X[:, 0] += 1.7e9
+    assert refits(model, X, y) <= 5
+    assert_equals_refitting(model, X[:24], y[:24])
+
+
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_ordinary_data_needs_next_to_no_refits(model):
     # Two of these features are combinations of others, so every covariance is singular.

@@ -79,6 +79,15 @@ def test_gaussians_with_ties_and_singular_covariances(model, seed):
     assert_scores_are_those_of_refitting(model, X, y, (1, 3), cv=2)
 
 
+@pytest.mark.parametrize("model", GAUSSIANS, ids=repr)
+def test_timestamps_are_scored_without_refitting(model, refits):
+    X, y = correlated(150, 3, 3)
+    X = X * [1, 1e3, 1] + [1.7e9, 1.7e9, -1e14]
+    X[:, 1] = X[:, 1].round()
+    assert_scores_are_those_of_refitting(model, X, y, (1, 2), cv=3)
+    assert not refits
+
+
 def test_gaussians_agree_at_every_simd_level(simd_level):
     assert_scores_are_those_of_refitting(GaussianBayes(), *correlated(200, 10, 3), (10, 10))
 

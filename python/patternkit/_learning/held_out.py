@@ -13,15 +13,18 @@ from sklearn.base import clone
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
 
 from .._data import as_floats, is_sparse
-from .arrays import Array
+from .arrays import EPSILON, Array
 from .scalers import split_scaler
 
 UNSURE = -1
 
 # With less than this share of its variance left, a feature may be constant without the pattern.
 _VANISHING = 1e-6
-# Farther from zero, in standard deviations, a scaler may take a feature for a constant.
+# Farther from zero, in standard deviations, a scaler that does not centre rounds too coarsely.
 _FARTHEST_MEAN = 1e6
+# A scaler takes a feature for a constant if it deviates by one rounding of its mean for each
+# pattern. This many leave no doubt.
+_LEAST_ROUNDINGS = 100
 
 
 class Request(NamedTuple):
@@ -70,11 +73,17 @@ def _behind(scaler: Any, model: Any, request: Request) -> HeldOut | None:
         is_unsure = np.any([(end & (end.sum(axis=0) == 1)).any(axis=1) for end in ends], axis=0)
     else:
         present, gaps = (values == values).sum(axis=0), values - np.nanmean(values, axis=0)
+        # Far from zero, the first mean is too coarse.
+        gaps -= np.nanmean(gaps, axis=0)
         squares, varies = np.nansum(gaps**2, axis=0), low < high
-        if (varies & (np.maximum(-low, high) ** 2 * present > _FARTHEST_MEAN**2 * squares)).any():
+        is_centred = scaler.with_mean if type(scaler) is StandardScaler else scaler.with_centering
+        farthest = 1 / (_LEAST_ROUNDINGS * EPSILON * present) if is_centred else _FARTHEST_MEAN
+        # The share of its variance that a feature must keep, to stay that near to zero.
+        needed = np.where(varies, (np.maximum(-low, high) / farthest) ** 2 * present / squares, 0)
+        if not (needed <= 1).all():
             return None
         left = np.where(varies, 1 - gaps**2 * present / (present - 1) / squares, 1)
-        is_unsure, stretches = (left < _VANISHING).any(axis=1), None
+        is_unsure, stretches = (left < needed.clip(_VANISHING)).any(axis=1), None
         if isinstance(scaler, StandardScaler):
             stretches = np.sqrt((present - 1) / present / left.clip(_VANISHING))
             stretches = stretches if scaler.with_std else np.ones(left.shape)

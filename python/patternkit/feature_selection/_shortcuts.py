@@ -35,7 +35,7 @@ _UNDERSTOOD = {
 }
 #: Between these sizes, no squared difference overflows or underflows.
 _SAFE_SIZES = 1e-100, 1e100
-#: Farther from zero, in standard deviations, the rounding of a mean could change a decision.
+#: Farther from zero, in standard deviations, the last digit of a mean could change a decision.
 _FARTHEST_MEAN = 1e5
 #: The most numbers in the scaled tables of all folds, and in their covariances.
 _MOST_VALUES = 1 << 25
@@ -168,7 +168,7 @@ def _gaussians(
     shrinkage, parts = as_real(getattr(model, "shrinkage", 0), "shrinkage", "[0, 1]"), []
     for (train, _), X in zip(folds, cycle(tables)):
         detail: Any = {"full": "full", "shared": "pooled"}.get(structure, "diagonal")
-        statistics = summarise(X[train], labels[train], classes, detail)
+        statistics = summarise(rows := X[train], labels[train], classes, detail)
         if not statistics.counts.all():
             return None
         scales = deviations = statistics.scales()
@@ -189,8 +189,27 @@ def _gaussians(
             own = [as_dense(each) / n for each, n in zip(statistics.scatters, counts, strict=True)]
             covariances = (1 - shrinkage) * np.array(own) + shrinkage * np.diag(scales**2)
         is_far = (abs(statistics.means).max(axis=0) > _FARTHEST_MEAN * deviations) & (scales > 0)
+        # A scaler may round a subset's values otherwise, and then its means too.
+        if table is not None:
+            is_compact = np.ptp(statistics.means, axis=0) <= _FARTHEST_MEAN * deviations
+            far = np.flatnonzero(is_far & is_compact)
+            is_far[far] = ~_has_same_means(rows[:, far], statistics.counts, X.shape[1])
         with np.errstate(divide="ignore"):
             log_priors = np.log(as_priors(model.priors, statistics.counts))
         scales = np.where(is_far, np.nan, scales)
         parts.append((scales, statistics.means, covariances.ravel(), log_priors))
     return structure, *map(np.array, zip(*parts, strict=True))
+
+
+def _has_same_means(columns: Array, counts: Array, features: int) -> Array:
+    """For each column, whether `summarise` gives it the same class means in every subset.
+
+    A mean is one of the class's values, plus the mean gap from it. Far from zero the gaps have few
+    digits, so their sum is exact in any order. Only a class of fewer rows than `features` may start
+    from another value in a subset, which cannot matter if the sum is small beside the values.
+    """
+    largest_sums = counts.max() * np.ptp(columns, axis=0)
+    steps = columns / np.spacing(largest_sums)
+    is_exact = (steps == steps.round()).all(axis=0)
+    is_small = 4 * largest_sums < abs(columns).min(axis=0)
+    return np.asarray(is_exact & (is_small | (counts.min() >= features)))
