@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression
@@ -183,3 +184,15 @@ def test_a_perceptron_does_not_converge_on_rounding_alone(seed):
     X = np.array([[0, 0, 0], [1, 1, 1], [0, 1, 0], [1, 0, 0]]) * np.sqrt(2)
     scores = Perceptron(random_state=seed).fit(X, [1, 1, 0, 0]).decision_function(X)
     assert (scores * [1, 1, -1, -1]).min() > 1e-6
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize("independence", [1, 1e-2, 1e-3, 0])
+def test_sparse_least_squares_is_the_dense_one_however_dependent(standardize, independence, rng):
+    X, y = blobs(200, 12, 2)
+    X *= rng.random(X.shape) < 0.3
+    X[:, 0], X[:, 1] = 0, X[:, 2] + independence * X[:, 1]
+    weights, model = rng.random(200), MinimumSquaredError(standardize=standardize)
+    expected = model.fit(X, y, sample_weight=weights).coef_
+    found = model.fit(csr_array(X), y, sample_weight=weights).coef_
+    assert_allclose(found, expected, atol=1e-8 * abs(expected).max())

@@ -10,10 +10,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.sparse import csr_array, diags_array, hstack
 from scipy.sparse.linalg import LinearOperator
 
 from .._learning.arrays import Array, blocks, rank_of, singular_axes
+from .._learning.blas import threads_for
 from .._learning.covariance import reciprocal
 from .._learning.sparse import Vectors, with_values
 from .._runtime import allocate
@@ -21,6 +23,8 @@ from ._lsqr import SignedOperator, lsqr
 
 # Up to this many columns, sparse rows are factored as dense ones are, a block at a time.
 _MOST_FACTORED_COLUMNS = 512
+# Columns of length 1 whose dot products have an inverse of no greater trace are far from dependent.
+_MOST_INFLATION = 1e5
 # Iteration stalls on a column that is far longer than the typical one. Beyond this ratio its weight
 # adds next to nothing to the length of the weights, so shortening it hardly moves the shortest.
 _LONGEST_COLUMN = 1e3
@@ -130,7 +134,8 @@ class Problem:
         if features > _MOST_FACTORED_COLUMNS:
             gains = self._shortening()
             return LeastSquares(rows._replace(gains=gains), diags_array(gains))
-        mapping = self._mapping()[0]
+        if (mapping := self._mapping_by_cholesky()) is None:
+            mapping = self._mapping()[0]
 
         def forward(coordinates: Array) -> Array:
             return rows @ (mapping @ coordinates.ravel())
@@ -176,16 +181,33 @@ class Problem:
             rows *= np.sqrt(self.importance[part, None])
         return rows
 
+    def _weighted_blocks(self, rows: Array | None = None) -> Iterator[Array]:
+        """The weighted signed rows, which are made a block at a time if they are not given."""
+        width = 1 + len(self.center)
+        for part in blocks(len(self.members), width, 4 * width):
+            yield self._weighted(self.signed_rows(part), part) if rows is None else rows[part]
+
     def _mapping(self, rows: Array | None = None) -> tuple[Array, Array]:
-        """From the weighted signed rows, which are made a block at a time if they are not given."""
         count, width = len(self.members), 1 + len(self.center)
-        parts = (
-            self._weighted(self.signed_rows(part), part) if rows is None else rows[part]
-            for part in blocks(count, width, 4 * width)
-        )
-        values, axes = singular_axes(parts, width)
+        values, axes = singular_axes(self._weighted_blocks(rows), width)
         rank = rank_of(values, (count, width))
         return axes[:rank].T / values[:rank], values
+
+    def _mapping_by_cholesky(self) -> Array | None:
+        """Several times as fast as `_mapping`. None if the columns are nearly dependent."""
+        width = 1 + len(self.center)
+        products = np.zeros((width, width))
+        with threads_for(width), np.errstate(all="ignore"):
+            for part in self._weighted_blocks():
+                products += part.T @ part
+            used = np.flatnonzero(products.diagonal())
+            units = products.diagonal()[used] ** -0.5
+            factor, has_failed = dpotrf(products[np.ix_(used, used)] * units * units[:, None])
+            if has_failed or not np.square(inverse := dtrtri(factor)[0]).sum() < _MOST_INFLATION:
+                return None
+        mapping = np.zeros((width, len(used)))
+        mapping[used] = inverse * units[:, None]
+        return mapping
 
     def to_raw(self, weights: Array) -> Array:
         """Weights on the signed rows, as a bias and weights on the features as they were given."""
