@@ -79,3 +79,11 @@ def test_batches_give_the_whole(size):
 def test_an_impossible_number_of_components_is_refused(count):
     with pytest.raises(ValueError, match="n_components"):
         PCA(count).fit(blobs()[0])
+
+
+@pytest.mark.parametrize("scale", [1e-36, 1e-39, 1e-42])
+def test_tiny_float32_values_are_whitened(scale):
+    X = (blobs(50, 3)[0] * scale).astype(np.float32)
+    scores = PCA(whiten=True).fit(X).transform(X)
+    assert scores.dtype == np.float32
+    assert_allclose(scores, PCA(whiten=True).fit_transform(X.astype(np.float64)), atol=1e-5)

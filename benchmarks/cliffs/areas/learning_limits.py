@@ -88,7 +88,7 @@ CELLS = [
     # _FEW_ROWS in each class.
     Cell("class-rows", lambda rows: fitting(NaiveBayes(), blobs(100 * rows, 20, 100)), (32, 33)),
     # _FEW_VALUES for each of 10,000 sparse features.
-    Cell("pca/values", wide_and_sparse, (230_000, 250_000)),
+    Cell("pca/values", wide_and_sparse, (1_990_000, 2_010_000)),
     # _FARTHEST_MEAN of sparse rows, of Gaussian classes, of held-out rows and of selection.
     Cell("far/sparse", sparse_offset, (80, 130), 0),
     *(
@@ -100,11 +100,11 @@ CELLS = [
         )
         for covariance in ("shared", "diagonal")
     ),
-    Cell("far/leave-one-out", leaving_one_out, (500_000, 2_000_000), 0),
+    Cell("far/leave-one-out", leaving_one_out, (500_000, 2_000_000, 1_700_000_000), 0),
     Cell(
         "far/selection",
         lambda offset: selecting(GaussianBayes(), shifted(offset, 500)),
-        (50_000, 200_000),
+        (50_000, 200_000, 1_700_000_000),
         0,
     ),
     # _WORTH_PROCESSES

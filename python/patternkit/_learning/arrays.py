@@ -1,6 +1,7 @@
 """Small pieces of array work that several estimators need."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -51,6 +52,12 @@ def map_affine(
         affine_map(as_floats(X, "X"), origin, weights, offsets, out)
     else:
         out[:] = offsets
+    if out.dtype == np.float32:
+        with suppress(RowValueError):
+            return require_in_range(out)
+        # The weights that whiten tiny values overflow float32, though their results do not.
+        with np.errstate(over="ignore"):
+            out[:] = map_affine(X, origin, weights, offsets)
     return require_in_range(out)
 
 

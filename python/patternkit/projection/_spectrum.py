@@ -27,7 +27,7 @@ TOLERANCE, SINGLE_TOLERANCE = 1e-12, 1e-8
 # Iteration beats a full eigendecomposition from this size on, given this many rows for each pair.
 _LEAST_SIZE_TO_ITERATE, _ROWS_PER_PAIR = 200, 10
 # With fewer stored values than this for each feature, the basis costs more than the products.
-_FEW_VALUES = 24
+_FEW_VALUES = 200
 
 
 def repays_iteration(size: int, count: int | None) -> bool:
@@ -115,7 +115,7 @@ def by_lanczos(
         and 2 * X.shape[0] < features
         and X.size < _FEW_VALUES * features
     ):
-        return _by_lanczos_on_rows(X, mean, np.sqrt(weights), count, tolerance)
+        return _by_lanczos_on_rows(X, np.sqrt(weights), count, tolerance)
     out = np.empty((features, BLOCK))
 
     def product(rows: Array) -> Array:
@@ -133,27 +133,30 @@ def by_lanczos(
         return leading_eigenpairs(product, 2 * X.size, features, count, spare, tolerance)
 
 
-def _by_lanczos_on_rows(
-    X: Vectors, mean: Array, roots: Array, count: int, tolerance: float
-) -> Eigenpairs:
-    """For few sparse rows, mixtures of them make a much shorter basis than directions do."""
-    rows, columns = len(roots), X.T
+def _by_lanczos_on_rows(X: Vectors, roots: Array, count: int, tolerance: float) -> Eigenpairs:
+    """For few sparse rows, mixtures of them make a much shorter basis than directions do.
 
+    The price is a transposed copy of them.
+    """
+    (rows, features), columns = X.shape, X.T.tocsr()
+    portions = roots**2 / (roots @ roots)
+
+    # A mixture whose shares sum to 0 cancels the mean, so only short vectors need be centred.
     def mix(mixtures: Array) -> Array:
         shares = (mixtures * roots).T
-        return np.asarray(columns @ shares - np.outer(mean, shares.sum(axis=0)))
+        return times(columns, shares - np.outer(portions, shares.sum(axis=0)))
 
     def product(mixtures: Array) -> Array:
         images = np.empty(mixtures.shape)
         for start in range(0, len(mixtures), BLOCK):
-            directions = mix(mixtures[start : start + BLOCK])
-            images[start : start + BLOCK] = (times(X, directions) - mean @ directions).T * roots
+            scores = times(X, mix(mixtures[start : start + BLOCK]))
+            images[start : start + BLOCK] = (scores - portions @ scores).T * roots
         return images
 
     with one_blas_thread():
-        cost = 2 * (X.size + len(mean))
+        cost = 2 * (X.size + features)
         found = leading_eigenpairs(product, cost, rows, count, 96 + count, tolerance)
-    squares = above_rounding(found.values, len(mean))
+    squares = above_rounding(found.values, features)
     return found._replace(vectors=mix(_mixtures(squares, found.vectors)).T)
 
 
