@@ -167,3 +167,40 @@ def test_ids_replace_row_numbers_in_every_answer(tmp_path):
     for wrong in ([1, 1], [0], [-1, 2]):
         with pytest.raises(ValueError, match="id"):
             GeometryIndex(items[:2], ids=wrong)
+
+
+@pytest.mark.parametrize("kinds", [(0,), (1,), (0, 1, 2, 3)])
+@pytest.mark.parametrize("k", [1, 9])
+def test_copies_are_told_from_other_shapes_in_the_same_box(rng, kinds, k):
+    same_box = [
+        shapely.LineString([(2, 2), (9, 9)]),
+        shapely.LineString([(2, 9), (9, 2)]),
+        shapely.box(2, 2, 9, 9),
+        shapely.box(2, 2, 9, 9).exterior,
+    ]
+    items = rng.choice([*shapes(rng, 12, kinds), *same_box * (kinds != (0,))], 150)
+    queries, index = shapes(rng, 40), GeometryIndex(items)
+    matrix = np.nan_to_num(shapely.distance(queries[:, None], items), nan=np.inf)
+    assert_same(index.query(queries, k), search.nearest(matrix, k, 1e9))
+    assert_same(index.query_radius(queries, 3), search.within(matrix, 3))
+    far = shapely.Point(99, 99)
+    assert not index.query(far, max_distance=1).found.any()
+    assert index.count_radius(far, 1) == 0
+
+
+@pytest.mark.parametrize("predicate", PREDICATES)
+@pytest.mark.parametrize("count", [5, 20, 45])
+def test_predicates_of_a_few_shapes_are_shapelys(rng, predicate, count):
+    items, queries = shapes(rng, count), shapes(rng, count)
+    expected = getattr(shapely, predicate)(queries[:, None], items)
+    for _ in ("plain", "prepared"):
+        found = GeometryIndex(items).query_predicate(queries, predicate)
+        assert_same(found[:2], (np.append(0, expected.sum(axis=1).cumsum()), expected.nonzero()[1]))
+        shapely.prepare([*items, *queries])
+
+
+@pytest.mark.parametrize("x", [np.inf, -np.inf])
+@pytest.mark.parametrize("other", [None, shapely.Point(0, 0)])
+def test_an_infinite_coordinate_is_refused(x, other):
+    with pytest.raises(ValueError, match=r"X\[1\] has an infinite"):
+        GeometryIndex([other]).query([other, shapely.LineString([(0, 0), (x, 1)])])

@@ -172,3 +172,49 @@ def test_any_set_of_ids_serves_where_order_does_not_matter(ids):
     assert tree.query([1], 3, allowed=ids).indices.tolist() == [0, 2, NO_MATCH]
     tree.delete(ids)
     assert tree.query([1], 2).indices.tolist() == [1, NO_MATCH]
+
+
+@pytest.mark.parametrize("spacing", [1, 7, 9, 2**40])
+@pytest.mark.parametrize("count", [127, 128])
+@pytest.mark.parametrize("width", [2, 4])
+def test_batches_agree_however_they_are_applied(rng, spacing, count, width):
+    ids, boxes = spacing * np.arange(600), np.tile(random_boxes(rng, 600)[:, :2], 2)
+    tree, chosen = RTree(boxes[:, :2], ids=ids), rng.permutation(600)[:count]
+    moved = random_boxes(rng, count)[:, :width]
+    for absent in (-1, ids[-1] + 1):
+        with pytest.raises(KeyError, match=str(absent)):
+            tree.update([*ids[chosen[1:]], absent], moved)
+    with pytest.raises(ValueError, match="already"):
+        tree.insert(moved, ids[chosen])
+    tree.update(ids[chosen], moved)
+    tree.delete(ids[chosen])
+    with pytest.raises(KeyError):
+        tree.delete(ids[chosen])
+    tree.insert(moved, ids[chosen])
+    tree._tree.verify()
+    boxes[chosen], queries = np.tile(moved, 4 // width), random_boxes(rng, 5)
+    table = brute_force.box_distances(queries, boxes)
+    assert_same(tree.query(queries, 600), brute_force.nearest(table, ids, 600))
+
+
+@pytest.mark.parametrize("dim", [6, 7, 12, 13, 65])
+@pytest.mark.parametrize("form", [list, tuple, np.float32, np.float64])
+def test_one_item_of_any_width_is_read_as_in_a_batch(rng, dim, form):
+    points = rng.integers(9, size=(50, dim)).astype(float)
+    tree, point = RTree(points), rng.integers(9, size=dim).astype(float)
+    for row in (point, np.hstack([point, point + 1])):
+        tree.update(3, form(row))
+        assert_same(tree.query(form(row), 5), [each[0] for each in tree.query([row], 5)])
+        assert_same(tree.query_radius(form(row), 12), tree.query_radius([row], 12))
+        assert tree.query([row]).indices[0, 0] == 3
+    for wrong in (point[1:], np.ones(2 * dim + 1), np.append(point[1:], np.nan)):
+        with pytest.raises(ValueError, match=r"features|NaN"):
+            tree.query(form(wrong))
+
+
+@pytest.mark.parametrize("queries", [1, 5, 8, 9, 40])
+def test_a_few_queries_find_many_far_allowed_items(rng, queries):
+    points, near = rng.integers(999, size=(4000, 2)), rng.integers(9, size=(queries, 2))
+    ids = np.sort(points.sum(axis=1).argsort()[-900:])
+    table = brute_force.box_distances(np.tile(near, 2), np.tile(points[ids], 2))
+    assert_same(KDTree(points).query(near, 3, allowed=ids), brute_force.nearest(table, ids, 3))

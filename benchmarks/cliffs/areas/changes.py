@@ -105,7 +105,7 @@ KINDS: dict[str, tuple[Build, Make]] = STRINGS | {
 }
 BATCHES: list[tuple[str, Make, int, tuple[int, ...]]] = [
     # MIN_REPACKED_BATCH
-    ("small-tree", uniform, 1_000, (1, 255, 256)),
+    ("small-tree", uniform, 1_000, (1, 127, 128, 256)),
     # PACKED_PER_CHANGE
     ("tree", uniform, 40_000, (1, 4_300, 5_000, 5_001)),
     # MAX_COORDINATES_IN_PLACE

@@ -112,7 +112,7 @@ CELLS = [
     Cell("items", lambda n: nearest(uniform(n), uniform(5_000, seed=1)), (4_095, 4_096)),
     # MAX_PACKET_K
     Cell("packets", lambda k: Race(partial(KDTree(uniform(10_000, 2)).query_self, k)), (60, 68)),
-    # MAX_COLUMNS of a single query.
+    # INLINE_COLUMNS of a single query.
     Cell("one-query", lambda dim: nearest(uniform(200, dim), uniform(1, dim, 1)[0]), (12, 13)),
     # TOLERATED_TIES, with so many copies of each point.
     Cell(

@@ -19,14 +19,14 @@ from .._data import (
     require_aligned,
 )
 from .._index import Found, Index, Search
-from .._native import admit_ids
+from .._native import SpatialIndex, admit_ids
 from .._results import Matches
 from .._runtime import Settings, drive
 from .._typing import ColumnLike, PatternsLike
 from .._versions import State
 from ._geometry_search import GeometrySearch, Layer
-from ._rtree import RTree
-from ._shapes import PREDICATES, Shape, Shapes
+from ._rtree import euclidean_space
+from ._shapes import PREDICATES, Shape, Shapes, originals_of
 
 GeometryPredicate: TypeAlias = Literal[
     "intersects",
@@ -87,9 +87,10 @@ class GeometryIndex(Index):
         self._crs, self._n_jobs = crs, as_jobs(n_jobs)
         self._width = admit_ids(ids, len(shapes), 0, None)
         items = Layer.of(shapes, "geometries", self._n_jobs)
-        self._items = items = items if ids is None else items.numbered(ids)
-        boxes = items.boxes_of(items.present)
-        self._tree = RTree(boxes, dim=2, ids=items.ids_at(items.present), n_jobs=n_jobs)
+        items = items if ids is None else items.numbered(ids)
+        self._items = items._replace(originals=originals_of(items.shapes, items.boxes))
+        boxes, present = items.boxes_of(items.present), items.ids_at(items.present)
+        self._tree = SpatialIndex(boxes, euclidean_space(2), present, 0, self._n_jobs)
 
     def __len__(self) -> int:
         return len(self._items.shapes)

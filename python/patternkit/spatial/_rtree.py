@@ -121,7 +121,7 @@ class RTree(CartesianTree, MutableTree):
 
     def _build(self, given: Any, rows: Floats, dim: int, ids: Any, n_jobs: int | None) -> None:
         require_aligned(points=given, ids=ids)
-        space = _space(dim)
+        space = euclidean_space(dim)
         if rows.shape[1] not in (0, dim, 2 * dim):
             raise ValueError(f"points has {rows.shape[1]} features, but dim is {dim}")
         self._plant(
@@ -204,11 +204,11 @@ class RTree(CartesianTree, MutableTree):
         return super()._export() | {"may_be_boxes": self._may_be_boxes}
 
     def _restore(self, state: State, is_mapped: bool) -> None:
-        self._reopen(state, _space(state["dim"]))
+        self._reopen(state, euclidean_space(state["dim"]))
         self._columns, self._may_be_boxes = state["columns"], bool(state.get("may_be_boxes"))
 
 
-def _space(dim: int) -> Space:
+def euclidean_space(dim: int) -> Space:
     if (dim := as_integer(dim, "dim", 1)) > _MAX_DIM:
         raise ValueError(f"dim must be at most {_MAX_DIM:,}, not {dim:,}")
     return dim, _EUCLIDEAN, None

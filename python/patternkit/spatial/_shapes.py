@@ -1,6 +1,5 @@
 """Has shapely measure or test many pairs of geometries, on all threads and in short steps."""
 
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +21,8 @@ _FIRST_BOUNDS = 1 << 14
 _PAIRS_PER_THREAD = 1000
 #: Preparing a geometry pays once it is tested this often.
 _TESTS_TO_PREPARE = 4
+#: Boxes that differ seldom have the same sum under these weights, and no such sum overflows.
+_BOX_WEIGHTS = np.sqrt([2, 3, 5, 7]) / 10
 
 #: For each predicate, how an item's box must relate to the query's, and shapely's name for the same
 #: test with the item first.
@@ -60,11 +61,11 @@ def _count_threads(work: int, n_jobs: int | None) -> int:
 
 def _in_steps(step: Callable[[Any], None], shares: list[Any], first: int = _FIRST_STEP) -> None:
     """Give each share of some positions to a thread, which passes them to `step` bit by bit."""
-    is_stopped = threading.Event()
+    is_stopped = False
 
     def work(share: Any) -> None:
         done, size = 0, first
-        while done < len(share) and not is_stopped.is_set():
+        while done < len(share) and not is_stopped:
             start, part = time.perf_counter(), share[done : done + size]
             step(slice(part.start, part.stop) if isinstance(part, range) else part)
             done += size
@@ -78,7 +79,7 @@ def _in_steps(step: Callable[[Any], None], shares: list[Any], first: int = _FIRS
         try:
             list(pool.map(work, shares))
         finally:
-            is_stopped.set()
+            is_stopped = True
 
 
 def _runs(count: int, n_jobs: int | None) -> list[range]:
@@ -88,13 +89,35 @@ def _runs(count: int, n_jobs: int | None) -> list[range]:
 
 def bounds_of(shapes: Shapes, n_jobs: int | None) -> NDArray[np.float64]:
     """A box for each, which is NaN if it is missing or empty."""
-    shapely, boxes = import_shapely(), np.empty((len(shapes), 4))
+    shapely = import_shapely()
+    if len(shapes) <= _FIRST_BOUNDS:
+        return np.ascontiguousarray(shapely.bounds(shapes))
+    boxes = np.empty((len(shapes), 4))
 
     def step(rows: slice) -> None:
         boxes[rows] = shapely.bounds(shapes[rows])
 
-    _in_steps(step, _runs(len(shapes), n_jobs if len(shapes) > _FIRST_BOUNDS else 1), _FIRST_BOUNDS)
+    _in_steps(step, _runs(len(shapes), n_jobs), _FIRST_BOUNDS)
     return boxes
+
+
+def originals_of(shapes: Shapes, boxes: NDArray[np.float64]) -> Ids | None:
+    """For each row, one with the same vertices, or None if it finds no copies. It may miss some."""
+    keys = np.einsum("ij,j->i", boxes, _BOX_WEIGHTS[: boxes.shape[1]])
+    ordered = np.sort(keys)
+    repeats = np.flatnonzero(ordered[1:] == ordered[:-1]) + 1
+    if not len(repeats):
+        return None
+    shapely, order, is_copy = import_shapely(), keys.argsort(), np.empty(len(repeats), bool)
+    later, first = order[repeats], order[ordered.searchsorted(ordered[repeats])]
+
+    def step(pairs: slice) -> None:
+        is_copy[pairs] = shapely.equals_exact(shapes[later[pairs]], shapes[first[pairs]], 0)
+
+    _in_steps(step, [range(len(repeats))])
+    originals = np.arange(len(shapes), dtype=np.int64)
+    originals[later[is_copy]] = first[is_copy]
+    return originals if is_copy.any() else None
 
 
 def distances(a: Shapes, rows: Ids, b: Shapes, ids: Ids, n_jobs: int | None) -> NDArray[np.float64]:
@@ -122,6 +145,11 @@ def holds(
     and gives all the pairs of each to one thread.
     """
     shapely, found = import_shapely(), np.empty(len(rows), bool)
+    if len(rows) <= _FIRST_STEP and not shapely.is_prepared(own := a[rows]).any():
+        # So few tests repay preparing only if they share a geometry.
+        ordered, gap = np.sort(rows), _TESTS_TO_PREPARE - 1
+        if not (ordered[gap:] == ordered[:-gap]).any():
+            return np.asarray(getattr(shapely, test)(own, b[ids]))
     threads = _count_threads(len(rows), n_jobs)
     if len(rows) < len(a):
         used, rows = np.unique(rows, return_inverse=True)
@@ -147,11 +175,14 @@ def holds(
         else:
             found[pairs] = getattr(shapely, test)(own, b[theirs])
 
-    is_worth_asking = test in _ON_COORDINATES and len(ids) >= len(b) // 8
+    is_worth_asking = test in _ON_COORDINATES and boxes.shape[1] == 2 and len(ids) >= len(b) // 8
     are_points = is_worth_asking and bool((shapely.get_type_id(b) <= 0).all())
     # In this order a prepared geometry stays in cache. NumPy sorts 16-bit keys in linear time.
     keys = rows.astype(np.uint16)
     order = keys.argsort(kind="stable")
-    cuts = keys[order].searchsorted(keys[order[len(order) * np.arange(1, threads) // threads]])
-    _in_steps(step, np.split(order, cuts))
+    if threads == 1:
+        _in_steps(step, [order])
+    else:
+        cuts = keys[order].searchsorted(keys[order[len(order) * np.arange(1, threads) // threads]])
+        _in_steps(step, np.split(order, cuts))
     return found

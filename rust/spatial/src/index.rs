@@ -9,7 +9,7 @@ use patternkit_core::search::ids;
 
 use crate::error::{Error, Result};
 use crate::geometry::{Frame, Geometry};
-use crate::tree::{Cloud, Directory, MAX_ROWS, Tree};
+use crate::tree::{Cloud, Corners, Directory, MAX_ROWS, Real, Tree, each_lane, with_corners};
 
 pub struct Index {
     pub(crate) tree: Tree,
@@ -104,23 +104,45 @@ impl Index {
 
     /// Everything in the index, a leaf at a time.
     pub fn items(&self, run: &Run) -> Result<Items> {
-        let (leaves, dim) = (&self.tree.leaves, self.geometry.dim);
-        let columns = if leaves.holds_points() { dim } else { 2 * dim };
-        let (mut items, first) = (Items::with_capacity(self.len(), columns)?, self.tree.dim - dim);
-        run.alone(|checkpoint| {
-            (0..leaves.count()).map(|leaf| leaves.page(leaf)).try_for_each(|leaf| {
-                items.ids.extend(leaf.links());
-                let start = items.values.len();
-                items.values.resize(start + leaf.len * columns, 0.0);
-                for (lane, row) in items.values[start..].chunks_mut(columns).enumerate() {
-                    let (lows, highs) = row.split_at_mut(dim);
-                    (first..).zip(lows).for_each(|(axis, low)| *low = leaf.side(axis, lane).0);
-                    (first..).zip(highs).for_each(|(axis, high)| *high = leaf.side(axis, lane).1);
-                }
-                checkpoint.spend(100 * columns)
-            })
-        })?;
+        let mut items = Items::with_capacity(self.len(), self.item_columns())?;
+        run.alone(|checkpoint| self.copy_items(&mut items, |_| true, checkpoint))?;
         Ok(items)
+    }
+
+    pub(crate) fn item_columns(&self) -> usize {
+        self.geometry.dim * if self.tree.leaves.holds_points() { 1 } else { 2 }
+    }
+
+    /// Appends the items whose ids it `keeps`. Among boxes, a point is written twice.
+    pub(crate) fn copy_items(
+        &self,
+        into: &mut Items,
+        keeps: impl Fn(i64) -> bool,
+        checkpoint: &mut Checkpoint,
+    ) -> error::Result<()> {
+        fn copy<T: Real>(from: Corners<T>, first: usize, lane: usize, row: &mut [f64]) {
+            let (lows, highs) = row.split_at_mut(from.lows.len() - first);
+            for (values, sides) in [(lows, from.lows), (highs, from.highs)] {
+                values
+                    .iter_mut()
+                    .zip(&sides[first..])
+                    .for_each(|(own, side)| *own = side[lane].into());
+            }
+        }
+        let (leaves, first) = (&self.tree.leaves, self.tree.dim - self.geometry.dim);
+        let Items { ids, values, columns } = into;
+        (0..leaves.count()).map(|leaf| leaves.page(leaf)).try_for_each(|leaf| {
+            let lanes =
+                (0..leaf.len).fold(0, |lanes, at| lanes | u64::from(keeps(leaf.link(at))) << at);
+            let start = values.len();
+            values.resize(start + lanes.count_ones() as usize * *columns, 0.0);
+            let rows = each_lane(lanes).zip(values[start..].chunks_mut(*columns));
+            with_corners!(leaf.boxes, corners => for (lane, row) in rows {
+                ids.push(leaf.link(lane));
+                copy(corners, first, lane, row);
+            });
+            checkpoint.spend(100 * *columns)
+        })
     }
 
     /// For each level from the root down, the boxes of its pages end to end.

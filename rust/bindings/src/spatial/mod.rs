@@ -379,7 +379,7 @@ impl SpatialIndex {
 
 impl SpatialIndex {
     fn single(&self, item: &Bound<'_, PyAny>, takes_boxes: bool) -> Option<SingleRow> {
-        SingleRow::read(item).filter(|row| match row.values() {
+        SingleRow::read(item, self.dim.saturating_mul(2)).filter(|row| match row.values() {
             &[latitude, _] if self.is_sphere => latitude.abs() <= 90.0,
             _ if self.is_sphere => false,
             _ => row.columns == self.dim || (takes_boxes && row.columns == 2 * self.dim),

@@ -6,17 +6,22 @@ use patternkit_core::data::{Matrix, Values};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
 
-const MAX_COLUMNS: usize = 12;
+/// A row of up to this many columns needs no allocation.
+const INLINE_COLUMNS: usize = 12;
 
 pub struct SingleRow {
-    values: [f64; MAX_COLUMNS],
+    inline: [f64; INLINE_COLUMNS],
+    /// The whole of a longer row.
+    long: Vec<f64>,
+    max_columns: usize,
     pub columns: usize,
 }
 
 impl SingleRow {
-    /// A short tuple, list or float array of finite numbers.
-    pub fn read(item: &Bound<'_, PyAny>) -> Option<Self> {
-        let mut row = Self { values: [0.0; MAX_COLUMNS], columns: 0 };
+    /// A tuple, list or float array of up to `max_columns` finite numbers.
+    pub fn read(item: &Bound<'_, PyAny>, max_columns: usize) -> Option<Self> {
+        let mut row =
+            Self { inline: [0.0; INLINE_COLUMNS], long: Vec::new(), max_columns, columns: 0 };
         if let Ok(tuple) = item.cast_exact::<PyTuple>() {
             tuple.iter_borrowed().try_for_each(|value| row.push(number(&value)?))?;
         } else if let Ok(list) = item.cast_exact::<PyList>() {
@@ -28,7 +33,18 @@ impl SingleRow {
     }
 
     fn push(&mut self, value: f64) -> Option<()> {
-        *self.values.get_mut(self.columns).filter(|_| value.is_finite())? = value;
+        if !value.is_finite() || self.columns == self.max_columns {
+            return None;
+        }
+        if let Some(place) = self.inline.get_mut(self.columns) {
+            *place = value;
+        } else {
+            if self.long.is_empty() {
+                self.long.try_reserve(self.max_columns).ok()?;
+                self.long.extend(self.inline);
+            }
+            self.long.push(value);
+        }
         self.columns += 1;
         Some(())
     }
@@ -39,7 +55,7 @@ impl SingleRow {
     }
 
     pub fn values(&self) -> &[f64] {
-        &self.values[..self.columns]
+        self.inline.get(..self.columns).unwrap_or(&self.long)
     }
 
     pub fn matrix(&self) -> Matrix<'_> {

@@ -11,8 +11,8 @@ mod verify;
 use editor::Editor;
 use patternkit_core::data::{Matrix, Values};
 use patternkit_core::error;
-use patternkit_core::runtime::{Run, memory};
-use patternkit_core::search::ids;
+use patternkit_core::runtime::{Checkpoint, Run, memory};
+use patternkit_core::search::{Allowed, ids};
 use rustc_hash::FxHashSet;
 
 use crate::error::{Error, Result};
@@ -21,16 +21,20 @@ use crate::tree::{MAX_ROWS, Tree};
 
 /// Changing one item costs about as much as packing this many.
 const PACKED_PER_CHANGE: usize = 8;
-const MIN_REPACKED_BATCH: usize = 256;
+const MIN_REPACKED_BATCH: usize = 128;
 /// Changes to more coordinates than this would keep Ctrl-C waiting.
 const MAX_COORDINATES_IN_PLACE: usize = 1 << 17;
+/// Ids are marked in an array, not hashed, if it takes at most this many bytes for each item.
+const MARKS_PER_ITEM: usize = 8;
 /// Enough new pages for one change to split every page on its path, several times over.
 const SPARE_PAGES: usize = 32;
+const MAX_QUICK_DIM: usize = 64;
 
 impl Index {
     /// Whether a change of one item, to any such row, is sure to be brief.
     pub fn is_quick_to_change(&self, row: Option<&Matrix>) -> bool {
         self.tree.is_editable()
+            && self.tree.dim <= MAX_QUICK_DIM
             && self.directory.get().is_some_and(|directory| directory.has_room(1))
             && row.is_none_or(|row| !self.needs_boxes_for(row) && self.tree.can_hold(row))
     }
@@ -140,6 +144,13 @@ impl Index {
     fn find_id(&self, ids: &[i64], is_present: bool, run: &Run) -> error::Result<Option<i64>> {
         let leaves = &self.tree.leaves;
         run.alone(|checkpoint| {
+            // A directory made now would be dropped with the tree.
+            if self.is_repacked_by(ids.len()) && self.has_dense_ids() {
+                let held = (0..leaves.count()).flat_map(|leaf| leaves.page(leaf).links());
+                let marks = self.marks_of(held, checkpoint)?;
+                let held = Allowed::Mask(&marks);
+                return Ok(ids.iter().copied().find(|&id| held.contains(id) == is_present));
+            }
             let directory = self.directory(checkpoint)?;
             for (row, &id) in ids.iter().enumerate() {
                 if let Some(leaf) = directory.look_ahead(&ids[row..]) {
@@ -152,6 +163,24 @@ impl Index {
             }
             Ok(None)
         })
+    }
+
+    fn has_dense_ids(&self) -> bool {
+        self.next_id as usize / MARKS_PER_ITEM <= self.len()
+    }
+
+    /// A byte for each id so far, which is 1 for these ids of items.
+    fn marks_of(
+        &self,
+        mut ids: impl Iterator<Item = i64>,
+        checkpoint: &mut Checkpoint,
+    ) -> error::Result<Vec<u8>> {
+        let mut marks = memory::filled(0, self.next_id as usize)?;
+        ids.try_for_each(|id| {
+            marks[id as usize] = 1;
+            checkpoint.spend(10)
+        })?;
+        Ok(marks)
     }
 
     fn is_repacked_by(&self, changes: usize) -> bool {
@@ -182,33 +211,35 @@ impl Index {
         let stays_single = added.map_or(self.tree.leaves.is_single(), |(rows, _)| {
             self.starts_single(rows) || (self.tree.leaves.is_single() && self.tree.can_hold(rows))
         });
-        let old = self.items(run)?;
-        let columns = added.map_or(0, |(rows, _)| rows.columns).max(old.columns);
+        let columns = added.map_or(0, |(rows, _)| rows.columns).max(self.item_columns());
         let mut new = Items::with_capacity(
             self.len() - removed.len() + added.map_or(0, |(rows, _)| rows.rows),
             columns,
         )?;
-        memory::require(24 * removed.len())?;
         run.alone(|checkpoint| {
-            let mut is_removed = FxHashSet::default();
-            for chunk in removed.chunks(1 << 12) {
-                is_removed.extend(chunk.iter().copied());
-                checkpoint.spend(100 * chunk.len())?;
-            }
-            let mut append = |rows: &Matrix, row: usize, id: i64| {
-                new.ids.push(id);
+            let marks;
+            let removed = if self.has_dense_ids() {
+                marks = self.marks_of(removed.iter().copied(), checkpoint)?;
+                Allowed::Mask(&marks)
+            } else {
+                memory::require(24 * removed.len())?;
+                let mut set = FxHashSet::default();
+                for chunk in removed.chunks(1 << 12) {
+                    set.extend(chunk.iter().copied());
+                    checkpoint.spend(100 * chunk.len())?;
+                }
+                Allowed::Ids(set)
+            };
+            self.copy_items(&mut new, |id| !removed.contains(id), checkpoint)?;
+            let Some((rows, id_of)) = added else { return Ok(()) };
+            (0..rows.rows).try_for_each(|row| {
+                new.ids.push(id_of(row));
                 // Among boxes, a point is written twice.
                 let sources = (0..rows.columns).cycle().take(columns);
                 new.values.extend(sources.map(|column| rows.get(row, column)));
                 checkpoint.spend(50 * columns)
-            };
-            let mut kept = old.ids.iter().enumerate().filter(|(_, id)| !is_removed.contains(id));
-            kept.try_for_each(|(row, &id)| append(&old.matrix(), row, id))?;
-            added.map_or(Ok(()), |(rows, id_of)| {
-                (0..rows.rows).try_for_each(|row| append(rows, row, id_of(row)))
             })
         })?;
-        drop(old);
         let tree = if stays_single {
             let singles = memory::collect(new.values.iter().map(|&value| value as f32))?;
             let rows = Matrix { values: Values::F32(&singles), rows: new.ids.len(), columns };

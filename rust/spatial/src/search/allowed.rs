@@ -38,10 +38,14 @@ impl Index {
         let count = allowed.count();
         let gathering = if self.looks_up(count) { count } else { self.tree.leaves.count() };
         let budget = gathering + count.min(self.len()) * PAGES_PER_PACKED_ITEM;
+        // A trial would only double the work of queries so few that they may open every leaf.
+        if queries.rows.saturating_mul(self.tree.leaves.count()) <= budget {
+            return Ok(None);
+        }
         // Even if the allowed items are spread evenly, a query opens this many leaves.
         let least = k.saturating_mul(self.len() / FANOUT) / (count + 1);
         let mut pays = least.saturating_mul(queries.rows) > budget;
-        if !pays && queries.rows > 0 {
+        if !pays {
             let (mut finder, mut probe) = (Finder::default(), Probe::new(&self.geometry));
             let samples = (queries.rows / 4).clamp(1, SAMPLED_QUERIES);
             let stride = queries.rows / samples;
