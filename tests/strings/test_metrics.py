@@ -63,6 +63,35 @@ def test_values_are_those_of_rapidfuzz(rng, simd_level, metric, measure):
     assert_allclose(cdist(A[::14], A, metric), expected, atol=1e-12)
 
 
+@pytest.mark.parametrize("metric", METRICS[1:-1])
+@pytest.mark.parametrize("span", [(60, 100), (120, 136), (130, 262), (500, 800)])
+def test_long_strings_in_lanes_give_the_bits_of_single_pairs(rng, simd_level, metric, span):
+    B = families(rng, 70, span, "abcd 中", edits=30)
+    A = [*B[:2], B[2][20:-20], B[3][::-1], "", "ab", B[4] + B[5]]
+    expected = np.array([paired([a] * len(B), B, metric) for a in A])
+    assert_array_equal(cdist(A, B, metric), expected)
+    allowed = rng.random(len(B)) < 0.7
+    found = ScanIndex(B, metric).query(A, 3, allowed=allowed)
+    ranked = np.argsort(np.where(allowed, expected, np.inf), kind="stable")
+    assert_array_equal(found.indices, ranked[:, :3])
+
+
+def test_queries_with_more_symbols_than_there_are_codes():
+    A = ["".join(map(chr, range(first, first + 1100))) for first in range(70_000, 140_400, 1100)]
+    B = [text[500:570] + "?" for text in A[::2]]
+    expected = np.ones((len(A), len(B)))
+    np.fill_diagonal(expected[::2], 1 / 71)
+    assert_array_equal(cdist(A, B, "partial", n_jobs=1), expected)
+
+
+def test_a_single_call_takes_nothing_over_from_the_last():
+    a, b = "MARTHA", "MARHTA"
+    calls = [("jaro_winkler", {}), ("jaro_winkler", {"prefix_weight": 0.2}), ("jaro", {})]
+    for metric, params in (calls[at] for at in (0, 0, 1, 0, 2, 2, 0)):
+        assert similarity(a, b, metric=metric, **params) == 1 - cdist([a], [b], metric, **params)
+    assert [similarity(a, b, metric="hamming") for _ in range(2)] == [1 - 2 / 6] * 2
+
+
 def test_tfidf_is_that_of_scikit_learn(rng):
     A, B = families(rng, 70, (0, 40), "abcD 中"), families(rng, 90, (0, 40), "abcD 中")
     vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), lowercase=False).fit(A + B)

@@ -35,15 +35,15 @@ SHAPES: dict[str, Make] = {
     ],
 }
 READS: Make = partial(texts.codes, length=100)
-# A size on each side of every width of lane, and of the longest query that takes lanes.
-LENGTHS = (1, 16, 17, 32, 33, 64, 65, 128, 129, 255, 256, 1_000)
+# A size on each side of every width of lane, of a further strip, and of Jaro's last use of lanes.
+LENGTHS = (1, 16, 17, 32, 33, 64, 65, 128, 129, 256, 257, 760, 780, 1_000)
 FOLDS: dict[str, Any] = dict.fromkeys(
     ["fold_case", "fold_accents", "fold_punctuation", "sort_words"], True
 )
 
 
 def by_length(metric: str, length: int) -> Race:
-    rows = texts.codes(64 if metric == "damerau" and length > 64 else 200, length, "abcdefghij ")
+    rows = texts.codes(64 if metric == "damerau" else 200, length, "abcdefghij ")
     theirs = partial(process.cdist, rows, rows[:], scorer=SCORERS[metric], workers=-1)
     return Race(partial(cdist, rows, rows, metric), {"rapidfuzz": theirs})
 

@@ -7,7 +7,7 @@ use std::hint::select_unpredictable;
 use patternkit_core::data::Symbol;
 use patternkit_core::error::Error;
 use patternkit_core::kernels::edit::{Aligner, Short};
-use patternkit_core::metric::Params;
+use patternkit_core::metric::{Metric, Params};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::ffi;
 use pyo3::prelude::*;
@@ -24,6 +24,8 @@ pub struct Scratch {
     pub b: Vec<Symbol>,
     pub latest: LatestCosts,
     pub aligner: Aligner,
+    /// The latest metric that `similarity` built without parameters, and its name.
+    pub plain_metric: Option<(&'static str, Box<dyn Metric>)>,
 }
 
 thread_local! {
@@ -60,7 +62,7 @@ impl Scratch {
     /// The distance under the latest costs, or some number above `cutoff`.
     #[inline(always)]
     pub fn measure(&mut self, py: Python<'_>, cutoff: f64) -> PyResult<f64> {
-        let (is_short, Self { a, b, latest, aligner }) = (self.is_short(), self);
+        let (is_short, Self { a, b, latest, aligner, .. }) = (self.is_short(), self);
         let (costs, limit) = (&latest.costs, latest.costs.raw_limit(cutoff, a.len()));
         let distance = run_alone(py, is_short, |checkpoint| {
             aligner.meter.distance(costs, a, b, limit, checkpoint)

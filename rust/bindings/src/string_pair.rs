@@ -165,7 +165,7 @@ pub fn align<'py>(
     let mut scratch = Scratch::holding(&a, &b, None)?;
     let arguments = CostArguments { weights, substitutions, transpose, normalize: false };
     scratch.latest.update(arguments, options)?;
-    let (is_short, Scratch { a: from, b: to, latest, aligner }) =
+    let (is_short, Scratch { a: from, b: to, latest, aligner, .. }) =
         (scratch.is_short(), &mut *scratch);
     let costs = &latest.costs;
     let (distance, script) =
@@ -270,11 +270,25 @@ pub fn similarity(
         scratch.put_back();
         return Ok(1.0 - distance);
     }
-    if definition.parameters.contains(&"normalize") {
-        params = params.with("normalize", Value::Bool(true));
+    let (name, is_short) = (definition.names[0], scratch.is_short());
+    let mut metric = match scratch.plain_metric.take_if(|(kept, _)| is_plain && *kept == name) {
+        Some((_, metric)) => metric,
+        None => {
+            if definition.parameters.contains(&"normalize") {
+                params = params.with("normalize", Value::Bool(true));
+            }
+            definition.with(&params, false).map_err(refusal)?
+        }
+    };
+    let pair = [&scratch.a[..], &scratch.b];
+    if let Some(distance) =
+        run_alone(a.py(), is_short, |checkpoint| metric.distance_of_texts(pair, checkpoint))?
+    {
+        scratch.plain_metric = is_plain.then_some((name, metric));
+        scratch.put_back();
+        return Ok(1.0 - distance);
     }
-    let mut metric = definition.with(&params, false).map_err(refusal)?;
-    let (mut both, is_short) = (Strings::default(), scratch.is_short());
+    let mut both = Strings::default();
     for text in [&scratch.a, &scratch.b] {
         both.try_push(Some(text)).map_err(to_python)?;
     }

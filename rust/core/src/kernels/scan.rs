@@ -49,6 +49,12 @@ pub trait Sink {
         0
     }
 
+    /// False if the sink drops every distance to `target`. Only a kernel that skips no pair on the
+    /// strength of `keeps` may leave such targets out.
+    fn wants(&self, _target: usize) -> bool {
+        true
+    }
+
     fn put_one(&mut self, query: usize, target: usize, distance: f64) -> Result<()>;
 
     /// A matrix takes the last value put for a pair. A search must be given each pair only once.

@@ -1,6 +1,7 @@
 //! What the string metrics on [`LetterScan`] share: each is a [`Kernel`] and nothing more.
 
 use super::{Capabilities, Checked, Metric, Operands, Pair, Patterns, Prepared, Purpose};
+use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::Scan;
 use crate::kernels::letters::{Grouped, Kernel, LetterScan};
@@ -26,6 +27,14 @@ impl<K: Kernel + Send + 'static> Metric for OnLetters<K> {
     fn distance(&self, pair: &mut Pair, checkpoint: &mut Checkpoint) -> Result<f64> {
         let limit = pair.limit;
         self.kernel.distance(pair.strings(), limit, checkpoint)
+    }
+
+    fn distance_of_texts(
+        &self,
+        pair: [&[Symbol]; 2],
+        checkpoint: &mut Checkpoint,
+    ) -> Result<Option<f64>> {
+        (!K::READS_WORDS).then(|| self.kernel.distance(pair, f64::INFINITY, checkpoint)).transpose()
     }
 
     fn check(&self, patterns: Patterns, _: &str) -> Checked<()> {

@@ -65,6 +65,7 @@ pub use params::{Array, Checked, Invalid, Params, Value};
 pub use registry::{Definition, Kind};
 pub use scratch::set_scratch_aside;
 
+use crate::data::Symbol;
 pub use crate::data::{OwnedPatterns, Patterns};
 use crate::error::Result;
 use crate::kernels::Scan;
@@ -78,6 +79,11 @@ pub trait Metric: Any + Send + Sync {
     /// The definition: the distance of one pair of transformed patterns. A tuned kernel is tested
     /// against it.
     fn distance(&self, pair: &mut Pair, checkpoint: &mut Checkpoint) -> Result<f64>;
+
+    /// `distance` for two bare strings, if the metric needs nothing checked, learnt or transformed.
+    fn distance_of_texts(&self, _pair: [&[Symbol]; 2], _: &mut Checkpoint) -> Result<Option<f64>> {
+        Ok(None)
+    }
 
     /// Does any work on the parameters that may take long enough to need Ctrl-C.
     fn complete(&mut self, _checkpoint: &mut Checkpoint) -> Checked<()> {

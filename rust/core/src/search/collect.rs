@@ -240,6 +240,10 @@ impl Sink for Collectors<'_> {
         self.tiling.first_target(query)
     }
 
+    fn wants(&self, target: usize) -> bool {
+        self.goal.scope.allows(target as i64)
+    }
+
     fn put(&mut self, query: usize, first_target: usize, distances: Segment) -> Result<()> {
         dispatch!(simd::level(), _ => match distances {
             Segment::Real(reals) => self.sift(query, first_target, reals, |limit| limit),

@@ -9,7 +9,9 @@
 
 use std::num::Wrapping;
 
-use super::{Cell, Coded, EditScale, Kernel, LANES, Lanes, Layout, Part, Row, Scratch};
+use super::{
+    Cell, Coded, EditScale, Forecast, Kernel, Lanes, Layout, Part, Row, Scratch, spare_rows,
+};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::edit::{Costs, PairMeter};
@@ -118,22 +120,51 @@ fn count_in_band(
     Ok(columns.last().map_or(a.len(), |last| last.above.0 as usize))
 }
 
+/// What the restricted distance leaves to be done.
+enum Bound {
+    /// The distance, or infinity if it is beyond the limit.
+    Settled(f64),
+    Band(usize),
+}
+
 impl Damerau {
     pub fn new(scale: EditScale) -> Self {
         Self { scale, restricted: Costs::new([1.0; 3], Some(1.0), Default::default(), false) }
+    }
+
+    /// The restricted distance is quick to find. It is no less than this one, and no more than 1.5
+    /// times it, since a swap with an edit between costs 2 here and 3 there.
+    fn bound(
+        &self,
+        [a, b]: [&[Symbol]; 2],
+        limit: f64,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<Bound> {
+        let longer = a.len().max(b.len()) as f64;
+        let most = (self.scale.most_edits(limit, longer) + 1e-6).floor().min(longer);
+        let restricted =
+            PairMeter::default().distance(&self.restricted, a, b, 1.5 * most, checkpoint)?;
+        let gap = a.len().abs_diff(b.len()) as f64;
+        Ok(if restricted > 1.5 * most || gap > most {
+            Bound::Settled(f64::INFINITY)
+        } else if restricted <= gap.max(2.0) {
+            Bound::Settled(self.scale.report(restricted, longer))
+        } else {
+            Bound::Band(restricted.min(most) as usize)
+        })
     }
 }
 
 impl Kernel for Damerau {
     const LAYOUT: Layout = Layout::Columns;
+    /// In 16 bits, `never` can rise by this much, and stays above every distance.
+    const MAX_LANE_LEN: usize = 1 << 14;
 
     #[inline(always)]
     fn fewest_shared(&self, lens: [f64; 2], limit: f64, _: bool) -> f64 {
         self.scale.fewest_shared(lens, limit)
     }
 
-    /// The restricted distance is quick to find. It is no less than this one, and no more than 1.5
-    /// times it, since a swap with an edit between costs 2 here and 3 there.
     fn pair(
         &self,
         [a, b]: [&[Symbol]; 2],
@@ -141,19 +172,28 @@ impl Kernel for Damerau {
         _: &mut Scratch,
         checkpoint: &mut Checkpoint,
     ) -> Result<f64> {
-        let longer = a.len().max(b.len()) as f64;
-        let most = (self.scale.most_edits(limit, longer) + 1e-6).floor().min(longer);
-        let restricted =
-            PairMeter::default().distance(&self.restricted, a, b, 1.5 * most, checkpoint)?;
-        let gap = a.len().abs_diff(b.len()) as f64;
-        if restricted > 1.5 * most || gap > most {
-            return Ok(f64::INFINITY);
-        }
-        let edits = match restricted <= gap.max(2.0) {
-            true => restricted,
-            false => count_in_band([a, b], restricted.min(most) as usize, checkpoint)? as f64,
+        let edits = match self.bound([a, b], limit, checkpoint)? {
+            Bound::Settled(distance) => return Ok(distance),
+            Bound::Band(band) => count_in_band([a, b], band, checkpoint)?,
         };
-        Ok(self.scale.report(edits, longer))
+        Ok(self.scale.report(edits as f64, a.len().max(b.len()) as f64))
+    }
+
+    /// Lanes fill the whole table, while a pair may need a narrow band of it, or only its bound.
+    fn forecast(
+        &self,
+        [a, b]: [&[Symbol]; 2],
+        limit: f64,
+        checkpoint: &mut Checkpoint,
+    ) -> Result<Forecast> {
+        let (band, distance) = match self.bound([a, b], limit, checkpoint)? {
+            Bound::Settled(distance) => (0, Some(distance)),
+            Bound::Band(band) => (b.len().min(2 * band + 1), None),
+        };
+        // In rough cycles.
+        let alone = 600 + a.len() * (6 * b.len().div_ceil(64) + 10 * band);
+        let pass = 200 + 20 * a.len() * b.len();
+        Ok(Forecast { share_of_pass: alone as f64 / pass as f64, distance })
     }
 
     #[inline(always)]
@@ -163,14 +203,16 @@ impl Kernel for Damerau {
         targets: Part<V>,
         rows: &mut Vec<Row<V::Cell>>,
         distances: &mut [f64],
-    ) {
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
         let (zero, len) = (targets.zero, query.symbols.len());
-        rows.resize(3 * targets.longest, Row([Default::default(); LANES]));
+        let rows = spare_rows(rows, 3 * targets.longest)?;
         let (columns, mut a) = (rows.as_chunks_mut::<3>().0, [!zero; 2]);
         for (at, stored) in columns.iter_mut().enumerate() {
             Column::top(zero, at + 1).store(stored);
         }
         for (row, &code) in query.symbols.iter().enumerate() {
+            checkpoint.spend(20 * targets.longest)?;
             a = [a[1], zero.number(code.into())];
             let (mut behind, mut b) = (Behind::border(zero, row + 1), [!zero; 2]);
             for (at, stored) in columns.iter_mut().enumerate() {
@@ -191,5 +233,6 @@ impl Kernel for Damerau {
             #[inline(always)]
             |own, [edits]| self.scale.report(edits.real(), own.max(len as f64)),
         );
+        Ok(())
     }
 }

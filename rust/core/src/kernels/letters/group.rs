@@ -4,16 +4,15 @@ use std::ops::Range;
 
 use fearless_simd::{prelude::*, u8x64};
 
+use super::LANES;
+use super::positions::STRIP;
 use super::table::Row;
-use super::{LANES, MAX_LANE_LEN};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::runtime::{Checkpoint, memory};
 
 /// Letters are counted in classes. Taking two letters for one can only raise what strings share.
 const CLASSES: usize = 64;
-
-const LENGTH_LIMITS: [usize; 3] = [u64::BITS as usize, u128::BITS as usize, MAX_LANE_LEN];
 
 fn class_of(symbol: Symbol) -> usize {
     symbol as usize % CLASSES
@@ -116,9 +115,9 @@ impl Block {
         let mut groups = Vec::new();
         let mut members = members.into_iter();
         while members.len() > 0 {
-            // A few long strings must not make a group's cells too wide for vectors, or for lanes.
+            // A few long strings must not make a whole group slow, or too long for lanes.
             let len = members.as_slice()[0].span.len();
-            let most = LENGTH_LIMITS.into_iter().find(|&limit| len <= limit).unwrap_or(usize::MAX);
+            let most = len.next_power_of_two().max(STRIP);
             let alike = members.as_slice().partition_point(|member| member.span.len() <= most);
             let members = members.by_ref().take(alike.min(LANES)).collect();
             memory::push(&mut groups, Group::new(members, &symbols))?;

@@ -11,6 +11,8 @@ pub struct Hamming(pub EditScale);
 
 impl Kernel for Hamming {
     const LAYOUT: Layout = Layout::Columns;
+    /// A longer pair fills vectors by itself.
+    const MAX_LANE_LEN: usize = 256;
 
     #[inline(always)]
     fn fewest_shared(&self, lens: [f64; 2], limit: f64, _: bool) -> f64 {
@@ -37,7 +39,8 @@ impl Kernel for Hamming {
         targets: Part<V>,
         _: &mut Vec<Row<V::Cell>>,
         distances: &mut [f64],
-    ) {
+        _: &mut Checkpoint,
+    ) -> Result<()> {
         let (zero, mut same) = (targets.zero, targets.zero);
         for (at, &code) in query.symbols.iter().take(targets.longest).enumerate() {
             same =
@@ -52,5 +55,6 @@ impl Kernel for Hamming {
                 self.0.report(longer - same.real(), longer)
             },
         );
+        Ok(())
     }
 }

@@ -8,15 +8,17 @@
 //! for each symbol that took one:   out_of_order += the next taken position holds another symbol
 //! ```
 //!
+//! Lanes take both steps a strip at a time, each for the symbols that earlier strips left over.
 //! Source: Jaro (1989) and Winkler (1990).
-//! Cost: about 14 word operations for each symbol. A long pair takes linear time.
+//! Cost: about 14 word operations for each symbol and strip. A long pair takes linear time.
 
 use std::num::Wrapping;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::positions::STRIP;
-use super::{Cell, Coded, Kernel, LANES, Lanes, Layout, Part, Row, Scratch};
+use super::{Cell, Coded, Forecast, Kernel, Lanes, Layout, Part, Row, Scratch, spare_rows};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::runtime::{Checkpoint, memory};
@@ -44,7 +46,7 @@ struct Matching<V> {
 
 impl<V: Lanes> Matching<V> {
     /// Matches the next symbol, and returns the position that it took, if any. The window slides
-    /// on, and keeps its first position in the lanes where `growth` is 1.
+    /// on, and covers the lowest bit in the lanes where `growth` is 1.
     #[inline(always)]
     fn take(&mut self, positions: V, growth: V) -> V {
         let found = (positions & self.window & !self.taken).lowest_bit();
@@ -52,6 +54,26 @@ impl<V: Lanes> Matching<V> {
         self.window = (self.window + self.window) | growth;
         found
     }
+}
+
+/// The symbols of a query that can reach the strip from position `base`. That holds for the second
+/// step too: if some pairing keeps within reach, so does the pairing in order.
+#[inline(always)]
+fn in_reach<V: Lanes>(len: usize, targets: Part<V>, base: usize) -> Range<usize> {
+    let reach = reach(len.max(targets.longest));
+    base.saturating_sub(reach).min(len)..len.min(base + V::Cell::BITS + reach)
+}
+
+/// Each lane's window for symbol `at`, which must not lie past `base`, in the strip from `base`.
+#[inline(always)]
+fn first_window<V: Lanes>(reaches: V, bounds: Range<usize>, at: usize, base: usize) -> V {
+    let (gap, one) = (base - at, reaches.number(1));
+    let mut window = reaches.splat(Cell::low_bits((bounds.start + 1).saturating_sub(gap)));
+    for reach in bounds.start.max(gap.saturating_sub(1))..bounds.end {
+        let capped = reaches.least(reaches.number(reach));
+        window = capped.if_equal(reaches, window, window + window + one);
+    }
+    window
 }
 
 impl Jaro {
@@ -119,6 +141,7 @@ fn match_long([a, b]: [&[Symbol]; 2], checkpoint: &mut Checkpoint) -> Result<(us
 
 impl Kernel for Jaro {
     const LAYOUT: Layout = Layout::Positions;
+    const MAX_LANE_LEN: usize = 1024;
 
     /// With `m` matches, Jaro's similarity is at most (m/a + m/b + 1) / 3.
     #[inline(always)]
@@ -145,38 +168,67 @@ impl Kernel for Jaro {
         Ok(self.finish(lens, matches as f64, (out_of_order / 2) as f64, prefix as f64))
     }
 
+    /// A pair takes linear time, and lanes quadratic.
+    fn forecast(
+        &self,
+        [_, target]: [&[Symbol]; 2],
+        _limit: f64,
+        _: &mut Checkpoint,
+    ) -> Result<Forecast> {
+        Ok(Forecast { share_of_pass: 12.0 / target.len().max(64) as f64, distance: None })
+    }
+
     #[inline(always)]
     fn lanes<V: Lanes>(
         &self,
         query: &Coded,
         targets: Part<V>,
-        found: &mut Vec<Row<V::Cell>>,
+        rows: &mut Vec<Row<V::Cell>>,
         distances: &mut [f64],
-    ) {
+        _: &mut Checkpoint,
+    ) -> Result<()> {
         let (codes, zero) = (&query.symbols[..], targets.zero);
         let (one, len) = (zero.number(1), zero.number(codes.len()));
         let halves = (targets.lens() + len - targets.lens().least(len)).shifted_right(1);
-        // For how many more symbols each lane's window grows.
-        let mut growing = halves - halves.any();
-        let shortest_reach = reach(codes.len().max(targets.shortest));
-        let mut window = zero.splat(Cell::low_bits(shortest_reach + 1));
-        for reach in shortest_reach..reach(targets.longest) {
-            let is_wide_enough = growing.least(zero.number(reach));
-            window = is_wide_enough.if_equal(growing, window, window + window + one);
+        let reaches = halves - halves.any();
+        let bounds =
+            reach(codes.len().max(targets.shortest))..reach(codes.len().max(targets.longest));
+        let (is_cut, rows) = (targets.strips > 1, spare_rows(rows, codes.len() + targets.strips)?);
+        // Not zero for a symbol from when it takes a position until its order is checked.
+        let (found, taken) = rows.split_at_mut(codes.len());
+        if is_cut {
+            for found in &mut *found {
+                zero.store(&mut found.0);
+            }
         }
-        let mut matching = Matching { window, taken: zero };
-        if found.len() < codes.len() {
-            found.resize(codes.len(), Row([Default::default(); LANES]));
+        let mut matches = zero;
+        for strip in 0..targets.strips {
+            let (part, base) = (targets.at_strip(strip), strip * V::Cell::BITS);
+            let near = in_reach(codes.len(), targets, base);
+            let window = first_window(reaches, bounds.clone(), near.start, base);
+            let mut matching = Matching { window, taken: zero };
+            for at in near {
+                let earlier = if is_cut { zero.load(&found[at].0) } else { zero };
+                let positions = earlier.if_equal(zero, part.positions(codes[at]), zero);
+                let gap = zero.number(base.abs_diff(at + 1));
+                let growth = gap.least(reaches).if_equal(gap, one, zero);
+                (earlier | matching.take(positions, growth)).store(&mut found[at].0);
+            }
+            matching.taken.store(&mut taken[strip].0);
+            matches = matches + matching.taken.ones();
         }
-        for (&code, found) in codes.iter().zip(&mut *found) {
-            matching.take(targets.positions(code), growing.any()).store(&mut found.0);
-            growing = growing - growing.any();
-        }
-        let (mut left, mut out_of_order) = (matching.taken, zero);
-        for (&code, found) in codes.iter().zip(&*found) {
-            let next = zero.load(&found.0).if_equal(zero, zero, left.lowest_bit());
-            left = left ^ next;
-            out_of_order = out_of_order + (next & !targets.positions(code)).any();
+        let mut out_of_order = zero;
+        for strip in 0..targets.strips {
+            let (part, mut left) = (targets.at_strip(strip), zero.load(&taken[strip].0));
+            for at in in_reach(codes.len(), targets, strip * V::Cell::BITS) {
+                let waiting = zero.load(&found[at].0);
+                let next = waiting.if_equal(zero, zero, left.lowest_bit());
+                if is_cut {
+                    left.if_equal(zero, waiting, zero).store(&mut found[at].0);
+                }
+                left = left ^ next;
+                out_of_order = out_of_order + (next & !part.positions(codes[at])).any();
+            }
         }
         let (mut agrees, mut prefix) = (one, zero);
         for (at, &code) in codes.iter().take(MAX_PREFIX).enumerate() {
@@ -184,17 +236,13 @@ impl Kernel for Jaro {
             prefix = prefix + agrees;
         }
         targets.finish(
-            [matching.taken, out_of_order.shifted_right(1), prefix],
+            [matches, out_of_order.shifted_right(1), prefix],
             distances,
             #[inline(always)]
-            |own, [taken, swaps, prefix]| {
-                self.finish(
-                    [codes.len() as f64, own],
-                    taken.ones().real(),
-                    swaps.real(),
-                    prefix.real(),
-                )
+            |own, [matches, swaps, prefix]| {
+                self.finish([codes.len() as f64, own], matches.real(), swaps.real(), prefix.real())
             },
         );
+        Ok(())
     }
 }

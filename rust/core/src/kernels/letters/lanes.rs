@@ -5,6 +5,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Shl, Sub};
 
 use fearless_simd::{prelude::*, u16x32, u32x16, u64x8};
 
+use super::{LANES, Row};
 use crate::kernels::edit::myers;
 
 /// The integer in one lane.
@@ -45,7 +46,7 @@ macro_rules! cells {
         }
     )*};
 }
-cells!(u16, u32, u64, u128);
+cells!(u16, u32, u64);
 
 /// Cells whose arithmetic wraps. `splat` and `load` use `self` only as proof of the SIMD level.
 pub trait Lanes: myers::Word + Sub<Output = Self> {
@@ -74,6 +75,22 @@ pub trait Lanes: myers::Word + Sub<Output = Self> {
     #[inline(always)]
     fn any(self) -> Self {
         self.least(self.number(1))
+    }
+
+    #[inline(always)]
+    fn highest_bit_as_one(self) -> Self {
+        self.shifted_right(Self::Cell::BITS - 1)
+    }
+
+    /// The number of bits set in each lane.
+    #[inline(always)]
+    fn ones(self) -> Self {
+        let mut row = Row([Self::Cell::default(); LANES]);
+        self.store(&mut row.0);
+        for lane in 0..Self::LEN {
+            row.0[lane] = row.0[lane].ones();
+        }
+        self.load(&row.0)
     }
 }
 
@@ -117,7 +134,7 @@ macro_rules! vectors {
 }
 vectors!(u16x32 of u16, u32x16 of u32, u64x8 of u64);
 
-/// One lane: for a single pair, and for cells wider than any vector's.
+/// One lane, for a single pair.
 impl<T: Cell + Ord> Lanes for Wrapping<T>
 where
     Self: myers::Word + Sub<Output = Self> + std::ops::Shr<usize, Output = Self>,

@@ -9,8 +9,9 @@
 //! else:           measure those that passed, one by one
 //! ```
 //!
-//! The filter thus gives way wherever it does not pay. A metric supplies the three parts of
-//! [`Kernel`], and both of its ways of measuring give the same bits.
+//! The filter thus gives way wherever it does not pay. A metric supplies the parts of [`Kernel`],
+//! and both of its ways of measuring give the same bits. Targets with more positions than a lane
+//! has bits are crossed a strip at a time.
 //! Cost: the filter takes two vector operations for each distinct letter of the query.
 
 // Loops over lanes index several arrays, which reads better than zipping them.
@@ -40,7 +41,7 @@ use lanes::{Cell, Lanes};
 pub use partial::Partial;
 pub use positions::Scratch;
 use scanner::Scanner;
-use table::{Coded, Layout, Part, Row};
+use table::{Coded, Layout, Part, Row, spare_rows};
 pub use token_set::TokenSet;
 
 use super::{Plan, Scan, Sink, Tile, report_pairs};
@@ -53,13 +54,20 @@ const LANES: usize = 64;
 const BLOCK: usize = 1024;
 /// Enough queries to repay a group's table, and few enough that their rows stay in the cache.
 const CHUNK: usize = 64;
-/// A longer query is measured pair by pair.
-const MAX_LANE_LEN: usize = 255;
+
+pub struct Forecast {
+    /// The cost of a single pair, where a pass over all lanes costs 1.
+    share_of_pass: f64,
+    /// What [`Kernel::pair`] would return, if the forecast came upon it.
+    distance: Option<f64>,
+}
 
 /// A symmetric metric on strings.
 pub trait Kernel: Sync {
     /// What `lanes` reads.
     const LAYOUT: Layout;
+    /// A longer string is measured pair by pair. A power of two, at which groups are cut.
+    const MAX_LANE_LEN: usize = 1 << 12;
     const READS_WORDS: bool = matches!(Self::LAYOUT, Layout::PositionsAndWords);
 
     /// Rewrites a string as the other methods expect it. Only a kernel that reads words may.
@@ -78,6 +86,11 @@ pub trait Kernel: Sync {
         checkpoint: &mut Checkpoint,
     ) -> Result<f64>;
 
+    /// What `pair` would cost, if either string has over 64 symbols.
+    fn forecast(&self, _pair: [&[Symbol]; 2], _limit: f64, _: &mut Checkpoint) -> Result<Forecast> {
+        Ok(Forecast { share_of_pass: 0.125, distance: None })
+    }
+
     /// The distance from a query to each lane. It must be `#[inline(always)]`, to be vectorised.
     fn lanes<V: Lanes>(
         &self,
@@ -85,7 +98,8 @@ pub trait Kernel: Sync {
         targets: Part<V>,
         scratch: &mut Vec<Row<V::Cell>>,
         distances: &mut [f64],
-    );
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()>;
 
     /// `pair`, for strings as users give them.
     fn distance(

@@ -7,7 +7,7 @@
 //! Cost: about 20 word operations for each symbol and 64 rows.
 
 use super::positions::STRIP;
-use super::{Cell, Coded, Kernel, Lanes, Layout, Part, Row, Scratch};
+use super::{Cell, Coded, Kernel, Lanes, Layout, Part, Row, Scratch, spare_rows};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::edit::myers::Deltas;
@@ -44,6 +44,33 @@ fn edits_to_a_span(
     Ok(bottom.fold(pattern.len(), usize::min))
 }
 
+/// Takes one strip of the lanes across the query, and shows `watch` each horizontal difference.
+/// The first strip lies under `top`. Each leaves its last row in `borders` for the next.
+#[inline(always)]
+fn cross_strip<V: Lanes>(
+    query: &Coded,
+    (targets, strip): (Part<V>, usize),
+    [mut column, top]: [Deltas<V>; 2],
+    borders: &mut [Row<V::Cell>],
+    mut watch: impl FnMut(Deltas<V>),
+) -> Deltas<V> {
+    let (zero, part) = (targets.zero, targets.at_strip(strip));
+    for (&code, border) in query.symbols.iter().zip(borders) {
+        let mut above = top;
+        if strip > 0 {
+            let packed = zero.load(&border.0);
+            above = Deltas { plus: packed & zero.number(1), minus: packed.shifted_right(1) };
+        }
+        let across = column.step(part.positions(code), above);
+        if strip + 1 < targets.strips {
+            let minus = across.minus.highest_bit_as_one();
+            (across.plus.highest_bit_as_one() + minus + minus).store(&mut border.0);
+        }
+        watch(across);
+    }
+    column
+}
+
 impl Kernel for Partial {
     const LAYOUT: Layout = Layout::Positions;
 
@@ -72,32 +99,40 @@ impl Kernel for Partial {
         &self,
         query: &Coded,
         targets: Part<V>,
-        _: &mut Vec<Row<V::Cell>>,
+        rows: &mut Vec<Row<V::Cell>>,
         distances: &mut [f64],
-    ) {
+        _: &mut Checkpoint,
+    ) -> Result<()> {
         let (zero, lens, len) = (targets.zero, targets.lens(), query.symbols.len());
         let (one, own_len) = (zero.number(1), zero.number(len));
         let (mut within_query, mut within_lane) = (lens, own_len);
+        let (borders, level) = (spare_rows(rows, len)?, Deltas { plus: zero, minus: zero });
         if targets.shortest <= len {
-            let (mut column, mut cell) = (Deltas { plus: !zero, minus: zero }, lens);
-            for &code in &query.symbols {
-                let across =
-                    column.step(targets.positions(code), Deltas { plus: zero, minus: zero });
-                cell = cell + (across.plus & targets.ends()).any()
-                    - (across.minus & targets.ends()).any();
-                within_query = within_query.least(cell);
+            for strip in 0..targets.strips {
+                let (ends, mut cell) = (targets.at_strip(strip).ends(), lens);
+                cross_strip(
+                    query,
+                    (targets, strip),
+                    [Deltas { plus: !zero, minus: zero }, level],
+                    borders,
+                    #[inline(always)]
+                    |across| {
+                        cell = cell + (across.plus & ends).any() - (across.minus & ends).any();
+                        within_query = within_query.least(cell);
+                    },
+                );
             }
         }
         if targets.longest >= len {
-            let (mut column, mut cell) = (Deltas { plus: zero, minus: zero }, own_len);
-            for &code in &query.symbols {
-                column.step(targets.positions(code), Deltas { plus: one, minus: zero });
-            }
-            // Rows past the end of a lane match nothing, so they never hold the least cell alone.
-            for row in 0..targets.longest {
-                cell = cell + (column.plus.shifted_right(row) & one)
-                    - (column.minus.shifted_right(row) & one);
-                within_lane = within_lane.least(cell);
+            let (rising, mut cell) = (Deltas { plus: one, minus: zero }, own_len);
+            for strip in 0..targets.strips {
+                let column = cross_strip(query, (targets, strip), [level, rising], borders, drop);
+                // Rows past a lane's end match nothing, so they never hold the least cell alone.
+                for row in 0..V::Cell::BITS.min(targets.longest - strip * V::Cell::BITS) {
+                    cell = cell + (column.plus.shifted_right(row) & one)
+                        - (column.minus.shifted_right(row) & one);
+                    within_lane = within_lane.least(cell);
+                }
             }
         }
         let shorter = lens.least(own_len);
@@ -112,5 +147,6 @@ impl Kernel for Partial {
             #[inline(always)]
             |own, [edits]| finish([len as f64, own], edits.real()),
         );
+        Ok(())
     }
 }

@@ -1,34 +1,31 @@
 //! Takes a chunk of queries through blocks of targets, choosing how to measure each group.
 
-use std::num::Wrapping;
 use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase, dispatch, u16x32, u32x16, u64x8};
 
 use super::group::{Block, Group, Letters};
 use super::lanes::{self, Cell, Twice};
+use super::positions::STRIP;
 use super::table::{Alphabet, Coded, Layout, Part, Row, Table};
-use super::{CHUNK, Kernel, LANES, MAX_LANE_LEN, Scratch};
+use super::{Kernel, LANES, Scratch};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::{Segment, Sink};
 use crate::runtime::{Checkpoint, simd};
 
-/// Measuring all lanes costs about as much as this many single pairs.
+/// Measuring all lanes of short strings costs about as much as this many single pairs.
 const PAIRS_PER_LANE_PASS: u32 = 4;
 /// And so does laying out a group, which waits until single pairs would have cost as much.
 const PAIRS_PER_TABLE: u32 = 24;
 /// Covers the rounding of a bound on shared letters.
 const SLACK: f64 = 1e-6;
 
-// A query has a code for each symbol and each word at most.
-const _: () = assert!(2 * CHUNK * MAX_LANE_LEN < u16::MAX as usize);
-
 struct Query {
     row: usize,
     text: Vec<Symbol>,
     letters: Letters,
-    /// `None` if it is too long for the lanes.
+    /// `None` if it is too long for the lanes, or for the codes that are left.
     coded: Option<Coded>,
     limit: f64,
 }
@@ -42,7 +39,7 @@ impl<W: Cell> Workspace<W> {
     }
 }
 
-struct Workspaces(Workspace<u16>, Workspace<u32>, Workspace<u64>, Workspace<u128>);
+struct Workspaces(Workspace<u16>, Workspace<u32>, Workspace<u64>);
 
 /// One query against a whole group.
 struct LanePass<'a, K> {
@@ -55,18 +52,26 @@ struct LanePass<'a, K> {
 }
 
 impl<K: Kernel> LanePass<'_, K> {
-    /// Measures in the narrowest cells that hold the members.
+    /// Measures in the narrowest cells that hold the members, or else in strips.
     #[inline(always)]
-    fn measure<S: Simd>(self, simd: S, spaces: &mut Workspaces, distances: &mut [f64; LANES]) {
+    fn measure<S: Simd>(
+        self,
+        simd: S,
+        Workspaces(narrow, middle, wide): &mut Workspaces,
+        distances: &mut [f64; LANES],
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
         let longest = self.group.longest;
+        let middle_zero = Twice::of(Twice::of(u32x16::splat(simd, 0)));
         if const { matches!(K::LAYOUT, Layout::Columns) } || longest <= 16 {
-            self.measure_in(Twice::of(u16x32::splat(simd, 0)), &mut spaces.0, distances);
+            self.measure_in(Twice::of(u16x32::splat(simd, 0)), 1, narrow, distances, checkpoint)
         } else if longest <= 32 {
-            self.measure_in(Twice::of(Twice::of(u32x16::splat(simd, 0))), &mut spaces.1, distances);
+            self.measure_in(middle_zero, 1, middle, distances, checkpoint)
         } else if longest <= 64 {
-            self.measure_in(Twice::of(Twice::of(u64x8::splat(simd, 0))), &mut spaces.2, distances);
+            let zero = Twice::of(Twice::of(u64x8::splat(simd, 0)));
+            self.measure_in(zero, 1, wide, distances, checkpoint)
         } else {
-            self.measure_in(Wrapping(0), &mut spaces.3, distances);
+            self.measure_in(middle_zero, longest.div_ceil(32), middle, distances, checkpoint)
         }
     }
 
@@ -74,24 +79,20 @@ impl<K: Kernel> LanePass<'_, K> {
     fn measure_in<V: lanes::Lanes>(
         self,
         zero: V,
+        strips: usize,
         Workspace(table, rows): &mut Workspace<V::Cell>,
         distances: &mut [f64; LANES],
-    ) {
+        checkpoint: &mut Checkpoint,
+    ) -> Result<()> {
         if let Some(alphabet) = self.alphabet {
-            table.load(
-                self.group.members.iter().map(|member| self.block.text(member)),
-                alphabet,
-                K::LAYOUT,
-            );
+            let texts = self.group.members.iter().map(|member| self.block.text(member));
+            table.load(texts, strips, alphabet, K::LAYOUT)?;
         }
         for first in (0..self.group.members.len()).step_by(V::LEN) {
-            self.kernel.lanes(
-                self.query,
-                Part::new(table, first, zero),
-                rows,
-                &mut distances[first..],
-            );
+            let part = Part::new(table, first, strips, zero);
+            self.kernel.lanes(self.query, part, rows, &mut distances[first..], checkpoint)?;
         }
+        checkpoint.spend(4 * self.query.symbols.len() * self.group.longest)
     }
 }
 
@@ -116,13 +117,13 @@ impl<'a, K: Kernel> Scanner<'a, K> {
         let queries = rows.filter_map(|row| {
             let mut text = Vec::new();
             read(row, &mut text).then(|| {
-                let coded = (text.len() <= MAX_LANE_LEN).then(|| alphabet.learn(&text, K::LAYOUT));
+                let fits = text.len() <= K::MAX_LANE_LEN;
+                let coded = fits.then(|| alphabet.learn(&text, K::LAYOUT)).flatten();
                 Query { row, letters: Letters::of(&text), coded, text, limit: 0.0 }
             })
         });
         let (queries, scratch) = (queries.collect(), Scratch::default());
-        let spaces =
-            Workspaces(Workspace::new(), Workspace::new(), Workspace::new(), Workspace::new());
+        let spaces = Workspaces(Workspace::new(), Workspace::new(), Workspace::new());
         Self { kernel, queries, alphabet, spaces, scratch, cells: Vec::new() }
     }
 
@@ -162,21 +163,35 @@ impl<'a, K: Kernel> Scanner<'a, K> {
     ) -> Result<()> {
         let Self { kernel, queries, alphabet, spaces, scratch, cells } = self;
         let (mut pairs_wanted, mut is_loaded, mut distances) = (0, false, [0.0; LANES]);
-        let pass_cost = Self::pass_cost(group);
+        // The sink is asked about a lane once, when it first passes.
+        let (mut unasked, mut unwanted) = (if is_matrix { 0 } else { u64::MAX }, 0);
         checkpoint.spend(200 * queries.len())?;
         for (number, query) in queries.iter_mut().enumerate() {
             let mut passed = Self::sift(simd, kernel, query, group);
-            let (mut singles, wanted) = (passed, passed.count_ones());
-            if let Some(coded) = query.coded.as_ref().filter(|_| wanted >= pass_cost) {
-                pairs_wanted += wanted;
+            for lane in set_bits(passed & unasked) {
+                unwanted |= u64::from(!sink.wants(group.members[lane].row)) << lane;
+            }
+            (unasked, passed) = (unasked & !passed, passed & !unwanted);
+            let mut singles = passed;
+            let pass_pays = if group.longest.max(query.text.len()) <= STRIP {
+                passed.count_ones() >= PAIRS_PER_LANE_PASS
+            } else {
+                let targets = (block, group);
+                Self::long_pass_pays(
+                    kernel,
+                    query,
+                    targets,
+                    &mut singles,
+                    &mut distances,
+                    checkpoint,
+                )?
+            };
+            if let Some(coded) = query.coded.as_ref().filter(|_| pass_pays) {
+                pairs_wanted += passed.count_ones();
                 if pairs_wanted >= PAIRS_PER_TABLE {
                     let alphabet = (!std::mem::replace(&mut is_loaded, true)).then_some(&*alphabet);
-                    LanePass { kernel: *kernel, query: coded, block, group, alphabet }.measure(
-                        simd,
-                        spaces,
-                        &mut distances,
-                    );
-                    checkpoint.spend(4 * coded.symbols.len() * group.longest)?;
+                    let pass = LanePass { kernel: *kernel, query: coded, block, group, alphabet };
+                    pass.measure(simd, spaces, &mut distances, checkpoint)?;
                     singles = 0;
                 }
             }
@@ -211,14 +226,32 @@ impl<'a, K: Kernel> Scanner<'a, K> {
         Ok(())
     }
 
-    /// How many single pairs cost as much as a pass over all lanes, if the group fits in lanes.
-    fn pass_cost(group: &Group) -> u32 {
-        match (K::LAYOUT, group.longest) {
-            (Layout::Columns, ..=MAX_LANE_LEN) | (_, ..=64) => PAIRS_PER_LANE_PASS,
-            // No vector has cells this wide.
-            (_, ..=128) => group.members.len().div_ceil(2) as u32,
-            _ => u32::MAX,
+    /// Whether `singles` would cost more one by one than all at once, where strings are long. A lane
+    /// whose distance is found on the way leaves `singles`.
+    fn long_pass_pays(
+        kernel: &K,
+        query: &Query,
+        (block, group): (&Block, &Group),
+        singles: &mut u64,
+        distances: &mut [f64; LANES],
+        checkpoint: &mut Checkpoint,
+    ) -> Result<bool> {
+        if query.coded.is_none() || group.longest > K::MAX_LANE_LEN {
+            return Ok(false);
         }
+        let mut passes = 0.0;
+        for lane in set_bits(*singles) {
+            let pair = [&query.text[..], block.text(&group.members[lane])];
+            let forecast = kernel.forecast(pair, query.limit, checkpoint)?;
+            if let Some(distance) = forecast.distance {
+                (distances[lane], *singles) = (distance, *singles & !(1 << lane));
+            }
+            passes += forecast.share_of_pass;
+            if passes >= 1.0 {
+                return Ok(*singles != 0);
+            }
+        }
+        Ok(false)
     }
 
     /// The lanes whose lengths and letters let them be within the query's limit.

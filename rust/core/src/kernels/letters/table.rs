@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Cell, LANES, Lanes};
 use crate::data::Symbol;
+use crate::error::Result;
 use crate::kernels::words::SPACE;
+use crate::runtime::memory;
 
 /// A symbol or a word of the queries. 0 stands for every other.
 pub type Code = u16;
@@ -53,7 +55,11 @@ impl Alphabet {
         Self { narrow: [0; 256], wide: Default::default(), words: Default::default(), last: 0 }
     }
 
-    pub fn learn(&mut self, text: &[Symbol], layout: Layout) -> Coded {
+    /// `None` if the codes might run out. A text takes at most one for each symbol and each word.
+    pub fn learn(&mut self, text: &[Symbol], layout: Layout) -> Option<Coded> {
+        if usize::from(self.last) + 2 * text.len() >= usize::from(Code::MAX) {
+            return None;
+        }
         let Self { narrow, wide, words, last } = self;
         let mut settle = |code: &mut Code| {
             if *code == 0 {
@@ -70,7 +76,7 @@ impl Alphabet {
         for word in spaced_words(text, layout) {
             coded.words.push((settle(words.entry(word.to_vec()).or_default()), word.len()));
         }
-        coded
+        Some(coded)
     }
 
     #[inline]
@@ -82,78 +88,111 @@ impl Alphabet {
 
 pub struct Table<W> {
     rows: Vec<Row<W>>,
-    /// The row of each code. Row 0 is empty, and serves the codes that no lane holds.
-    row_of: Vec<u16>,
+    /// For each strip, the row of each code. Row 0 is empty, and serves codes that no lane holds.
+    row_of: Vec<u32>,
+    codes: usize,
     lens: Row<W>,
-    /// The bit of each lane's last position.
-    ends: Row<W>,
+    /// For each strip, the bit of each lane's last position, if it lies there.
+    ends: Vec<Row<W>>,
     shortest: usize,
     longest: usize,
 }
 
 impl<W: Cell> Table<W> {
     pub fn new() -> Self {
+        let (rows, row_of, ends) = Default::default();
         let lens = Row([W::default(); LANES]);
-        Self { rows: Vec::new(), row_of: Vec::new(), lens, ends: lens, shortest: 0, longest: 0 }
+        Self { rows, row_of, codes: 0, lens, ends, shortest: 0, longest: 0 }
     }
 
-    /// Lays out some strings, shortest first. For positions, each must fit in a word.
+    /// Lays out some strings, shortest first. Positions are cut into `strips` of a cell's bits.
     pub fn load<'a>(
         &mut self,
         texts: impl Iterator<Item = &'a [Symbol]>,
+        strips: usize,
         alphabet: &Alphabet,
         layout: Layout,
-    ) {
+    ) -> Result<()> {
         let empty = Row([W::default(); LANES]);
         self.rows.clear();
         self.row_of.clear();
-        (self.lens, self.ends) = (empty, empty);
+        self.ends.clear();
+        (self.lens, self.codes) = (empty, usize::from(alphabet.last) + 1);
         if layout != Layout::Columns {
             // Row 1 collects the symbols that no query holds, which spares a branch.
             self.rows.extend([empty; 2]);
-            self.row_of.resize(usize::from(alphabet.last) + 1, 0);
-            self.row_of[0] = 1;
+            self.ends.resize(strips, empty);
+            lengthen(&mut self.row_of, strips * self.codes, 0)?;
+            self.row_of.iter_mut().step_by(self.codes).for_each(|row| *row = 1);
         }
         for (lane, text) in texts.enumerate() {
             self.shortest = if lane == 0 { text.len() } else { self.shortest };
             (self.longest, self.lens.0[lane]) = (text.len(), W::of(text.len()));
             if layout == Layout::Columns {
-                self.rows.resize(text.len(), empty);
+                lengthen(&mut self.rows, text.len(), empty)?;
                 for (column, &symbol) in self.rows.iter_mut().zip(text) {
                     column.0[lane] = W::of(alphabet.code(symbol).into());
                 }
                 continue;
             }
-            for (at, &symbol) in text.iter().enumerate() {
-                self.ends.0[lane] = W::of(1) << at;
-                self.mark(alphabet.code(symbol), lane, W::of(1) << at);
+            if let Some(last) = text.len().checked_sub(1) {
+                self.ends[last / W::BITS].0[lane] = W::of(1) << (last % W::BITS);
+            }
+            for (strip, symbols) in text.chunks(W::BITS).enumerate() {
+                for (at, &symbol) in symbols.iter().enumerate() {
+                    self.mark(strip, alphabet.code(symbol), lane, W::of(1) << at)?;
+                }
             }
             let mut at = 0;
             for word in spaced_words(text, layout) {
-                let code = alphabet.words.get(word).copied().unwrap_or(0);
-                self.mark(code, lane, W::low_bits(word.len()) << at);
-                at += word.len();
+                let (code, end) = (alphabet.words.get(word).copied().unwrap_or(0), at + word.len());
+                while at < end {
+                    let len = (end - at).min(W::BITS - at % W::BITS);
+                    self.mark(at / W::BITS, code, lane, W::low_bits(len) << (at % W::BITS))?;
+                    at += len;
+                }
             }
         }
+        Ok(())
     }
 
-    #[inline]
-    fn mark(&mut self, code: Code, lane: usize, bits: W) {
-        let row = &mut self.row_of[usize::from(code)];
+    #[inline(always)]
+    fn mark(&mut self, strip: usize, code: Code, lane: usize, bits: W) -> Result<()> {
+        let row = &mut self.row_of[strip * self.codes + usize::from(code)];
         if *row == 0 {
-            *row = self.rows.len() as u16;
-            self.rows.push(Row([W::default(); LANES]));
+            *row = self.rows.len() as u32;
+            memory::push(&mut self.rows, Row([W::default(); LANES]))?;
         }
-        let cell = &mut self.rows[usize::from(*row)].0[lane];
+        let cell = &mut self.rows[*row as usize].0[lane];
         *cell = *cell | bits;
+        Ok(())
     }
 }
 
-/// As many lanes of a table as one `V` holds.
+#[inline(always)]
+fn lengthen<T: Clone>(items: &mut Vec<T>, len: usize, filler: T) -> Result<()> {
+    if items.len() < len {
+        memory::reserve(items, len - items.len())?;
+        items.resize(len, filler);
+    }
+    Ok(())
+}
+
+/// The first `count` rows of a kernel's scratch, which hold whatever was left in them.
+#[inline(always)]
+pub fn spare_rows<W: Cell>(scratch: &mut Vec<Row<W>>, count: usize) -> Result<&mut [Row<W>]> {
+    lengthen(scratch, count, Row([W::default(); LANES]))?;
+    Ok(&mut scratch[..count])
+}
+
+/// As many lanes of a table as one `V` holds, at one strip of their positions.
 #[derive(Clone, Copy)]
 pub struct Part<'a, V: Lanes> {
     table: &'a Table<V::Cell>,
     first: usize,
+    strip: usize,
+    /// Where this is the constant 1, all that passes between strips is compiled away.
+    pub strips: usize,
     pub zero: V,
     /// The least and the greatest length in the whole table.
     pub shortest: usize,
@@ -162,8 +201,14 @@ pub struct Part<'a, V: Lanes> {
 
 impl<'a, V: Lanes> Part<'a, V> {
     #[inline(always)]
-    pub fn new(table: &'a Table<V::Cell>, first: usize, zero: V) -> Self {
-        Self { table, first, zero, shortest: table.shortest, longest: table.longest }
+    pub fn new(table: &'a Table<V::Cell>, first: usize, strips: usize, zero: V) -> Self {
+        let (shortest, longest) = (table.shortest, table.longest);
+        Self { table, first, strip: 0, strips, zero, shortest, longest }
+    }
+
+    #[inline(always)]
+    pub fn at_strip(self, strip: usize) -> Self {
+        Self { strip, ..self }
     }
 
     #[inline(always)]
@@ -175,7 +220,8 @@ impl<'a, V: Lanes> Part<'a, V> {
     /// Where each lane holds a symbol or a word.
     #[inline(always)]
     pub fn positions(&self, code: Code) -> V {
-        self.read(&self.table.rows[usize::from(self.table.row_of[usize::from(code)])])
+        let Table { rows, row_of, codes, .. } = self.table;
+        self.read(&rows[row_of[self.strip * codes + usize::from(code)] as usize])
     }
 
     /// The code that each lane holds at a position.
@@ -191,7 +237,7 @@ impl<'a, V: Lanes> Part<'a, V> {
 
     #[inline(always)]
     pub fn ends(&self) -> V {
-        self.read(&self.table.ends)
+        self.read(&self.table.ends[self.strip])
     }
 
     /// Sets each distance from the lane's length and its share of `results`.

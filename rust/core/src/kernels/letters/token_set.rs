@@ -11,13 +11,13 @@
 //! ```
 //!
 //! Source: the subsequence step is that of Hyyrö (2004).
-//! Cost: five word operations for each symbol.
+//! Cost: five word operations for each symbol, and a few more for each further strip.
 
 use std::cmp::Ordering;
 use std::num::Wrapping;
 
 use super::positions::STRIP;
-use super::{Cell, Coded, Kernel, Lanes, Layout, Part, Row, Scratch};
+use super::{Cell, Coded, Kernel, Lanes, Layout, Part, Row, Scratch, spare_rows};
 use crate::data::Symbol;
 use crate::error::Result;
 use crate::kernels::words::{SPACE, words};
@@ -119,33 +119,54 @@ impl Kernel for TokenSet {
         &self,
         query: &Coded,
         targets: Part<V>,
-        _: &mut Vec<Row<V::Cell>>,
+        rows: &mut Vec<Row<V::Cell>>,
         distances: &mut [f64],
-    ) {
-        let (zero, mut shared) = (targets.zero, targets.zero);
-        for &(word, _) in &query.words {
-            shared = shared | targets.positions(word);
-        }
-        // A zero bit marks a row at which the subsequence grows.
-        let (mut level, mut codes) = (!zero, query.symbols.iter());
-        for &(word, len) in &query.words {
-            let open = targets.positions(word).if_equal(zero, !shared, zero);
-            for &code in codes.by_ref().take(len) {
-                let matches = level & (targets.positions(code) & open);
-                level = (level + matches) | (level ^ matches);
+        _: &mut Checkpoint,
+    ) -> Result<()> {
+        let (zero, is_cut, len) = (targets.zero, targets.strips > 1, query.symbols.len());
+        let (carries, held) = spare_rows(rows, len + query.words.len())?.split_at_mut(len);
+        if is_cut {
+            for (&(word, _), held) in query.words.iter().zip(&mut *held) {
+                let mut anywhere = zero;
+                for strip in 0..targets.strips {
+                    anywhere = anywhere | targets.at_strip(strip).positions(word);
+                }
+                anywhere.store(&mut held.0);
             }
         }
+        let (mut shared_len, mut common) = (zero, zero);
+        for strip in 0..targets.strips {
+            let (part, mut shared) = (targets.at_strip(strip), zero);
+            for &(word, _) in &query.words {
+                shared = shared | part.positions(word);
+            }
+            // A zero bit marks a row at which the subsequence grows.
+            let (mut level, mut start) = (!zero, 0);
+            for (&(word, len), held) in query.words.iter().zip(&*held) {
+                let held = if is_cut { zero.load(&held.0) } else { part.positions(word) };
+                let open = held.if_equal(zero, !shared, zero);
+                for (&code, carry) in
+                    query.symbols[start..][..len].iter().zip(&mut carries[start..])
+                {
+                    let matches = level & (part.positions(code) & open);
+                    let sum = level + matches + if strip > 0 { zero.load(&carry.0) } else { zero };
+                    if is_cut {
+                        (matches | level & !sum).highest_bit_as_one().store(&mut carry.0);
+                    }
+                    level = sum | (level ^ matches);
+                }
+                start += len;
+            }
+            (shared_len, common) = (shared_len + shared.ones(), common + (!level).ones());
+        }
         targets.finish(
-            [shared, !level],
+            [shared_len, common],
             distances,
             #[inline(always)]
             |own, [shared, common]| {
-                finish(
-                    [query.symbols.len() as f64, own],
-                    shared.ones().real(),
-                    common.ones().real(),
-                )
+                finish([query.symbols.len() as f64, own], shared.real(), common.real())
             },
         );
+        Ok(())
     }
 }
