@@ -116,6 +116,7 @@ def address_join(threads: int) -> Contest:
                 lambda matrix: in_order(np.nonzero(matrix < 1)),
             )
         },
+        peer_share=1 / step,
     )
 
 
