@@ -88,3 +88,10 @@ def test_a_billion_columns_are_never_made_dense(tmp_path):
 def test_a_metric_that_needs_dense_vectors_says_so():
     with pytest.raises(TypeError, match=r"A is sparse, which 'correlation'.*toarray"):
         pdist(sparse.eye_array(3), "correlation")
+
+
+def test_row_pointers_that_fall_back_to_zero_are_refused():
+    # SciPy's own check passes these, and its routines then read out of bounds.
+    damaged = sparse.csr_array((np.ones(3), np.arange(3), [0, 2**30, 0]), shape=(2, 4))
+    with pytest.raises(ValueError, match="not a valid sparse matrix"):
+        cdist(damaged, damaged)

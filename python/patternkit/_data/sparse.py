@@ -29,6 +29,9 @@ def as_csr(X: Any, name: str, *, copy: bool = False, needs_order: bool = True) -
             sort_csr(rows, indices.view(np.uint32), values)
             return csr_array((values, indices, rows.indptr.copy()), shape=rows.shape)
     try:
+        # SciPy skips this check if the last pointer claims that there are no values.
+        if (rows.indptr[1:] < rows.indptr[:-1]).any():
+            raise ValueError("indptr must never fall")
         rows.check_format(full_check=True)
     except ValueError as error:
         raise ValueError(f"{name} is not a valid sparse matrix: {error}") from None
